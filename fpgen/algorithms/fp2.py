@@ -22,14 +22,21 @@ def multiply(context: Context) -> None:
 
 
 def _pair(context: Context, place: Place) -> tuple[Number, Number]:
-    return context.element(place), context.element(place + context.field.words)
+    largest = context.field.part_bound - 1
+    return context.program.load(place, largest), context.program.load(place + context.field.words, largest)
+
+
+def _difference(context: Context, x: Number, y: Number) -> Number:
+    """Of two parts, made positive with a multiple of p."""
+    program = context.program
+    return program.subtract(program.add(x, program.constant(context.field.part_bound)), y)
 
 
 def _multiply_by_sums(context: Context) -> None:
     program, field = context.program, context.field
     (a0, a1), (b0, b1) = _pair(context, _A), _pair(context, _B)
     program.phase("Real part: a0 * b0 + a1 * -b1")
-    negated = program.subtract(program.constant(field.bound), b1)
+    negated = program.subtract(program.constant(field.part_bound), b1)
     real = reduce(context, [product(context, a0, b0), product(context, a1, negated)])
     program.phase("Imaginary part: a0 * b1 + a1 * b0")
     imaginary = reduce(context, [product(context, a0, b1), product(context, a1, b0)])
@@ -38,48 +45,36 @@ def _multiply_by_sums(context: Context) -> None:
 
 
 def _multiply_inline(context: Context) -> None:
-    program = context.program
+    """Both parts start from one product. Unlike Karatsuba's three, these need no pass over double-length numbers."""
+    program, words = context.program, context.field.words
     (a0, a1), (b0, b1) = _pair(context, _A), _pair(context, _B)
-    program.phase("Three products: a0 * b0, a1 * b1 and (a0 + a1) * (b0 + b1)")
-    reals, imaginaries = program.sum([product(context, a0, b0)]), program.sum([product(context, a1, b1)])
-    both = program.sum([product(context, program.add(a0, a1), program.add(b0, b1))])
-    imaginary = _imaginary_part(context, both, reals, imaginaries)
-    context.store_element(reduce(context, [SumTerm(imaginary)]), _R + context.field.words)
-    context.store_element(reduce(context, [SumTerm(_real_part(context, reals, imaginaries))]), _R)
+    program.phase("The product that both parts share: (a0 - a1) * b1")
+    shared = SumTerm(program.sum([product(context, _difference(context, a0, a1), b1)]))
+    b_sum, b_difference = program.add(b0, b1), _difference(context, b0, b1)
+    program.phase("Real part: add a0 * (b0 - b1)")
+    context.store_element(reduce(context, [product(context, a0, b_difference), shared]), _R)
+    program.phase("Imaginary part: add a1 * (b0 + b1)")
+    context.store_element(reduce(context, [product(context, a1, b_sum), shared]), _R + words)
 
 
 def _multiply_by_wide_calls(context: Context) -> None:
+    """The same three products, by `mul_wide` and `redc`."""
     program, field, words = context.program, context.field, context.field.words
-
-    def wide_product(x: Place, y: Place, bound: int) -> Number:
-        return context.product_by_call(x, y, (bound - 1) ** 2)[0]
-
-    program.phase("Three products: (a0 + a1) * (b0 + b1), a0 * b0 and a1 * b1")
-    a_sum, b_sum = (context.buffered(program.add(*_pair(context, place)), words) for place in (_A, _B))
-    both = wide_product(a_sum, b_sum, 2 * field.bound - 1)
-    reals, imaginaries = wide_product(_A, _B, field.bound), wide_product(_A + words, _B + words, field.bound)
-    imaginary = context.buffered(_imaginary_part(context, both, reals, imaginaries), 2 * words)
-    real = context.buffered(_real_part(context, reals, imaginaries), 2 * words)
-    program.call("redc", _R, real)
-    program.call("redc", _R + words, imaginary)
-
-
-def _imaginary_part(context: Context, both: Number, reals: Number, imaginaries: Number) -> Number:
-    program = context.program
-    program.phase("Imaginary part: take a0 * b0 and a1 * b1 from the product of the sums")
-    difference = program.subtract(program.subtract(both, reals), imaginaries)
     (a0, a1), (b0, b1) = _pair(context, _A), _pair(context, _B)
-    return program.at_most(difference, 2 * (context.field.bound - 1) ** 2, equals=[SumTerm(a0, b1), SumTerm(a1, b0)])
+    largest = (field.part_bound - 1) * (2 * field.part_bound - 1)
 
+    def times(part: Place, factor: Place) -> Number:
+        return context.product_by_call(part, factor, largest)[0]
 
-def _real_part(context: Context, reals: Number, imaginaries: Number) -> Number:
-    """a0 * b0 - a1 * b1, made positive with a multiple of p whose low words are zero."""
-    program, field = context.program, context.field
-    program.phase("Real part: a0 * b0 - a1 * b1, plus a multiple of p")
-    zeros = ((field.wide_bound - reals.max - 1) // field.prime).bit_length() - 1
-    offset = field.prime << min(zeros, field.words * field.word_bits)
-    assert imaginaries.max <= offset
-    return program.subtract(program.add(reals, program.constant(offset)), imaginaries)
+    program.phase("The product that both parts share: (a0 - a1) * b1")
+    shared = times(_B + words, context.buffered(_difference(context, a0, a1), words))
+    program.phase("Real part: add a0 * (b0 - b1)")
+    b_difference = context.buffered(_difference(context, b0, b1), words)
+    real = context.buffered(program.add(times(_A, b_difference), shared), 2 * words)
+    b_sum = context.buffered(program.add(b0, b1), words)  # before the real part may replace b0
+    program.call("redc", _R, real)
+    program.phase("Imaginary part: add a1 * (b0 + b1)")
+    program.call("redc", _R + words, context.buffered(program.add(times(_A + words, b_sum), shared), 2 * words))
 
 
 def _multiply_by_field_calls(context: Context) -> None:
@@ -107,9 +102,7 @@ def square(context: Context) -> None:
         return program.add(x, y) if has_room else linear.add(context, x, y)
 
     def subtract(x: Number, y: Number) -> Number:
-        if has_room:
-            return program.subtract(program.add(x, program.constant(field.bound)), y)
-        return linear.subtract(context, x, y)
+        return _difference(context, x, y) if has_room else linear.subtract(context, x, y)
 
     if inline:
         program.phase("Real part: (a0 + a1) * (a0 - a1)")

@@ -55,6 +55,11 @@ class Field:
 
     @cached_property
     def operand_bound(self) -> int:
-        """What `mul` and `mul_wide` accept from other kernels: a sum of two elements, where there is room."""
-        has_room = 2 * self.bound <= self.capacity and 4 * self.bound**2 <= self.wide_bound
-        return 2 * self.bound if has_room else self.bound
+        """What `mul` and `mul_wide` accept from other kernels: a sum of a few elements, where there is room."""
+        sums = (count * self.bound for count in (8, 4, 2))
+        return next((one for one in sums if one <= self.capacity and one**2 <= self.wide_bound), self.bound)
+
+    @property
+    def part_bound(self) -> int:
+        """The same for each part of an operand of `fp2_mul` or `fp2_sqr`, which multiply sums of two parts."""
+        return max(self.bound, self.operand_bound // 2) if self.nonresidue == -1 else self.bound

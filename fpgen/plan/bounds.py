@@ -63,6 +63,7 @@ def _demands(plan: Plan, context: Context) -> dict[Quantity, int]:
     """For each value, what it must be below."""
     field = context.field
     by_kernel = {"mul": field.operand_bound, "mul_wide": field.operand_bound, "redc": field.wide_bound}
+    by_kernel |= dict.fromkeys(("fp2_mul", "fp2_sqr"), field.part_bound)
     demands = {result: loosest_bound(field, result.is_wide) for step in plan.steps for result in step.results}
     demands |= dict.fromkeys(plan.outputs.values(), field.bound)
     for step in reversed(plan.steps):
