@@ -27,6 +27,7 @@ _FIAT = {
     "p521": "p521_64::fiat_p521_carry",
     "secp256k1": "secp256k1_dettman_64::fiat_secp256k1_dettman",
 }
+_FIAT_SUMS = {"secp256k1": "secp256k1_montgomery_64::fiat_secp256k1_montgomery"}  # its other form has no sums
 _CARGO = """
 [package]
 name = "race"
@@ -46,6 +47,16 @@ _RUNS = 5
 _UNCHECKED = Options(check=False, rust=True)
 
 
+def _fiat_call(spec: str, kernel: str) -> str:
+    """The last arguments of `race_fiat!`. An unsaturated sum is carried, so that it can be added to again."""
+    stem = f"fiat_crypto::{_FIAT[spec]}"
+    if kernel in ("mul", "sqr"):
+        return f"{stem}_mul, a b" if kernel == "mul" else f"{stem}_square, a"
+    if stem.endswith("_carry"):
+        return f"{stem.removesuffix('_carry')}_{kernel} => {stem}"
+    return f"fiat_crypto::{_FIAT_SUMS.get(spec, _FIAT[spec])}_{kernel}, a b"
+
+
 def _write_project(folder: Path) -> None:
     spec = {"prime": load_spec("bn254_scalar").expression, "kernels": ["add", "sub", "neg", "mul", "sqr"]}
     jobs = bundle_jobs(spec_from_mapping(spec | {"name": "fr", "formulas": {"butterfly": "butterfly"}}))
@@ -60,12 +71,12 @@ def _write_project(folder: Path) -> None:
             # fiat-crypto's unsaturated results are not fully reduced either.
             is_lazy = "carry" in theirs or "dettman" in theirs
             job = replace(load_spec(name).job("c"), range="lazy" if is_lazy else "canonical")
-            job = replace(job, name=f"{name}_{compiler}", kernels=("mul", "sqr"))
+            job = replace(job, name=f"{name}_{compiler}", kernels=("add", "sub", "mul", "sqr"))
             files |= {f"src/{file}": text for file, text in build_files(job, Options(check=False)).files.items()}
             commands.append([*command, "-ffreestanding", f"src/{job.name}.c"])
-            for ours, other, operands in (("mul", "mul", "a b"), ("sqr", "square", "a")):
-                label = f"c, {compiler}: {name} `{ours}`"
-                races.append(f'race_fiat!("{label}", {job.name}_{ours}, fiat_crypto::{theirs}_{other}, {operands});')
+            for kernel in job.signatures:
+                label = f"c, {compiler}: {name} `{kernel}`"
+                races.append(f'race_fiat!("{label}", {job.name}_{kernel}, {_fiat_call(name, kernel)});')
     links = "".join(f'println!("cargo:rustc-link-arg={folder}/{index}.o");' for index in range(len(commands)))
     files |= {"Cargo.toml": _CARGO, "build.rs": f"fn main() {{ {links} }}", "src/fiat.rs": f"{{ {' '.join(races)} }}"}
     files["src/main.rs"] = (Path(__file__).parent / "rust_race" / "main.rs").read_text()

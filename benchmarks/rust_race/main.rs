@@ -36,6 +36,17 @@ fn chain(kernel: Kernel) -> impl FnMut() {
 }
 
 macro_rules! race_fiat {
+    ($label:literal, $ours:ident, $sum:path => $carry:path) => {{
+        unsafe extern "C" fn theirs(r: *mut u64, a: *const u64, b: *const u64) {
+            let mut loose = std::mem::zeroed();
+            $sum(&mut loose, &*a.cast(), &*b.cast());
+            $carry(&mut *r.cast(), &loose)
+        }
+        extern "C" {
+            fn $ours(r: *mut u64, a: *const u64, b: *const u64);
+        }
+        race($label, chain($ours), chain(theirs));
+    }};
     ($label:literal, $ours:ident, $theirs:path, $($operand:ident)*) => {{
         extern "C" {
             fn $ours(r: *mut u64, a: *const u64, b: *const u64);

@@ -4,7 +4,7 @@ import random
 from functools import cache
 
 import pytest
-from c_layer.c_layer_builds import STRICT, need, write
+from c_layer.c_layer_builds import STRICT, need, session, write
 from click.testing import CliRunner
 from compiler.drawn import RandomChoices, random_job
 from formulas.drawn_formulas import random_formula
@@ -18,6 +18,7 @@ from fpgen.driver import Options, build_files
 from fpgen.emulate import link
 from fpgen.errors import CheckError
 from fpgen.protocols import build_folder, find_protocol
+from fpgen.protocols.bench import exchange
 from fpgen.protocols.session import EmulatedSession
 from fpgen.spec import spec_from_mapping
 
@@ -91,11 +92,11 @@ def test_compiled_helpers_keep_one_trace(limb_bits, toolchain, level, tmp_path):
 
 @pytest.mark.parametrize(
     ("new", "complaint"),
-    [("if (t0 & 1) *(volatile limb *)&r_[1] = 3;\nr_[1] =", "not constant time"), ("r_[1] = 1 ^", "wrong")],
+    [("if (t0 & 1) *(volatile limb *)&r_[1] = 3;\nSTORE(r_[1],", "not constant time"), ("STORE(r_[1], 1 ^", "wrong")],
 )
 def test_a_seeded_fault_is_seen(new, complaint, tmp_path):
     files = built(PRIMES[0], 32).files
-    head, found, tail = files["f.c"].partition("r_[1] =")
+    head, found, tail = files["f.c"].partition("STORE(r_[1],")
     assert found
     with pytest.raises(CheckError, match=complaint):
         check_directory(write(files | {"f.c": head + new + tail}, tmp_path))
@@ -112,7 +113,7 @@ def test_it_is_never_marked_proved(tmp_path):
 
 @slow
 @pytest.mark.parametrize("limb_bits", [64, 32])
-@pytest.mark.parametrize("name", ["x25519", "kummer1271", "sidh_p434"])
+@pytest.mark.parametrize("name", ["x25519", "x448", "kummer1271", "sidh_p434"])
 def test_protocols_agree_with_assembly_and_leave_nothing(name, limb_bits):
     need(*GCC.values())
     protocol, quick = find_protocol(name), Options(effort=0.05, check=False)
@@ -120,9 +121,18 @@ def test_protocols_agree_with_assembly_and_leave_nothing(name, limb_bits):
     secrets = [protocol.random_secret(party, random.Random(seed)) for seed in range(2)]
     reference = EmulatedSession(build_folder(protocol, "x86_64", options=quick), watch_memory=False)
     for toolchain, level in [("gcc", "-O2"), ("clang", "-O2"), *[("gcc", "-O0")] * (name == "kummer1271")]:
-        session, seen = EmulatedSession(folder, [level, *STRICT], toolchain, watch_memory=name != "sidh_p434"), set()
+        emulated, seen = EmulatedSession(folder, [level, *STRICT], toolchain, watch_memory=name != "sidh_p434"), set()
         for secret in secrets:
-            outcome = session.call(f"public{party.suffix}", secret, seed=1)
+            outcome = emulated.call(f"public{party.suffix}", secret, seed=1)
             assert outcome.output == reference.call(f"public{party.suffix}", secret, seed=2).output
-            seen.add((outcome.trace, session.left_on_stack()))
+            seen.add((outcome.trace, emulated.left_on_stack()))
         assert len(seen) == 1, (toolchain, level)
+
+
+@slow
+@pytest.mark.parametrize("limb_bits", [64, 32])
+def test_csidh_gives_the_host_s_bytes(limb_bits):
+    """Its trace depends on its random points, so only the results are compared."""
+    folder = build_folder(find_protocol("csidh512"), "c", limb_bits=limb_bits)
+    for call in exchange(EmulatedSession(folder, ["-O2", *STRICT], watch_memory=False), 7, random.Random(2)):
+        assert session("csidh512").call(call.function, *call.inputs, seed=8).output == call.outcome.output

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 
+import gmpy2
 import pytest
 from c_layer.c_layer_builds import session
 from compiler.drawn import random_compilation, random_job
@@ -70,6 +71,15 @@ def test_random_formulas(tmp_path, seed):
 def test_bundled_specs(tmp_path, name, target):
     check_directory(write_files(tmp_path, compile_job(checked_job(load_spec(name), target))))
     assert prove_directory(tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("target", "bits"), [("riscv32", 2048), ("riscv64", 4096)])
+def test_the_largest_prime(tmp_path, target, bits):
+    prime = int(gmpy2.next_prime(random.Random(bits).getrandbits(bits) | (1 << (bits - 1))))
+    spec = spec_from_mapping({"name": "f", "prime": hex(prime), "kernels": ["add", "sub", "mul", "sqr"]})
+    check_directory(write_files(tmp_path, compile_job(checked_job(spec, target), effort=0.01)))
+    assert_kernels_proved(tmp_path)
 
 
 @both

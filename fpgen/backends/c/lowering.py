@@ -33,7 +33,7 @@ class _Lowering:
         for op in _loads_first(self._program):
             self._lower(op)
             self._flush()
-        return _without_unread(self._statements)
+        return _settled(_without_unread(self._statements))
 
     def _flush(self) -> None:
         for statement in self._words.statements:
@@ -84,7 +84,7 @@ class _Lowering:
                 self._before_writing(op.place, op.length)
                 cells = self._of(op.value)
                 for index in range(op.length):
-                    form = f"{self._array(op.place)}[{op.place.offset + index}] = {{}};"
+                    form = f"STORE({self._array(op.place)}[{op.place.offset + index}], {{}});"
                     words.statements.append(Statement(form, (), (word_at(cells, index),), _MEMORY_PRICE))
             case ops.Scalar():
                 expression = f"~zero_mask({op.argument}_)" if op.as_mask else f"{op.argument}_"
@@ -147,12 +147,7 @@ class _Lowering:
     def _bits(self, op: ops.Bits, index: int) -> Cell:
         words, bits, xs = self._words, self._words.bits, self._of(op.x)
         position, shift = divmod(op.shift + index * bits, bits)
-        low, high = word_at(xs, position), word_at(xs, position + 1)
-        cell = low
-        if shift:
-            cell = words.value(f"{{}} >> {shift}", low.max >> shift, low)
-            if high.max:
-                cell = words.value(f"{{}} | ({{}} << {bits - shift})", words.ones, cell, high, price=1 + bool(cell.max))
+        cell = words.funnel(word_at(xs, position + 1), word_at(xs, position), shift)
         if op.width is not None and op.width < (index + 1) * bits:
             kept = (1 << max(0, op.width - index * bits)) - 1
             cell = words.value("{} & {}", kept, cell, constant(kept))
@@ -183,3 +178,9 @@ def _without_unread(statements: list[Statement]) -> list[Statement]:
         read.update(statement.operands)
         kept.append(statement)
     return kept[::-1]
+
+
+def _settled(statements: list[Statement]) -> list[Statement]:
+    """What a carry chain reads is computed before it starts, so that the carry can stay in the processor's flag."""
+    inside = {cell for one in statements if any(cell.is_carry for cell in one.operands) for cell in one.operands}
+    return [one._replace(form=one.settled) if one.settled and one.results[0] in inside else one for one in statements]

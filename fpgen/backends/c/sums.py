@@ -1,6 +1,7 @@
 """A sum of products, row by row."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from fpgen.backends.c.words import ZERO, Cell, Words, constant, word_at
@@ -38,6 +39,10 @@ class _Total:
         below, above = [word_at(self.cells, index) for index in range(start)], self.cells[start:]
         if row.factor.constant == 1:
             above = words.chain(above, cells, length)
+        elif bits == 64 and (row.factor.constant or 0).bit_count() == 1:
+            shift = bits + 1 - row.factor.max.bit_length()
+            shifted = [words.funnel(high, low, shift) for low, high in pairwise([ZERO, *cells, ZERO])]
+            above = words.chain(above, shifted, length)
         elif bits == 32:  # a product and two words are one double word, which every compiler handles well
             lows, high = [], ZERO
             for index, cell in enumerate(cells):

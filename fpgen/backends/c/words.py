@@ -22,6 +22,7 @@ class Statement(NamedTuple):
     operands: tuple[Cell, ...]
     price: float = 1  # in additions of words
     without_high: str | None = None  # a cheaper form, for when the second result is not read
+    settled: str | None = None  # the form for when the result is read inside a carry chain
 
 
 ZERO = Cell(0, 0)
@@ -46,7 +47,8 @@ class Words:
         if not largest:
             return ZERO
         result = Cell(min(largest, self.ones))
-        self.statements.append(Statement(f"{{}} = {expression};", (result,), operands, price))
+        settled = f"{{}} = SETTLED({expression});" if price else None
+        self.statements.append(Statement(f"{{}} = {expression};", (result,), operands, price, settled=settled))
         return result
 
     def hidden(self, cell: Cell) -> Cell:
@@ -64,6 +66,8 @@ class Words:
             return constant(largest), ZERO
         if not carry.max and largest <= self.ones:
             return self.value("{} + {}", largest, x, y), ZERO
+        if not (x.max or y.max):
+            return self.value("(word){}", 1, carry), ZERO
         low, out = Cell(min(largest, self.ones)), Cell(1, is_carry=True)
         self.statements.append(Statement("ADD({}, {}, {}, {}, {});", (low, out), (x, y, carry)))
         return low, out if largest > self.ones else ZERO
@@ -81,6 +85,18 @@ class Words:
             low, carry = self.add(word_at(xs, index), word_at(ys, index), carry)
             total.append(low)
         return total
+
+    def funnel(self, high: Cell, low: Cell, shift: int) -> Cell:
+        """The word that starts `shift` bits into these two."""
+        if not shift:
+            return low
+        rest = self.bits - shift
+        largest = (high.max << rest) + (low.max >> shift)
+        if not high.max:
+            return self.value(f"{{}} >> {shift}", largest, low)
+        if not low.max >> shift:
+            return self.value(f"{{}} << {rest}", largest, high)
+        return self.value(f"funnel({{}}, {{}}, {shift})", largest, high, low, price=2)
 
     def multiply(self, x: Cell, y: Cell) -> tuple[Cell, Cell]:
         """The low word and the high one."""
