@@ -1,8 +1,9 @@
 """From a job to scheduled kernels: choose how elements are stored, then search for each kernel."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from fpgen import status
 from fpgen.algorithms import REDUCTIONS, Policy, kernel_program
@@ -10,25 +11,43 @@ from fpgen.algorithms.products import most_levels
 from fpgen.backends.asm import Target, load_target
 from fpgen.contract import KERNELS
 from fpgen.errors import InputError
-from fpgen.field import Field, Shape
+from fpgen.field import Field, Shape, divides_by_radix
 from fpgen.ir import Choices
 from fpgen.ir.count import limb_products
 from fpgen.loops import LoopedRoutine, SmallScheduler, is_worth_looping, with_looped_selections
-from fpgen.search import Kernel, Scheduler
+from fpgen.plan import INLINE, PRODUCTS_BY_CALLS
+from fpgen.search import ImprovingScheduler, Kernel, Order, Scheduler
 from fpgen.spec import Job, Spec
 from fpgen.spec.document import blamed_on
 
 _TRIAL_EFFORT = 0.2
 _CROWDED = 0.85  # past this share of the target's room, swaps and selections loop, so that the self-test fits too
-# Each is added to those before it until the field fits its share of the target's room. Formulas soon give way, so
-# that there is room for a program too.
-_WAYS_TO_SAVE_SPACE: list[tuple[dict[str, Any], float]] = [
-    ({}, 0.75),
-    ({"formula_products": 0}, 0.75),
-    ({"formula_words": 0}, 1),
-    ({"inline_products": 0}, 1),
-    ({"shares_square": True}, 1),
-    ({"shares_reduction": True}, 1),
+
+
+class _Saving(NamedTuple):
+    """One way to save space."""
+
+    limits: dict[str, Any]  # of a `Policy`
+    affects: Callable[[Kernel], bool]
+    share: float  # of the target's room; a field that is still larger goes on to the next
+
+
+def _is_formula_with(*styles: str) -> Callable[[Kernel], bool]:
+    return lambda kernel: not kernel.signature.is_built_in and kernel.choices.get("code") in styles
+
+
+def _inlines_parts(kernel: Kernel) -> bool:
+    return kernel.name in ("mul", "sqr", "fp2_mul", "fp2_sqr") and not kernel.routine.calls
+
+
+# Each is added to those before it. Formulas soon give way, so that there is room for a program too.
+_SAVINGS = [
+    _Saving({}, lambda kernel: False, 0.75),
+    _Saving({"formula_products": 0}, _is_formula_with(INLINE), 0.75),
+    _Saving({"formula_words": 0}, _is_formula_with(INLINE, PRODUCTS_BY_CALLS), 1),
+    _Saving({"inline_products": 0}, _inlines_parts, 1),
+    _Saving({"shares_square": True}, lambda kernel: kernel.name == "sqr_wide", 1),
+    _Saving({"shares_reduction": True}, lambda kernel: kernel.name in ("redc", "mul_wide"), 1),
 ]
 
 
@@ -70,29 +89,34 @@ def applicable_reductions(job: Job) -> list[str]:
 
 
 def _gives_radix(reduction: str, job: Job) -> bool:
-    return job.radix is None or reduction.startswith("montgomery") == (job.radix > 1)
+    return job.radix is None or divides_by_radix(reduction) == (job.radix > 1)
 
 
 def compile_job(job: Job, effort: float = 1) -> Compilation:
-    public = set(job.signatures)
-    scheduler = scheduler_for(job, effort)
+    scheduler, kernels, size = scheduler_for(job, effort), list[Kernel](), 0
     budget = scheduler.target.code_budget
-    for thriftier, share in _WAYS_TO_SAVE_SPACE:
-        if thriftier and job.optimize == "speed":
-            scheduler = scheduler.under(replace(scheduler.policy, **thriftier))
-        for name in job.signatures:
-            status.announce(job.name, job.target, "scheduling", name, list(job.signatures))
-            _require_room(job, scheduler.best(name), scheduler.target)
-        kernels = with_callees(scheduler, job)
-        if budget is not None and _code_bytes(kernels, scheduler.target) > _CROWDED * budget:
-            kernels = with_looped_selections(scheduler, job.name, kernels)
-        size = _code_bytes(kernels, scheduler.target)
-        if budget is None or size <= share * budget:
-            return Compilation(job, scheduler, kernels, public)
+    for saving in _SAVINGS:
+        if saving.limits:
+            scheduler = scheduler.under(replace(scheduler.policy, **saving.limits), saving.affects)
+        if not kernels or any(map(saving.affects, kernels)):
+            kernels = _schedule_all(job, scheduler)
+            size = _code_bytes(kernels, scheduler.target)
+        if budget is None or size <= saving.share * budget:
+            return Compilation(job, scheduler, kernels, set(job.signatures))
     raise InputError(
         f"{job.name} needs about {size:,} bytes of code on {job.target}, which has room for {budget:,}; "
         "leave `reduction` and `karatsuba` at auto, or list fewer `kernels` and `formulas`"
     )
+
+
+def _schedule_all(job: Job, scheduler: Scheduler) -> list[Kernel]:
+    target = scheduler.target
+    for name in job.signatures:
+        status.announce(job.name, job.target, "scheduling", name, list(job.signatures))
+        _require_room(job, scheduler.best(name), target)
+    kernels = with_callees(scheduler, job)
+    is_crowded = target.code_budget is not None and _code_bytes(kernels, target) > _CROWDED * target.code_budget
+    return with_looped_selections(scheduler, job.name, kernels) if is_crowded else kernels
 
 
 def _code_bytes(kernels: list[Kernel], target: Target) -> int:
@@ -121,14 +145,24 @@ def scheduler_for(job: Job, effort: float = 1) -> Scheduler:
 
 def _new_scheduler(job: Job, effort: float) -> Scheduler:
     target, policy = machine_for(job)
-    private, formulas = KERNELS.keys() - job.signatures.keys(), job.formula_signatures
-    if job.chip.core.improves_on and job.optimize == "speed":
-        plainer = _new_scheduler(replace(job, cpu=job.chip.core.improves_on), effort)
-        return Scheduler(plainer.field, target, policy, effort, None, private, formulas, plainer)
-    fields = [field for name in _contenders(job, target, policy) for field in layouts(job, target, name)]
+    order = Order(job.formula_signatures, _shares(job), KERNELS.keys() - job.signatures.keys())
     if job.optimize == "size":
-        return SmallScheduler(job.name, _fastest(fields, target, policy), target, policy, effort, private, formulas)
-    return Scheduler(_fastest(fields, target, policy), target, policy, effort, private=private, formulas=formulas)
+        # Montgomery's is the one reduction that loops.
+        may_loop = job.reduction == "auto" and job.radix != 1 and is_worth_looping(job.target, job.limbs)
+        field = _field_for(replace(job, reduction="montgomery") if may_loop else job, target, policy)
+        return SmallScheduler(job.name, field, target, policy, effort, order)
+    if job.chip.core.improves_on:
+        return ImprovingScheduler(_new_scheduler(replace(job, cpu=job.chip.core.improves_on), effort), target, policy)
+    return Scheduler(_field_for(job, target, policy), target, policy, effort, order=order)
+
+
+def _shares(job: Job) -> dict[str, float]:
+    return {formula.name: formula.share for formula in job.formulas if formula.share}
+
+
+def _field_for(job: Job, target: Target, policy: Policy) -> Field:
+    fields = [field for name in _contenders(job, target, policy) for field in layouts(job, target, name)]
+    return _fastest(fields, target, policy)
 
 
 def machine_for(job: Job) -> tuple[Target, Policy]:
@@ -141,6 +175,7 @@ def machine_for(job: Job) -> tuple[Target, Policy]:
         formula_products=target.formula_products,
         formula_words=target.formula_words,
         likeliest_order=target.likeliest_order,
+        calls_square="sqr" in job.signatures or not (target.bytes_per_percent and _shares(job)),
     )
 
 
@@ -157,8 +192,6 @@ def _contenders(job: Job, target: Target, policy: Policy) -> list[str]:
     """The reductions to schedule on trial: those whose multiplications do not already rule them out."""
     if job.reduction != "auto":
         return [job.reduction]
-    if job.optimize == "size" and job.radix != 1 and is_worth_looping(job.target, job.limbs):
-        return ["montgomery"]  # the one reduction that loops
     fields = {name: layouts(job, target, name)[0] for name in applicable_reductions(job)}
     counts = {name: limb_products(kernel_program("redc", field, policy, Choices())) for name, field in fields.items()}
     if "pseudo-mersenne" in counts:

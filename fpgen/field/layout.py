@@ -6,6 +6,11 @@ from functools import cached_property
 from fpgen.field.shape import Shape
 
 
+def divides_by_radix(reduction: str) -> bool:
+    """Whether the reduction's elements are in Montgomery's form, and not plain numbers."""
+    return reduction.startswith("montgomery")
+
+
 @dataclass(frozen=True)
 class Field:
     prime: int
@@ -39,7 +44,7 @@ class Field:
 
     @property
     def radix(self) -> int:
-        return self.capacity if self.reduction.startswith("montgomery") else 1
+        return self.capacity if divides_by_radix(self.reduction) else 1
 
     @property
     def is_lazy(self) -> bool:

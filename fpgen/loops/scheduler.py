@@ -1,7 +1,7 @@
 """Looped kernels in the place of scheduled ones. What has no loop is scheduled, and calls them for all that it can."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
 from dataclasses import field as attribute
@@ -9,18 +9,15 @@ from dataclasses import field as attribute
 from fpgen.algorithms import Policy
 from fpgen.backends.asm import Routine, Target
 from fpgen.backends.asm.mir.instructions import ENTRY, Insn, Value
-from fpgen.contract import KERNELS, Signature
+from fpgen.contract import KERNELS
 from fpgen.field import Field
-from fpgen.formula import parse
-from fpgen.ir import Choices, Program
 from fpgen.loops.aarch64 import A64Writer
 from fpgen.loops.arm_thumb2 import ThumbWriter
 from fpgen.loops.kernels import SELECTIONS, Builder, builders
 from fpgen.loops.msp430x import MspWriter
 from fpgen.loops.writer import COMPLEMENT, Writer
 from fpgen.loops.x86_64 import X86Writer
-from fpgen.plan import Plan
-from fpgen.search import Kernel, Scheduler
+from fpgen.search import Kernel, Order, Scheduler
 
 _WRITERS: dict[str, type[Writer]] = {
     "arm-thumb2": ThumbWriter,
@@ -46,34 +43,27 @@ def is_worth_looping(target: str, limbs: int) -> bool:
 
 
 class SmallScheduler(Scheduler):
-    def __init__(
-        self,
-        prefix: str,
-        field: Field,
-        target: Target,
-        policy: Policy,
-        effort: float,
-        private: Collection[str],
-        formulas: Mapping[str, Signature],
-    ) -> None:
+    def __init__(self, prefix: str, field: Field, target: Target, policy: Policy, effort: float, order: Order) -> None:
         target = copy(target)
         target.bytes_per_cycle = _BYTES_PER_CYCLE
         policy = replace(policy, inline_products=0, formula_products=0, formula_words=0, shares_square=True)
-        super().__init__(field, target, policy, effort, private=private, formulas=formulas)
+        super().__init__(field, target, policy, effort, order=order)
         self._prefix = prefix
         self._builders = builders(field) if is_worth_looping(target.chip.isa.name, field.limbs) else {}
 
     def best(self, name: str) -> Kernel:
         if name in self._builders and name not in self._kernels:
-            self._kernels[name] = _looped(self, self._prefix, name, self._builders[name], name not in self._private)
+            is_public = name not in self.order.private
+            self._kernels[name] = _looped(self, self._prefix, name, self._builders[name], is_public)
         return super().best(name)
 
-    def _program(self, name: str, signature: Signature, choices: Choices) -> tuple[Plan | None, Program]:
+    def under(self, policy: Policy, is_affected: Callable[[Kernel], bool]) -> Scheduler:
+        """There is no more code to share."""
+        return self
+
+    def _has_algorithm(self, name: str) -> bool:
         """Products in F_p^2 go to the planner, since their own algorithm has its additions inline."""
-        if signature.definition and signature.definition.over == "fp2":
-            formula = parse(signature.definition, self.field.prime, self.field.nonresidue)
-            return self._planner.plan(signature, formula, choices)
-        return super()._program(name, signature, choices)
+        return super()._has_algorithm(name) and not name.startswith("fp2_")
 
 
 def with_looped_selections(scheduler: Scheduler, prefix: str, kernels: list[Kernel]) -> list[Kernel]:

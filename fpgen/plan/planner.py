@@ -1,6 +1,7 @@
 """The passes from a formula to a program, in order."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fpgen.algorithms.context import Context, Policy
 from fpgen.contract import SMALL_BOUND, Signature
@@ -24,7 +25,7 @@ BY_CALLS = {"code": ALL_BY_CALLS}
 """The choices that give what a user would write with the field's kernels."""
 
 CALLS_OVER_FP2 = {"code": PRODUCTS_BY_CALLS, "F_p^2 products": BY_KERNEL}
-"""Two changes away from the first candidate, and often the best for a large prime."""
+"""Over F_p^2, two changes away from the first candidate, and often the best for a large prime."""
 
 _WORTH_OF_SHARING = {"where cheaper": 1, "nowhere": 0, "wherever possible": 4}
 _PASS = 2.5  # word operations to load a word, add it and store the sum
@@ -40,6 +41,7 @@ class Planner:
 
     def plan(self, signature: Signature, formula: Formula, choices: Choices) -> tuple[Plan, Program]:
         style = _STYLES[choices.pick("code", self._styles(signature, formula))]
+        style = replace(style, calls_square=self._policy.calls_square)
         graph, trace, outputs = self._expand(signature, formula, style, choices)
         origins = _origins(graph, formula, trace)
         if not style.calls_additions and choices.pick("sums", ["merged", "as written"]) == "merged":

@@ -15,6 +15,7 @@ from fpgen.plan.steps import Quantity, Step
 class Style:
     calls_products: bool
     calls_additions: bool  # and everything else
+    calls_square: bool = True  # or else the general product, for squares too
 
 
 class StepSelection:
@@ -115,6 +116,7 @@ class StepSelection:
         if self._is_fused(self._number):
             return
         is_wide, is_square = self._needs()[0], node.operands[0] == node.operands[1]
+        is_square &= self._style.calls_square or not self._style.calls_products
         kernel = ("sqr" if is_square else "mul") + ("_wide" if is_wide else "") if self._style.calls_products else None
         self._keep(self._step(recipes.product(is_square, is_wide), self._operands(node)[is_square:], kernel))
 

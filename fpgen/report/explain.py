@@ -83,7 +83,7 @@ def _reductions(job: Job, chosen: Field) -> Iterator[str]:
         for variant in offered.offered.get("variant", [None]):
             fixed = {} if variant is None else {"variant": variant}
             count = limb_products(kernel_program("redc", field, policy, Choices(fixed)))
-            cycles = Scheduler(field, target, policy, _SURVEY_EFFORT, fixed).best("redc").cycles
+            cycles = Scheduler(field, target, policy, _SURVEY_EFFORT, fixed=fixed).best("redc").cycles
             rows.append([f"{name}, {variant}" if variant else name, count, cycles, "chosen" * (field is chosen)])
     yield f"Methods for redc, each after a short search\n{table(rows)}"
     if "special-radix" in applicable_reductions(job):

@@ -2,10 +2,11 @@
 
 import gc
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from math import fsum
+from copy import copy
+from dataclasses import dataclass, field
+from math import fsum, inf
 from typing import NamedTuple
 
 from fpgen.algorithms import Policy, has_algorithm, kernel_program
@@ -19,7 +20,7 @@ from fpgen.formula import parse
 from fpgen.ir import Choices, Program
 from fpgen.plan import BY_CALLS, CALLS_OVER_FP2, Plan, Planner
 from fpgen.search.descent import Budget, Candidate, descend
-from fpgen.search.tuning import StepTuner
+from fpgen.search.tuning import Made, StepTuner
 
 # For each unit of effort, how many instructions to schedule for a kernel.
 _WORK = {"mul": 26_000, "sqr": 26_000, "mul_wide": 16_000, "redc": 12_000, "fp2_mul": 16_000, "fp2_sqr": 12_000}
@@ -66,6 +67,25 @@ class Kernel:
         return self.cycles + self.surcharge
 
 
+@dataclass(frozen=True)
+class Order:
+    """What a job asks for, beyond the built-in kernels' code."""
+
+    formulas: Mapping[str, Signature] = field(default_factory=dict)
+    shares: Mapping[str, float] = field(default_factory=dict)  # the percentage of a program's time in some of them
+    private: Collection[str] = ()  # the kernels that only other kernels call
+
+
+class _Search(NamedTuple):
+    """How one kernel is searched for."""
+
+    start: Made
+    work: int
+    fixed: Collection[str]
+    openings: Sequence[Made] = ()
+    rivals: Sequence[Made] = ()  # candidates that the winner must not be worse than
+
+
 class Scheduler:
     """The best kernels of one field on one target, each searched for when it is first asked for."""
 
@@ -75,37 +95,36 @@ class Scheduler:
         target: Target,
         policy: Policy,
         effort: float = 1,
-        fixed: Mapping[str, Hashable] | None = None,
-        private: Collection[str] = (),
-        formulas: Mapping[str, Signature] | None = None,
-        plainer: "Scheduler | None" = None,
+        *,
+        order: Order | None = None,
+        fixed: Made | None = None,
     ) -> None:
-        """`plainer` is for a core that this one improves on. No kernel is slower here than that one's code would be."""
-        self.field, self.target, self.policy, self.effort = field, target, policy, effort
-        self._fixed = fixed or {}  # choices that the search leaves alone
-        self._private = private  # the kernels that only other kernels call
-        self._formulas = formulas or {}
+        """The search leaves the `fixed` choices alone."""
+        self.field, self.target, self.effort, self.order = field, target, effort, order or Order()
+        self._fixed = fixed or {}
         self._kernels: dict[str, Kernel] = {}
-        self._plainer = plainer
-        self._tuner = StepTuner(Context.blank(field, policy), target, effort, lambda name: self.best(name).choices)
-        self._planner: Planner = plainer._planner if plainer else Planner(field, policy, self._tuner)
+        self._adopt(policy)
 
-    def under(self, policy: Policy) -> "Scheduler":
-        """A scheduler for a policy that shares more code. It keeps the kernels that the policy does not change."""
-        plainer = self._plainer.under(policy) if self._plainer else None
-        other = Scheduler(self.field, self.target, policy, self.effort, None, self._private, self._formulas, plainer)
-        changed = set(self._formulas)
-        if replace(policy, formula_products=0, formula_words=0) != replace(
-            self.policy, formula_products=0, formula_words=0
-        ):
-            changed |= {*_PARTS, *(_PARTS["mul"] if policy.shares_reduction else ())}
-        other._kernels = {name: kernel for name, kernel in self._kernels.items() if name not in changed}
+    def _adopt(self, policy: Policy) -> None:
+        self.policy, context = policy, Context.blank(self.field, policy)
+        self._tuner = StepTuner(context, self.target, self.effort, lambda name: self.best(name).choices)
+        self._planner = Planner(self.field, policy, self._tuner)
+
+    def under(self, policy: Policy, is_affected: Callable[[Kernel], bool]) -> "Scheduler":
+        """For a policy that shares more code. It searches again only for the affected kernels, and their callers."""
+
+        def is_stale(kernel: Kernel) -> bool:
+            return is_affected(kernel) or any(is_stale(self.best(callee)) for callee in set(kernel.routine.calls))
+
+        other = copy(self)
+        other._kernels = {name: kernel for name, kernel in self._kernels.items() if not is_stale(kernel)}
+        other._adopt(policy)
         return other
 
     def best(self, name: str) -> Kernel:
         if name not in self._kernels:
             start = dict(self._fixed)
-            for part in _PARTS.get(name, ()) if has_algorithm(name, self.field) else ():
+            for part in _PARTS.get(name, ()) if self._has_algorithm(name) else ():
                 start |= self.best(part).choices
             with _collector_paused():
                 kernel = self._kernels[name] = self._search(name, start)
@@ -117,11 +136,11 @@ class Scheduler:
         return self.candidate(name, Choices(BY_CALLS))
 
     def candidate(self, name: str, choices: Choices) -> Kernel:
-        signature = self._formulas.get(name) or KERNELS[name]
+        signature = self.order.formulas.get(name) or KERNELS[name]
         plan, program = self._program(name, signature, choices)
         routine = schedule(program, self.target, choices, choices)
         callees = [self.best(callee) for callee in routine.calls]
-        self.target.connect(routine, [callee.routine for callee in callees], name not in self._private)
+        self.target.connect(routine, [callee.routine for callee in callees], name not in self.order.private)
         spent = Counter(routine.cycles)
         for callee in callees:
             spent.update(callee.spent)
@@ -131,43 +150,78 @@ class Scheduler:
         memory = stack + sum(one.elements for one in signature.arguments) * self.field.words * self.field.word_bits // 8
         return Kernel(name, signature, routine, choices.made, spent, products, stack, memory, surcharge, plan)
 
+    def _has_algorithm(self, name: str) -> bool:
+        return has_algorithm(name, self.field)
+
     def _program(self, name: str, signature: Signature, choices: Choices) -> tuple[Plan | None, Program]:
-        if has_algorithm(name, self.field):
+        if self._has_algorithm(name):
             return None, kernel_program(name, self.field, self.policy, choices)
         assert signature.definition
-        formula = parse(signature.definition, self.field.prime, self.field.nonresidue)
+        formula = parse(signature.definition, self.field.prime, self.field.nonresidue)  # which keeps its results
         return self._planner.plan(signature, formula, choices)
 
-    def _search(self, name: str, start: Mapping[str, Hashable]) -> Kernel:
-        target, effort, tried = self.target, self.effort, list[Trial]()
+    def _search_for(self, name: str, start: Made) -> _Search:
+        if not self._has_algorithm(name):
+            self._tuner.allow_more()
+        if name not in self.order.formulas:
+            return _Search(start, _WORK.get(name, _OTHER_WORK), self._fixed)
+        definition = self.order.formulas[name].definition
+        openings = [CALLS_OVER_FP2] if definition and (definition.over == "fp2" or self._allowance(name)) else []
+        return _Search(start, _FORMULA_WORK, self._fixed, openings, [BY_CALLS])
+
+    def _search(self, name: str, start: Made) -> Kernel:
+        search, effort = self._search_for(name, start), self.effort
+        tried, firsts = list[Trial](), list[Kernel]()
 
         def build(choices: Choices) -> Candidate[Kernel]:
             kernel = self.candidate(name, choices)
-            score = kernel.cost + target.code_bytes(kernel.routine) / target.bytes_per_cycle
+            score = self._priced(kernel, kernel.cost, self.target.bytes_per_cycle)
+            if not tried:
+                firsts.append(kernel)
             tried.append(Trial(kernel.choices, kernel.cycles, score))
-            return Candidate(
-                kernel, score * (100 if kernel.memory > target.memory_limit else 1), len(kernel.routine.insns)
-            )
+            return Candidate(kernel, score * (100 if self._is_too_deep(kernel) else 1), len(kernel.routine.insns))
 
-        is_formula = name in self._formulas
-        if not has_algorithm(name, self.field):
-            self._tuner.allow_more()
-        work = _FORMULA_WORK if is_formula else _WORK.get(name, _OTHER_WORK)
-        fewest = _FEWEST_FOR_FORMULA if is_formula else _FEWEST_CANDIDATES
-        definition = self._formulas[name].definition if is_formula else None
-        openings: list[Mapping[str, Hashable]] = [CALLS_OVER_FP2] if definition and definition.over == "fp2" else []
-        rivals = [self.by_calls(name)] if is_formula else []
-        fixed = self._fixed
-        if self._plainer:
-            theirs = self._plainer.best(name).choices
-            openings, work = [theirs], work // 2
-            rivals.append(self.candidate(name, Choices(theirs)))
-            if not has_algorithm(name, self.field):  # the plan stands, and only this core's own choices are tried
-                start = fixed = theirs
-        best = descend(build, start, Budget(work * effort, fewest * effort, 0.04 * effort), fixed, openings)
-        best = min([best, *rivals], key=lambda one: (one.memory > target.memory_limit, one.cycles))
+        fewest = _FEWEST_FOR_FORMULA if name in self.order.formulas else _FEWEST_CANDIDATES
+        budget = Budget(search.work * effort, fewest * effort, 0.04 * effort)
+        best = descend(build, search.start, budget, search.fixed, search.openings)
+        rivals = (firsts[0] if one == search.start else self.candidate(name, Choices(one)) for one in search.rivals)
+        best = min([best, *rivals], key=lambda one: (self._is_too_deep(one), self._priced(one, one.cycles, inf)))
         best.tried = tried
         return best
+
+    def _priced(self, kernel: Kernel, cycles: float, bytes_per_cycle: float) -> float:
+        """With a price on its bytes. A formula with a share must earn them from the whole program's time."""
+        size, allowance = self.target.code_bytes(kernel.routine), self._allowance(kernel.name)
+        return cycles * (1 + size / allowance) if allowance else cycles + size / bytes_per_cycle
+
+    def _allowance(self, name: str) -> float:
+        """The bytes that all of a formula's time is worth, or 0 where the spec or the target does not say."""
+        return self.order.shares.get(name, 0) * self.target.bytes_per_percent
+
+    def _is_too_deep(self, kernel: Kernel) -> bool:
+        return kernel.memory > self.target.memory_limit
+
+
+class ImprovingScheduler(Scheduler):
+    """For a core that improves on a plainer one. No kernel is slower here than that one's code would be."""
+
+    def __init__(self, plainer: Scheduler, target: Target, policy: Policy) -> None:
+        self._plainer = plainer
+        super().__init__(plainer.field, target, policy, plainer.effort, order=plainer.order)
+
+    def _adopt(self, policy: Policy) -> None:
+        self.policy, self._tuner, self._planner = policy, self._plainer._tuner, self._plainer._planner
+
+    def under(self, policy: Policy, is_affected: Callable[[Kernel], bool]) -> Scheduler:
+        return ImprovingScheduler(self._plainer.under(policy, is_affected), self.target, policy)
+
+    def _search_for(self, name: str, start: Made) -> _Search:
+        theirs, usual = self._plainer.best(name).choices, super()._search_for(name, start)
+        search = usual._replace(work=usual.work // 2, rivals=[*usual.rivals, theirs])
+        if self._has_algorithm(name):
+            return search._replace(openings=[theirs])
+        # The plan stands, and only this core's own choices are tried.
+        return search._replace(start=theirs, fixed=theirs, openings=())
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from fpgen.spec.names import check_argument, check_symbol
 from fpgen.spec.pasted import plain_text
 from fpgen.spec.wording import choose, keyword, quoted
 
-_KEYS = ("out", "inout", "in", "flags", "over", "body", "use")
+_KEYS = ("out", "inout", "in", "flags", "over", "body", "use", "share")
 _FIELDS = ("fp", "fp2")
 _BUILT_IN = ("select", "conj", "cswap")
 _NAMES = re.compile(r"\b([A-Za-z]\w*) ?(\(?)")
@@ -30,18 +30,22 @@ class WrittenFormula:
     definition: Definition
     lines: tuple[str, ...] = ()  # the place of each line of its body
     bundled: str | None = None
+    share: float | None = None  # of a program's time, in percent
 
 
 class SpecFormula(NamedTuple):
     name: str
     definition: Definition
     bundled: str | None
+    share: float | None = None
 
     def as_spec(self) -> str | dict[str, Any]:
+        share = {"share": f"{self.share:g}%"} if self.share else {}
         if not self.bundled:
-            return as_mapping(replace(self.definition, constants=(), uses=()))
+            return share | as_mapping(replace(self.definition, constants=(), uses=()))
         is_as_bundled = self.definition.over == bundled_formulas()[self.bundled].definition.over
-        return self.bundled if is_as_bundled else {"use": self.bundled, "over": self.definition.over}
+        changes = ({} if is_as_bundled else {"over": self.definition.over}) | share
+        return {"use": self.bundled, **changes} if changes else self.bundled
 
 
 @cache
@@ -63,7 +67,9 @@ def read_formulas(node: Node) -> dict[str, WrittenFormula]:
                 raise InputError(f"the formula {name} is repeated; keep one")
             if value.is_empty or (value.items and not value.is_mapping):
                 raise InputError(f"{name} must be a mapping with `out`, `in` and `body`, or a bundled formula's name")
-            formulas[name] = _formula(key.place, _entries(value) if value.is_mapping else {"use": value})
+            entries = _entries(value) if value.is_mapping else {"use": value}
+            share = _share(entries.pop("share")) if "share" in entries else None
+            formulas[name] = replace(_formula(key.place, entries), share=share)
     return formulas
 
 
@@ -78,6 +84,15 @@ def _entries(mapping: Node) -> dict[str, Node]:
     return {name: value for name, value in entries.items() if not value.is_empty}
 
 
+def _share(node: Node) -> float:
+    with blamed_on(node.place):
+        text = plain_text(node.scalar("`share`"))
+        number = re.fullmatch(r"(\d{0,3}\.?\d{1,3}) ?%", text)
+        if not number or not 0 < float(number[1]) <= 100:
+            raise InputError(f"`share` cannot be {quoted(text)}; write a percentage above 0 and up to 100, like 20%")
+        return float(number[1])
+
+
 def _formula(place: str, entries: dict[str, Node]) -> WrittenFormula:
     over = None
     if "over" in entries:
@@ -86,7 +101,7 @@ def _formula(place: str, entries: dict[str, Node]) -> WrittenFormula:
             over = choose("field", re.sub(r"[_^{}]", "", keyword(plain_text(text))), _FIELDS)
     if "use" in entries:
         if extra := sorted(entries.keys() - {"use", "over"}):
-            raise InputError(f"a bundled formula has its own `{extra[0]}`; give `use` with nothing but `over`")
+            raise InputError(f"a bundled formula has its own `{extra[0]}`; beside `use`, give only `over` or `share`")
         bundled = choose("bundled formula", entries["use"].scalar("`use`"), bundled_formulas())
         definition = bundled_formulas()[bundled].definition
         if over == "fp" != definition.over:
@@ -148,7 +163,7 @@ def resolve_formulas(
     for name, formula in written.items():
         if name in constants:
             raise LocatedError(f"{formula.place}: a formula and a constant are both named {name}; rename one")
-    return tuple(SpecFormula(name, resolver.checked(name, ()), formula.bundled) for name, formula in written.items())
+    return tuple(SpecFormula(name, resolver.checked(name, ()), one.bundled, one.share) for name, one in written.items())
 
 
 class _Resolver:

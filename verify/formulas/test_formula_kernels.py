@@ -75,6 +75,13 @@ def test_eight_arguments_arrive_by_every_convention(tmp_path, target):
     assert compilation.scheduler.best("g").cycles <= compilation.scheduler.by_calls("g").cycles
 
 
+def test_a_formula_with_a_small_share_gives_up_speed_for_bytes():
+    shares = (json.dumps({"use": "xdbl", "share": share}) for share in ("100%", "0.01%"))
+    hot, cold = (compiled("arm-thumb2", formula=formula).scheduler.best("g") for formula in shares)
+    assert hot.cycles < cold.cycles and len(hot.routine.insns) > 4 * len(cold.routine.insns)
+    assert "sqr" not in cold.routine.calls
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_select_after_a_call_tests_its_mask_again(tmp_path, target):
     body = "T = select(f, X, Y)\nU = T*X\nR = select(f, U, T)"

@@ -103,6 +103,9 @@ def test_one_formula_uses_another(lines):
         (formula_text("R = X", keys="in: [X]"), 4, "no result"),
         (formula_text("R = X", keys="outs: [R]"), 5, "unknown key of a formula 'outs'"),
         (formula_text("T = X", "R = T").replace("|", ">"), 8, "write `body: |`"),
+        ("  g: {use: xadd, share: 0.2}\n", 4, "like 20%"),
+        ("  g: {use: xadd, share: 0%}\n", 4, "above 0"),
+        ("  g: {use: xadd, share: 101%}\n", 4, "up to 100"),
         ("  g: montgomery_stepp\n", 4, "did you mean 'montgomery_step'"),
         ("  g: montgomery_step\n", 4, "a24 is read before it is set"),
     ],
@@ -144,7 +147,7 @@ def test_a_key_that_this_prime_cannot_have_is_refused(text, cause):
 
 
 def test_a_job_is_given_again_by_its_own_spec_which_the_schema_accepts():
-    bundled = "  s: {use: xadd, over: fp2}\n  t: fp6_mul\n"
+    bundled = "  s: {use: xadd, over: fp2}\n  t: fp6_mul\n  u: {use: xadd, share: 0.25 %}\n"
     text = HEAD + formula_text("R = c*X # */", "", "R = select(f, R, Y)") + bundled + "kernels: []\nnonresidue: -4"
     job = job_of(text)
     assert spec_from_mapping(job.as_spec()).job("x86_64") == job

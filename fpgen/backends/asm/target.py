@@ -59,6 +59,7 @@ class Target(ABC):
     likeliest_order = "handed on"
     memory_limit = 500_000  # bytes for one kernel's arrays and its stack
     bytes_per_cycle = 256  # a candidate may be this much longer for each cycle that it saves
+    bytes_per_percent = 0  # where flash is scarce: the code that a hundredth of a program's time is worth
     code_budget: int | None = None  # bytes for all of a field's kernels
     pointer_bytes: int
     has_memory_operands = False

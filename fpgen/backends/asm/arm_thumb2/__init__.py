@@ -18,6 +18,7 @@ class ArmThumb2(Target):
     saved_registers = ("lr", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11")
     karatsuba_leaf = 24
     inline_products = 3600
+    bytes_per_percent = 5000
     product_price, formula_products, formula_words = 1.3, 6000, 5000
 
     def lowering(self, program: Program, choices: Choices) -> ArmLowering:

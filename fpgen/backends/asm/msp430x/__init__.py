@@ -16,6 +16,7 @@ class Msp430x(Target):
     saved_registers = ("r10", "r9", "r8", "r7", "r6", "r5", "r4")
     inline_products = 300
     product_price, formula_products, formula_words = 8, 300, 700
+    bytes_per_percent = 2000
     memory_limit = 7600  # of its 8 KiB of RAM
     code_budget = 47 * 1024  # of the 48 KiB below 64 KiB
     has_memory_operands = True
