@@ -18,8 +18,8 @@ xdbl_projective:  # the same on Cy^2 = Cx^3 + Ax^2 + Cx, given as (A + 2C : 4C)
     BB = (X1 - Z1)^2
     E = AA - BB
     CB = four_c*BB
-    X3 = AA*CB
     Z3 = E*(CB + plus*E)
+    X3 = AA*CB
 
 xadd:  # r = p + q, given d = p - q
   out: {r: [X3, Z3]}

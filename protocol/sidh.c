@@ -41,13 +41,6 @@ static int make_projective(point *p, const fpgen_rng *rng)
     return 0;
 }
 
-static void load_basis(point *p, const limb *basis)
-{
-    copy(p[0].x, basis);
-    copy(p[1].x, basis + 2 * LIMBS);
-    copy(p[2].x, basis + 4 * LIMBS);
-}
-
 /* From P, Q and P - Q, leaves P + [secret]Q in the first. It takes the bits from the lowest, doubling Q each time. */
 static void three_point_ladder(point *p, const uint8_t *secret, unsigned bits, const curve *e)
 {
@@ -61,18 +54,83 @@ static void three_point_ladder(point *p, const uint8_t *secret, unsigned bits, c
     swap_points(p, p + 2, last ^ 1);
 }
 
-/* From an affine `plus` and a basis with affine x, finds the secret kernel. */
-static int find_kernel(walk *w, point *basis, const uint8_t *secret, const party *self, const fpgen_rng *rng)
+/* From an affine `plus`. Returns 1 if the curve is singular. */
+static int complete_curve(walk *w, const party *self)
 {
     curve *e = &w->e;
+    int failed;
     w->affine = 1;
     sub(e->other, e->plus, one);
-    if (is_zero(e->plus) || is_zero(e->other) || make_projective(basis, rng))
-        return 1;
+    failed = is_zero(e->plus) | is_zero(e->other);
     if (self->degree != 3)
         copy(e->other, one);
-    three_point_ladder(basis, secret, self->secret_bits, e);
+    return failed;
+}
+
+/*
+ * R = [2^bits + secret]Q and R + Q. On the first curve Q is a constant, so Montgomery's ladder is the cheaper one. The
+ * fixed top bit keeps the secret's leading zeros from showing as zeros in Z. The random factors are real, as Q may be.
+ */
+static int multiply_q(point *r, const uint8_t *secret, const party *self, const fpgen_rng *rng)
+{
+    const limb *q = self->basis + 2 * LIMBS;
+    unsigned last = 1;
+    copy(r[0].x, one);
+    sub(r[0].z, one, one);
+    copy(r[1].z, one);
+    if (rng && (fp_random(r[0].x, rng) || fp_random(r[1].z, rng)))
+        return 1;
+    mul(r[1].x, r[1].z, q);
+    self->first_step(LIMBS_OF(r), LIMBS_OF(r + 1), q, 1);
+    for (unsigned i = self->secret_bits; i-- > 0;) {
+        unsigned bit = bit_at(secret, i);
+        self->first_step(LIMBS_OF(r), LIMBS_OF(r + 1), q, bit ^ last);
+        last = bit;
+    }
+    swap_points(r, r + 1, last);
     return 0;
+}
+
+/* r[2].x = (tX + Z)(tZ + X) + 2A tXZ and r[2].z = (tZ - X)^2, for r = (X : Z). `two_a` is 2A. */
+static void pair_with(point *r, const limb *t, const limb *two_a, limb *scratch)
+{
+    limb *sum = r[2].x, *square = r[2].z;
+    mul(square, t, r->z);
+    mul(scratch, t, r->x);
+    add(scratch, scratch, r->z);
+    add(sum, square, r->x);
+    mul(sum, sum, scratch);
+    mul(scratch, square, r->x);
+    mul(scratch, scratch, two_a);
+    add(sum, sum, scratch);
+    sub(square, square, r->x);
+    sqr(square, square);
+}
+
+/*
+ * From R and R + Q, leaves the kernel T + R in the first, where T = P - [2^bits]Q. `finish` is x(T), x(T - Q) and
+ * y(T) / y(Q). For any point U, x(U + R) = (sum - 2 y(U) y(R) Z^2) / square, by `pair_with` at x(U). With U = Q that
+ * tells y(R), as Okeya and Sakurai observed, and then U = T gives the result. If R + Q is at infinity, it is T - Q.
+ */
+static void add_base_point(walk *w, point *r, const party *self)
+{
+    limb *two_a = w->k[0], *product = w->k[1];
+    unsigned at_infinity = (unsigned)is_zero(r[1].z);
+    add(two_a, first_curve, first_curve);
+    sub(two_a, two_a, one);
+    times_power_of_two(two_a, 2);
+    pair_with(r, self->basis + 2 * LIMBS, two_a, w->k[2]);
+    mul(product, r[2].x, r[1].z);
+    mul(r[2].z, r[2].z, r[1].x);
+    sub(product, product, r[2].z);
+    mul(product, product, self->finish + 4 * LIMBS);
+    pair_with(r, self->finish, two_a, w->k[2]);
+    mul(r->x, r[2].x, r[1].z);
+    sub(r->x, r->x, product);
+    mul(r->z, r[2].z, r[1].z);
+    mul(r[1].z, r[1].x, self->finish + 2 * LIMBS);
+    cswap(r->x, r[1].z, at_infinity);
+    cswap(r->z, r[1].x, at_infinity);
 }
 
 OWN_FRAME static int compute_public(uint8_t *key, const uint8_t *secret, const party *self, const fpgen_rng *rng)
@@ -80,11 +138,13 @@ OWN_FRAME static int compute_public(uint8_t *key, const uint8_t *secret, const p
     walk w;
     point *p = w.points;
     int failed;
+    copy(p[0].x, self->other_basis);
+    copy(p[1].x, self->other_basis + 2 * LIMBS);
+    copy(p[2].x, self->other_basis + 4 * LIMBS);
     copy(w.e.plus, first_curve);
-    load_basis(p, self->other_basis);
-    load_basis(p + 3, self->basis);
-    if (make_projective(p, rng) || find_kernel(&w, p + 3, secret, self, rng))
+    if (complete_curve(&w, self) || make_projective(p, rng) || multiply_q(p + 3, secret, self, rng))
         return 1;
+    add_base_point(&w, p + 3, self);
     failed = run_walk(&w, p + 3, self->public_splits, self);
 
     /* One inversion serves all three. */
@@ -135,8 +195,9 @@ OWN_FRAME static int compute_shared(uint8_t *shared, const uint8_t *secret, cons
     int failed;
     if (decode(p[0].x, peer) || decode(p[1].x, peer + ELEMENT_BYTES) || decode(p[2].x, peer + 2 * ELEMENT_BYTES))
         return 1;
-    if (find_curve(&w.e, p, p + 1, p + 2) || find_kernel(&w, p, secret, self, rng))
+    if (find_curve(&w.e, p, p + 1, p + 2) || complete_curve(&w, self) || make_projective(p, rng))
         return 1;
+    three_point_ladder(p, secret, self->secret_bits, &w.e);
     failed = run_walk(&w, p, self->shared_splits, self);
     return failed | encode_j_invariant(shared, &w, self);
 }

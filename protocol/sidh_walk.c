@@ -2,15 +2,20 @@
 
 /* A walk is `steps` isogenies of degree 4 or 3, after one of degree 2 if the exponent of 2 is odd. */
 typedef struct {
-    unsigned degree, steps, odd_step, secret_bits;
-    const uint16_t *public_splits, *shared_splits;
-    const limb *basis, *other_basis;
+    unsigned degree, steps, secret_bits;
+    const SPLIT *public_splits, *shared_splits;
+    const limb *basis, *other_basis, *finish;
+    void (*first_step)(limb *p, limb *q, const limb *u, unsigned swap);
 } party;
 
 static const party alice = {
-    4, EXPONENT_A / 2, EXPONENT_A % 2, SECRET_BITS_A, public_splits_a, shared_splits_a, basis_a, basis_b,
+    4, EXPONENT_A / 2, SECRET_BITS_A, public_splits_a, shared_splits_a,
+    basis_a, basis_b, finish_a, FIRST_STEP_A,
 };
-static const party bob = {3, EXPONENT_B, 0, SECRET_BITS_B, public_splits_b, shared_splits_b, basis_b, basis_a};
+static const party bob = {
+    3, EXPONENT_B, SECRET_BITS_B, public_splits_b, shared_splits_b,
+    basis_b, basis_a, finish_b, FIRST_STEP_B,
+};
 
 /* A + 2C and, to the same scale, 4C in a walk of even degree or A - 2C in one of degree 3. */
 typedef struct {
@@ -46,21 +51,21 @@ static void descend(point *r, const point *p, unsigned times, const party *self,
     }
 }
 
-/* Moves to the curve of the isogeny with this kernel, and pushes the points below `end` through. */
-static void take_step(walk *w, const point *kernel, const point *end, unsigned degree)
+/* Pushes the points below the kernel through its isogeny. The curve follows only if it is going to be read. */
+static void take_step(walk *w, const point *kernel, unsigned degree, int moves_curve)
 {
     limb *e = LIMBS_OF(&w->e), *k = LIMBS_OF(&w->k);
-    if (degree == 2)
-        FP(start_2)(e, k, CONST_LIMBS_OF(kernel));
-    else if (degree == 3)
+    if (degree == 3 && moves_curve)
         FP(start_3)(e, k, CONST_LIMBS_OF(kernel));
-    else
+    else if (degree == 3)
+        FP(prepare_3)(k, CONST_LIMBS_OF(kernel));
+    else if (moves_curve)
         FP(start_4)(e, k, CONST_LIMBS_OF(kernel));
+    else
+        FP(prepare_4)(k, CONST_LIMBS_OF(kernel));
     w->affine = 0;
-    for (point *p = w->points; p != end; p++) {
-        if (degree == 2)
-            FP(push_2)(LIMBS_OF(p), LIMBS_OF(p), k);
-        else if (degree == 3)
+    for (point *p = w->points; p != kernel; p++) {
+        if (degree == 3)
             FP(push_3)(LIMBS_OF(p), LIMBS_OF(p), k);
         else
             FP(push_4)(LIMBS_OF(p), LIMBS_OF(p), k);
@@ -80,20 +85,23 @@ static int begin_walk(walk *w, point *top, const party *self)
         return is_zero(top->z) | (is_zero(low->z) ^ 1);
     }
     double_point(low, top, w);
-    if (self->odd_step)
+    if (EXPONENT_A % 2)
         double_point(low, low, w);
     failed = is_zero(low->x) | is_zero(low->z);
     double_point(low, low, w);
     failed |= is_zero(low->z) ^ 1;
-    if (self->odd_step) {
-        descend(low, top, 1, self, w);
-        take_step(w, low, top + 1, 2);
-    }
+#if EXPONENT_A % 2
+    descend(low, top, 1, self, w);
+    FP(start_2)(LIMBS_OF(&w->e), LIMBS_OF(low), CONST_LIMBS_OF(low));
+    w->affine = 0;
+    for (point *p = w->points; p <= top; p++)
+        FP(push_2)(LIMBS_OF(p), LIMBS_OF(p), CONST_LIMBS_OF(low));
+#endif
     return failed;
 }
 
 /* Walks the isogeny whose kernel `top` generates, and pushes the points below it through. */
-static int run_walk(walk *w, point *top, const uint16_t *split_at, const party *self)
+static int run_walk(walk *w, point *top, const SPLIT *split_at, const party *self)
 {
     const point *bottom = top;
     uint16_t ends[POINTS], *end = ends; /* for each multiple, the step after its last */
@@ -106,7 +114,8 @@ static int run_walk(walk *w, point *top, const uint16_t *split_at, const party *
         }
         if (step == 0)
             failed = begin_walk(w, top, self);
-        take_step(w, top, top, self->degree);
+        /* The curve is read by the next step's descent, if it has one, and at the end. */
+        take_step(w, top, self->degree, top == bottom || end[-1] > step + 2);
         if (top == bottom)
             return failed;
     }

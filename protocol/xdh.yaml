@@ -1,2 +1,2 @@
-step: montgomery_step
-xdbl: xdbl
+step: {use: montgomery_step, share: 90%}
+xdbl: {use: xdbl, share: 0.6%}

@@ -12,6 +12,7 @@ from fpgen.explore.sidh_params import BROKEN
 from fpgen.machines import ISAS, c
 from fpgen.ownership import require_ours, sealed_svg, write_generated
 from fpgen.spec import parse_cpu, parse_target
+from fpgen.spec.settings import GOALS
 from fpgen.spec.wording import choose
 
 _file = click.Path(dir_okay=False, path_type=Path)
@@ -23,6 +24,7 @@ _file = click.Path(dir_okay=False, path_type=Path)
 @click.option("--out", type=click.Path(path_type=Path), required=True, metavar="DIR", help="The folder to write.")
 @click.option("--cpu", metavar="C", help="A cpu of the target, such as cortex-m4f.")
 @click.option("--limb-bits", type=int, metavar="N", help="Where the target has a choice: 32 or 64 for c.")
+@click.option("--optimize", default="speed", metavar="GOAL", help="speed (the default), or size for the least code.")
 @click.option("--params", type=_file, metavar="FILE", help="For `sidh`: a file from `fpgen params`.")
 @click.option("--name", metavar="N", help="The prefix of the functions and files, in place of NAME.")
 @click.option("--prove", is_flag=True, help="Prove the field's kernels before writing.")
@@ -33,6 +35,7 @@ def protocol(
     limb_bits: int | None,
     out: Path,
     cpu: str | None,
+    optimize: str,
     params: Path | None,
     name: str | None,
     prove: bool,
@@ -49,11 +52,12 @@ def protocol(
     target = parse_target(target)
     if prove and target == c.NAME:
         raise InputError("portable C is tested, and cannot be proved; drop --prove")
+    optimize = choose("goal of --optimize", optimize, GOALS)
     chosen = find_protocol(protocol_name, params, name)
     if not force:
         names = ("Makefile", "example.c", f"{chosen.name}.c", f"{chosen.name}.h")
         require_ours((out / name for name in names), stored.written_in(out))
-    folder = build_folder(chosen, target, cpu and parse_cpu(cpu, target), Options(prove=prove), limb_bits)
+    folder = build_folder(chosen, target, cpu and parse_cpu(cpu, target), Options(prove=prove), limb_bits, optimize)
     stored.apply(stored.changes(out, folder.field, folder.files), force)
     click.echo(f"{out}: {chosen.name} for {target}; see {chosen.name}.h and example.c")
     if chosen.warning:

@@ -40,7 +40,8 @@ def multiply(x: Fp2, a: Fp2, degree: int, times: int) -> Fp2:
     return x
 
 
-def _kernel(basis: Basis, a: Fp2, secret: int) -> Fp2:
+def kernel_point(basis: Basis, a: Fp2, secret: int) -> Fp2:
+    """x(P + [secret]Q), for a secret below the order."""
     total, power, difference = basis
     while secret:
         if secret % 2:
@@ -72,11 +73,11 @@ def _walk(kernel: Fp2, a: Fp2, degree: int, exponent: int, points: list[Fp2]) ->
 
 def public_key(own: Side, other: Side, secret: int) -> Basis:
     a = coefficient(own.basis)
-    p, q, difference = _walk(_kernel(own.basis, a, secret), a, own.degree, own.exponent, list(other.basis))[1]
+    p, q, difference = _walk(kernel_point(own.basis, a, secret), a, own.degree, own.exponent, list(other.basis))[1]
     return p, q, difference
 
 
 def shared_value(own: Side, peer: Basis, secret: int) -> Fp2:
     a = coefficient(peer)
-    a = _walk(_kernel(peer, a, secret), a, own.degree, own.exponent, [])[0]
+    a = _walk(kernel_point(peer, a, secret), a, own.degree, own.exponent, [])[0]
     return 256 * (a * a - 3) ** 3 / (a * a - 4)

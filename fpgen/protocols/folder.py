@@ -37,9 +37,12 @@ def build_folder(
     cpu: str | None = None,
     options: Options | None = None,
     limb_bits: int | None = None,
+    optimize: str = "speed",
 ) -> Folder:
-    settings = {"name": protocol.name + FIELD_SUFFIX, "prime": protocol.prime, "range": "lazy"}
-    keys = {"kernels": protocol.kernels, "formulas": yaml.safe_load((PROTOCOL / protocol.formulas).read_bytes())}
+    settings = {"name": protocol.name + FIELD_SUFFIX, "prime": protocol.prime, "range": "lazy", "optimize": optimize}
+    formulas = yaml.safe_load((PROTOCOL / protocol.formulas).read_bytes())
+    used = {name: formula for name, formula in formulas.items() if name not in protocol.unused_formulas}
+    keys: dict[str, object] = {"kernels": protocol.kernels, "formulas": used}
     if limb_bits:
         keys["limb_bits"] = limb_bits
     if protocol.formula_constants:

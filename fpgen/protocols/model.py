@@ -11,7 +11,7 @@ from fpgen.manifest import Manifest
 class Constants:
     """What a protocol's C sources need to be told."""
 
-    defines: dict[str, int]
+    defines: Mapping[str, int | str]
     elements: dict[str, list[int]]  # arrays of field elements, by the numbers they stand for
     tables: dict[str, tuple[str, list[int]]] = field(default_factory=dict)  # the C type and the entries
 
@@ -38,6 +38,7 @@ class Protocol:
     constants: Callable[[Manifest], Constants]
     formulas: str  # a file in protocol/, which holds a spec's `formulas`
     formula_constants: Mapping[str, int] = field(default_factory=dict)
+    unused_formulas: tuple[str, ...] = ()  # of that file, which these parameters do not need
     warning: str = ""
     arguments: str = ""  # to `fpgen protocol`, where they are more than the name
     largest_exponent: int | None = None  # where a secret is signed exponents, and keys can be validated

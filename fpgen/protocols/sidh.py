@@ -1,10 +1,12 @@
 """SIDH for a set of parameters, with strategies fitted to the target's kernels and RAM."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from fpgen.emit.c_plan import helper_stack
 from fpgen.errors import InputError
-from fpgen.explore.sidh_model import Side
+from fpgen.explore.fp2 import Fp2
+from fpgen.explore.sidh_model import Side, kernel_point
 from fpgen.explore.sidh_params import BROKEN, Parameters
 from fpgen.explore.strategy import Strategy, optimal_strategy
 from fpgen.manifest import Manifest
@@ -35,21 +37,52 @@ def sidh_protocol(name: str, parameters: Parameters) -> Protocol:
         shared_bytes=element_bytes,
         constants=partial(_constants, parameters),
         formulas="sidh.yaml",
+        formula_constants={"a24": _a24(parameters)},
+        unused_formulas=(
+            *({"first_step", "real_step"} - {_first_step(alice), _first_step(bob)}),
+            *(() if alice.exponent % 2 else ("start_2", "push_2")),
+        ),
     )
 
 
+def _a24(parameters: Parameters) -> int:
+    return ((parameters.coefficient + 2) * pow(4, -1, parameters.prime)) % parameters.prime
+
+
+def _first_step(side: Side) -> str:
+    """The formula for the ladder of a public key."""
+    return "first_step" if side.basis[1].imaginary else "real_step"
+
+
+def _finish(side: Side, a: Fp2) -> tuple[Fp2, Fp2, Fp2]:
+    """What `add_base_point` needs: x(T), x(T - Q) and y(T) / y(Q), for T = P - [2^bits]Q."""
+    order, q = side.degree**side.exponent, side.basis[1]
+    t, difference = (kernel_point(side.basis, a, (-(1 << side.secret_bits) - less) % order) for less in (0, 1))
+    twice_product = difference * (t - q) ** 2 - (t * q + 1) * (t + q) - 2 * a * t * q
+    return t, difference, twice_product / (2 * q * ((q + a) * q + 1))
+
+
+def _parts(numbers: Iterable[Fp2]) -> list[int]:
+    return [int(part) for x in numbers for part in (x.real, x.imaginary)]
+
+
 def _constants(parameters: Parameters, field: Manifest) -> Constants:
-    room = _room_for_points(field)
-    elements = {"one": [1, 0], "first_curve": [(parameters.coefficient + 2) * pow(4, -1, field.prime), 0]}
-    defines, tables = {"POINTS": 0}, {}
+    room, a = _room_for_points(field), Fp2.of(parameters.coefficient, 0, field.prime)
+    elements = {"one": [1, 0], "first_curve": [_a24(parameters), 0]}
+    defines: dict[str, int | str] = {}
+    splits, points = {}, 0
     for name, side in parameters.sides.items():
-        defines |= {f"EXPONENT_{name.upper()}": side.exponent, f"SECRET_BITS_{name.upper()}": side.secret_bits}
-        elements[f"basis_{name}"] = [int(part) for x in side.basis for part in (x.real, x.imaginary)]
+        letter = name.upper()
+        defines |= {f"EXPONENT_{letter}": side.exponent, f"SECRET_BITS_{letter}": side.secret_bits}
+        defines[f"FIRST_STEP_{letter}"] = f"FP({_first_step(side)})"
+        elements |= {f"basis_{name}": _parts(side.basis), f"finish_{name}": _parts(_finish(side, a))}
         for use, carried in (("public", _BASIS_POINTS), ("shared", 0)):
             strategy = _strategy(side, field, None if room is None else room - carried)
-            tables[f"{use}_splits_{name}"] = ("uint16_t", strategy.splits or [0])
-            defines["POINTS"] = max(defines["POINTS"], carried + max(_BASIS_POINTS, strategy.points))
-    return Constants(defines, elements, tables)
+            splits[f"{use}_splits_{name}"] = strategy.splits or [0]
+            points = max(points, carried + max(_BASIS_POINTS, strategy.points))
+    split = "uint8_t" if max(map(max, splits.values())) < 256 else "uint16_t"
+    tables = {label: (split, entries) for label, entries in splits.items()}
+    return Constants(defines | {"POINTS": points, "SPLIT": split}, elements, tables)
 
 
 def _room_for_points(field: Manifest) -> int | None:

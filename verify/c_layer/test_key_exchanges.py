@@ -5,9 +5,12 @@ from random import Random
 import pytest
 from c_layer_builds import TOY_SIDH, session, toy_parameters, vectors
 
+from fpgen.explore.sidh_file import load_parameters
+from fpgen.explore.sidh_model import public_key
 from fpgen.explore.sidh_params import known_answer
 from fpgen.protocols import NAMES
 from fpgen.protocols.bench import exchange
+from fpgen.protocols.catalogue import SIDH_FILES
 from fpgen.spec import TARGETS
 
 QUICK = ["x25519", "kummer1271", "sidh_odd", "csidh_toy"]
@@ -41,6 +44,18 @@ def test_full_sized_parties_agree(name):
 def test_sidh_on_any_parameters_agrees_with_the_model(name):
     for seed in range(20):
         check_case(session(name), known_answer(toy_parameters(name), Random(seed)), seed or None)
+
+
+@pytest.mark.parametrize("name", [*TOY_SIDH, "sidh_p434"])
+def test_public_keys_where_the_ladder_meets_infinity(name):
+    """The ladder is over 2^bits + secret. Bob's Q is real for p434, and takes a ladder of its own."""
+    sides = (toy_parameters(name) if name in TOY_SIDH else load_parameters(SIDH_FILES[name])).sides
+    for own, other in ("ab", "ba"):
+        side = sides[own]
+        order, top = side.degree**side.exponent, 1 << side.secret_bits
+        for secret in {0, top - 1, -top % order % top, (-top - 1) % order % top}:
+            outcome = session(name).call(f"public_{own}", secret.to_bytes(side.secret_bytes, "little"), seed=secret % 7)
+            assert outcome.output == b"".join(x.to_bytes() for x in public_key(side, sides[other], secret))
 
 
 def check_against_host(name, target):

@@ -1,17 +1,20 @@
 import json
 from dataclasses import replace
+from random import Random
 from xml.etree import ElementTree
 
 import pytest
-from c_layer_builds import folder, need, needs_host, run
+from c_layer_builds import folder, need, needs_host, run, session
 from click.testing import CliRunner
 
 from fpgen.cli import main
+from fpgen.driver import Options
 from fpgen.errors import CheckError, InputError
-from fpgen.protocols import as_text, bench_protocol, find_protocol
+from fpgen.protocols import NAMES, as_text, bench_protocol, build_folder, find_protocol
 from fpgen.protocols.bench import bench_folder
 from fpgen.protocols.leakage import THRESHOLD, assess
 from fpgen.protocols.leakage_plot import draw_leakage
+from fpgen.protocols.session import EmulatedSession
 from fpgen.spec import TARGETS
 
 
@@ -39,12 +42,29 @@ def test_from_a_prime_to_a_running_exchange(tmp_path):
         (["sidh", "--params", "missing.json"], "missing.json: cannot read"),
         (["x25519", "--params", "any.json"], "drop --params"),
         (["x25519", "--name", "a; rm"], "not a C identifier"),
+        (["x25519", "--optimize", "sise"], "did you mean 'size'"),
         (["x25519", "--cpu", "adx"], "belongs to the target x86_64"),
     ],
 )
 def test_bad_requests_write_nothing(arguments, message, tmp_path):
     result = fpgen("protocol", *arguments, "--target", "msp430x", "--out", tmp_path / "out")
     assert result.exit_code == 2 and message in result.stderr and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "ceiling"),
+    [
+        ("x25519", "arm-thumb2", 3000),
+        *(pytest.param(name, target, 16_000, marks=pytest.mark.slow) for name in NAMES for target in TARGETS[:2]),
+    ],
+)
+def test_a_protocol_can_be_built_for_size(name, target, ceiling):
+    small = build_folder(find_protocol(name), target, options=Options(check=False), optimize="size")
+    running = EmulatedSession(small, watch_memory=False)
+    assert running.code_bytes <= ceiling and "--optimize size" in small.files[f"{name}.c"]
+    party = small.protocol.parties[0]
+    call = f"public{party.suffix}", small.protocol.random_secret(party, Random(0))
+    assert running.call(*call, seed=1).output == session(name).call(*call, seed=1).output
 
 
 def test_a_users_own_makefile_is_not_overwritten(tmp_path):
@@ -103,7 +123,7 @@ def test_the_leakage_command(tmp_path):
     [
         ("x25519", "arm-thumb2", "shared", 490_000),
         ("sidh_p434", "arm-thumb2", None, 100_000_000),
-        ("sidh_p751", "arm-thumb2", None, 440_000_000),
+        ("sidh_p751", "arm-thumb2", None, 400_000_000),
         ("x25519", "msp430x", "shared", 4_750_000),
         ("sidh_p751", "msp430x", None, 5_000_000_000),
     ],
