@@ -5,6 +5,7 @@ from fpgen.backends.asm.msp430x import listing, timing
 from fpgen.backends.asm.msp430x.cursors import step_through_memory
 from fpgen.backends.asm.msp430x.lowering import MspLowering
 from fpgen.backends.asm.msp430x.multiplier import MultiplierLowering
+from fpgen.backends.asm.msp430x.waits import fill_waits
 from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target
 from fpgen.ir import Choices, Program
 from fpgen.machines import Chip
@@ -16,7 +17,7 @@ class Msp430x(Target):
     saved_registers = ("r10", "r9", "r8", "r7", "r6", "r5", "r4")
     inline_products = 300
     product_price, formula_products, formula_words = 8, 300, 700
-    bytes_per_percent = 2000
+    bytes_per_percent = 5000
     memory_limit = 7600  # of its 8 KiB of RAM
     code_budget = 47 * 1024  # of the 48 KiB below 64 KiB
     has_memory_operands = True
@@ -38,7 +39,7 @@ class Msp430x(Target):
         return [RegisterBudget(*pair) for pair in budgets]
 
     def improve(self, insns: list[Insn], limit: int, choices: Choices) -> list[Insn]:
-        return step_through_memory(insns, limit)
+        return fill_waits(step_through_memory(insns, limit), limit)
 
     def finish(self, routine: Routine) -> None:
         routine.saved = list(self.saved_registers[: len(routine.saved)])

@@ -1,5 +1,6 @@
 """Instruction selection for the MSP430X CPU."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from fpgen.backends.asm.lower.partial_products import Limb
@@ -7,6 +8,7 @@ from fpgen.backends.asm.lower.sums import SumLowering
 from fpgen.backends.asm.mir.instructions import CARRY, Kind, Opcode, Value
 from fpgen.ir import Choices, Program
 
+_MOST_DOUBLINGS = 4
 _BORROW_MASK = Opcode("subc {0}, {0}", Kind.CARRY, reads=CARRY, writes=CARRY)
 _SET_CARRY = Opcode("cmp #1, {0}", Kind.CARRY, results=0, writes=CARRY)
 
@@ -78,6 +80,15 @@ class MspLowering(SumLowering):
             step = min(4, count % 8 - done)
             x = self.emit(_unary(f"{mnemonic} {step}, {{0}}", step), x)
         return x
+
+    def bit_field(self, xs: Sequence[Value], shift: int, width: int | None, length: int) -> list[Value]:
+        """A shift by nearly a whole word is a few doublings, since the CPU shifts by one bit in a cycle."""
+        doublings, dropped = -shift % 16, int(shift > 0)
+        if width is not None or doublings > _MOST_DOUBLINGS or len(xs) == 1:
+            return super().bit_field(xs, shift, width, length)
+        for _ in range(doublings):
+            xs = self.add(xs, xs, length + dropped)
+        return list(xs[dropped:])
 
     def _sign_is_clear(self, x: Value) -> Value:
         self.emit(_unary("add {0}, {0}"), x)
