@@ -28,7 +28,7 @@ static void decode(limb *u, limb *scratch, const uint8_t *peer)
 OWN_FRAME static int multiply(uint8_t *output, const uint8_t *secret, const uint8_t *peer, const fpgen_rng *rng)
 {
     ladder l;
-    unsigned last = 1;
+    unsigned last = 1, bits = (unsigned)secret[(FP_BITS - 2) >> 3] << (7 - ((FP_BITS - 2) & 7));
     if (peer)
         decode(l.u, l.added.x, peer);
     else
@@ -39,9 +39,16 @@ OWN_FRAME static int multiply(uint8_t *output, const uint8_t *secret, const uint
     fp_mul(l.added.x, l.added.z, l.u);
     FP(xdbl)(LIMBS_OF(&l.doubled), LIMBS_OF(&l.added));
 
-    for (unsigned i = FP_BITS - 2; i >= COFACTOR_BITS; i--) {
-        unsigned bit = bit_at(secret, i);
-        FP(step)(LIMBS_OF(&l.doubled), LIMBS_OF(&l.added), l.u, bit ^ last);
+    /* Each bit in turn comes to the top of a byte, since a small CPU has no shift by a variable. */
+    for (unsigned i = FP_BITS - 2; i >= COFACTOR_BITS; i--, bits <<= 1) {
+        unsigned bit;
+        if ((i & 7) == 7)
+            bits = secret[i >> 3];
+        bit = bits >> 7 & 1;
+        if (peer)
+            FP(step)(LIMBS_OF(&l.doubled), LIMBS_OF(&l.added), l.u, bit ^ last);
+        else
+            FP(base_step)(LIMBS_OF(&l.doubled), LIMBS_OF(&l.added), bit ^ last);
         last = bit;
     }
     fp_cmov(l.doubled.x, l.added.x, last);

@@ -28,7 +28,7 @@ def _xdh(name: str, prime: str, size: int, coefficient: int, base: int, cofactor
         shared_bytes=size,
         constants=constants,
         formulas="xdh.yaml",
-        formula_constants={"a24": (coefficient + 2) // 4},
+        formula_constants={"a24": (coefficient + 2) // 4, "base_u": base},
     )
 
 
