@@ -6,8 +6,9 @@ from itertools import count
 
 import gmpy2
 
+from fpgen.backends.asm.msp430x.multiplier import OFFSETS
 from fpgen.explore.exponent_chain import Chain, allocate, chain_cost, exponent_chain
-from fpgen.machines import ISAS
+from fpgen.machines import ISAS, msp430x
 from fpgen.manifest import Manifest
 
 NO_FACTOR = 255
@@ -36,6 +37,27 @@ class Divsteps:
     batches: int
     modulus_inverse: int  # 1 / p mod 2^digit_bits
     balanced_modulus: list[int]  # p in digits of either sign
+    condition: str | None  # the preprocessor's; where it fails, `inv` is a chain
+
+    template = "field/divsteps.c.j2"
+
+
+@dataclass(frozen=True)
+class Mpy32Divsteps:
+    """For the MSP430X, where a product in C would call the runtime library. The template explains each figure."""
+
+    batches: int
+    growing: int
+    fg_limbs: int
+    de_limbs: int
+    minus_inverse: int
+    stray_factor: int  # the element that takes the powers of two out of the result
+    registers: dict[str, int]  # the multiplier's addresses
+
+    template = "field/mpy32_divsteps.c.j2"
+    condition = (
+        f"defined(__MSP430__) && defined(__GNUC__) && !defined({msp430x.LARGE_MODEL}) && !defined(FPGEN_INV_BY_CHAIN)"
+    )
 
 
 @dataclass(frozen=True)
@@ -92,20 +114,40 @@ def divsteps_needed(bits: int) -> int:
     return -(-(9437 * bits + 1) // 4096)
 
 
-def plan_divsteps(field: Manifest, cycles_to_beat: float) -> Divsteps | None:
+def plan_divsteps(field: Manifest, cycles_to_beat: float) -> Divsteps | Mpy32Divsteps | None:
     isa, bits = ISAS[field.target], field.prime.bit_length()
-    if isa.helper_costs.divstep_cycles is None or field.is_small:
+    if isa.helper_costs.divstep_cycles is None or field.is_small or field.limb_bits < 32:
         return None
     if field.is_portable and field.limb_bits == 32:  # a long product may be a call of a routine that branches
         return None
-    digit_bits = isa.word_bits * 15 // 16  # 30, or three runs of 20 steps
+    digit_bits = field.limb_bits * 15 // 16  # 30, or three runs of 20 steps
     digits = -(-(bits + 2) // digit_bits)  # room for -2p
     batches = -(-divsteps_needed(bits) // digit_bits)
     per_step, per_digit = isa.helper_costs.divstep_cycles
     if batches * (digit_bits * per_step + digits * per_digit) >= cycles_to_beat:
         return None
+    if field.multiplier_base:
+        return _plan_for_mpy32(field, batches) if bits > 32 else None  # d would have too few limbs to reduce
     balanced = _balanced_digits(field.prime, digit_bits, digits)
-    return Divsteps(digit_bits, digits, batches, pow(field.prime, -1, 1 << digit_bits), balanced)
+    condition = "defined(__SIZEOF_INT128__)" if field.limb_bits == 64 else None
+    return Divsteps(digit_bits, digits, batches, pow(field.prime, -1, 1 << digit_bits), balanced, condition)
+
+
+def _plan_for_mpy32(field: Manifest, batches: int) -> Mpy32Divsteps:
+    p, bits = field.prime, field.prime.bit_length()
+    growing = (bits - 2) // 30
+    twos = 30 * batches - 32 * (batches - growing)  # each matrix is scaled up, and each reduction drops a limb
+    return Mpy32Divsteps(
+        batches,
+        growing,
+        fg_limbs=-(-(bits + 14 + 30 + 1) // 32),
+        de_limbs=-(-(bits + 32 + 1) // 32),
+        minus_inverse=pow(-p, -1, 1 << 32),
+        stray_factor=(field.radix**3 * pow(2, -twos, p)) % p,
+        registers={
+            name: msp430x.MPY32_BASE + offset for name, offset in (OFFSETS | {"MPY32CTL0": msp430x.MPY32CTL0}).items()
+        },
+    )
 
 
 def _balanced_digits(number: int, width: int, count: int) -> list[int]:
@@ -138,4 +180,5 @@ def helper_stack(field: Manifest) -> int:
     slots = max(power.slots for power in powers if power)
     kernel_stack = max(field.kernels[name].stack for name in ("mul", "sqr") if name in field.kernels)
     chain = (slots + 2) * field.element_bytes + slots * word_bits(field) // 8 + kernel_stack
-    return max(chain, 7 * field.element_bytes + 64)
+    divsteps = 7 * field.element_bytes + 64
+    return max(chain, divsteps + (64 + kernel_stack if field.multiplier_base else 0))  # there, they end in a `mul`

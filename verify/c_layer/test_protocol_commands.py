@@ -122,10 +122,10 @@ def test_the_leakage_command(tmp_path):
     ("name", "target", "function", "ceiling"),
     [
         ("x25519", "arm-thumb2", "shared", 490_000),
-        ("sidh_p434", "arm-thumb2", None, 100_000_000),
+        ("sidh_p434", "arm-thumb2", None, 90_000_000),
         ("sidh_p751", "arm-thumb2", None, 400_000_000),
-        ("x25519", "msp430x", "shared", 4_750_000),
-        ("sidh_p751", "msp430x", None, 5_000_000_000),
+        ("x25519", "msp430x", "shared", 4_400_000),
+        ("sidh_p751", "msp430x", None, 4_300_000_000),
     ],
 )
 def test_modelled_cycles_stay_under_their_ceilings(name, target, function, ceiling):

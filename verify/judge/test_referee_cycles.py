@@ -26,5 +26,5 @@ def test_cycles_equal_the_referees(tmp_path, target, settings):
     ours, theirs = open_machine(image), referee.Machine(str(tmp_path / "f.elf"))
     buffers = [ours.allocate(4 * manifest.element_bytes) for _ in range(4)]
     # The helpers bring in compiled C, with its loops, calls and byte accesses.
-    for name in [*manifest.kernels, "to_bytes", "is_square"]:
+    for name in [*manifest.kernels, "to_bytes", "is_square", "inv"]:
         assert ours.call(f"f_{name}", *buffers).cycles == theirs.call(f"f_{name}", *referee.BUFFERS), name
