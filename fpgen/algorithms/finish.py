@@ -112,11 +112,15 @@ def lower_unless_carried(context: Context, raised: Number) -> Number:
     program, shape = context.program, context.field.shape
     program.phase("Take the extra gap back unless it carried")
     carried, one = program.shift_right(raised, shape.bits), program.constant(1)
-    if shape.gap == 1:
-        gap = program.subtract(one, carried)
+    if shape.gap == 1 and context.choices.pick("extra gap", ["as a bit", "as a mask"]) == "as a bit":
+        result = program.subtract(program.low_bits(raised, shape.bits), program.subtract(one, carried))
+    elif shape.gap == 1:  # every word of -1 is the mask itself
+        is_clear, words = program.subtract(carried, one, wrap=1), context.field.words
+        minus_one = program.masked("and", program.constant(context.field.capacity - 1), is_clear)
+        result = program.add(program.low_bits(raised, shape.bits), minus_one, wrap=words)
     else:
         gap = program.masked("and", program.constant(shape.gap), program.subtract(carried, one, wrap=1))
-    result = program.subtract(program.low_bits(raised, shape.bits), gap)
+        result = program.subtract(program.low_bits(raised, shape.bits), gap)
     return program.at_most(result, shape.prime - 1)
 
 
@@ -134,7 +138,10 @@ def add_if_negative(
     """x, a two's complement difference, plus the modulus if the mask is set. `restored` is that sum, if at hand."""
     program, length, addend = context.program, len(x), context.program.constant(modulus)
     program.reductions += 1
-    match context.choices.pick("correction", _CORRECTIONS):
+    gap = program.constant(-modulus % (1 << (length * program.word_bits)))  # adding the modulus subtracts this
+    match context.choices.pick("correction", _CORRECTIONS + ["gap"] * (2 * len(gap) <= length)):
+        case "gap":
+            result = program.subtract(x, program.masked("and", gap, negative), wrap=length)
         case "select":
             restored = program.add(x, addend, wrap=length) if restored is None else restored[:length]
             result = program.select(negative, restored, x)

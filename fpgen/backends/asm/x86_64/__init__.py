@@ -37,6 +37,7 @@ _ICE_LAKE = Pipeline(
 _SHORT_INSNS = 100  # a kernel this short is also simulated on independent calls, where its ports may be the limit
 _CYCLES_PER_INSN, _CYCLES_PER_SAVE = 0.25, 0.6  # what stands for that in a longer one; fitted to timings
 _CYCLES_PER_FRAME = 1.1  # a short kernel that spills is slower than the simulation says; fitted to timings
+_SHARE_OF_ADDITIONS = 0.75  # their chains' times follow the simulation less well; fitted to timings
 _CACHED_INSNS = 2300  # about what the cache of decoded instructions holds
 _DECODE_PENALTY = 0.25  # a longer kernel is decoded afresh on each call, at 16 bytes a cycle
 
@@ -50,6 +51,15 @@ def _zen_surcharge(routine: Routine) -> float:
     return max(contention, 0.15 * len(routine.insns))
 
 
+def _only_adds(program: Program) -> bool:
+    """Whether it neither multiplies elements nor reduces a product. All of a kernel's candidates agree."""
+    terms = [term for op in program.ops if isinstance(op, ops.Sum) for term in op.terms]
+    if any(term.y and not (term.x.is_constant or term.y.is_constant) for term in terms):
+        return False
+    loads = [op.out for op in program.ops if isinstance(op, ops.Load)]
+    return not program.buffers and all(len(number) <= program.element_words + 1 for number in loads)
+
+
 class X86(Target):
     pointer_bytes = 8
     saved_registers = ("rbx", "rbp", "r12", "r13", "r14", "r15")
@@ -59,6 +69,7 @@ class X86(Target):
     likeliest_order = "interleaved"
     bytes_per_cycle = 120  # an instruction that the model hides still costs a slot when another thread shares the core
     has_memory_operands = True
+    _independent_share = 0.5  # of the score
 
     def __init__(self, chip: Chip) -> None:
         super().__init__(chip)
@@ -67,10 +78,11 @@ class X86(Target):
 
     def fitted_to(self, program: Program) -> "X86":
         """A kernel that does not multiply has the multiplier's registers too, and its third argument stays in one."""
-        if any(isinstance(op, ops.Sum) for op in program.ops):
-            return self
         fitted = copy(self)
-        fitted.scratch_registers = tuple(dict.fromkeys(("rax", *self.scratch_registers, "rdx")))
+        if not any(isinstance(op, ops.Sum) for op in program.ops):
+            fitted.scratch_registers = tuple(dict.fromkeys(("rax", *self.scratch_registers, "rdx")))
+        if _only_adds(program):
+            fitted._independent_share = _SHARE_OF_ADDITIONS
         return fitted
 
     def lowering(self, program: Program, choices: Choices) -> X86Lowering:
@@ -98,7 +110,9 @@ class X86(Target):
         out_of_order.model_cycles(_ICE_LAKE, routine, prologue, epilogue)
         if independent is None:
             independent = _CYCLES_PER_INSN * len(routine.insns) + _CYCLES_PER_SAVE * len(routine.saved)
-        routine.surcharge += independent + _zen_surcharge(routine) / 2
+        dependent, share = routine.cycles.total() + routine.surcharge, self._independent_share
+        score = 2 * (share * independent + (1 - share) * (dependent + _zen_surcharge(routine) / 2))
+        routine.surcharge = score - routine.cycles.total()
         if len(routine.insns) > _CACHED_INSNS:
             routine.cycles["decoding"] = round(_DECODE_PENALTY * routine.cycles.total())
 

@@ -28,6 +28,8 @@ def render(routine: Routine, prefix: str, symbol: str) -> Listing:
         if insn.op is CALL:
             return _call(insn, prefix)
         template = "mov {0}, {1}" if insn.op is STORE else "mov {1}, {0}" if insn.op in (LOAD, COPY) else insn.op.text
+        if insn.op is LOAD and type(insn.operands[0]) is int and insn.operands[0] < 1 << 31:
+            template = "mov {1}, {e0}"  # shorter, and it clears the high half
         names = [show(operand, template.split()[0]) for operand in (*insn.results, *insn.operands)]
         return template.format(*names, **{f"e{index}": _low_half(name) for index, name in enumerate(names)})
 

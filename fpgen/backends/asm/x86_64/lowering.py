@@ -12,6 +12,7 @@ _BORROW_MASK = Opcode("sbb {0}, {0}", Kind.CARRY, optional=True, reads=CARRY, wr
 _SIGN_TO_CARRY = Opcode("bt $63, {0}", Kind.CARRY, results=0, writes=FLAGS, timing="flags")
 _IF_CARRY = Opcode("cmovc {2}, {0}", Kind.LOGIC, tied=(0,), in_memory=1, reads=CARRY, timing="flags")
 _LOW_HALF = Opcode("mov {e1}, {e0}", Kind.MOVE, timing="alu")
+_LOW_ONES = (1 << 32) - 1
 
 
 @cache
@@ -55,6 +56,11 @@ class X86Lowering(SumLowering):
 
     def bitwise(self, operator: str, x: Value, y: Value) -> Value:
         return self.emit(binary(operator), x, y)
+
+    def masked(self, operator: str, x: Value, mask: Value) -> Value:
+        if operator == "and" and x.constant == _LOW_ONES and mask.max:
+            return self.emit(_LOW_HALF, mask, floats=True)
+        return super().masked(operator, x, mask)
 
     def shift(self, x: Value, amount: int, signed: bool = False) -> Value:
         return self.emit(_unary(f"{'shl' if amount < 0 else 'sar' if signed else 'shr'} ${abs(amount)}, {{0}}"), x)
