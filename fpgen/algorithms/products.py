@@ -42,18 +42,20 @@ def _karatsuba(context: Context, x: Number, y: Number, levels: int) -> Number:
     middle_terms = [SumTerm(x0, y1), SumTerm(x1, y0)]
     largest = sum(term.max for term in middle_terms)
     length = context.words_for(largest)
-    program.phase(f"Karatsuba on {len(x)} words: the middle term's product, then the low halves and the high halves")
+    program.phase(f"Karatsuba on {len(x)} words: a product of the low halves, of the high, and for the middle term")
     if context.choices.pick("middle term", ["subtractive", "additive"]) == "additive":
         x_sum = program.add(x0, x1)
         cross = multiply(x_sum, x_sum if x is y else program.add(y0, y1))
         low, high = multiply(x0, y0), multiply(x1, y1)
         middle = program.subtract(program.subtract(cross, low, wrap=length), high, wrap=length)
     else:
+        # With additions between the products, and not before and after them, a slow multiplier is seldom idle.
+        low, high = multiply(x0, y0), multiply(x1, y1)
         x_distance, x_negative = _distance(program, x0, x1, half)
         y_distance, y_negative = (x_distance, None) if x is y else _distance(program, y1, y0, half)
-        low, high, cross = multiply(x0, y0), multiply(x1, y1), multiply(x_distance, y_distance)
         negative = None if y_negative is None else program.masked("xor", x_negative, y_negative)
-        middle = _add_signed(program, program.add(low, high, wrap=length), cross, negative, length)
+        both = program.add(low, high, wrap=length)
+        middle = _add_signed(program, both, multiply(x_distance, y_distance), negative, length)
     middle = program.at_most(middle, largest, equals=middle_terms)
     whole = SumTerm(x, y)
     upper = program.add(low[half:].below(high, half), middle, wrap=context.words_for(whole.max) - half)
@@ -66,8 +68,8 @@ def _leaf(context: Context, x: Number, y: Number) -> SumTerm:
     may_pair = policy.karatsuba is None and policy.karatsuba_leaf <= _MOST_PAIRED and x is not y
     if not may_pair or not 2 <= len(x) == len(y) <= _MOST_PAIRED:
         return SumTerm(x, y)
-    # Halving does better on an even length.
-    options = ["by pairs", "schoolbook"] if len(x) % 2 else ["schoolbook", "by pairs"]
+    # Halving does better on four limbs.
+    options = ["by pairs", "schoolbook"] if len(x) != 4 else ["schoolbook", "by pairs"]
     is_paired = context.choices.pick(f"products of {len(x)} limbs", options) == "by pairs"
     return SumTerm(_by_pairs(context.program, x, y)) if is_paired else SumTerm(x, y)
 
@@ -76,13 +78,13 @@ def _by_pairs(program: Program, x: Number, y: Number) -> Number:
     """Karatsuba's identity for every pair of words: x_i y_j + x_j y_i = x_i y_i + x_j y_j + (x_i - x_j)(y_j - y_i)."""
     count, whole = len(x), SumTerm(x, y)
     xs, ys = ([number[index : index + 1] for index in range(count)] for number in (x, y))
-    pairs = list(combinations(range(count), 2))
     program.phase(f"Karatsuba on each pair of {count} words")
-    distances = [(*_distance(program, xs[i], xs[j], 1), *_distance(program, ys[j], ys[i], 1)) for i, j in pairs]
     diagonal = program.sum([SumTerm(xs[index], ys[index], index) for index in range(count)])
     total = program.sum([SumTerm(diagonal, shift=index) for index in range(count)])
     terms = {(i, j): SumTerm(xs[i], ys[i], i + j) for i in range(count) for j in range(count)}
-    for (i, j), (x_distance, x_negative, y_distance, y_negative) in zip(pairs, distances):
+    for i, j in combinations(range(count), 2):
+        x_distance, x_negative = _distance(program, xs[i], xs[j], 1)
+        y_distance, y_negative = _distance(program, ys[j], ys[i], 1)
         cross, negative = program.sum([SumTerm(x_distance, y_distance)]), program.masked("xor", x_negative, y_negative)
         upper = _add_signed(program, total[i + j :], cross, negative, 2 * count - i - j)
         terms |= {(i, j): SumTerm(xs[i], ys[j], i + j), (j, i): SumTerm(xs[j], ys[i], i + j)}
