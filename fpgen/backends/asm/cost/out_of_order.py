@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from fpgen.backends.asm.cost.pipeline import Operation, Pipeline, simulate
-from fpgen.backends.asm.mir.instructions import CARRY, ENTRY, NOTE, OVERFLOW, Address, Insn, Kind, Temp
+from fpgen.backends.asm.mir.instructions import CARRY, ENTRY, NOTE, OVERFLOW, Address, Insn, Kind, Region, Temp
 from fpgen.backends.asm.target import Routine, array_of, purpose
 
 # Calls overlap, so the pace is taken over several in a row: this many, for kernels of up to so many instructions.
 _CALLS = ((130, 7), (300, 4), (1500, 2))
 _RUN = 20  # the figure is the mean of this many calls, of which the first overlaps with none
+MOVES_STACK = "moves the stack"
+"""In a prologue or an epilogue: an addition that all later uses of the frame wait for, the next call's too."""
+
 _UNTIMED = {Kind.STORE: "store", Kind.LOAD: "constant"}
 
 
@@ -27,6 +30,9 @@ def model_cycles(core: Pipeline, routine: Routine, prologue: Sequence[str], epil
             Operation(timing, slots, [(start + index, late) for index, late in sources])
             for timing, slots, sources in operations[:length]
         ]
+        if MOVES_STACK in prologue:
+            moves = len(real[0].results) + prologue.index(MOVES_STACK), epilogue.index(MOVES_STACK) - len(epilogue)
+            operations[start + moves[0]].sources.append((start + moves[1], 0))
         for index, offset in inputs if core.chains_calls else ():
             if offset in outputs:
                 operations[start + index].sources.append((start - length + outputs[offset], 0))
@@ -49,9 +55,14 @@ def _decode(
     assert entry.op is ENTRY
     # The caller sets each argument, and that waits for a port behind the last call's backlog.
     opening = [*["move"] * len(entry.results), *prologue]
-    operations, closing = (
-        [Operation(timings[n], timings[n].slots, []) for n in names] for names in (opening, epilogue)
-    )
+    stack = [(opening.index(MOVES_STACK), 0)] if MOVES_STACK in opening else []
+
+    def framing(name: str, sources: list[tuple[int, int]]) -> Operation:
+        timing = timings["alu" if name == MOVES_STACK else name]
+        return Operation(timing, timing.slots, sources)
+
+    operations = [framing(name, stack * (name == "store pair")) for name in opening]
+    closing = [framing(name, stack * (name in ("load pair", MOVES_STACK))) for name in epilogue]
     shares = Counter(prologue=sum(operation.slots for operation in operations + closing))
     inputs: list[tuple[int, int]] = []
     outputs: dict[int, int] = {}
@@ -62,9 +73,10 @@ def _decode(
         timing = timings[op.timing or _UNTIMED.get(op.kind, "move")]
         slots = timing.slots + (timing.splits and type(last) is not Temp)
         if type(last) is Address:
-            address = [made[key] for key in (last.base, last) if key in made]
+            address = [made[key] for key in (last.base, last) if key in made] + stack * (type(last.base) is Region)
             if op.kind is Kind.STORE:
                 made[last] = (len(operations), 0)
+                sources += stack * (type(last.base) is Region)
                 if array_of(last) == "r":
                     outputs[last.offset] = len(operations)
             else:
