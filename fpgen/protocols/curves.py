@@ -2,12 +2,11 @@
 
 import math
 
+from fpgen import kummer
 from fpgen.manifest import Manifest
 from fpgen.protocols.model import Constants, Party, Protocol
 from fpgen.spec import is_prime
 
-_THETA = (-11, 22, 19, 3)
-_KUMMER_BASE = "db3b39cd31630c1fc922c8aa65e1ec0c2f828f7f5eaa6d9d50fa67bb2363797f7be87bd89600a3d3c377eee762478a19"
 _CSIDH_EXPONENT = 5
 
 
@@ -32,41 +31,13 @@ def _xdh(name: str, prime: str, size: int, coefficient: int, base: int, cofactor
     )
 
 
-def _projective_inverse(values: tuple[int, ...]) -> list[int]:
-    return [math.lcm(*values) // value for value in values]
-
-
-def _dual(a: int, b: int, c: int, d: int) -> tuple[int, ...]:
-    return a + b + c + d, a + b - c - d, a - b + c - d, a - b - c + d
-
-
-def _step_constants() -> dict[str, int]:
-    """Of either sign, so that only the first of each four is negative."""
-    inverses = {"k": _projective_inverse(_THETA), "h": _projective_inverse(_dual(*_THETA))}
-    return {
-        f"{letter}{index}": value if values[-1] > 0 else -value
-        for letter, values in inverses.items()
-        for index, value in enumerate(values, 1)
-    }
-
-
 def _kummer_constants(field: Manifest) -> Constants:
-    a, b, c, d = _THETA
-    dual = _dual(*_THETA)
-    over_f, over_g, over_h = (pow(n, -1, field.prime) for n in (a * d - b * c, a * c - b * d, a * b - c * d))
-    elements = {
-        "zero": [0],
-        "one": [1],
-        "surface_e": [4 * math.prod(_THETA) * (math.prod(dual) * over_f * over_g * over_h) ** 2],
-        "surface_f": [(a * a - b * b - c * c + d * d) * over_f],
-        "surface_g": [(a * a - b * b + c * c - d * d) * over_g],
-        "surface_h": [(a * a + b * b - c * c - d * d) * over_h],
-    }
+    surface = {f"surface_{letter}": [value] for letter, value in zip("efgh", kummer.surface_coefficients())}
     tables = {
-        "theta": ("uint16_t", [abs(value) for value in _THETA]),
-        "base_point": ("uint8_t", list(bytes.fromhex(_KUMMER_BASE))),
+        "theta": ("uint16_t", [abs(value) for value in kummer.THETA]),
+        "base_point": ("uint8_t", list(kummer.BASE_POINT)),
     }
-    return Constants({"SECRET_BITS": 251}, elements, tables)
+    return Constants({"SECRET_BITS": kummer.SECRET_BITS}, {"zero": [0], "one": [1], **surface}, tables)
 
 
 def _chain_bits(n: int) -> int:
@@ -127,7 +98,7 @@ KUMMER = Protocol(
     shared_bytes=48,
     constants=_kummer_constants,
     formulas="kummer.yaml",
-    formula_constants=_step_constants(),
+    formula_constants=kummer.step_constants(),
 )
 
 CSIDH = csidh_protocol("csidh512", [*(n for n in range(3, 374) if is_prime(n)), 587])

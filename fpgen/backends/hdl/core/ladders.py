@@ -1,10 +1,10 @@
 """The two protocols: their formulas, how many units they get, and how their bytes become numbers."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from fpgen import kummer
 from fpgen.backends.hdl import netlist
 from fpgen.backends.hdl.netlist import Signal
 from fpgen.formula import Array, Definition, Formula, parse
@@ -13,7 +13,6 @@ from fpgen.spec.document import parse_document, read_text
 from fpgen.spec.formulas import WrittenFormula, read_formulas, resolve_formulas
 
 SECRET_BITS = BLIND_BITS = 256
-THETA = (-11, 22, 19, 3)
 
 
 class Decoded(NamedTuple):
@@ -89,16 +88,6 @@ def _decode_kummer(job: int, secret: Signal, peer: Signal, blind: Signal) -> Dec
     return Decoded({"w": wrapped, "blind": halves}, _swaps(scalar), top_bits)
 
 
-def _kummer_constants() -> dict[str, int]:
-    a, b, c, d = THETA
-    dual = (a + b + c + d, a + b - c - d, a - b + c - d, a - b - c + d)
-    constants = dict(zip("abcdABCD", (*THETA, *dual)))
-    for letter, point in (("k", THETA), ("h", dual)):
-        multiple = math.lcm(*point) * (1 if point[1] > 0 else -1)  # so that only the first is negative
-        constants |= {f"{letter}{number}": multiple // value for number, value in enumerate(point, 1)}
-    return constants
-
-
 X25519 = Ladder(
     name="x25519",
     title="X25519 (RFC 7748)",
@@ -115,14 +104,14 @@ X25519 = Ladder(
 KUMMER = Ladder(
     name="kummer1271",
     title="Key exchange on the Kummer surface of Gaudry and Schost's curve",
-    prime=2**127 - 1,
+    prime=kummer.PRIME,
     jobs=2,
-    steps=251,
+    steps=kummer.SECRET_BITS,
     elements=3,
     spare_bits=1,
     sum_terms=4,
     sum_units=1,
-    constants=_kummer_constants(),
+    constants=dict(zip("abcdABCD", (*kummer.THETA, *kummer.hadamard(kummer.THETA)))) | kummer.step_constants(),
     decode=_decode_kummer,
 )
 LADDERS = {ladder.name: ladder for ladder in (X25519, KUMMER)}

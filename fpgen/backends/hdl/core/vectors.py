@@ -1,12 +1,12 @@
 """Jobs for a core, with their results by big integers. Nothing here reads the core's formulas."""
 
-import math
 from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
-from fpgen.backends.hdl.core.ladders import BLIND_BITS, KUMMER, SECRET_BITS, THETA, X25519, Ladder
+from fpgen.backends.hdl.core.ladders import BLIND_BITS, KUMMER, SECRET_BITS, X25519, Ladder
 from fpgen.backends.hdl.netlist import ones
+from fpgen.kummer import BASE_POINT, THETA, hadamard, surface_coefficients
 
 # RFC 7748, section 5.2: scalar and coordinate. The second coordinate has its top bit set.
 _RFC_7748 = (
@@ -20,7 +20,6 @@ _RFC_7748 = (
     ),
 )
 _ORDER_EIGHT = 325606250916557431795983626356110631294008115727848805560023387167927233504
-_KUMMER_BASE = "db3b39cd31630c1fc922c8aa65e1ec0c2f828f7f5eaa6d9d50fa67bb2363797f7be87bd89600a3d3c377eee762478a19"
 
 
 class Run(NamedTuple):
@@ -75,8 +74,8 @@ def kummer(secret: int, peer: int) -> int:
         return 0
 
     def added(first: Sequence[int], second: Sequence[int], difference: Sequence[int]) -> list[int]:
-        dual = [x * y * pow(z, -1, p) for x, y, z in zip(*map(_hadamard, (first, second, THETA)))]
-        return [x * x * pow(y, -1, p) % p for x, y in zip(_hadamard(dual), difference)]
+        dual = [x * y * pow(z, -1, p) for x, y, z in zip(*map(hadamard, (first, second, THETA)))]
+        return [x * x * pow(y, -1, p) % p for x, y in zip(hadamard(dual), difference)]
 
     pair = [list(THETA), base]
     for bit in map(int, f"{secret % 2**251:b}"):
@@ -85,20 +84,10 @@ def kummer(secret: int, peer: int) -> int:
     return _packed([x * pow(other, -1, p) % p for other in others], 128) if all(pair[0]) else 0
 
 
-def _hadamard(point: Sequence[int]) -> list[int]:
-    x, y, z, t = point
-    return [x + y + z + t, x + y - z - t, x - y + z - t, x - y - z + t]
-
-
 def _is_on_surface(point: Sequence[int]) -> bool:
-    p, (a, b, c, d), (x, y, z, t) = KUMMER.prime, THETA, point
-    over_f, over_g, over_h = (pow(n, -1, p) for n in (a * d - b * c, a * c - b * d, a * b - c * d))
-    inner = x * x + y * y + z * z + t * t
-    inner -= (a * a - b * b - c * c + d * d) * over_f * (x * t + y * z)
-    inner -= (a * a - b * b + c * c - d * d) * over_g * (x * z + y * t)
-    inner -= (a * a + b * b - c * c - d * d) * over_h * (x * y + z * t)
-    e = 4 * math.prod(THETA) * (math.prod(_hadamard(THETA)) * over_f * over_g * over_h) ** 2
-    return (inner * inner - e * x * y * z * t) % p == 0
+    (e, f, g, h), (x, y, z, t) = surface_coefficients(), point
+    inner = x * x + y * y + z * z + t * t - f * (x * t + y * z) - g * (x * z + y * t) - h * (x * y + z * t)
+    return (inner * inner - e * x * y * z * t) % KUMMER.prime == 0
 
 
 def _packed(numbers: Sequence[int], width: int) -> int:
@@ -115,7 +104,7 @@ def _x25519_jobs(random: Random) -> list[tuple[int, int]]:
 
 def _kummer_jobs(random: Random) -> list[tuple[int, int]]:
     """Good keys beside keys that are off the surface, not below p, or zero, in either place."""
-    base = from_hex(_KUMMER_BASE)
+    base = int.from_bytes(BASE_POINT, "little")
     key = kummer(random.getrandbits(SECRET_BITS), base)
     peers = [base, key, key, key ^ 1, base | (1 << 255), base, 0, key >> 128 << 128 | KUMMER.prime]
     return [*((random.getrandbits(SECRET_BITS), peer) for peer in peers), (ones(SECRET_BITS), key), (0, key)]
