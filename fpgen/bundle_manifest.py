@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fpgen.errors import InputError
+from fpgen.lane_contract import LaneForm
 from fpgen.manifest import FORMAT, Manifest, manifest_from
 from fpgen.ownership import sha256
 
@@ -31,11 +32,13 @@ class BundleManifest:
     def public(self, label: str) -> Manifest:
         return renamed(self.parts[label], self.name)
 
+    @property
+    def lanes(self) -> LaneForm | None:
+        """One part has them, and C stands in for them on the other platforms."""
+        return next((part.lanes for part in self.parts.values() if part.lanes), None)
+
     def without_proofs(self) -> "BundleManifest":
-        parts = {
-            label: replace(part, kernels={name: replace(one, proved=False) for name, one in part.kernels.items()})
-            for label, part in self.parts.items()
-        }
+        parts = {label: part.without_proofs() for label, part in self.parts.items()}
         return replace(self, parts=parts, proved_files={})
 
     def to_json(self) -> str:
@@ -49,8 +52,7 @@ class BundleManifest:
 
 
 def renamed(part: Manifest, name: str) -> Manifest:
-    kernels = {kernel: replace(record, symbol=f"{name}_{kernel}") for kernel, record in part.kernels.items()}
-    return replace(part, name=name, kernels=kernels)
+    return replace(part.with_records(lambda kernel, record: replace(record, symbol=f"{name}_{kernel}")), name=name)
 
 
 def load_bundle(path: Path) -> BundleManifest | None:

@@ -57,6 +57,11 @@ class Signature:
     def arrays(self) -> list[Argument]:
         return [argument for argument in self.arguments if argument.elements]
 
+    @property
+    def elements(self) -> int:
+        """In all its arrays."""
+        return sum(argument.elements for argument in self.arguments)
+
     @staticmethod
     def of(definition: Definition) -> "Signature":
         """A user's formula. `in` arrays may be the same, and an `out` may be any `in` of its length."""

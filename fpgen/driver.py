@@ -19,6 +19,8 @@ from fpgen.emulate import assemble
 from fpgen.errors import CheckError
 from fpgen.field import Field
 from fpgen.helpers import HELPERS, possible_helpers
+from fpgen.lane_contract import LaneForm
+from fpgen.lanes import compile_lanes
 from fpgen.machines import c
 from fpgen.manifest import FILE_NAME, KernelRecord, Manifest
 from fpgen.portable import portable_compiler
@@ -50,7 +52,10 @@ def build_files(job: Job, options: Options | None = None) -> Built:
 def emit_files(compilation: Compilation, options: Options) -> Built:
     job, scheduler, banner = compilation.job, compilation.scheduler, _banner(compilation.job, options)
     source = f"{job.name}.S"
-    text = render_assembly(job, scheduler.field, scheduler.target, compilation.kernels, compilation.public, banner)
+    lanes = compile_lanes(job, scheduler.field) if job.has_lanes else []
+    text = render_assembly(
+        job, scheduler.field, scheduler.target, compilation.kernels, compilation.public, banner, lanes
+    )
     with _scratch_folder(job) as folder:
         (folder / source).write_bytes(text.encode())
         sizes = assemble(folder / source, job.target, cpu=job.cpu).sizes
@@ -60,6 +65,11 @@ def emit_files(compilation: Compilation, options: Options) -> Built:
             if kernel.name in compilation.public
         }
         manifest = _manifest(job, scheduler.field, figures)
+        for routine in lanes:
+            symbol = f"{job.name}_{routine.name}"
+            manifest.lane_records[routine.name] = KernelRecord(
+                symbol, sizes[symbol], routine.frame.stack, routine.cycles
+            )
         files = {source: text, **render_c_files(manifest, banner, options.selftest, options.rust)}
         return _judged(folder, manifest, files, options)
 
@@ -134,6 +144,7 @@ def _manifest(job: Job, field: Field, figures: dict[str, tuple[int, int, int]]) 
         powers=dict(job.powers),
         helpers=possible_helpers(HELPERS, kernels, field.radix, job.square_of_i is not None),
         small_bound=small_bound(job.limb_bits),
+        lanes=LaneForm.of(job.prime) if job.has_lanes else None,
     )
 
 

@@ -5,15 +5,27 @@ import json
 import os
 import re
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from fpgen.contract import KERNELS, SMALL_BOUND, Signature, usual_nonresidue
+from fpgen.contract import KERNELS, SMALL_BOUND, Argument, Signature, usual_nonresidue
 from fpgen.errors import InputError
 from fpgen.formula import Definition, Formula, FormulaError, parse
 from fpgen.formula.stored import as_mapping, from_mapping
 from fpgen.helpers import FIRST_HELPERS, HELPERS, Helper, possible_helpers, power_helper
+from fpgen.lane_contract import (
+    LANES,
+    LIMB_BITS,
+    MOST_BITS,
+    TARGET,
+    VECTOR_BYTES,
+    LaneForm,
+    LaneKernel,
+    batched,
+    lane_kernels,
+)
 from fpgen.machines import GUARANTEES, ISAS, c
 
 FILE_NAME = "manifest.json"
@@ -21,7 +33,16 @@ FORMAT = 1
 
 _BIG_INTEGERS = ("prime", "radix", "bound", "wide_bound")
 # So that a manifest from before they existed is saved as it was.
-_LEFT_OUT_IF_EMPTY = ("guarantees", "proved_files", "nonresidue", "constants", "powers", "helpers", "small_bound")
+_LEFT_OUT_IF_EMPTY = (
+    "guarantees",
+    "proved_files",
+    "nonresidue",
+    "constants",
+    "powers",
+    "helpers",
+    "small_bound",
+    "lanes",
+)
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _REQUIRED: Any = object()
 
@@ -60,6 +81,8 @@ class Manifest:
     powers: dict[str, int] = field(default_factory=dict)  # the exponents
     helpers: list[str] | None = None  # the first release listed none
     small_bound: int = SMALL_BOUND  # what `mul_small` takes
+    lanes: LaneForm | None = None
+    lane_records: dict[str, KernelRecord] = field(default_factory=dict)  # the file lists them under "kernels" too
     proved_files: dict[str, str] = field(default_factory=dict, compare=False)  # the hashes of what `proved` speaks of
     extra: dict[str, Any] = field(default_factory=dict)
 
@@ -99,7 +122,41 @@ class Manifest:
         powers = {name: power_helper(exponent) for name, exponent in self.powers.items()}
         return {name: HELPERS[name] for name in names} | powers
 
+    @property
+    def records(self) -> dict[str, KernelRecord]:
+        """Of every kernel, scalar or on lanes."""
+        return self.kernels | self.lane_records
+
+    @property
+    def lane_kernels(self) -> dict[str, LaneKernel]:
+        return lane_kernels(self.signatures) if self.lanes else {}
+
+    @property
+    def batched(self) -> dict[str, Signature]:
+        """The scalar kernels that have a `_many`."""
+        return batched(self.signatures) if self.lanes else {}
+
+    @property
+    def signatures(self) -> dict[str, Signature]:
+        """Of the scalar kernels."""
+        return {kernel: self.signature(kernel) for kernel in self.kernels}
+
+    def lane_array_bytes(self, kernel: LaneKernel, argument: Argument) -> int:
+        assert self.lanes
+        each = LANES * self.element_bytes if kernel.is_ordinary(argument) else VECTOR_BYTES * self.lanes.limbs
+        return argument.elements * each
+
+    def with_records(self, change: Callable[[str, KernelRecord], KernelRecord]) -> "Manifest":
+        scalar, lanes = ({name: change(name, own[name]) for name in own} for own in (self.kernels, self.lane_records))
+        return replace(self, kernels=scalar, lane_records=lanes)
+
+    def without_proofs(self) -> "Manifest":
+        return self.with_records(lambda _, record: replace(record, proved=False))
+
     def signature(self, kernel: str) -> Signature:
+        """A lane kernel's is that of one lane."""
+        if kernel in self.lane_records:
+            return self.lane_kernels[kernel].signature
         definition = self.kernels[kernel].formula
         return Signature.of(definition) if definition else KERNELS[kernel]
 
@@ -112,13 +169,13 @@ class Manifest:
         """Of the code, the header, and this manifest without these hashes and keys that fpgen does not know."""
         paths = [folder / f"{self.name}{suffix}" for suffix in (".S", ".h")]
         contents = {path.name: path.read_bytes() for path in paths if path.is_file()}
-        kernels = {name: replace(record, extra={}) for name, record in self.kernels.items()}
-        contents[FILE_NAME] = replace(self, kernels=kernels, proved_files={}, extra={}).to_json().encode()
+        known = self.with_records(lambda _, record: replace(record, extra={}))
+        contents[FILE_NAME] = replace(known, proved_files={}, extra={}).to_json().encode()
         return {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
 
     def has_stale_proof(self, folder: Path) -> bool:
         """Whether any `proved` speaks of other bytes than those in the folder."""
-        if not any(record.proved for record in self.kernels.values()):
+        if not any(record.proved for record in self.records.values()):
             return False
         now, source = self.hashes_for_proof(folder), f"{self.name}.S"
         # The first release recorded only what it had generated.
@@ -127,7 +184,9 @@ class Manifest:
     def to_json(self) -> str:
         document = {"format": FORMAT, **_plain(self)}
         document.update({key: hex(getattr(self, key)) for key in _BIG_INTEGERS})
-        document["kernels"] = {name: _plain_kernel(record) for name, record in self.kernels.items()}
+        document["kernels"] = {name: _plain_kernel(record) for name, record in self.records.items()}
+        del document["lane_records"]
+        document["lanes"] = self.lanes and {"count": LANES, "limbs": self.lanes.limbs, "bound": hex(self.lanes.bound)}
         document["nonresidue"] = self.nonresidue and hex(self.nonresidue)
         document["constants"] = {name: list(map(hex, parts)) for name, parts in self.constants.items()}
         document["powers"] = {name: hex(exponent) for name, exponent in self.powers.items()}
@@ -162,6 +221,8 @@ class Manifest:
 def manifest_from(document: object) -> Manifest:
     """Raises ValueError."""
     manifest = _parse(document)
+    if manifest.lanes:
+        _take_lane_records(manifest)
     _validate(manifest)
     return manifest
 
@@ -217,6 +278,7 @@ def _parse(document: object) -> Manifest:
         powers={name: int(str(exponent), 16) for name, exponent in top.take("powers", dict, {}).items()},
         helpers=top.take("helpers", list, None),
         small_bound=int(top.take("small_bound", str, hex(SMALL_BOUND)), 16),
+        lanes=_parse_lanes(top.take("lanes", dict, None)),
         proved_files=top.take("proved_files", dict, {}),
         extra=top.rest,
     )
@@ -233,6 +295,29 @@ def _parse_kernel(name: str, document: object) -> KernelRecord:
     return KernelRecord(
         symbol, size, stack, cycles, proved, None if formula is None else from_mapping(formula), record.rest
     )
+
+
+def _parse_lanes(document: object) -> LaneForm | None:
+    if document is None:
+        return None
+    lanes = _Reader(document, '"lanes"')
+    if lanes.take("count", int) != LANES:
+        raise ValueError(f"this version of fpgen knows only {LANES} lanes")
+    return LaneForm(lanes.take("limbs", int), lanes.take_big("bound"))
+
+
+def _take_lane_records(manifest: Manifest) -> None:
+    """The scalar kernels say which lane kernels there must be."""
+    assert manifest.lanes
+    if manifest.target != TARGET or manifest.prime.bit_length() > MOST_BITS:
+        raise ValueError(f'"lanes" are for {TARGET}, and primes of up to {MOST_BITS} bits')
+    if manifest.lanes != LaneForm.of(manifest.prime):
+        raise ValueError(f'"lanes" must have as few limbs of {LIMB_BITS} bits as hold 4p, and a bound of 2p')
+    records = manifest.kernels
+    manifest.kernels = {name: record for name, record in records.items() if name in KERNELS or record.formula}
+    manifest.lane_records = {name: record for name, record in records.items() if name not in manifest.kernels}
+    if odd := manifest.lane_records.keys() ^ manifest.lane_kernels.keys():
+        raise ValueError(f"{min(odd)!r} is {'not a' if min(odd) in records else 'a missing'} kernel of these lanes")
 
 
 def _parse_constant(name: str, parts: object) -> tuple[int, ...]:
@@ -285,6 +370,7 @@ def _validate(manifest: Manifest) -> None:
                 manifest.formula(name)
         except FormulaError as error:
             raise ValueError(f"line {error.line} of the formula of {name}: {error}") from None
+    for name, record in manifest.records.items():
         if record.symbol != f"{manifest.name}_{name}":
             raise ValueError(f"the symbol of {name} must be {manifest.name}_{name}")
         if record.stack < 0:

@@ -26,7 +26,7 @@ def changes(folder: Path, manifest: Manifest, files: Mapping[str, str]) -> Chang
     found: Changes = {path: text for path, text in wanted.items() if content_of(path) != text.encode()}
     if not (old := stored.get(place)):
         return found
-    differs_by_proofs = found.keys() == {place} and _is_as_written(place, old) and _without_proofs(old) == manifest
+    differs_by_proofs = found.keys() == {place} and _is_as_written(place, old) and old.without_proofs() == manifest
     if differs_by_proofs and old.proved_files and not old.has_stale_proof(folder):
         return {}  # a proof of the same bytes still stands
     hashes = _hashes(old)
@@ -56,7 +56,7 @@ def written_in(folder: Path) -> Hashes:
     if any(is_marked(content_of(source) or b"") for source in folder.glob("*.[Sc]")):
         known[folder / FILE_NAME] = set()  # ours, even if it is damaged
     for path, manifest in _manifests(folder).items():
-        has_additions = manifest.extra.keys() - {_OTHER_FILES} or any(k.extra for k in manifest.kernels.values())
+        has_additions = manifest.extra.keys() - {_OTHER_FILES} or any(k.extra for k in manifest.records.values())
         known[path] = set() if has_additions else {sha256(manifest.to_json().encode())}
         for name, digest in _hashes(manifest).items():
             known.setdefault(folder / name, set()).add(digest)
@@ -90,7 +90,3 @@ def _hashes(manifest: Manifest) -> dict[str, str]:
 
 def _is_as_written(path: Path, manifest: Manifest) -> bool:
     return content_of(path) == manifest.to_json().encode()
-
-
-def _without_proofs(manifest: Manifest) -> Manifest:
-    return replace(manifest, kernels={name: replace(record, proved=False) for name, record in manifest.kernels.items()})

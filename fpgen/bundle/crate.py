@@ -1,5 +1,6 @@
 """A bundle as a Rust crate, with the constants that `ff::PrimeField` asks for."""
 
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -68,7 +69,7 @@ def least_generator(prime: int) -> int:
 
 
 def render_crate(bundle: BundleManifest, banner: str) -> dict[str, str]:
-    field = bundle.public("c/64")
+    field = replace(bundle.public("c/64"), lanes=bundle.lanes)
     p = field.prime
     generator = field.constants[GENERATOR][0] if GENERATOR in field.constants else least_generator(p)
     twos = gmpy2.bit_scan1(p - 1)

@@ -38,7 +38,9 @@ def bundle_jobs(spec: Spec) -> list[Job]:
         radix = 1 << size if leader.reduction.startswith("montgomery") else 1
     else:
         radix = scheduler_for(next(job for job in jobs if job.target == x86_64.ISA.name)).field.radix
-    return [replace(job, least_bits=size) for job in _jobs(spec, {"radix": radix})]
+    jobs = [replace(job, least_bits=size) for job in _jobs(spec, {"radix": radix})]
+    # The lanes are the same beside either x86-64 cpu, so only the first has them.
+    return [replace(job, lanes=1) if job.cpu in list(DISPATCHED)[1:] else job for job in jobs]
 
 
 def _jobs(spec: Spec, shared: dict[str, Any]) -> list[Job]:

@@ -40,7 +40,8 @@ def bundle_banner(name: str, builds: list[Built], flags: str) -> str:
         own = {key: value for key, value in own.items() if value != spec.get(key)}
         if part.cpu != ISAS[part.target].cpus[0] and sum(one.manifest.target == part.target for one in builds) == 1:
             own["cpu"] = part.cpu
-        targets |= {part.target: own} if own else {}
+        if own:
+            targets.setdefault(part.target, {}).update(own)
     lines = spec_lines(spec | ({"targets": targets} if targets else {}))
     return banner_of("for every platform", f"fpgen bundle {name}.yaml{flags}", name, lines)
 
@@ -49,7 +50,8 @@ def join(name: str, builds: list[Built], banner: str) -> tuple[BundleManifest, d
     portable = [built for built in builds if built.manifest.is_portable]
     platforms = _platforms([built for built in builds if not built.manifest.is_portable])
     # A caller may count only on what every platform gives.
-    interface = replace(portable[0].manifest, small_bound=SMALL_BOUND)
+    lanes = next((built.manifest.lanes for built in builds if built.manifest.lanes), None)
+    interface = replace(portable[0].manifest, small_bound=SMALL_BOUND, lanes=lanes)
     helpers: dict[str, list[int]] = {}
     for platform in platforms:
         text = render_bundled_helpers(renamed(next(iter(platform.parts.values())), name))
@@ -69,7 +71,7 @@ def join(name: str, builds: list[Built], banner: str) -> tuple[BundleManifest, d
     }
     parts = {label_of(built.manifest): replace(built.manifest, files={}, proved_files={}) for built in builds}
     manifest = BundleManifest(name, __version__, parts, split(files[f"{name}_asm.S"])[0], {})
-    if any(record.proved for part in parts.values() for record in part.kernels.values()):
+    if any(record.proved for part in parts.values() for record in part.records.values()):
         manifest.proved_files = {manifest.assembly: sha256(files[manifest.assembly].encode())}
     return manifest, files
 

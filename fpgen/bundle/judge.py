@@ -8,9 +8,8 @@ from pathlib import Path
 
 from fpgen.bundle_manifest import BundleManifest, split
 from fpgen.check import check_directory, check_helpers
-from fpgen.check.harness import Harness
 from fpgen.check.interface import require_true_header
-from fpgen.check.kernels import check_kernel, machine_for
+from fpgen.check.kernels import check_all, harnesses
 from fpgen.emulate import assemble
 from fpgen.emulate.objects import read_object
 from fpgen.emulate.objects.model import Section
@@ -29,8 +28,8 @@ def verify_bundle(directory: Path, bundle: BundleManifest, effort: int) -> str:
         with _blamed_on(directory, bundle, folder):
             check_directory(folder, effort)
     helpers = check_joined(directory, bundle, effort, with_helpers=True)
-    first = next(iter(bundle.parts.values()))
-    remarks = [f"{len(first.kernels)} kernels and {len(helpers)} helpers pass, in {len(bundle.parts)} builds"]
+    first = max(bundle.parts.values(), key=lambda part: len(part.records))
+    remarks = [f"{len(first.records)} kernels and {len(helpers)} helpers pass, in {len(bundle.parts)} builds"]
     if untested := [helper for helper in first.promised_helpers if helper not in helpers]:
         remarks.append(f"too slow to emulate, and not tested: {', '.join(untested)}")
     if bundle.proved_files and has_stale_proof(directory, bundle):
@@ -68,7 +67,8 @@ def prove_bundle(directory: Path, bundle: BundleManifest) -> str:
     if failures:
         raise CheckError("\n".join(failures))
     proved = [part for part in bundle.parts.values() if not part.is_portable]
-    return f"{len(proved[0].kernels)} kernels proved, in {len(proved)} builds; the portable C is only tested"
+    kernels = max(len(part.records) for part in proved)
+    return f"{kernels} kernels proved, in {len(proved)} builds; the portable C is only tested"
 
 
 def require_intact_frame(directory: Path, bundle: BundleManifest) -> None:
@@ -137,23 +137,22 @@ def check_joined(
                 else:
                     _check_kernels(folder, public, effort * _JOINED_CALLS, first_call)
                     require_true_header(folder, public)
-                tested += [check_helpers(folder, first_call=first_call)] if with_helpers else []
+                tested += (
+                    [check_helpers(folder, first_call=first_call, has_many=bool(bundle.lanes))] if with_helpers else []
+                )
     return min(tested, key=len, default=[])
 
 
 def _check_kernels(folder: Path, public: Manifest, calls: int, first_call: str | None) -> None:
     source = folder / public.kernel_file
     for defines in ISAS[public.target].variants:
-        machine = machine_for(assemble(source, public.target, cpu=public.cpu, defines=defines), public)
+        image = assemble(source, public.target, cpu=public.cpu, defines=defines)
+        scalar, *others = harnesses(image, public)
         if first_call:  # it asks the processor; from then on a kernel may read the answer, and may not write it
-            machine.call(first_call)
-            machine.image.sections = [replace(section, writable=False) for section in machine.image.sections]
-        harness = Harness(machine, public)
-        for kernel, record in public.kernels.items():
-            try:
-                check_kernel(harness, kernel, calls)
-            except CheckError as error:
-                raise CheckError(f"{source}: {record.symbol}: {error}") from None
+            scalar.machine.call(first_call)
+            image.sections = [replace(section, writable=False) for section in image.sections]
+        for harness in (scalar, *others):
+            check_all(harness, calls, str(source))
 
 
 def _each_part(directory: Path, bundle: BundleManifest) -> Iterator[tuple[str, Path]]:

@@ -1,34 +1,48 @@
 """One call of one kernel: lay out its arrays between guard bytes, run it, and judge what it left."""
 
 import random
-from itertools import accumulate
+from itertools import accumulate, islice
 
-from fpgen.check.operands import Operands
+from fpgen.check.operands import Operands, OperandSource
 from fpgen.check.reference import Aliasing, describe_aliasing, part_bytes, promises
-from fpgen.contract import ArgumentKind
+from fpgen.contract import Argument, ArgumentKind
 from fpgen.emulate import Machine, Msp430xMachine
 from fpgen.emulate.machine import Integer
 from fpgen.emulate.native import NativeMachine
 from fpgen.errors import CheckError
 from fpgen.machines import ANY_MULTIPLIER_MODE, EXECUTE_ONLY
 from fpgen.machines.msp430x import MODE_BITS
-from fpgen.manifest import Manifest
+from fpgen.manifest import KernelRecord, Manifest
 
 _GUARD_BYTES = 24
+_LONG_KERNEL, _FEWEST_CALLS = 200_000, 24  # a formula of more cycles gets fewer calls, down to this many
 
 
 class Harness:
+    _alignment = 8  # arrays get no more than this, or than C promises them
+
     def __init__(self, machine: Machine | NativeMachine, manifest: Manifest) -> None:
         self.machine, self.manifest = machine, manifest
         self._noise = random.Random(0)
         self._word_bits = machine.isa.word_bits if isinstance(machine, Machine) else 64
-        # Arrays get no more alignment than C promises them.
-        self._guard = _GUARD_BYTES + min(self._word_bits, manifest.limb_bits) // 8
-        self._arena = machine.allocate(max(self._starts(kernel)[-1] for kernel in manifest.kernels))
+        self._guard = _GUARD_BYTES + min(self._word_bits // 8, manifest.limb_bits // 8, self._alignment)
+        self._arena = machine.allocate(max(self._starts(kernel)[-1] for kernel in self.records))
+
+    @property
+    def records(self) -> dict[str, KernelRecord]:
+        """The kernels that it can call."""
+        return self.manifest.kernels
+
+    def cases(self, kernel: str, calls: int) -> list[Operands]:
+        affordable = max(_FEWEST_CALLS, calls * _LONG_KERNEL // max(self.records[kernel].cycles, _LONG_KERNEL))
+        return list(islice(OperandSource(self.manifest, f"{kernel} {calls}").cases(kernel), min(calls, affordable)))
+
+    def _array_bytes(self, kernel: str, argument: Argument) -> int:
+        return argument.elements * self.manifest.element_bytes
 
     def _starts(self, kernel: str) -> list[int]:
         """Where each array starts, and last where the guard after them all ends."""
-        sizes = (argument.elements * self.manifest.element_bytes for argument in self.manifest.signature(kernel).arrays)
+        sizes = (self._array_bytes(kernel, argument) for argument in self.manifest.signature(kernel).arrays)
         return list(accumulate((size + self._guard for size in sizes), initial=self._guard))
 
     def select(self, kernel: str, aliasing: Aliasing) -> None:
@@ -41,7 +55,7 @@ class Harness:
         if isinstance(self.machine, Machine):
             top, convention = self.machine.entry_sp, self.machine.convention
             caller = top + convention.return_bytes
-            lowest = max(top - self.manifest.kernels[kernel].stack, self.machine.stack_floor)
+            lowest = max(top - self.records[kernel].stack, self.machine.stack_floor)
             self._frame = range(lowest, top)
             spans = {name: self._span(name, self._arena) for name in names}
             outputs = [spans[name] for name in names if self._arrays[name].written]
@@ -66,7 +80,7 @@ class Harness:
 
     def _span(self, name: str, base: int = 0) -> range:
         start = base + self._offsets[name]
-        return range(start, start + self._arrays[name].elements * self.manifest.element_bytes)
+        return range(start, start + self._array_bytes(self._kernel, self._arrays[name]))
 
     def _aliased(self, operands: Operands) -> Operands:
         shared: Operands = {}
@@ -76,10 +90,14 @@ class Harness:
         memory = bytearray(self._noise.randbytes(self._size))
         for name, argument in self._arrays.items():
             if argument.read:
-                size, span = part_bytes(argument, self.manifest), self._span(name)
-                memory[span.start : span.stop] = b"".join(part.to_bytes(size, "little") for part in operands[name])
+                span = self._span(name)
+                memory[span.start : span.stop] = self._encoded(argument, operands[name])
         self.machine.write(self._arena, bytes(memory))
         return memory
+
+    def _encoded(self, argument: Argument, parts: list[int]) -> bytes:
+        size = part_bytes(argument, self.manifest)
+        return b"".join(part.to_bytes(size, "little") for part in parts)
 
     def _registers(self, operands: Operands) -> list[int]:
         registers = []
@@ -94,7 +112,7 @@ class Harness:
         return registers
 
     def _call(self, operands: Operands) -> None:
-        symbol, registers = self.manifest.kernels[self._kernel].symbol, self._registers(operands)
+        symbol, registers = self.records[self._kernel].symbol, self._registers(operands)
         if not isinstance(self.machine, Machine):
             self.machine.call(symbol, *registers)
             return
@@ -114,13 +132,20 @@ class Harness:
             )
 
     def _judge(self, operands: Operands, before: bytearray, after: bytes) -> None:
+        self._judge_results(operands, after)
+        for span in (self._span(name) for name, argument in self._arrays.items() if argument.written):
+            before[span.start : span.stop] = after[span.start : span.stop]
+        if before != after:
+            raise CheckError("it changes an input or the bytes round an array")
+
+    def _judge_results(self, operands: Operands, after: bytes) -> None:
         manifest, is_exact = self.manifest, self._signature.is_exact
         for promise in promises(self._kernel, manifest, operands):
             argument = promise.argument
             size = part_bytes(argument, manifest)
             start = self._offsets[argument.name] + promise.index * size
-            before[start : start + size] = result = after[start : start + size]
-            got, label = int.from_bytes(result, "little"), _label(argument.name, promise.index, argument.parts)
+            got = int.from_bytes(after[start : start + size], "little")
+            label = _label(argument.name, promise.index, argument.parts)
             error = got * promise.factor - promise.value
             if error if is_exact else error % manifest.prime:
                 residue = promise.value * pow(promise.factor, -1, manifest.prime) % manifest.prime
@@ -128,8 +153,6 @@ class Harness:
                 raise CheckError(f"wrong result: {label} is {got:#x}, and should be {due}")
             if not is_exact and got >= manifest.bound:
                 raise CheckError(f"the result is not below the bound: {label} is {got:#x}")
-        if before != after:
-            raise CheckError("it changes an input or the bytes round an array")
 
 
 def _label(name: str, index: int, parts: int) -> str:

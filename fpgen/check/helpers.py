@@ -1,15 +1,18 @@
 """Test the C helpers and constants of one folder, compiled for its target, against Python's integers."""
 
+from functools import partial
 from pathlib import Path
 
 import gmpy2
 
 from fpgen.check.helper_cases import Case, HelperCases, Input, Numbers
 from fpgen.check.kernels import machine_for
+from fpgen.check.many import check_many
 from fpgen.emulate import Machine, link
 from fpgen.emulate.machine import Integer
 from fpgen.errors import CheckError, InputError
 from fpgen.helpers import EXPORTS, HELPERS, Form, Helper
+from fpgen.lane_contract import batched
 from fpgen.machines import ISAS
 from fpgen.manifest import FILE_NAME, Manifest
 
@@ -27,10 +30,12 @@ def check_helpers(
     optimization: str = "-O2",
     manifest_name: str = FILE_NAME,
     first_call: str | None = None,
+    has_many: bool = False,
 ) -> list[str]:
     """Raise CheckError unless each helper is there, is right and has one trace. Return those tested.
 
     `first_call` is a function to call before them, so that none has the work of a first call in its trace.
+    `has_many` says that the `_many` functions are there even if the manifest has no lanes, as in a bundle.
     """
     manifest = Manifest.load(directory / manifest_name)
     sources = [directory / name for name in manifest.sources]
@@ -38,12 +43,13 @@ def check_helpers(
         if not path.is_file():
             raise InputError(f"{path}: no such file; run `fpgen build` again")
     helpers, constants = manifest.promised_helpers, _constants(manifest)
-    symbols = {name: f"{manifest.name}_{name}" for name in (*HELPERS, *helpers, *constants)}
+    many = {f"{kernel}_many": kernel for kernel in batched(manifest.signatures) if manifest.lanes or has_many}
+    symbols = {name: f"{manifest.name}_{name}" for name in (*HELPERS, *helpers, *constants, *many)}
     # Keeping only what the helpers call lets a field that nearly fills an MSP430X fit with them.
     keep = [*symbols.values(), *filter(None, [first_call])]
     target, cpu = manifest.hosts[0]
     image = link(sources, target, cpu=cpu, toolchain=toolchain, flags=[optimization], keep=keep)
-    if missing := [symbols[name] for name in (*helpers, *constants) if not image.sizes.get(symbols[name])]:
+    if missing := [symbols[name] for name in (*helpers, *constants, *many) if not image.sizes.get(symbols[name])]:
         raise CheckError(f"{sources[0]}: it does not define {', '.join(missing)}")
     unlisted = [name for name in HELPERS if name not in helpers and image.sizes.get(symbols[name])]
     if unlisted and manifest.helpers is not None:
@@ -57,13 +63,17 @@ def check_helpers(
     tester = _Tester(machine, manifest)
     work = manifest.prime.bit_length() * manifest.limbs**2
     affordable = {name: helper for name, helper in helpers.items() if not helper.is_long or work <= _LARGEST_POWER}
-    for name, helper in affordable.items():
-        numbers = min(_QUICK_NUMBERS, 2 + _POWER_WORK // work) if helper.is_long else _QUICK_NUMBERS
+    long_numbers = min(_QUICK_NUMBERS, 2 + _POWER_WORK // work)
+    tests = {
+        name: partial(tester.test, name, helper, long_numbers if helper.is_long else _QUICK_NUMBERS)
+        for name, helper in affordable.items()
+    } | {name: partial(check_many, image, manifest, kernel) for name, kernel in many.items()}
+    for name, test in tests.items():
         try:
-            tester.test(name, helper, numbers)
+            test()
         except CheckError as error:
             raise CheckError(f"{sources[0]}: {symbols[name]}: {error}") from None
-    return list(affordable)
+    return list(tests)
 
 
 def _constants(manifest: Manifest) -> dict[str, bytes]:

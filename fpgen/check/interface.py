@@ -11,6 +11,7 @@ from fpgen.emulate.objects import read_object
 from fpgen.emulate.objects.model import Role
 from fpgen.emulate.toolchain import assemble_object
 from fpgen.errors import CheckError
+from fpgen.lane_contract import LANES
 from fpgen.manifest import Manifest
 
 _SCALARS = {ArgumentKind.FLAG: "unsigned", ArgumentKind.SMALL: "uint32_t"}
@@ -18,7 +19,7 @@ _SCALARS = {ArgumentKind.FLAG: "unsigned", ArgumentKind.SMALL: "uint32_t"}
 
 def require_only_listed_code(place: str, image: Image, manifest: Manifest) -> None:
     file = read_object(image.object_file)
-    if unlisted := file.exports.keys() - {record.symbol for record in manifest.kernels.values()}:
+    if unlisted := file.exports.keys() - {record.symbol for record in manifest.records.values()}:
         raise CheckError(f"{place}: it exports {', '.join(sorted(unlisted))}, which the manifest does not list")
     if any(section.writable for section in image.sections):
         raise CheckError(f"{place}: it has writable data, but kernels hold no global state")
@@ -55,9 +56,15 @@ def _facts(manifest: Manifest) -> Iterator[tuple[str, str]]:
     for kernel, record in manifest.kernels.items():
         arguments = manifest.signature(kernel).arguments
         types[record.symbol] = f"void({', '.join(_c_type(argument, limb) for argument in arguments)})"
+    if manifest.lanes:
+        types[f"{name}_x8"] = f"{limb}[{LANES * manifest.lanes.limbs}]"
+    for kernel, lane_kernel in manifest.lane_kernels.items():
+        arguments = lane_kernel.signature.arguments
+        pointees = (limb if one.elements == 1 and not lane_kernel.is_ordinary(one) else "void" for one in arguments)
+        types[f"{name}_{kernel}"] = f"void({', '.join(map(_c_type, arguments, pointees))})"
     for identifier, expected in types.items():
         yield f"__builtin_types_compatible_p(__typeof__({identifier}), {expected})", f"{identifier} is {expected}"
-    for record in manifest.kernels.values():
+    for record in manifest.records.values():
         yield f"\n#ifdef {record.symbol}\n0\n#else\n1\n#endif\n", f"{record.symbol} is a function, and no macro"
 
 

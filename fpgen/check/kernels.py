@@ -1,23 +1,22 @@
 """Test the kernels of one folder against Python's integers, in every variant of its `.S` file."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 
 from fpgen import status
 from fpgen.check.harness import Harness
 from fpgen.check.interface import require_only_listed_code, require_true_header
-from fpgen.check.operands import OperandSource
+from fpgen.check.lanes import LaneHarness
 from fpgen.check.reference import aliasings
 from fpgen.emulate import Image, Machine, assemble, link, open_machine
-from fpgen.emulate.native import NativeMachine, runs_natively
+from fpgen.emulate.lane_machine import LaneMachine
+from fpgen.emulate.native import NativeMachine, runs_lanes_natively, runs_natively
 from fpgen.errors import CheckError, InputError
 from fpgen.machines import ISAS
 from fpgen.manifest import FILE_NAME, Manifest
 
 # Calls for each kernel with separate arrays. Each other aliasing gets an eighth as many.
 _EMULATED_CALLS, _VARIANT_CALLS, _NATIVE_CALLS = 96, 24, 400
-_LONG_KERNEL, _FEWEST_CALLS = 200_000, 24  # a formula of more cycles gets fewer calls, down to this many
 _STEP_LIMIT = 2_000_000
 
 
@@ -26,17 +25,16 @@ def check_directory(directory: Path, effort: int = 1, manifest_name: str = FILE_
     manifest = Manifest.load(directory / manifest_name)
     for source, image in (compilations if manifest.is_portable else variants)(directory, manifest):
         calls = effort * (_VARIANT_CALLS if image.defines else _EMULATED_CALLS)
-        _check_all(Harness(machine_for(image, manifest), manifest), calls, variant_name(source, image))
-        if not image.defines and runs_natively(image.target, image.cpu):
-            _check_all(Harness(NativeMachine(image), manifest), effort * _NATIVE_CALLS, f"{source}, run natively")
+        for harness in harnesses(image, manifest):
+            check_all(harness, calls, variant_name(source, image))
+        for harness in () if image.defines else _native_harnesses(image, manifest):
+            check_all(harness, effort * _NATIVE_CALLS, f"{source}, run natively")
     require_true_header(directory, manifest)
 
 
 def check_kernel(harness: Harness, kernel: str, calls: int) -> None:
-    manifest = harness.manifest
-    affordable = max(_FEWEST_CALLS, calls * _LONG_KERNEL // max(manifest.kernels[kernel].cycles, _LONG_KERNEL))
-    cases = list(islice(OperandSource(manifest, f"{kernel} {calls}").cases(kernel), min(calls, affordable)))
-    for index, aliasing in enumerate(aliasings(manifest.signature(kernel))):
+    cases = harness.cases(kernel, calls)
+    for index, aliasing in enumerate(aliasings(harness.manifest.signature(kernel))):
         harness.select(kernel, aliasing)
         for operands in cases[::8] if index else cases:
             harness.run(operands)
@@ -64,6 +62,20 @@ def variant_name(source: Path, image: Image) -> str:
     return " ".join([str(source), *[f"on {image.target}"] * (source.suffix == ".c"), *_macros(image.defines)])
 
 
+def harnesses(image: Image, manifest: Manifest) -> Iterator[Harness]:
+    """Between them they emulate every kernel."""
+    yield Harness(machine_for(image, manifest), manifest)
+    if manifest.lanes:
+        yield LaneHarness(LaneMachine(image), manifest)
+
+
+def _native_harnesses(image: Image, manifest: Manifest) -> Iterator[Harness]:
+    if runs_natively(image.target, image.cpu):
+        yield Harness(NativeMachine(image), manifest)
+    if manifest.lanes and runs_lanes_natively():
+        yield LaneHarness(NativeMachine(image), manifest)
+
+
 def machine_for(image: Image, manifest: Manifest) -> Machine:
     machine = open_machine(image, multiplier_bits=manifest.limb_bits, multiplier_base=manifest.multiplier_base)
     machine.step_limit = _STEP_LIMIT + 8 * max(record.cycles for record in manifest.kernels.values())
@@ -74,10 +86,10 @@ def _macros(defines: Sequence[str]) -> list[str]:
     return [f"-D{macro}" for macro in defines]
 
 
-def _check_all(harness: Harness, calls: int, place: str) -> None:
+def check_all(harness: Harness, calls: int, place: str) -> None:
     manifest = harness.manifest
-    for kernel, record in manifest.kernels.items():
-        status.announce(manifest.name, manifest.target, "testing", kernel, list(manifest.kernels))
+    for kernel, record in harness.records.items():
+        status.announce(manifest.name, manifest.target, "testing", kernel, list(harness.records))
         try:
             check_kernel(harness, kernel, calls)
         except CheckError as error:

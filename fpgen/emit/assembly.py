@@ -1,6 +1,8 @@
 """The `.S` file: each kernel's instructions and comments, inside its target's template."""
 
+from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import jinja2
 
@@ -8,10 +10,12 @@ from fpgen.backends.asm import Target
 from fpgen.backends.asm.mir.instructions import NOTE, Insn, Value
 from fpgen.backends.asm.mir.notes import ClaimNote, Loaded, Remark, StepTitle
 from fpgen.backends.asm.target import address_of
+from fpgen.backends.asm.x86_64.listing import frame_values
 from fpgen.contract import ArgumentKind, small_bound
 from fpgen.emit.claims import claim_texts, value_text
 from fpgen.field import Field
 from fpgen.ir import ops
+from fpgen.lanes import LaneRoutine
 from fpgen.loops import LoopedRoutine
 from fpgen.resources import TEMPLATES
 from fpgen.search import Kernel
@@ -33,7 +37,13 @@ def _templates() -> jinja2.Environment:
 
 
 def render_assembly(
-    job: Job, field: Field, target: Target, kernels: list[Kernel], public: set[str], banner: str
+    job: Job,
+    field: Field,
+    target: Target,
+    kernels: list[Kernel],
+    public: set[str],
+    banner: str,
+    lanes: Sequence[LaneRoutine] = (),
 ) -> str:
     """Kernels that are not `public` are there only because others call them."""
     called = {callee for kernel in kernels for callee in kernel.routine.calls}
@@ -57,11 +67,31 @@ def render_assembly(
                 **frame,
             }
         )
+    described += [_lane_kernel(job.name, routine) for routine in lanes]
     template = _templates().get_template(f"{target.chip.isa.family}/field.S.j2")
     text = template.render(banner=banner, job=job, field=field, kernels=described, has_table=bool(table))
     if table:
         text += "\n" + _templates().get_template(f"loops/{job.target}.S.j2").render(job=job, table=table)
     return text
+
+
+def _lane_kernel(prefix: str, routine: LaneRoutine) -> dict[str, Any]:
+    symbol, signature, frame = f"{prefix}_{routine.name}", routine.kernel.signature, routine.frame
+    heading = [
+        f"{symbol}({', '.join(argument.name for argument in signature.arguments)}): {signature.summary}",
+        "In eight lanes, with AVX-512 IFMA. The words that share a name are the limbs of one number, of 52 bits each.",
+        f"{routine.products} multiplications, {routine.cycles} modelled cycles, {frame.stack} bytes of stack.",
+    ]
+    body = [_named(_INDENT + text, [name] if name else []) for text, name in routine.lines]
+    return {
+        "symbol": symbol,
+        "is_public": True,
+        "is_called": False,
+        "heading": heading,
+        "body": "\n".join(body),
+        "vector_saves": frame.saves,
+        **frame_values(frame.registers, [], frame.size, routine.constants),
+    }
 
 
 def _heading(symbol: str, kernel: Kernel, field: Field, target: Target) -> list[str]:
@@ -90,8 +120,12 @@ def _lines(insn: Insn, text: str, field: Field) -> list[str]:
         return _note(insn.detail, field)
     lines = [line if line.startswith("#") else _INDENT + line for line in text.split("\n") if line]
     if lines and any(value.name for value in insn.values):
-        lines[-1] = f"{lines[-1]:{_COMMENT_COLUMN - 1}} /* {', '.join(map(_name, insn.values))} */"
+        lines[-1] = _named(lines[-1], list(map(_name, insn.values)))
     return lines
+
+
+def _named(line: str, names: list[str]) -> str:
+    return f"{line:{_COMMENT_COLUMN - 1}} /* {', '.join(names)} */" if names else line
 
 
 def _name(value: Value) -> str:

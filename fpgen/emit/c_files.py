@@ -6,6 +6,7 @@ from typing import Any
 
 from fpgen.contract import Argument, ArgumentKind, Signature
 from fpgen.emit import c_plan
+from fpgen.emit.c_lanes import lane_parameters
 from fpgen.emit.c_selftest import known_answers
 from fpgen.emit.c_text import render
 from fpgen.helpers import HELPERS, Form, Parameter
@@ -52,7 +53,8 @@ def render_bundled_helpers(manifest: Manifest) -> str:
 
 def rust_values(values: dict[str, Any]) -> dict[str, Any]:
     """What a Rust template is given, besides these `field_values`."""
-    names = {word: _rust_name(word) for kernel, one in values["kernels"].items() for word in _words(kernel, one)}
+    signatures = values["kernels"] | {name: kernel.signature for name, kernel in values["lane_kernels"].items()}
+    names = {word: _rust_name(word) for kernel, one in signatures.items() for word in _words(kernel, one)}
     names |= {word: _rust_name(word) for word in (*values["constants"], *values["helpers"])}
     parameters = {label: ", ".join(map(_rust_parameter, one.parameters)) for label, one in values["helpers"].items()}
     return {"rust": names, "rust_parameters": parameters}
@@ -61,7 +63,7 @@ def rust_values(values: dict[str, Any]) -> dict[str, Any]:
 def field_values(manifest: Manifest, banner: str) -> dict[str, Any]:
     """What every template about a field is given."""
     helpers = manifest.promised_helpers
-    kernels = {kernel: manifest.signature(kernel) for kernel in manifest.kernels}
+    kernels = manifest.signatures
     return {
         "field": manifest,
         "name": manifest.name,
@@ -76,7 +78,11 @@ def field_values(manifest: Manifest, banner: str) -> dict[str, Any]:
         | {
             label: ", ".join(_helper_parameter(manifest.name, parameter) for parameter in helper.parameters)
             for label, helper in helpers.items()
-        },
+        }
+        | lane_parameters(manifest),
+        "own_parameters": lane_parameters(manifest, ending="_"),
+        "lane_kernels": manifest.lane_kernels,
+        "batched": manifest.batched,
         "constants": {
             constant: [(part * manifest.radix) % manifest.prime for part in parts]
             for constant, parts in manifest.constants.items()

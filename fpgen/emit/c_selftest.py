@@ -58,7 +58,7 @@ def known_answers(field: Manifest) -> KnownAnswers:
         return int.from_bytes(hashlib.shake_128(label.encode()).digest(width // 4 + 8), "little") % bound
 
     helpers = _HelperChecks(field)
-    lengths = [sum(argument.elements for argument in field.signature(kernel).arrays) for kernel in field.kernels]
+    lengths = [field.signature(kernel).elements for kernel in field.kernels]
     count = max(*lengths, helpers.longest)
     # Elements near the bound make carries ripple; the others make every limb matter.
     pool = [

@@ -12,7 +12,18 @@ from fpgen.emulate.msp430x_machine import Msp430xMachine
 from fpgen.emulate.toolchain import assemble, link
 from fpgen.emulate.unicorn_machine import UnicornMachine
 
-__all__ = ["Fault", "Image", "Integer", "Machine", "Msp430xMachine", "Run", "assemble", "link", "open_machine"]
+__all__ = [
+    "Fault",
+    "Image",
+    "Integer",
+    "Machine",
+    "Msp430xMachine",
+    "Run",
+    "UnicornMachine",
+    "assemble",
+    "link",
+    "open_machine",
+]
 
 
 def open_machine(

@@ -10,8 +10,8 @@ from fpgen.emulate.probe import Probe, Region
 from fpgen.errors import CheckError
 from fpgen.machines import StackSlot
 
-MOST_ARGUMENTS = 8
-_CALLER_FRAME = 64  # bytes of RAM above the return address: room for that many arguments under each convention
+MOST_ARGUMENTS = 9  # a formula's, and a count
+_CALLER_FRAME = 64  # bytes of RAM above the return address: room for those arguments, but for Windows' ninth
 
 
 class Integer(int):

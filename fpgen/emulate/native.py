@@ -30,6 +30,10 @@ def runs_natively(target: str, cpu: str | None) -> bool:
     return ADX not in ISAS[target].core(cpu).features or bool(host_library("repeat").has_bmi2_and_adx())
 
 
+def runs_lanes_natively() -> bool:
+    return runs_natively("x86_64", "adx") and bool(host_library("repeat").has_avx512_ifma())
+
+
 def _executable_memory(size: int) -> mmap.mmap:
     return mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE, prot=mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
 
@@ -73,17 +77,19 @@ def time_kernel(image: Image, manifest: Manifest, kernel: str, batches: int = 10
     """Nanoseconds for one call in the best of many batches. Where it can, each call takes the last one's result."""
     machine, size = NativeMachine(image), manifest.element_bytes
     values: dict[str, int] = {}
+    lane_kernel = manifest.lane_kernels.get(kernel)
     for index, argument in enumerate(manifest.signature(kernel).arguments):
         element = (manifest.prime * (index + 2) // 11).to_bytes(size, "little")
         array = element + bytes(size) if argument.kind is ArgumentKind.WIDE else element * argument.elements
+        array = bytes(manifest.lane_array_bytes(lane_kernel, argument)) if lane_kernel else array
         values[argument.name] = machine.allocate(array) if array else SMALL_BOUND - 1
     output, *others = manifest.signature(kernel).arrays
-    if chained := [one for one in others if not one.written and one.overlaps == output.overlaps]:
+    if chained := [one for one in others if not one.written and one.overlaps and one.overlaps == output.overlaps]:
         values[chained[0].name] = values[output.name]
 
     def batch(count: int) -> float:
         start = time.perf_counter_ns()
-        machine.call(manifest.kernels[kernel].symbol, *values.values(), count=count)
+        machine.call(manifest.records[kernel].symbol, *values.values(), count=count)
         return (time.perf_counter_ns() - start) / count
 
     count = max(20, round(_BATCH_NANOSECONDS / min(batch(200), batch(200))))

@@ -141,6 +141,22 @@ class UnicornMachine(Machine):
         self._expected = self._read_preserved()
         self._expected[-1] += self.convention.return_bytes
 
+    def hand_over(self, symbol: str, other: Machine) -> None:
+        """Have another machine run each call of an x86-64 function, on a copy of this one's allocations."""
+        ram = self.isa.memory.ram.start
+
+        def run(*_: object) -> None:
+            sp, size = self.register("rsp"), self.stack_floor - ram
+            back, *stacked = memoryview(self.read(sp, 8 * 3)).cast("Q")
+            other.stack_floor = self.stack_floor
+            other.write(ram, self.read(ram, size))
+            other.call(symbol, *map(self.register, self.convention.arguments), *stacked)
+            self.write(ram, other.read(ram, size))
+            self.set_register("rsp", sp + 8)
+            self.set_register("rip", back)
+
+        self.cpu.hook_add(unicorn.UC_HOOK_CODE, run, begin=self.image.symbols[symbol], end=self.image.symbols[symbol])
+
     def profile(self) -> dict[int, int]:
         """The Cortex-M4 cycles of the last call by the address of each block, without those of taken branches."""
         cycles: dict[int, int] = {}

@@ -1,6 +1,6 @@
 """From a kernel's run to its promise, which comes from the manifest and never from a hint."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from fpgen.check.reference import Aliasing, Promise, integer_promise
@@ -27,10 +27,10 @@ def prove_result(kernel: str, manifest: Manifest, outcome: Outcome, recorder: Re
         _prove_whole(kernel, manifest, outcome, recorder)
 
 
-def reads_before_writing(outcome: Outcome, aliasing: Aliasing) -> bool:
+def reads_before_writing(accesses: Iterable[tuple[str, int, bool]], aliasing: Aliasing) -> bool:
     """Whether each read would see the same word if these arguments were one array, so that one proof serves both."""
     last_writer: dict[tuple[str, int], str] = {}
-    for name, offset, is_write in outcome.accesses:
+    for name, offset, is_write in accesses:
         if is_write:
             last_writer[aliasing[name], offset] = name
         elif last_writer.get((aliasing[name], offset), name) != name:

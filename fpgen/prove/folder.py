@@ -7,7 +7,7 @@ from pathlib import Path
 from fpgen import status
 from fpgen.check.harness import Harness
 from fpgen.check.interface import require_true_header
-from fpgen.check.kernels import check_kernel, machine_for, variant_name, variants
+from fpgen.check.kernels import check_kernel, harnesses, variant_name, variants
 from fpgen.check.reference import Aliasing, aliasings, describe_aliasing
 from fpgen.emulate import Image
 from fpgen.emulate.lines import SourceLines
@@ -16,6 +16,7 @@ from fpgen.manifest import FILE_NAME, Manifest
 from fpgen.prove.builds import require_same_code
 from fpgen.prove.contract import prove_result, reads_before_writing
 from fpgen.prove.hints import Hints, Recorder
+from fpgen.prove.lanes import prove_lane_kernel
 from fpgen.prove.symbolic.run import Outcome, Runner
 from fpgen.prove.symbolic.terms import Terms, Unproved
 
@@ -32,22 +33,22 @@ def prove_directory(directory: Path, manifest_name: str = FILE_NAME) -> list[str
     failures: dict[str, str] = {}
     try:
         prover = Prover(directory, manifest)
-        failures = {kernel: reason for kernel in manifest.kernels if (reason := prover.failure(kernel))}
-        if len(failures) < len(manifest.kernels):
+        failures = {kernel: reason for kernel in manifest.records if (reason := prover.failure(kernel))}
+        if len(failures) < len(manifest.records):
             require_true_header(directory, manifest)
             require_same_code(prover.variants[0].source, [variant.image for variant in prover.variants])
         if manifest.hashes_for_proof(directory) != hashes:
             raise CheckError(f"{directory}: the files changed while they were being proved")
     except CheckError as error:  # a fault of the whole file
-        failures = dict.fromkeys(manifest.kernels, str(error)) | failures
-    for kernel, record in manifest.kernels.items():
+        failures = dict.fromkeys(manifest.records, str(error)) | failures
+    for kernel, record in manifest.records.items():
         record.proved = kernel not in failures
-    manifest.proved_files = manifest.hashes_for_proof(directory) if len(failures) < len(manifest.kernels) else {}
+    manifest.proved_files = manifest.hashes_for_proof(directory) if len(failures) < len(manifest.records) else {}
     if manifest.to_json() != before:
         manifest.save(path)
     if failures:
         raise CheckError("\n".join(dict.fromkeys(failures.values())))
-    return list(manifest.kernels)
+    return list(manifest.records)
 
 
 class Variant:
@@ -66,17 +67,26 @@ class Variant:
         return Hints(self.lines, self.image, self.manifest)
 
     @cached_property
-    def harness(self) -> Harness:
-        return Harness(machine_for(self.image, self.manifest), self.manifest)
+    def harnesses(self) -> dict[str, Harness]:
+        return {kernel: harness for harness in harnesses(self.image, self.manifest) for kernel in harness.records}
 
     def prove(self, kernel: str, proved: list[Outcome], terms: Terms) -> None:
         """`proved` holds the runs whose results are known to be right, and gains those of this variant."""
+        if kernel in self.manifest.lane_records:
+            prove_lane_kernel(kernel, self.manifest, self.runner.code, self.hints.after)
+        else:
+            self._prove_scalar(kernel, proved, terms)
+        # All inputs take the same instructions in the same cycles. So one run shows that each encoding is valid,
+        # which a disassembler is lax about, and that the MSP430X's multiplier is given its time.
+        check_kernel(self.harnesses[kernel], kernel, 1)
+
+    def _prove_scalar(self, kernel: str, proved: list[Outcome], terms: Terms) -> None:
         signature = self.manifest.signature(kernel)
         separate, *others = aliasings(signature)
         outcome = self._prove_run(kernel, separate, proved, terms)
         for aliasing in others:
             try:
-                if reads_before_writing(outcome, aliasing):
+                if reads_before_writing(outcome.accesses, aliasing):
                     continue
                 # A formula's aliasings are only its pairs. The order of accesses carries over from those to all.
                 if not signature.is_built_in:
@@ -85,19 +95,16 @@ class Variant:
             except Unproved as error:
                 error.args = (f"{error} (when {describe_aliasing(aliasing)})",)
                 raise
-        # All inputs take the same instructions in the same cycles. So one run shows that each encoding is valid,
-        # which a disassembler is lax about, and that the MSP430X's multiplier is given its time.
-        check_kernel(self.harness, kernel, 1)
 
     def explain(self, kernel: str, error: CheckError) -> str:
-        symbol, line = self.manifest.kernels[kernel].symbol, getattr(error, "line", None)
+        symbol, line = self.manifest.records[kernel].symbol, getattr(error, "line", None)
         if line is None and (address := getattr(error, "address", None) or self.image.symbols.get(symbol)):
             line = self.lines.line_at(address)
         place = variant_name(Path(f"{self.source}:{line}") if line else self.source, self.image)
         message = f"{place}: {symbol} is not proved: {error}"
         try:
             if isinstance(error, Unproved) and symbol in self.image.symbols:
-                check_kernel(self.harness, kernel, _SEARCH_CALLS)
+                check_kernel(self.harnesses[kernel], kernel, _SEARCH_CALLS)
         except CheckError as found:
             return f"{message}\nIn emulation, {found}"
         return message
@@ -121,7 +128,7 @@ class Prover:
     def failure(self, kernel: str) -> str | None:
         """Why a kernel is not proved, or None if it is."""
         terms, proved, manifest = Terms(), list[Outcome](), self.variants[0].manifest
-        status.announce(manifest.name, manifest.target, "proving", kernel, list(manifest.kernels))
+        status.announce(manifest.name, manifest.target, "proving", kernel, list(manifest.records))
         was_collecting = gc.isenabled()
         gc.disable()  # a proof makes millions of objects and no cycles; scanning them would double its time
         try:

@@ -8,7 +8,7 @@ from typing import Any
 
 from fpgen.driver import Built, Options, build_files
 from fpgen.emulate import link
-from fpgen.emulate.native import runs_natively, time_kernel
+from fpgen.emulate.native import runs_lanes_natively, runs_natively, time_kernel
 from fpgen.machines import c
 from fpgen.report.table import table
 from fpgen.spec import Job
@@ -33,7 +33,7 @@ def _row(built: Built) -> Row:
     manifest = built.manifest
     kernels: dict[str, dict[str, float]] = {
         name: {"cycles": record.cycles, "bytes": record.bytes, "stack": record.stack}
-        for name, record in manifest.kernels.items()
+        for name, record in manifest.records.items()
     }
     target, cpu = manifest.hosts[0]
     with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
@@ -42,9 +42,10 @@ def _row(built: Built) -> Row:
         keep = [record.symbol for record in manifest.kernels.values()] * manifest.is_portable
         image = link([Path(scratch, manifest.kernel_file)], target, cpu=cpu, keep=keep)
     for name, figures in kernels.items():
-        figures["bytes"] = image.sizes[manifest.kernels[name].symbol]
+        figures["bytes"] = image.sizes[manifest.records[name].symbol]
     for name, figures in kernels.items() if runs_natively(target, cpu) else ():
-        figures["nanoseconds"] = round(time_kernel(image, manifest, name), 1)
+        if name in manifest.kernels or runs_lanes_natively():
+            figures["nanoseconds"] = round(time_kernel(image, manifest, name), 1)
     about = {key: getattr(manifest, key) for key in ("name", "target", "cpu", "reduction")}
     size = sum(len(section.data) for section in image.sections)  # with constants, and the kernels that are only called
     return {**about, "prime": hex(manifest.prime), "cycles_are": "modelled", "bytes": size, "kernels": kernels}
@@ -54,7 +55,9 @@ def as_text(result: Row) -> str:
     titles = {"cycles": "modelled cycles", "bytes": "bytes", "stack": "stack", "nanoseconds": "measured ns"}
     builds = {"size": result, "speed": result["speed"]} if "speed" in result else {"": result}
     columns = [(key, goal) for key in next(iter(result["kernels"].values())) for goal in builds]
-    lines = [[name, *(builds[goal]["kernels"][name][key] for key, goal in columns)] for name in result["kernels"]]
+    lines = [
+        [name, *(builds[goal]["kernels"][name].get(key, "") for key, goal in columns)] for name in result["kernels"]
+    ]
     head = [["kernel", *(titles[key] for key, _ in columns)]]
     if "speed" in result:
         head.append(["", *(goal for _, goal in columns)])

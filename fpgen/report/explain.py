@@ -8,6 +8,8 @@ from fpgen.compiler import Compilation, applicable_reductions, compile_job, layo
 from fpgen.field import Field
 from fpgen.ir import Choices
 from fpgen.ir.count import limb_products
+from fpgen.lane_contract import LaneForm
+from fpgen.lanes import compile_lanes
 from fpgen.loops import is_worth_looping
 from fpgen.machines import c
 from fpgen.portable import portable_compiler
@@ -46,8 +48,15 @@ def explanation(job: Job, effort: int, every_candidate: bool) -> str:
             for kernel in compilation.kernels
             if kernel.name in job.formula_signatures
         ),
+        *([_lanes(job, field)] if job.has_lanes else []),
     ]
     return "\n\n".join(sections) + "\n"
+
+
+def _lanes(job: Job, field: Field) -> str:
+    rows = [[one.name, one.products, one.operations - one.products, one.cycles] for one in compile_lanes(job, field)]
+    heading = f"Eight lanes of {LaneForm.of(job.prime).limbs} limbs; the core starts two instructions in a cycle"
+    return f"{heading}\n{table([['kernel', 'multiplications', 'other instructions', 'modelled cycles'], *rows])}"
 
 
 def _portable_explanation(job: Job, effort: int) -> str:

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
+from fpgen import lane_contract
 from fpgen.contract import KERNELS, Signature, kernels_for, usual_nonresidue
 from fpgen.errors import InputError
 from fpgen.machines import ISAS, Chip
 from fpgen.spec.constants import constant_values, nonresidue_value
 from fpgen.spec.document import blamed_on
 from fpgen.spec.formulas import SpecFormula, resolve_formulas
+from fpgen.spec.lanes import check_lanes
 from fpgen.spec.modulus import parse_prime
 from fpgen.spec.powers import power_values
 from fpgen.spec.settings import Settings
@@ -40,6 +42,7 @@ class Job:
     constants: tuple[tuple[str, tuple[int, ...]], ...] = ()  # each is one number mod p, or a pair
     powers: tuple[tuple[str, int], ...] = ()
     formulas: tuple[SpecFormula, ...] = ()
+    lanes: int = 1
     least_bits: int = 0  # no key: a bundle pads elements to one size on all its targets
 
     @property
@@ -51,6 +54,10 @@ class Job:
     def limbs(self) -> int:
         """A pinned radix may ask for more than the prime does."""
         return -(-max(self.prime.bit_length(), self.least_bits, (self.radix or 1).bit_length() - 1) // self.limb_bits)
+
+    @property
+    def has_lanes(self) -> bool:
+        return self.lanes > 1 and self.target == lane_contract.TARGET
 
     @property
     def formula_signatures(self) -> dict[str, Signature]:
@@ -163,7 +170,13 @@ class Spec:
         values |= self._field_values(values, prime, target)
         options = {key: values[key] for key in _OPTIONS if key in values}
         name = values.get("name", self.name)
-        return Job(name, prime, expression, target, cpu, limb_bits, multiplier_base=multiplier_base, **options)
+        job = Job(name, prime, expression, target, cpu, limb_bits, multiplier_base=multiplier_base, **options)
+        with blamed_on(self.locate("lanes", target)):
+            if job.has_lanes:
+                check_lanes(prime, job.square_of_i, job.signatures, [*dict(job.constants), *dict(job.powers)])
+            elif job.lanes > 1 and "lanes" in self.overrides.get(target, {}):
+                raise InputError(f"{target} has no lanes; move `lanes` under the target {lane_contract.TARGET}")
+        return job
 
     def _field_values(self, values: dict[str, Any], prime: int, target: str) -> dict[str, Any]:
         """The keys whose meaning depends on the prime."""

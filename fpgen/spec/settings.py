@@ -6,6 +6,7 @@ from typing import Any
 
 from fpgen.contract import KERNELS
 from fpgen.errors import InputError
+from fpgen.lane_contract import LANES
 from fpgen.spec.constants import read_constants
 from fpgen.spec.document import Node, blamed_on
 from fpgen.spec.expression import Values, evaluate
@@ -55,6 +56,10 @@ def _karatsuba(node: Node) -> int | None:
     if keyword(node.scalar("`karatsuba`")) == "auto":
         return None
     return _integer(node, "karatsuba", range(MAX_KARATSUBA + 1), f"auto, or a number of levels, 0 to {MAX_KARATSUBA}")
+
+
+def _lanes(node: Node) -> int:
+    return _integer(node, "lanes", (1, LANES), f"{LANES} for AVX-512 IFMA, or 1 for scalar code alone")
 
 
 def _radix(node: Node) -> int | None:
@@ -132,6 +137,7 @@ _READERS: dict[str, Callable[[Node], Any]] = {
         node, "multiplier_base", PERIPHERALS, "an even address from 0x100 to 0xFF0, such as 0x130 or 0x4C0"
     ),
     "execute_only": lambda node: _boolean(node, "execute_only"),
+    "lanes": _lanes,
     "targets": _targets,
 }
 KEYS = tuple(_READERS)

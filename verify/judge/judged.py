@@ -3,6 +3,7 @@
 import re
 import shutil
 import sys
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,8 +11,10 @@ import pytest
 
 from fpgen.compiler import checked_job, compile_job
 from fpgen.driver import Options, emit_files
+from fpgen.errors import CheckError
 from fpgen.manifest import FILE_NAME, Manifest
-from fpgen.prove.folder import Prover
+from fpgen.prove.folder import Prover, Variant
+from fpgen.prove.symbolic.terms import Terms
 from fpgen.spec import spec_from_mapping
 
 # The compiler's tests draw primes and schedules, and the prover has to keep up with the same ones.
@@ -99,3 +102,25 @@ def insert_first(folder, kernel, *instructions):
 def insert_last(folder, kernel, *instructions):
     """Put instructions before a kernel's last one."""
     return edit(folder, kernel, r"^    [a-z]", "".join(f"    {one}\n" for one in instructions) + r"\g<0>", -1)
+
+
+def mutant_of(variant, address, bit):
+    def flipped(section):
+        data = bytearray(section.data)
+        if section.address <= address < section.end:
+            data[address - section.address] ^= 1 << bit
+        return replace(section, data=bytes(data))
+
+    mutant = Variant(
+        variant.source, replace(variant.image, sections=[*map(flipped, variant.image.sections)]), variant.manifest
+    )
+    mutant.hints = variant.hints
+    return mutant
+
+
+def is_proved(variant, kernel):
+    try:
+        variant.prove(kernel, [], Terms())
+    except CheckError:
+        return False
+    return True

@@ -2,44 +2,20 @@
 
 import random
 from collections import Counter
-from dataclasses import replace
 
 import pytest
-from judged import TARGETS, generate, manifest_of
+from judged import TARGETS, generate, is_proved, manifest_of, mutant_of
 
 from fpgen.check.kernels import check_kernel
 from fpgen.emulate import assemble
 from fpgen.errors import CheckError
 from fpgen.prove.folder import Variant
-from fpgen.prove.symbolic.terms import Terms
 
 FIELDS = {
     "dense": {},
     "karatsuba": {"karatsuba": 1, "reduction": "barrett"},
     "lazy": {"prime": "2^130 - 5", "range": "lazy"},
 }
-
-
-def mutant_of(variant, address, bit):
-    def flipped(section):
-        data = bytearray(section.data)
-        if section.address <= address < section.end:
-            data[address - section.address] ^= 1 << bit
-        return replace(section, data=bytes(data))
-
-    mutant = Variant(
-        variant.source, replace(variant.image, sections=[*map(flipped, variant.image.sections)]), variant.manifest
-    )
-    mutant.hints = variant.hints
-    return mutant
-
-
-def is_proved(variant, kernel):
-    try:
-        variant.prove(kernel, [], Terms())
-    except CheckError:
-        return False
-    return True
 
 
 def verdicts(folder, count):
@@ -54,7 +30,7 @@ def verdicts(folder, count):
         tally[proved := is_proved(mutant, kernel)] += 1
         if proved:
             try:
-                check_kernel(mutant.harness, kernel, 200)
+                check_kernel(mutant.harnesses[kernel], kernel, 200)
             except CheckError as error:
                 pytest.fail(f"with bit {bit} of {image.place(address)} flipped it is proved, but {error}")
     return tally

@@ -11,7 +11,7 @@ from fpgen.manifest import Manifest
 from fpgen.prove.symbolic.aarch64 import AArch64
 from fpgen.prove.symbolic.cpu import RETURN, Code, Cpu
 from fpgen.prove.symbolic.layout import Place
-from fpgen.prove.symbolic.memory import STACK, Array, Content, Pointer
+from fpgen.prove.symbolic.memory import STACK, Array, Content, Pointer, Token
 from fpgen.prove.symbolic.msp430x import Msp430x, halves
 from fpgen.prove.symbolic.riscv import Riscv
 from fpgen.prove.symbolic.terms import Node, Term, Terms, Unproved
@@ -39,11 +39,16 @@ class Outcome:
 
 
 def start_cpu(code: Code, terms: Terms, frame_bytes: int) -> Cpu:
-    """A processor as a call leaves it, but for the arguments."""
     cpu = _CPUS[code.image.isa.family](code, terms)
+    enter(cpu, frame_bytes)
+    return cpu
+
+
+def enter(cpu: Cpu, frame_bytes: int) -> None:
+    """Make a processor as a call leaves it, but for the arguments."""
     convention, memory = cpu.convention, cpu.memory
-    for name in (*convention.saved, *convention.scratch, *code.image.isa.vector_registers):
-        cpu.registers[name] = terms.free(name, 128 if name.startswith("xmm") else cpu.register_bits)
+    for name in (*convention.saved, *convention.scratch, *cpu.image.isa.vector_registers):
+        cpu.registers[name] = cpu.terms.free(name, 128 if name.startswith("xmm") else cpu.register_bits)
     cpu.registers[cpu.STACK_POINTER] = Pointer(STACK)
     memory.frame = range(-frame_bytes, 0)
     memory.home = range(convention.return_bytes, convention.return_bytes + convention.home_bytes)
@@ -52,15 +57,14 @@ def start_cpu(code: Code, terms: Terms, frame_bytes: int) -> Cpu:
         cpu.registers[cpu.LINK_REGISTER] = RETURN
     else:
         memory.stack.update(zip((0, 2), halves(RETURN) if convention.return_bytes > cpu.word_bytes else [RETURN]))
-    return cpu
 
 
 def place_arguments(cpu: Cpu, values: list[Content]) -> None:
-    """Each value is a pointer, or an integer as wide as a register."""
+    """Each value is a pointer, a token, or an integer as wide as a register."""
     memory = cpu.memory
     for place, value in zip(cpu.convention.places(isinstance(value, Pointer) for value in values), values):
         if isinstance(place, StackSlot):
-            word = value if isinstance(value, Pointer) else cpu.data(value, cpu.word_bits)
+            word = value if isinstance(value, Pointer | Token) else cpu.data(value, cpu.word_bits)
             words = halves(value) if place.size > cpu.word_bytes else [word]
             memory.stack.update(zip(range(place.offset, place.offset + place.size, cpu.word_bytes), words))
             memory.home = range(memory.home.start, place.offset + place.size)

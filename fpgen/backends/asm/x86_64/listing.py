@@ -1,5 +1,8 @@
 """x86-64 instructions as text, in AT&T syntax."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from fpgen.backends.asm.mir.instructions import CALL, COPY, LOAD, STORE, Address, Insn, Kind, Operand, Temp
 from fpgen.backends.asm.target import Listing, Routine, address_of, call_arguments, register_of
 from fpgen.machines import StackSlot
@@ -34,27 +37,30 @@ def render(routine: Routine, prefix: str, symbol: str) -> Listing:
         return template.format(*names, **{f"e{index}": _low_half(name) for index, name in enumerate(names)})
 
     lines = [text(insn) for insn in routine.insns]
-    return Listing(
-        lines,
-        {
-            "later_arguments": {
-                "usual": _later_arguments(routine, ()),
-                "windows": _later_arguments(routine, (WINDOWS,)),
-            },
-            "saved": routine.saved,
-            "frame": routine.frame,
-            "probes": range(_PAGE, routine.frame + 1, _PAGE),
-            "constants": list(pool),
+    arguments = [str(value.register) for value in routine.arguments]
+    return Listing(lines, frame_values(arguments, routine.saved, routine.frame, list(pool)))
+
+
+def frame_values(arguments: Sequence[str], saved: Sequence[str], frame: int, constants: list[int]) -> dict[str, Any]:
+    """What the template needs round a body that expects its arguments in these registers."""
+    below = frame + 8 * len(saved)
+    return {
+        "later_arguments": {
+            "usual": _later_arguments(arguments, below, ()),
+            "windows": _later_arguments(arguments, below + 16, (WINDOWS,)),  # it saves rdi and rsi too
         },
-    )
+        "saved": saved,
+        "frame": frame,
+        "probes": range(_PAGE, frame + 1, _PAGE),
+        "constants": constants,
+    }
 
 
-def _later_arguments(routine: Routine, defines: tuple[str, ...]) -> list[str]:
+def _later_arguments(arguments: Sequence[str], below: int, defines: tuple[str, ...]) -> list[str]:
     """Moves that put the arguments after the second in their registers, once the frame is made."""
-    places = ISA.convention(defines).places(True for _ in routine.arguments)
-    below = routine.frame + 8 * (len(routine.saved) + 2 * (WINDOWS in defines))
+    places = ISA.convention(defines).places(True for _ in arguments)
     sources = [f"{place.offset + below}(%rsp)" if isinstance(place, StackSlot) else f"%{place}" for place in places]
-    moves = [(source, f"%{value.register}") for source, value in zip(sources, routine.arguments)]
+    moves = [(source, f"%{register}") for source, register in zip(sources, arguments)]
     # The fourth leaves its register before the third takes that, and the third before the fifth does.
     return [f"mov {source}, {target}" for source, target in (*moves[3:4], *moves[2:3], *moves[4:]) if source != target]
 
