@@ -12,6 +12,7 @@ import yaml
 from c_layer_builds import CLANG, ROOT, STRICT, field, folder, need, needs_host, run, write
 
 from fpgen.emulate import Image, link, open_machine
+from fpgen.emulate.native import runs_lanes_natively
 from fpgen.spec import TARGETS, load_spec
 
 WITH_FPGEN = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
@@ -30,6 +31,13 @@ def test_the_cmake_example(tmp_path):
     run("cmake", "--build", tmp_path / "out")
     printed = run(tmp_path / "out" / "decompress").stdout
     assert printed == "x = 0x216936d3cd6e53fec0a4e231fdd6dc5c692cc7609525a7b2c9562d608f25d51a\n"
+
+
+@pytest.mark.slow  # it builds for every target
+def test_the_ntt_example(tmp_path):
+    need("cc", "make")
+    printed = run("make", "--silent", "run", cwd=example("ntt", tmp_path), env=WITH_FPGEN).stdout
+    assert printed.count(" right ") == 2 + runs_lanes_natively()
 
 
 @pytest.mark.slow  # it fetches crates
