@@ -1,6 +1,5 @@
 # The shares are of all four steps, for CSIDH-512.
 double_point: {use: xdbl_projective, share: 4%}
-add_points: {use: xadd, share: 50%}
 
 double_and_add:  # q = p + q and p = 2p
   share: 1%
@@ -10,20 +9,30 @@ double_and_add:  # q = p + q and p = 2p
     X2, Z2 = xadd(X1, Z1, X2, Z2, Xd, Zd)
     X1, Z1 = xdbl_projective(X1, Z1, plus, four_c)
 
-absorb_in_curve:  # one multiple of the kernel, into the products that give the new curve
-  share: 7%
-  inout: {product: [S, D]}
-  in: {multiple: [X, Z]}
+split:  # the form in which the rest take a point, since most points are read more than once
+  share: 2%
+  out: {r: [S, D]}
+  in: {p: [X, Z]}
   body: |
-    S = S*(X + Z)
-    D = D*(X - Z)
+    S = X + Z
+    D = X - Z
 
-absorb_in_point:  # and into those that give the image of p
+add_split:  # r = p + q, given d = p - q. Neither r nor d is split
+  share: 50%
+  out: {r: [X3, Z3]}
+  in: {p: [S1, D1], q: [S2, D2], d: [Xd, Zd]}
+  body: |
+    U = D1*S2
+    V = S1*D2
+    X3 = Zd*(U + V)^2
+    Z3 = Xd*(U - V)^2
+
+absorb:  # one multiple of the kernel, into the products that give the image of p
   share: 30%
   inout: {product: [S, D]}
-  in: {p: [Xp, Zp], multiple: [X, Z]}
+  in: {p: [Sp, Dp], multiple: [Sm, Dm]}
   body: |
-    U = (Xp - Zp)*(X + Z)
-    V = (Xp + Zp)*(X - Z)
+    U = Dp*Sm
+    V = Sp*Dm
     S = S*(U + V)
     D = D*(U - V)

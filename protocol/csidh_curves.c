@@ -10,10 +10,16 @@ static void double_point(point *r, const point *p, const curve *e)
     FP(double_point)(LIMBS_OF(r), CONST_LIMBS_OF(p), CONST_LIMBS_OF(e));
 }
 
-/* r = p + q */
-static void add_points(point *r, const point *p, const point *q, const point *difference)
+/* (X + Z, X - Z) */
+static void split(point *r, const point *p)
 {
-    FP(add_points)(LIMBS_OF(r), CONST_LIMBS_OF(p), CONST_LIMBS_OF(q), CONST_LIMBS_OF(difference));
+    FP(split)(LIMBS_OF(r), CONST_LIMBS_OF(p));
+}
+
+/* r = p + q, of which p and q are split. */
+static void add_split(point *r, const point *p, const point *q, const point *difference)
+{
+    FP(add_split)(LIMBS_OF(r), CONST_LIMBS_OF(p), CONST_LIMBS_OF(q), CONST_LIMBS_OF(difference));
 }
 
 /* q = p + q, and then p = 2p. */
@@ -58,14 +64,20 @@ OWN_FRAME static void multiply(point *p, unsigned n, const curve *e)
 OWN_FRAME static void multiply_by_chain(point *p, unsigned chain, const curve *e)
 {
     point held[3], *a = p, *b = held, *sum = held + 1, *spare = held + 2;
+    point splits[2], *split_a = splits, *split_b = splits + 1;
     double_point(b, a, e);
-    add_points(sum, a, b, a);
+    split(split_a, a);
+    split(split_b, b);
+    add_split(sum, split_a, split_b, a);
     for (; chain > 1; chain >>= 1) {
-        point *dropped = chain & 1 ? b : a;
+        point *dropped = chain & 1 ? b : a, *free_split = chain & 1 ? split_b : split_a;
         a = chain & 1 ? a : b;
+        split_a = chain & 1 ? split_a : split_b;
         b = sum;
+        split_b = free_split;
         sum = spare;
-        add_points(sum, a, b, dropped);
+        split(split_b, b);
+        add_split(sum, split_a, split_b, dropped);
         spare = dropped;
     }
     copy_point(p, sum);
@@ -158,24 +170,29 @@ static void finish_image(point *p, point *product, unsigned real)
  */
 OWN_FRAME static void isogeny(curve *e, point *points, const point *kernel, unsigned degree, unsigned real)
 {
-    point images[2], product, multiples[3];
+    point images[2], product, multiples[3], split_points[2], split_kernel, split_current;
     point *previous = multiples, *current = multiples + 1, *next = multiples + 2;
     copy(product.x, one);
     copy(product.z, one);
     copy_point(images, &product);
     copy_point(images + 1, &product);
     copy_point(current, kernel);
+    split(&split_kernel, kernel);
+    for (unsigned j = 0; points && j < 2; j++)
+        split(split_points + j, points + j);
     for (unsigned i = 1;; i++) {
         point *spare = previous;
-        FP(absorb_in_curve)(LIMBS_OF(&product), LIMBS_OF(current));
+        split(&split_current, current);
+        mul(product.x, product.x, split_current.x);
+        mul(product.z, product.z, split_current.z);
         for (unsigned j = 0; points && j < 2; j++)
-            FP(absorb_in_point)(LIMBS_OF(images + j), LIMBS_OF(points + j), LIMBS_OF(current));
+            FP(absorb)(LIMBS_OF(images + j), LIMBS_OF(split_points + j), LIMBS_OF(&split_current));
         if (i == degree >> 1)
             break;
         if (i == 1)
             double_point(next, current, e);
         else
-            add_points(next, kernel, current, previous);
+            add_split(next, &split_kernel, &split_current, previous);
         previous = current;
         current = next;
         next = spare;
