@@ -1,6 +1,6 @@
 # The shares are of all four steps, for p751. Other primes differ little.
 double_point: {use: sidh_double, share: 14%}
-triple_point: {use: sidh_triple, share: 23%}
+triple_point: {use: sidh_triple, share: 16%}
 start_2: {use: isogeny2_curve, share: 0.01%}
 push_2: {use: isogeny2_point, share: 0.02%}
 push_3: {use: isogeny3_point, share: 22%}
@@ -40,6 +40,20 @@ double_on_affine:  # for a curve whose 4C is 1
   in: {p: [X, Z], e: [plus]}
   body: |
     X2, Z2 = xdbl_projective(X, Z, plus, 1)
+
+triple_on_affine:  # on such a curve, in 5 products and 6 squares where any other takes 7 and 5
+  share: 6%
+  over: fp2
+  out: {r: [X3, Z3]}
+  in: {p: [X, Z], e: [plus]}
+  body: |
+    XX = X^2
+    ZZ = Z^2
+    BB = (X - Z)^2
+    W = 2*(2*(plus*(2*(XX + ZZ - BB)) + BB))
+    SS = (XX - ZZ)^2
+    X3 = X*(SS - ZZ*W)^2
+    Z3 = Z*(SS - XX*W)^2
 
 ladder_step:  # q = p + q and p = 2p, on such a curve
   share: 10%

@@ -42,7 +42,9 @@ static void double_point(point *r, const point *p, const walk *w)
 static void descend(point *r, const point *p, unsigned times, const party *self, const walk *w)
 {
     for (; times > 0; times--, p = r) {
-        if (self->degree == 3) {
+        if (self->degree == 3 && w->affine) {
+            FP(triple_on_affine)(LIMBS_OF(r), CONST_LIMBS_OF(p), w->e.plus);
+        } else if (self->degree == 3) {
             FP(triple_point)(LIMBS_OF(r), CONST_LIMBS_OF(p), CONST_LIMBS_OF(&w->e));
         } else {
             double_point(r, p, w);
