@@ -21,7 +21,7 @@ from fpgen.spec import Job, Spec
 from fpgen.spec.document import blamed_on
 
 _TRIAL_EFFORT = 0.2
-_CROWDED = 0.85  # past this share of the target's room, swaps and selections loop, so that the self-test fits too
+_CROWDED = 0.75  # past this share of the target's room, formulas and selections give way, so that a program fits too
 
 
 class _Saving(NamedTuple):
@@ -40,10 +40,10 @@ def _inlines_parts(kernel: Kernel) -> bool:
     return kernel.name in ("mul", "sqr", "fp2_mul", "fp2_sqr") and not kernel.routine.calls
 
 
-# Each is added to those before it. Formulas soon give way, so that there is room for a program too.
+# Each is added to those before it.
 _SAVINGS = [
-    _Saving({}, lambda kernel: False, 0.75),
-    _Saving({"formula_products": 0}, _is_formula_with(INLINE), 0.75),
+    _Saving({}, lambda kernel: False, _CROWDED),
+    _Saving({"formula_products": 0}, _is_formula_with(INLINE), _CROWDED),
     _Saving({"formula_words": 0}, _is_formula_with(INLINE, PRODUCTS_BY_CALLS), 1),
     _Saving({"inline_products": 0}, _inlines_parts, 1),
     _Saving({"shares_square": True}, lambda kernel: kernel.name == "sqr_wide", 1),
