@@ -2,10 +2,13 @@
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.formulas import job_with
+from fpgen import lane_contract
 from fpgen.compiler import scheduler_for
+from fpgen.lanes import compile_lanes
 from fpgen.spec import TARGETS
 from fpgen.workers import run_all
 
@@ -21,7 +24,11 @@ def _cycles(spec: str, target: str, cpu: str | None) -> dict[str, int]:
     formulas = _FORMULAS.get(spec, ())
     job = job_with(spec, target, formulas, cpu=cpu)
     names = [name for name in (*_KERNELS, *formulas) if name in job.signatures]
-    return {f"{spec} {cpu or target} {name}": scheduler_for(job).best(name).cycles for name in names}
+    counts = {name: scheduler_for(job).best(name).cycles for name in names}
+    if target == lane_contract.TARGET:
+        routines = compile_lanes(replace(job, kernels=("add", "mul", "sqr")), scheduler_for(job).field)
+        counts |= {routine.name: routine.cycles for routine in routines}
+    return {f"{spec} {cpu or target} {name}": cycles for name, cycles in counts.items()}
 
 
 def worse(recorded: dict[str, int], current: dict[str, int]) -> list[str]:

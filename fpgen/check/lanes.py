@@ -2,10 +2,12 @@
 
 import random
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 
 from fpgen.check.harness import Harness
 from fpgen.check.operands import Operands, OperandSource
+from fpgen.check.reference import Aliasing
 from fpgen.contract import Argument
 from fpgen.emulate import Machine
 from fpgen.errors import CheckError
@@ -27,8 +29,16 @@ class LaneHarness(Harness):
     def records(self) -> dict[str, KernelRecord]:
         return self.manifest.lane_records
 
+    @cached_property
+    def _kernels(self) -> dict[str, LaneKernel]:
+        return self.manifest.lane_kernels
+
+    def select(self, kernel: str, aliasing: Aliasing) -> None:
+        super().select(kernel, aliasing)
+        self._formula = self.manifest.formula(kernel)
+
     def cases(self, kernel: str, calls: int) -> list[Operands]:
-        lane_kernel, noise = self.manifest.lane_kernels[kernel], random.Random(kernel)
+        lane_kernel, noise = self._kernels[kernel], random.Random(kernel)
         bound, radix = self._form(lane_kernel.reads_ordinary)
         source = OperandSource(replace(self.manifest, bound=bound, radix=radix), f"{kernel} {calls}")
         singles, count = source.cases(lane_kernel.scalar or kernel), -(-calls // LANES)
@@ -56,14 +66,11 @@ class LaneHarness(Harness):
         assert form
         return form.bound, form.radix
 
-    def _lane_kernel(self, kernel: str) -> LaneKernel:
-        return self.manifest.lane_kernels[kernel]
-
     def _array_bytes(self, kernel: str, argument: Argument) -> int:
-        return self.manifest.lane_array_bytes(self._lane_kernel(kernel), argument)
+        return self.manifest.lane_array_bytes(self._kernels[kernel], argument)
 
     def _encoded(self, argument: Argument, parts: list[int]) -> bytes:
-        if self._lane_kernel(self._kernel).is_ordinary(argument):
+        if self._kernels[self._kernel].is_ordinary(argument):
             return super()._encoded(argument, parts)
         assert self.manifest.lanes
         return b"".join(
@@ -75,7 +82,7 @@ class LaneHarness(Harness):
 
     def _decoded(self, argument: Argument, data: bytes) -> list[int]:
         size = len(data) // argument.parts
-        if self._lane_kernel(self._kernel).is_ordinary(argument):
+        if self._kernels[self._kernel].is_ordinary(argument):
             step = size // LANES
             return [int.from_bytes(data[start : start + step], "little") for start in range(0, len(data), step)]
         numbers = []
@@ -88,10 +95,10 @@ class LaneHarness(Harness):
         return numbers
 
     def _judge_results(self, operands: Operands, after: bytes) -> None:
-        kernel, prime = self._lane_kernel(self._kernel), self.manifest.prime
+        kernel, prime = self._kernels[self._kernel], self.manifest.prime
         unscale = pow(self._form(kernel.reads_ordinary)[1], -1, prime)
         bound, radix = self._form(kernel.writes_ordinary)
-        formula, results = self.manifest.formula(self._kernel), {}
+        formula, results = self._formula, {}
         for name, argument in self._arrays.items():
             if argument.written:
                 results[name] = self._decoded(argument, after[self._span(name).start : self._span(name).stop])

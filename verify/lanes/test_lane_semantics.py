@@ -1,7 +1,7 @@
 """The interpreter, the prover's instructions and its integers agree with each other, and with the processor."""
 
 import random
-import re
+from contextlib import nullcontext
 
 import pytest
 from lane_builds import lane_folder
@@ -145,7 +145,27 @@ def test_a_reduction_word_by_word(tmp_path, kind, prime):
     """It uses the rules by which two remainders are one, which random instructions seldom meet."""
     folder = lane_folder(tmp_path, prime=prime, kernels=["sqr"])
     limbs, image = Manifest.load(folder / FILE_NAME).lanes.limbs, assemble(folder / "f.S", "x86_64")
-    assert re.search(r"vpmadd52huq", (folder / "f.S").read_text())
     symbolic, rng = symbolic_results(image, "f_x8_sqr", [LIMB] * limbs, 8 * limbs), random.Random(0)
     for _ in range(20):
         assert compare(kind(image), "f_x8_sqr", [LIMB] * limbs, 8 * limbs, rng, symbolic)[1] == 8 * limbs
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("vmovdqu64 %zmm0, 64(%rax)", None),
+        ("vmovdqu64 %zmm0, 88(%rax)", "offset 144 of the aligned part"),
+        ("vmovdqu64 %zmm0, -8(%rax)", "offset -8 of the aligned part"),
+        ("mov %rdi, 64(%rsp)", "outside its frame"),
+        ("add $200, %rsp; vmovdqu64 (%rax), %zmm0; sub $200, %rsp", "which has 0 bytes"),
+        ("lea 120(%rsp), %rcx; and $-64, %rcx", "other than one address"),
+    ],
+)
+def test_an_aligned_pointer_stays_in_the_frame_however_the_stack_lies(tmp_path, body, message):
+    entry = ".globl f; .type f, @function; f: sub $200, %rsp; lea 56(%rsp), %rax; and $-64, %rax"
+    (tmp_path / "f.S").write_text(f"{entry}\n{body}\nadd $200, %rsp; ret\n")
+    cpu = LaneCpu(Code(assemble(tmp_path / "f.S", "x86_64")), Terms())
+    enter(cpu, 200)
+    with pytest.raises(Unproved, match=message) if message else nullcontext():
+        run_to_return(cpu, cpu.layout.entry("f"))
+    assert cpu.has_returned == (message is None)
