@@ -200,5 +200,6 @@ def test_every_bundled_formula_is_built_and_proved(tmp_path, name, target):
     constants = {"a24": 121666, "a": -3, "b": "1/7", "d": "1/11", "xi": [1, 1]}
     constants |= {f"{letter}{index}": 100 * index - 233 for letter in "hk" for index in range(1, 5)}
     spec = {"name": "f", "prime": "2^192 - 2^64 - 1", "constants": constants, "kernels": [], "formulas": {"g": name}}
-    (folder,) = fpgen.build(spec, target=target, out=tmp_path, prove=True)
-    assert json.loads((folder / "manifest.json").read_text())["kernels"]["g"]["proved"]
+    (folder,) = fpgen.build(spec | {"lanes": 8}, target=target, out=tmp_path, prove=True)
+    records = json.loads((folder / "manifest.json").read_text())["kernels"]
+    assert "g" in records and all(record["proved"] for record in records.values())
