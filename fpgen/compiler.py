@@ -167,10 +167,12 @@ def _field_for(job: Job, target: Target, policy: Policy) -> Field:
 
 def machine_for(job: Job) -> tuple[Target, Policy]:
     target = load_target(job.chip)
+    is_crowded = job.limbs >= target.shared_limbs and any(one.definition.over == "fp2" for one in job.formulas)
     return target, Policy(
         job.karatsuba,
         target.karatsuba_leaf,
-        target.inline_products,
+        0 if is_crowded else target.inline_products,
+        splits_products=is_crowded,
         product_price=target.product_price,
         formula_products=target.formula_products,
         formula_words=target.formula_words,

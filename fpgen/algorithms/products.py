@@ -16,16 +16,16 @@ def most_levels(limbs: int) -> int:
 
 def product(context: Context, x: Number, y: Number) -> SumTerm:
     """x * y as a term of a later sum. A schoolbook product is left open, so that a reduction can be fused into it."""
-    levels = _levels(context)
+    levels = _levels(context, fewest=int(context.policy.splits_products and x is not y))
     return SumTerm(_karatsuba(context, x, y, levels)) if levels else _leaf(context, x, y)
 
 
-def _levels(context: Context) -> int:
+def _levels(context: Context, fewest: int) -> int:
     policy, limbs = context.policy, context.field.limbs
     if policy.karatsuba is not None:
         return policy.karatsuba
     likely = most_levels(max(1, limbs // policy.karatsuba_leaf))
-    options = [levels for levels in range(most_levels(limbs) + 1) if abs(levels - likely) <= 1]
+    options = [levels for levels in range(fewest, most_levels(limbs) + 1) if abs(levels - likely) <= 1]
     return context.choices.pick("karatsuba", sorted(options, key=lambda levels: levels != likely))
 
 

@@ -65,6 +65,7 @@ class X86(Target):
     saved_registers = ("rbx", "rbp", "r12", "r13", "r14", "r15")
     karatsuba_leaf = 24
     inline_products = 900
+    shared_limbs = 12  # fitted to timings of SIDH: at 10 limbs inlining still wins
     product_price, formula_products, formula_words = 3, 1200, 4000
     likeliest_order = "interleaved"
     bytes_per_cycle = 120  # an instruction that the model hides still costs a slot when another thread shares the core
