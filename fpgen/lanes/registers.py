@@ -30,7 +30,8 @@ class Allocation:
         self._held: dict[Word, int] = {}
         self._spilled: dict[Word, int] = {}
         self._free_slots: list[int] = []
-        for self._now, word in enumerate(words):
+        for position, word in enumerate(words):
+            self._now = position
             self._run(word)
 
     def _run(self, word: Word) -> None:
@@ -74,8 +75,8 @@ class Allocation:
         """A word that is read again is loaded if that is soon, or if there are registers to spare."""
         if word in self._held:
             return False
-        *later, now = self._uses[word]
-        return not later or (len(self._held) >= len(_REGISTERS) - 2 and later[-1] - now > _SOON)
+        uses, is_crowded = self._uses[word], len(self._held) >= len(_REGISTERS) - 2
+        return len(uses) == 1 or (is_crowded and uses[-2] - uses[-1] > _SOON)
 
     def _copy(self, word: Word, keep: Collection[Word]) -> int:
         """Into a register of its own."""

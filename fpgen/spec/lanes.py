@@ -19,7 +19,7 @@ def check_lanes(
         raise InputError(
             f"`lanes` takes primes of up to {MOST_BITS:,} bits, and this has {prime.bit_length():,}; remove the key"
         )
-    added = ["x8_load", "x8_store", "x8_supported", *(f"x8_{name}" for name in signatures)]
+    added = ["x8_load", "x8_store", "x8_supported", "lanes_answer", *(f"x8_{name}" for name in signatures)]
     added += [name + ending for name in batched(signatures) for ending in ("_many", "_by8")]
     if twice := [name for name in added if added.count(name) > 1 or name in signatures or name in names]:
         raise InputError(f"with `lanes`, two things would be named {twice[0]}; rename your formula, constant or power")
