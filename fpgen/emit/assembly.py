@@ -117,7 +117,7 @@ def _heading(symbol: str, kernel: Kernel, field: Field, target: Target) -> list[
 
 def _lines(insn: Insn, text: str, field: Field) -> list[str]:
     if insn.op is NOTE:
-        return _note(insn.detail, field)
+        return _note(insn.note, field)
     lines = [line if line.startswith("#") else _INDENT + line for line in text.split("\n") if line]
     if lines and any(value.name for value in insn.values):
         lines[-1] = _named(lines[-1], list(map(_name, insn.values)))
@@ -132,17 +132,17 @@ def _name(value: Value) -> str:
     return "{}[{}]".format(*value.name) if value.name else "_"
 
 
-def _note(detail: object, field: Field) -> list[str]:
-    if isinstance(detail, ClaimNote) and isinstance(detail.op, ops.Result):
-        return [f"{_INDENT}/* value: {value_text(detail, field)} */"]
-    if isinstance(detail, ClaimNote):
-        return [f"{_INDENT}/* claim: {text} */" for text in claim_texts(detail, field)]
-    if isinstance(detail, Loaded):
-        base, offset = detail.place
-        place = f"&{base.points_to}+{offset}" if isinstance(base, Value) else f"sp+{address_of(detail.place, 'sp')[1]}"
-        return [f"{_INDENT}/* load: {detail.name}[0:{detail.length}] = {place} */"]
-    if isinstance(detail, StepTitle):
-        return ["", f"{_INDENT}/* step: {detail.text} */"]
-    if isinstance(detail, Remark):
-        return [f"{_INDENT}/* {detail.text}. */"]
-    return ["", f"{_INDENT}/* {detail}. */"]
+def _note(note: object, field: Field) -> list[str]:
+    if isinstance(note, ClaimNote) and isinstance(note.op, ops.Result):
+        return [f"{_INDENT}/* value: {value_text(note, field)} */"]
+    if isinstance(note, ClaimNote):
+        return [f"{_INDENT}/* claim: {text} */" for text in claim_texts(note, field)]
+    if isinstance(note, Loaded):
+        base, offset = note.place
+        place = f"&{base.points_to}+{offset}" if isinstance(base, Value) else f"sp+{address_of(note.place, 'sp')[1]}"
+        return [f"{_INDENT}/* load: {note.name}[0:{note.length}] = {place} */"]
+    if isinstance(note, StepTitle):
+        return ["", f"{_INDENT}/* step: {note.text} */"]
+    if isinstance(note, Remark):
+        return [f"{_INDENT}/* {note.text}. */"]
+    return ["", f"{_INDENT}/* {note}. */"]

@@ -154,7 +154,7 @@ def call_arguments(insn: Insn) -> list[tuple[Address, int | None]]:
     """For each argument, a buffer's address and None, or where a word is kept and what to add to it."""
     pointers = iter(insn.operands)
     arguments: list[tuple[Address, int | None]] = []
-    for argument in insn.detail.arguments:
+    for argument in insn.callee.arguments:
         slot = argument.buffer or next(pointers)
         assert isinstance(slot, Address)
         arguments.append((slot, None if argument.buffer else argument.words[0].offset if argument.words else 0))

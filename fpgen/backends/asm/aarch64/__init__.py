@@ -12,7 +12,7 @@ from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target
 from fpgen.ir import Choices, Program
 from fpgen.machines import Chip
 
-_SIXTHS = {"low": 3, "high": 3, "half": 1}  # of the multiplier's time for one limb product
+_SIXTHS: dict[str | None, int] = {"low": 3, "high": 3, "half": 1}  # of the multiplier's time for one limb product
 
 
 class AArch64(Target):

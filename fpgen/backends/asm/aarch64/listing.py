@@ -65,4 +65,4 @@ def _call(insn: Insn, prefix: str) -> str:
             steps = _steps(offset)
             lines.append(f"ldr {register}, [sp, #{position}]")
         lines += [f"add {register}, {register}, #{step}" for step in steps]
-    return "\n".join([*lines, f"bl CALLEE({prefix}_{insn.detail.kernel})"])
+    return "\n".join([*lines, f"bl CALLEE({prefix}_{insn.callee.kernel})"])

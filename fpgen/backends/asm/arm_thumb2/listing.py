@@ -28,7 +28,7 @@ def from_stack(routine: Routine) -> dict[str | None, int]:
 def build_constants(insns: list[Insn]) -> None:
     """Mark each constant to be built by two moves, for code that may not be read."""
     for position in _constant_loads(insns):
-        insns[position].detail = FAR
+        insns[position].pool = FAR
 
 
 def _constant_loads(insns: list[Insn]) -> dict[int, int]:
@@ -48,14 +48,14 @@ def place_constants(insns: list[Insn]) -> None:
         distance = 0
         for position in positions:
             distance += sizes[position]
-            if position in loads and insns[position].detail is not _BEFORE:
-                insns[position].detail = pool if distance < reach else FAR
+            if position in loads and insns[position].pool is not _BEFORE:
+                insns[position].pool = pool if distance < reach else FAR
 
 
 def _most_bytes(insn: Insn) -> int:
     if insn.op is CALL:
         is_small = all(address_of(place, "sp")[1] <= LARGEST_OFFSET for place, _ in call_arguments(insn))
-        return 4 + len(insn.detail.arguments) * (8 if is_small else 16)
+        return 4 + len(insn.callee.arguments) * (8 if is_small else 16)
     is_built = insn.op is LOAD and isinstance(value := insn.operands[0], int) and not is_one_move(value)
     return 16 if is_out_of_reach(insn) else 8 if is_built else 4
 
@@ -64,10 +64,10 @@ def render(routine: Routine, prefix: str, symbol: str) -> Listing:
     pools: dict[str, dict[int, str]] = {_BEFORE: {}, _AFTER: {}}
     lines = []
     for insn in routine.insns:
-        if insn.op is LOAD and insn.detail in pools:
-            pool, value = pools[insn.detail], insn.operands[0]
+        if insn.op is LOAD and insn.pool in pools:
+            pool, value = pools[insn.pool], insn.operands[0]
             assert isinstance(value, int)
-            label = pool.setdefault(value, f".L{symbol}_{insn.detail}{len(pool)}")
+            label = pool.setdefault(value, f".L{symbol}_{insn.pool}{len(pool)}")
             lines.append(f"ldr.w {register_of(insn.results[0])}, {label}")
         else:
             lines.append(_call(insn, prefix) if insn.op is CALL else _text(insn))
@@ -143,4 +143,4 @@ def _call(insn: Insn, prefix: str) -> str:
         else:
             loads.append(_load(register, "sp", position))
             sums += _additions(register, register, steps_to(offset))
-    return "\n".join([*loads, *sums, f"bl {prefix}_{insn.detail.kernel}.local"])
+    return "\n".join([*loads, *sums, f"bl {prefix}_{insn.callee.kernel}.local"])

@@ -22,7 +22,7 @@ def touches_memory(insn: Insn) -> bool:
         return False
     place = insn.operands[-1]
     if isinstance(place, int):
-        return insn.detail is not FAR and not is_one_move(place)
+        return insn.pool is not FAR and not is_one_move(place)
     return isinstance(place, Address) and not (isinstance(place.base, Region) and place.base.register)
 
 
@@ -52,7 +52,7 @@ def cycles(insns: list[Insn]) -> list[int]:
             waits = loaded is None or (isinstance(place, Address) and place.base is loaded)
             costs.append(waits + is_load)
         else:
-            costs.append(_call_cycles(insn) if insn.op is CALL else 2 if insn.detail is FAR else 1)
+            costs.append(_call_cycles(insn) if insn.op is CALL else 2 if insn.pool is FAR else 1)
         result = insn.results[0] if is_load and touches_memory(insn) else None
         loaded = result if isinstance(result, Temp) else None
     return costs

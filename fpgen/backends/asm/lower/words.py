@@ -274,8 +274,8 @@ class Lowering(ABC):
                 values = self._scalars[given] if isinstance(given, str) else self._small_factor(given)
                 arguments += [instructions.Passed([])] * len(values)
                 operands += values
-        detail = instructions.CallDetail(call.kernel, tuple(arguments))
-        self._append(Insn(instructions.CALL, (), tuple(operands), detail=detail))
+        callee = instructions.Callee(call.kernel, tuple(arguments))
+        self._append(Insn(instructions.CALL, (), tuple(operands), calls=callee))
         self.forget()
 
     def _small_factor(self, factor: int) -> list[Value]:
@@ -298,5 +298,5 @@ class Lowering(ABC):
     def _memory(self, place: Place) -> Address:
         return Address(self._arrays[place.array], place.offset * self.bits // 8)
 
-    def note(self, detail: object) -> None:
-        self.insns.append(Insn(instructions.NOTE, detail=detail))
+    def note(self, note: object) -> None:
+        self.insns.append(Insn(instructions.NOTE, note=note))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 CARRY, OVERFLOW, LANES = 1, 2, 4  # the last is Thumb's GE
 FLAGS = CARRY | OVERFLOW
@@ -24,6 +24,14 @@ class Kind(Enum):
     __hash__ = object.__hash__  # Enum's own is slow, and the scheduler looks kinds up for every instruction
 
 
+class Access(NamedTuple):
+    """What an instruction does to a multiplier that is a peripheral."""
+
+    register: str
+    is_write: bool
+    through_pointer: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Opcode:
     text: str  # a format string over the results, then the operands
@@ -36,7 +44,9 @@ class Opcode:
     optional: bool = False  # whether it leaves the carry as it was, and so can go if nothing reads its result
     reads: int = 0  # flags
     writes: int = 0
-    timing: Any = None  # for the target's cost model
+    timing: str | None = None  # its row in the core's table
+    cycles: int | None = None  # on an in-order core, where its operands do not decide them
+    access: Access | None = None
 
     @property
     def changes(self) -> int:
@@ -107,11 +117,20 @@ class Insn:
     inputs: tuple[Value, ...] = ()
     address: Address | None = None  # where a store writes, or what a stepping pointer reaches
     floats: bool = False  # it is best run just before its result is needed, if the flags allow that
-    detail: Any = None  # for a note or a call
+    note: object = None  # what a comment says: a title, or one of the records in `notes`
+    calls: "Callee | None" = None
+    steps: bool = False  # whether it moves its pointer past the word that it reads
+    pool: str | None = None  # where the constant that it loads lies
+    needed_for: "Value | Temp | Region | None" = None  # a pointer's spill is dropped if nothing reads this home
     results: list[Operand] = field(default_factory=list)  # where `values` and `inputs` were put
     operands: list[Operand] = field(default_factory=list)
     flags_in: tuple[tuple[int, Flags], ...] = ()  # for each flag that it reads, what that must hold
     flags_out: Flags | None = None
+
+    @property
+    def callee(self) -> "Callee":
+        assert self.calls
+        return self.calls
 
 
 NOTE = Opcode("", Kind.NOTE, results=0)
@@ -122,7 +141,6 @@ STORE = Opcode("", Kind.STORE, results=0)
 COPY = Opcode("", Kind.MOVE)
 POINT = Opcode("", Kind.MOVE, writes=CARRY)  # set a register to an address
 MOVE_BY = Opcode("", Kind.MOVE, tied=(0,), writes=CARRY)  # add a constant to it
-STEPS = "steps"  # the `detail` of an instruction that moves its pointer past the word that it reads
 
 
 def placed(op: Opcode, results: list[Operand], operands: list[Operand]) -> Insn:
@@ -142,6 +160,6 @@ class Passed(NamedTuple):
         return self.words[0] if self.words and isinstance(self.words[0].base, Region) else None
 
 
-class CallDetail(NamedTuple):
+class Callee(NamedTuple):
     kernel: str
     arguments: tuple[Passed, ...]

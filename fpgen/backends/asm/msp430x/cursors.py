@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import cast
 
-from fpgen.backends.asm.mir.instructions import CALL, LOAD, MOVE_BY, POINT, STEPS, Address, Insn, Region, Temp, placed
+from fpgen.backends.asm.mir.instructions import CALL, LOAD, MOVE_BY, POINT, Address, Insn, Region, Temp, placed
 from fpgen.backends.asm.mir.pressure import Pressure
 
 _LONGEST_GAP = 14  # instructions between two reads of one run
@@ -131,6 +131,6 @@ class _Planner:
             insn.operands, insn.results = adjusted(insn.operands), adjusted(insn.results)
             if cursor and index is not None:
                 insn.address = cast(Address, insn.operands[index])
-                insn.operands[index], insn.detail = Address(cursor, 0), STEPS
+                insn.operands[index], insn.steps = Address(cursor, 0), True
             ordered.append(insn)
         return ordered

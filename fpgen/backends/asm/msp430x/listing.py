@@ -1,8 +1,8 @@
 """MSP430X instructions as text. Names with an underscore are macros of the template."""
 
 from fpgen.backends.asm.mir.instructions import CALL, COPY, LOAD, STORE, Address, Insn, Kind, Operand, Temp
-from fpgen.backends.asm.msp430x.cursors import MOVE_BY, POINT, STEPS, source_index
-from fpgen.backends.asm.msp430x.multiplier import OFFSETS, Access
+from fpgen.backends.asm.msp430x.cursors import MOVE_BY, POINT, source_index
+from fpgen.backends.asm.msp430x.multiplier import OFFSETS
 from fpgen.backends.asm.msp430x.timing import is_indirect
 from fpgen.backends.asm.target import Listing, Routine, address_of, call_arguments, register_of
 from fpgen.machines import StackSlot
@@ -63,10 +63,10 @@ def _text(insn: Insn) -> str:
     operands = [_operand(operand) for operand in insn.operands]
     index = source_index(insn)
     if index is not None and isinstance(source := insn.operands[index], Address):
-        if insn.detail is STEPS and isinstance(op.timing, Access):
-            return f"mov_next {address_of(source, 'r1')[0]}, {op.timing.register}"
+        if insn.steps and op.access:
+            return f"mov_next {address_of(source, 'r1')[0]}, {op.access.register}"
         if is_indirect(source):
-            operands[index] = f"@{address_of(source, 'r1')[0]}{'+' * (insn.detail is STEPS)}"
+            operands[index] = f"@{address_of(source, 'r1')[0]}{'+' * (insn.steps)}"
     template = "mov {0}, {1}" if op is STORE else "mov {1}, {0}" if op is LOAD or op is COPY else op.text
     return template.format(*map(_operand, insn.results), *operands)
 
@@ -90,10 +90,10 @@ def _move_by(register: str, distance: int) -> str:
 
 def _call(insn: Insn, prefix: str) -> str:
     lines = []
-    for number, ((place, offset), passed) in enumerate(zip(call_arguments(insn), insn.detail.arguments), 12):
+    for number, ((place, offset), passed) in enumerate(zip(call_arguments(insn), insn.callee.arguments), 12):
         if offset is None:
             lines.append(_point(f"r{number}", place))
         else:
             lines.append(_load(f"r{number}", address_of(place, "r1")[1], is_pointer=bool(passed.words)))
             lines += [_move_by(f"r{number}", offset)] if offset else []
-    return "\n".join([*lines, f"call_kernel {prefix}_{insn.detail.kernel}"])
+    return "\n".join([*lines, f"call_kernel {prefix}_{insn.callee.kernel}"])

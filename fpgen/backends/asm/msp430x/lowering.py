@@ -30,7 +30,7 @@ def binary(mnemonic: str) -> Opcode:
 
 @cache
 def _unary(text: str, cycles: int = 1) -> Opcode:
-    return Opcode(text, Kind.LOGIC, tied=(0,), writes=CARRY, timing=cycles)
+    return Opcode(text, Kind.LOGIC, tied=(0,), writes=CARRY, cycles=cycles)
 
 
 class MspLowering(SumLowering):

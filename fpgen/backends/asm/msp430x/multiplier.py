@@ -1,10 +1,9 @@
 """A column of products on the multiplier peripheral: multiply the first, accumulate the rest, count the overflows."""
 
 from functools import cache
-from typing import NamedTuple
 
 from fpgen.backends.asm.lower.partial_products import Limb, copied, largest
-from fpgen.backends.asm.mir.instructions import CARRY, Kind, Opcode, Value
+from fpgen.backends.asm.mir.instructions import CARRY, Access, Kind, Opcode, Value
 from fpgen.backends.asm.msp430x.lowering import MspLowering
 from fpgen.ir import Choices, Program
 
@@ -16,17 +15,9 @@ OFFSETS = {
 }
 
 
-class Access(NamedTuple):
-    """The `timing` of an instruction that touches the multiplier."""
-
-    register: str
-    is_write: bool
-    through_pointer: bool = False
-
-
 @cache
 def _write(register: str) -> Opcode:
-    return Opcode(f"mov {{0}}, &{register}", Kind.MULTIPLY, results=0, in_memory=0, timing=Access(register, True))
+    return Opcode(f"mov {{0}}, &{register}", Kind.MULTIPLY, results=0, in_memory=0, access=Access(register, True))
 
 
 @cache
@@ -38,7 +29,7 @@ def _read(mnemonic: str, register: str, through_pointer: bool) -> Opcode:
         tied=(0,) * adds,
         reads=CARRY * (mnemonic == "addc"),
         writes=CARRY * adds,
-        timing=Access(register, False, through_pointer),
+        access=Access(register, False, through_pointer),
     )
 
 

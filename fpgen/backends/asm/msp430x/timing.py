@@ -8,7 +8,6 @@ from typing import cast
 
 from fpgen.backends.asm.mir.instructions import CALL, COPY, STORE, Address, Insn, Kind, Opcode, Operand, placed
 from fpgen.backends.asm.msp430x.cursors import MOVE_BY, POINT, source_index
-from fpgen.backends.asm.msp430x.multiplier import Access
 from fpgen.backends.asm.target import Routine, address_of, call_arguments, purpose
 
 WAIT = Opcode("nop", Kind.MULTIPLY, results=0)
@@ -62,12 +61,12 @@ def _cost(insn: Insn) -> tuple[int, int]:
         return cycles, cycles
     if op is STORE:
         return 3, 2
-    if isinstance(op.timing, int):
-        return op.timing, 1
+    if op.cycles is not None:
+        return op.cycles, 1
     index = 0 if op is COPY else source_index(insn)
     cycles, words = (0, 0) if index is None else _source(insn.operands[index])
-    if isinstance(op.timing, Access):
-        return (3 + cycles, 2 + words) if op.timing.is_write else (2, 1) if op.timing.through_pointer else (3, 2)
+    if op.access:
+        return (3 + cycles, 2 + words) if op.access.is_write else (2, 1) if op.access.through_pointer else (3, 2)
     if insn.results and isinstance(insn.results[0], Address):
         return 4 + cycles, 2 + words
     return 1 + cycles, 1 + words
@@ -83,9 +82,9 @@ def wait_for_multiplier(routine: Routine) -> None:
     spent: Counter[str] = Counter()
     insns, now, ready, is_wide = [], 0, [0] * 5, False
     for insn in routine.insns:
-        cycles, access = _cost(insn)[0], insn.op.timing
+        cycles, access = _cost(insn)[0], insn.op.access
         now += cycles
-        if isinstance(access, Access):
+        if access:
             name = access.register
             needed = 0 if name == "OP2H" else max(ready) if access.is_write else ready[_RESULTS[name]]
             for _ in range(needed - now):

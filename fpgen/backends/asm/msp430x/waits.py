@@ -1,8 +1,7 @@
 """Put off a spill until the CPU would otherwise wait for the multiplier."""
 
-from fpgen.backends.asm.mir.instructions import CALL, STORE, Address, Insn, Kind, Region
+from fpgen.backends.asm.mir.instructions import CALL, STORE, Access, Address, Insn, Kind, Region
 from fpgen.backends.asm.mir.pressure import Pressure, temps_of
-from fpgen.backends.asm.msp430x.multiplier import Access
 
 _REACH = 60  # instructions
 
@@ -35,11 +34,11 @@ def fill_waits(insns: list[Insn], limit: int) -> list[Insn]:
 
 def _starts_wait(insns: list[Insn], position: int) -> bool:
     """Whether a product starts here, and at most a copy between registers comes before the next one's first write."""
-    if insns[position].op.timing != Access("OP2H", is_write=True):
+    if insns[position].op.access != Access("OP2H", is_write=True):
         return False
     for insn in insns[position + 1 : position + 3]:
-        if isinstance(insn.op.timing, Access):
-            return insn.op.timing.is_write
+        if insn.op.access:
+            return insn.op.access.is_write
         if insn.op.kind is not Kind.MOVE:
             break
     return False

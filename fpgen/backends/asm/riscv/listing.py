@@ -128,4 +128,4 @@ class Printer:
                 high, low = _halves(position)
                 lines += [f"lui {register}, {high:#x}", f"addi {register}, {register}, {low}"]
                 lines.append(f"add {register}, {register}, sp")
-        return [*lines, f"call .L{self._prefix}_{insn.detail.kernel}"]
+        return [*lines, f"call .L{self._prefix}_{insn.callee.kernel}"]

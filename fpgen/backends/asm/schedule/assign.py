@@ -12,7 +12,7 @@ from fpgen.backends.asm.target import register_of
 
 def assign(insns: list[Insn], target: Target) -> Routine:
     used = _assign_registers(insns, (*target.scratch_registers, *target.saved_registers))
-    calls = [insn.detail.kernel for insn in insns if insn.op is CALL]
+    calls = [insn.callee.kernel for insn in insns if insn.op is CALL]
     saved = [name for name in target.saved_registers if name in used]
     return Routine(insns, saved, lay_out(insns, target.word_bits // 8), calls)
 

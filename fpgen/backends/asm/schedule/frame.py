@@ -45,8 +45,8 @@ def _words_used(insn: Insn, word_bytes: int) -> Iterator[tuple[Region, int, int 
             for word in range(region.size // word_bytes) if is_whole else [place.offset // word_bytes]:
                 yield region, word, None
     if insn.op is CALL:
-        may_share = all(argument.overlaps for argument in KERNELS[insn.detail.kernel].arrays)
-        for argument in insn.detail.arguments:
+        may_share = all(argument.overlaps for argument in KERNELS[insn.callee.kernel].arrays)
+        for argument in insn.callee.arguments:
             for index, (base, offset) in enumerate(argument.words):
                 if type(base) is Region:
                     yield base, offset // word_bytes, index if may_share else None

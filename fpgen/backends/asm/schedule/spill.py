@@ -71,7 +71,7 @@ class _Spiller:
         # A pointer may have been put by for loads that never came.
         read = {place.base for insn in self.out for place in insn.operands if type(place) is Address}
         for stores in self.stores_after.values():
-            stores[:] = [store for store in stores if store.detail is None or store.detail in read]
+            stores[:] = [store for store in stores if store.needed_for is None or store.needed_for in read]
         return [each for insn in self.out for each in (insn, *self.stores_after.get(insn, ()))]
 
     def _enter(self, insn: Insn) -> None:
@@ -277,5 +277,5 @@ class _Spiller:
             if type(home.base) is Value:
                 home = Address(self.resident[home.base], home.offset)
             store = placed(STORE, [], [temp, home])
-            store.detail = home.base if value.points_to else None
+            store.needed_for = home.base if value.points_to else None
             self.stores_after[insn].append(store)

@@ -12,7 +12,6 @@ from fpgen.backends.asm.mir.instructions import (
     EACH_FLAG,
     MOVE_BY,
     POINT,
-    STEPS,
     STORE,
     Address,
     Flags,
@@ -78,7 +77,7 @@ class _State:
             last, count = sources[-1], len(insn.results)
             sources = [self._further(last, index) for index in range(count)] if isinstance(last, Address) else [last]
         found = {}
-        if insn.detail is STEPS:  # the pointer moves before any other address is formed
+        if insn.steps:  # the pointer moves before any other address is formed
             position = insn.op.in_memory or 0
             place = sources[position]
             assert isinstance(place, Address) and isinstance(place.base, Temp)
@@ -103,7 +102,7 @@ class _State:
     def _call(self, insn: Insn) -> str | None:
         if [self._read(operand) for operand in insn.operands] != [self._meaning(value) for value in insn.inputs]:
             return "passes the wrong argument"
-        extents = insn.detail.arguments
+        extents = insn.callee.arguments
         read = [word for extent in extents if extent.read for word in extent.words]
         if not all(self.is_in_place(word) or self._get(_address(word)) == _at_entry(word) for word in read):
             return "passes an array that is not ready, or has been overwritten"

@@ -79,4 +79,4 @@ def _call(insn: Insn, prefix: str) -> str:
     for number, (place, offset) in enumerate(call_arguments(insn), 1):
         lines.append(f"{'lea' if offset is None else 'mov'} {_memory(place)}, ARGUMENT{number}")
         lines += [f"add ${offset}, ARGUMENT{number}"] if offset else []
-    return "\n".join([*lines, f"call CALLEE({prefix}_{insn.detail.kernel})"])
+    return "\n".join([*lines, f"call CALLEE({prefix}_{insn.callee.kernel})"])
