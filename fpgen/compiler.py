@@ -16,7 +16,7 @@ from fpgen.ir import Choices
 from fpgen.ir.count import limb_products
 from fpgen.loops import LoopedRoutine, SmallScheduler, is_worth_looping, with_looped_selections
 from fpgen.plan import INLINE, PRODUCTS_BY_CALLS
-from fpgen.search import ImprovingScheduler, Kernel, Order, Scheduler
+from fpgen.search import ImprovingScheduler, Kernel, Request, Scheduler
 from fpgen.spec import Job, Spec
 from fpgen.spec.document import blamed_on
 
@@ -145,15 +145,15 @@ def scheduler_for(job: Job, effort: float = 1) -> Scheduler:
 
 def _new_scheduler(job: Job, effort: float) -> Scheduler:
     target, policy = machine_for(job)
-    order = Order(job.formula_signatures, _shares(job), KERNELS.keys() - job.signatures.keys())
+    request = Request(job.formula_signatures, _shares(job), KERNELS.keys() - job.signatures.keys())
     if job.optimize == "size":
         # Montgomery's is the one reduction that loops.
         may_loop = job.reduction == "auto" and job.radix != 1 and is_worth_looping(job.target, job.limbs)
         field = _field_for(replace(job, reduction="montgomery") if may_loop else job, target, policy)
-        return SmallScheduler(job.name, field, target, policy, effort, order)
+        return SmallScheduler(job.name, field, target, policy, effort, request)
     if job.chip.core.improves_on:
         return ImprovingScheduler(_new_scheduler(replace(job, cpu=job.chip.core.improves_on), effort), target, policy)
-    return Scheduler(_field_for(job, target, policy), target, policy, effort, order=order)
+    return Scheduler(_field_for(job, target, policy), target, policy, effort, request=request)
 
 
 def _shares(job: Job) -> dict[str, float]:

@@ -17,7 +17,7 @@ from fpgen.loops.kernels import SELECTIONS, Builder, builders
 from fpgen.loops.msp430x import MspWriter
 from fpgen.loops.writer import COMPLEMENT, Writer
 from fpgen.loops.x86_64 import X86Writer
-from fpgen.search import Kernel, Order, Scheduler
+from fpgen.search import Kernel, Request, Scheduler
 
 _WRITERS: dict[str, type[Writer]] = {
     "arm-thumb2": ThumbWriter,
@@ -43,17 +43,19 @@ def is_worth_looping(target: str, limbs: int) -> bool:
 
 
 class SmallScheduler(Scheduler):
-    def __init__(self, prefix: str, field: Field, target: Target, policy: Policy, effort: float, order: Order) -> None:
+    def __init__(
+        self, prefix: str, field: Field, target: Target, policy: Policy, effort: float, request: Request
+    ) -> None:
         target = copy(target)
         target.bytes_per_cycle = _BYTES_PER_CYCLE
         policy = replace(policy, inline_products=0, formula_products=0, formula_words=0, shares_square=True)
-        super().__init__(field, target, policy, effort, order=order)
+        super().__init__(field, target, policy, effort, request=request)
         self._prefix = prefix
         self._builders = builders(field) if is_worth_looping(target.chip.isa.name, field.limbs) else {}
 
     def best(self, name: str) -> Kernel:
         if name in self._builders and name not in self._kernels:
-            is_public = name not in self.order.private
+            is_public = name not in self.request.private
             self._kernels[name] = _looped(self, self._prefix, name, self._builders[name], is_public)
         return super().best(name)
 

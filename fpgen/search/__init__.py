@@ -1,5 +1,5 @@
 """Try candidates for each kernel and keep the cheapest. The cost is modelled, so the result is reproducible."""
 
-from fpgen.search.scheduler import ImprovingScheduler, Kernel, Order, Scheduler
+from fpgen.search.scheduler import ImprovingScheduler, Kernel, Request, Scheduler
 
-__all__ = ["ImprovingScheduler", "Kernel", "Order", "Scheduler"]
+__all__ = ["ImprovingScheduler", "Kernel", "Request", "Scheduler"]

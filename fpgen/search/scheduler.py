@@ -68,7 +68,7 @@ class Kernel:
 
 
 @dataclass(frozen=True)
-class Order:
+class Request:
     """What a job asks for, beyond the built-in kernels' code."""
 
     formulas: Mapping[str, Signature] = field(default_factory=dict)
@@ -96,11 +96,11 @@ class Scheduler:
         policy: Policy,
         effort: float = 1,
         *,
-        order: Order | None = None,
+        request: Request | None = None,
         fixed: Made | None = None,
     ) -> None:
         """The search leaves the `fixed` choices alone."""
-        self.field, self.target, self.effort, self.order = field, target, effort, order or Order()
+        self.field, self.target, self.effort, self.request = field, target, effort, request or Request()
         self._fixed = fixed or {}
         self._kernels: dict[str, Kernel] = {}
         self._adopt(policy)
@@ -136,11 +136,11 @@ class Scheduler:
         return self.candidate(name, Choices(BY_CALLS))
 
     def candidate(self, name: str, choices: Choices) -> Kernel:
-        signature = self.order.formulas.get(name) or KERNELS[name]
+        signature = self.request.formulas.get(name) or KERNELS[name]
         plan, program = self._program(name, signature, choices)
         routine = schedule(program, self.target, choices, choices)
         callees = [self.best(callee) for callee in routine.calls]
-        self.target.connect(routine, [callee.routine for callee in callees], name not in self.order.private)
+        self.target.connect(routine, [callee.routine for callee in callees], name not in self.request.private)
         spent = Counter(routine.cycles)
         for callee in callees:
             spent.update(callee.spent)
@@ -163,9 +163,9 @@ class Scheduler:
     def _search_for(self, name: str, start: Made) -> _Search:
         if not self._has_algorithm(name):
             self._tuner.allow_more()
-        if name not in self.order.formulas:
+        if name not in self.request.formulas:
             return _Search(start, _WORK.get(name, _OTHER_WORK), self._fixed)
-        definition = self.order.formulas[name].definition
+        definition = self.request.formulas[name].definition
         openings = [CALLS_OVER_FP2] if definition and (definition.over == "fp2" or self._allowance(name)) else []
         return _Search(start, _FORMULA_WORK, self._fixed, openings, [BY_CALLS])
 
@@ -181,7 +181,7 @@ class Scheduler:
             tried.append(Trial(kernel.choices, kernel.cycles, score))
             return Candidate(kernel, score * (100 if self._is_too_deep(kernel) else 1), len(kernel.routine.insns))
 
-        fewest = _FEWEST_FOR_FORMULA if name in self.order.formulas else _FEWEST_CANDIDATES
+        fewest = _FEWEST_FOR_FORMULA if name in self.request.formulas else _FEWEST_CANDIDATES
         budget = Budget(search.work * effort, fewest * effort, 0.04 * effort)
         best = descend(build, search.start, budget, search.fixed, search.openings)
         rivals = (firsts[0] if one == search.start else self.candidate(name, Choices(one)) for one in search.rivals)
@@ -196,7 +196,7 @@ class Scheduler:
 
     def _allowance(self, name: str) -> float:
         """The bytes that all of a formula's time is worth, or 0 where the spec or the target does not say."""
-        return self.order.shares.get(name, 0) * self.target.bytes_per_percent
+        return self.request.shares.get(name, 0) * self.target.bytes_per_percent
 
     def _is_too_deep(self, kernel: Kernel) -> bool:
         return kernel.memory > self.target.memory_limit
@@ -207,7 +207,7 @@ class ImprovingScheduler(Scheduler):
 
     def __init__(self, plainer: Scheduler, target: Target, policy: Policy) -> None:
         self._plainer = plainer
-        super().__init__(plainer.field, target, policy, plainer.effort, order=plainer.order)
+        super().__init__(plainer.field, target, policy, plainer.effort, request=plainer.request)
 
     def _adopt(self, policy: Policy) -> None:
         self.policy, self._tuner, self._planner = policy, self._plainer._tuner, self._plainer._planner

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from fpgen.compiler import Compilation, applicable_reductions, layouts, machine_for, with_callees
 from fpgen.ir import Choices
 from fpgen.plan.tasks import task_program
-from fpgen.search import Order, Scheduler
+from fpgen.search import Request, Scheduler
 from fpgen.spec import spec_from_mapping
 
 MACHINES = [
@@ -66,7 +66,7 @@ class RandomChoices(Choices):
 
 class RandomScheduler(Scheduler):
     def __init__(self, field, target, policy, rng, forced=None, formulas=None):
-        super().__init__(field, target, policy, fixed=forced, order=Order(formulas or {}))
+        super().__init__(field, target, policy, fixed=forced, request=Request(formulas or {}))
         self.rng = rng
         self._tuner._search = self._step_choices
 
