@@ -47,7 +47,10 @@ def handed_on(plan: Plan) -> list[Step]:
 
 
 def interleaved(plan: Plan) -> list[Step]:
-    """For a core that runs ahead: no step waits for the last product, and long chains of products start first."""
+    """For a core that runs ahead: no step waits for the last product, and long chains of products start first.
+
+    Other steps go before products, so that a product's work hides their latency.
+    """
     height: dict[Quantity, int] = defaultdict(int)
     for step in reversed(plan.steps):
         above = max(height[result] for result in step.results) + (8 if _is_product(step) else 1)
@@ -60,7 +63,7 @@ def interleaved(plan: Plan) -> list[Step]:
             if _is_product(earlier):
                 break
         waits = any(operand in recent for operand in step.operands)
-        return not waits, max(height[result] for result in step.results) + (8 if _is_product(step) else 1)
+        return not waits, not _is_product(step), max(height[result] for result in step.results)
 
     return _greedily(plan.steps, merit)
 
