@@ -126,7 +126,7 @@ def plan_divsteps(field: Manifest, cycles_to_beat: float) -> Divsteps | Mpy32Div
     per_step, per_digit = isa.helper_costs.divstep_cycles
     if batches * (digit_bits * per_step + digits * per_digit) >= cycles_to_beat:
         return None
-    if field.multiplier_base:
+    if isa is msp430x.ISA:
         return _plan_for_mpy32(field, batches) if bits > 32 else None  # d would have too few limbs to reduce
     balanced = _balanced_digits(field.prime, digit_bits, digits)
     condition = "defined(__SIZEOF_INT128__)" if field.limb_bits == 64 else None
@@ -180,5 +180,5 @@ def helper_stack(field: Manifest) -> int:
     slots = max(power.slots for power in powers if power)
     kernel_stack = max(field.kernels[name].stack for name in ("mul", "sqr") if name in field.kernels)
     chain = (slots + 2) * field.element_bytes + slots * word_bits(field) // 8 + kernel_stack
-    divsteps = 7 * field.element_bytes + 64
-    return max(chain, divsteps + (64 + kernel_stack if field.multiplier_base else 0))  # there, they end in a `mul`
+    last_product = 64 + kernel_stack if field.target == msp430x.ISA.name else 0  # that its divsteps end in
+    return max(chain, 7 * field.element_bytes + 64 + last_product)
