@@ -12,6 +12,7 @@ from fpgen.backends.asm.mir.instructions import (
     Address,
     Insn,
     Operand,
+    Region,
     Temp,
     Value,
     placed,
@@ -98,6 +99,8 @@ class _Spiller:
             source = self._register(value)
             insn.operands = [source, self._address(insn.address)]
             self.out.append(insn)
+            if value.home is None and value.constant is None and type(insn.address.base) is Region:
+                value.home = insn.address  # a buffer is written once, so the value needs no spill beside it
         self._advance(insn)
 
     def _compute(self, insn: Insn) -> None:
