@@ -18,6 +18,7 @@ _CLEAR_CARRY = Opcode("clc", Kind.CARRY, results=0, writes=CARRY, timing="zero")
 _SHIFT_LEFT, _SHIFT_RIGHT = (
     Opcode(f"{name} {{2}}, {{1}}, {{0}}", Kind.LOGIC, in_memory=0, timing="flags") for name in ("shlx", "shrx")
 )
+_DOUBLE_AND_ADD = Opcode("lea ({1},{2},2), {0}", Kind.LOGIC, timing="alu")
 _ADD_UNDER = {
     flag: Opcode(text, Kind.CARRY, tied=(0,), in_memory=1, commutes=True, reads=flag, writes=flag, timing="adx")
     for flag, text in ((CARRY, "adcx {2}, {0}"), (OVERFLOW, "adox {2}, {0}"))
@@ -64,7 +65,9 @@ class AdxLowering(ChainedRowLowering, X86Lowering):
         return self.emit(_ADD_UNDER[CARRY], x, y if y.max else self._cleared)
 
     def funnel(self, high: Value, low: Value, amount: int) -> Value:
-        if amount == 63 or self.choices.pick("double-word shifts", ["apart", "shrd"]) == "shrd":
+        if amount == 63:  # one of the carry chains' two ports less than through the flag
+            return self.emit(_DOUBLE_AND_ADD, self.emit(_SHIFT_RIGHT, low, self.constant(63)), high)
+        if self.choices.pick("double-word shifts", ["apart", "shrd"]) == "shrd":
             return super().funnel(high, low, amount)
         return self.bitwise("or", self.shift(low, amount), self.emit(_SHIFT_LEFT, high, self.constant(64 - amount)))
 
