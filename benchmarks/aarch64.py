@@ -1,37 +1,21 @@
 """Our AArch64 kernels and the peers' in one model, on the instructions that one call runs in the emulator."""
 
 import re
-import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-import capstone
-import unicorn
-
-from benchmarks import a64_trace, peers
+from benchmarks import a64_trace, mca, peers
 from benchmarks.cell import Cell, as_text, job_for, write_field
 from fpgen.emulate import Image, link
-from fpgen.emulate.toolchain import zig
-from fpgen.emulate.unicorn_machine import UnicornMachine
-from fpgen.errors import InputError
 from fpgen.workers import run_all
 
 # llvm-mca lets the Cortex-A57 start a multiplication in every cycle, which the chip cannot. For the M1 it has the
 # model of a far older core.
 _LLVM, _OURS = "llvm-mca's model", "fpgen's model"
 JUDGES = {"neoverse-n1": _LLVM, "neoverse-v2": _LLVM, "cortex-a57": _OURS, "apple-m1": _OURS}
-MCA = shutil.which("llvm-mca-19") or shutil.which("llvm-mca")
-_ITERATIONS = 20
-_BYTES = 256
 # As a caller would. Otherwise a kernel that reuses these registers seems to depend on its own last run.
-_ARGUMENTS = [("add", f"x{number}, x29, #{_BYTES * number}") for number in range(3)]
-
-
-class _AnyAbiMachine(UnicornMachine):
-    def _require_preserved(self, *_: object) -> None:
-        """One of the peers uses x18, as Linux allows."""
+_ARGUMENTS = [("add", f"x{number}, x29, #{mca.ARRAY_BYTES * number}") for number in range(3)]
 
 
 def measure(cpu: str, only: list[str] | None = None) -> tuple[list[Cell], list[Cell]]:
@@ -50,7 +34,7 @@ def measure(cpu: str, only: list[str] | None = None) -> tuple[list[Cell], list[C
             image = link([source], "aarch64")
             ours = {kernel: cycles(image, f"{spec}_{kernel}", cpu) for kernel in ("mul", "sqr")}
             for peer in (peer for peer in rivals if peer.spec == spec):
-                theirs = _peer_image(peer, Path(scratch))
+                theirs = mca.peer_image(peer, "aarch64", Path(scratch))
                 floor = floors[peer.kernel]
                 cell = Cell(spec, peer.kernel, peer.library, ours[peer.kernel], cycles(theirs, peer.symbol, cpu), floor)
                 if peer.library == peers.NEON:
@@ -60,40 +44,14 @@ def measure(cpu: str, only: list[str] | None = None) -> tuple[list[Cell], list[C
     return list(scalar.values()), neon
 
 
-def _peer_image(peer: peers.Peer, folder: Path) -> Image:
-    source, glue = folder / "peer.S", folder / "glue.c"
-    preprocess = [str(zig()), "clang", "--target=aarch64-linux-gnu", "-E", "-P", *peers.compile_flags()]
-    subprocess.run([*preprocess, peer.source, "-o", source], check=True)
-    glue.write_text(peer.glue)
-    image = link([source, glue], "aarch64", flags=["-O2", "-w"])
-
-    def call(a: bytes, b: bytes) -> bytes:
-        machine = _AnyAbiMachine(image, watch_memory=False)
-        result = machine.allocate(len(a))
-        machine.call(peer.symbol, result, machine.allocate(a), machine.allocate(b))
-        return machine.read(result, len(a))
-
-    peers.require_agreement(peer, call)
-    return image
-
-
 def cycles(image: Image, symbol: str, cpu: str) -> float:
     if JUDGES[cpu] == _OURS:
-        return a64_trace.cycles(_trace(image, symbol), cpu, _ITERATIONS)
+        return a64_trace.cycles(_trace(image, symbol), cpu, mca.ITERATIONS)
     return mca_cycles(image, symbol, cpu)
 
 
 def _trace(image: Image, symbol: str) -> list[tuple[str, str]]:
-    """The mnemonic and operands of each instruction that one call runs."""
-    machine, run = _AnyAbiMachine(image, watch_memory=False), list(_ARGUMENTS)
-    decoder = capstone.Cs(capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
-
-    def record(core: unicorn.Uc, address: int, size: int, _: object) -> None:
-        run.extend(insn[2:] for insn in decoder.disasm_lite(bytes(core.mem_read(address, size)), address))
-
-    machine.cpu.hook_add(unicorn.UC_HOOK_BLOCK, record, begin=image.sections[0].address, end=image.sections[0].end)
-    machine.call(symbol, *(machine.allocate(_BYTES) for _ in range(3)))
-    return run
+    return [*_ARGUMENTS, *mca.trace(image, symbol, "aarch64")]
 
 
 def mca_cycles(image: Image, symbol: str, cpu: str) -> float:
@@ -103,18 +61,7 @@ def mca_cycles(image: Image, symbol: str, cpu: str) -> float:
         text = f"{'b' if mnemonic == 'bl' else mnemonic} {operands}"
         has_address = mnemonic in ("b", "bl", "ldr", "adr", "adrp")
         lines.append(re.sub(r"#0x1[0-9a-f]{8}$", "top", text) if has_address else text)
-    if not MCA:
-        raise InputError("llvm-mca is missing; install LLVM 19 or later")
-    command = [
-        MCA,
-        "-mtriple=aarch64",
-        f"-mcpu={cpu}",
-        f"-iterations={_ITERATIONS}",
-        "-all-views=false",
-        "-summary-view",
-    ]
-    report = subprocess.run(command, input="\n".join(["top:", *lines]), capture_output=True, text=True, check=True)
-    return int(re.findall(r"Total Cycles:\s+(\d+)", report.stdout)[0]) / _ITERATIONS
+    return mca.cycles(["top:", *lines], "aarch64", cpu)
 
 
 if __name__ == "__main__":
