@@ -37,9 +37,10 @@ _ICE_LAKE = Pipeline(
 _SHORT_INSNS = 100  # a kernel this short is also simulated on independent calls, where its ports may be the limit
 _CYCLES_PER_INSN, _CYCLES_PER_SAVE = 0.25, 0.6  # what stands for that in a longer one; fitted to timings
 _CYCLES_PER_FRAME = 1.1  # a short kernel that spills is slower than the simulation says; fitted to timings
-_SHARE_OF_ADDITIONS = 0.75  # their chains' times follow the simulation less well; fitted to timings
+_SHARE_OF_ADDITIONS = 0.75  # of independent calls in their score: their chains follow the simulation less well
+_CYCLES_PER_FLAGS = 0.75  # in an addition, for a turn on ports 0 and 6, which its call and return need too; fitted
 _CACHED_INSNS = 2300  # about what the cache of decoded instructions holds
-_DECODE_PENALTY = 0.25  # a longer kernel is decoded afresh on each call, at 16 bytes a cycle
+_DECODE_PENALTY = 0.1  # a longer kernel is decoded afresh on each call; fitted to timings of point additions
 
 
 def _zen_surcharge(routine: Routine) -> float:
@@ -70,7 +71,7 @@ class X86(Target):
     likeliest_order = "interleaved"
     bytes_per_cycle = 120  # an instruction that the model hides still costs a slot when another thread shares the core
     has_memory_operands = True
-    _independent_share = 0.5  # of the score
+    _is_addition = False
 
     def __init__(self, chip: Chip) -> None:
         super().__init__(chip)
@@ -82,8 +83,7 @@ class X86(Target):
         fitted = copy(self)
         if not any(isinstance(op, ops.Sum) for op in program.ops):
             fitted.scratch_registers = tuple(dict.fromkeys(("rax", *self.scratch_registers, "rdx")))
-        if _only_adds(program):
-            fitted._independent_share = _SHARE_OF_ADDITIONS
+        fitted._is_addition = _only_adds(program)
         return fitted
 
     def lowering(self, program: Program, choices: Choices) -> X86Lowering:
@@ -111,7 +111,10 @@ class X86(Target):
         out_of_order.model_cycles(_ICE_LAKE, routine, prologue, epilogue)
         if independent is None:
             independent = _CYCLES_PER_INSN * len(routine.insns) + _CYCLES_PER_SAVE * len(routine.saved)
-        dependent, share = routine.cycles.total() + routine.surcharge, self._independent_share
+        dependent, share = routine.cycles.total() + routine.surcharge, 0.5
+        if self._is_addition:
+            independent += _CYCLES_PER_FLAGS * sum(insn.op.timing in ("flags", "adx") for insn in routine.insns)
+            share = _SHARE_OF_ADDITIONS
         score = 2 * (share * independent + (1 - share) * (dependent + _zen_surcharge(routine) / 2))
         routine.surcharge = score - routine.cycles.total()
         if len(routine.insns) > _CACHED_INSNS:

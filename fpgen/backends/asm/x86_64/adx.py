@@ -65,9 +65,9 @@ class AdxLowering(ChainedRowLowering, X86Lowering):
         return self.emit(_ADD_UNDER[CARRY], x, y if y.max else self._cleared)
 
     def funnel(self, high: Value, low: Value, amount: int) -> Value:
-        if amount == 63:  # one of the carry chains' two ports less than through the flag
+        if amount == 63 and self.program.names:  # a formula is short of the two ports that the flag's way takes twice
             return self.emit(_DOUBLE_AND_ADD, self.emit(_SHIFT_RIGHT, low, self.constant(63)), high)
-        if self.choices.pick("double-word shifts", ["apart", "shrd"]) == "shrd":
+        if amount == 63 or self.choices.pick("double-word shifts", ["apart", "shrd"]) == "shrd":
             return super().funnel(high, low, amount)
         return self.bitwise("or", self.shift(low, amount), self.emit(_SHIFT_LEFT, high, self.constant(64 - amount)))
 
