@@ -37,6 +37,13 @@ def near_a_power_of_two(rng):
     return 2 ** rng.randrange(130, 560) - rng.randrange(1, 2000, 2)
 
 
+def just_below_whole_limbs(rng):
+    """Its low limb is often the low half of a mask."""
+    limbs = rng.randint(2, 4)
+    low = rng.choice([rng.getrandbits(64) | 1, 2**32 - 1])
+    return 2 ** (64 * limbs) - (rng.randrange(1, 1 + 2 ** (64 * (limbs // 2 - 1))) << 64) + low
+
+
 MONTGOMERY, LAZY, FOLDS = {"reduction": "montgomery"}, {"range": "lazy"}, {"reduction": "pseudo-mersenne"}
 # The primes, the machines, the spec's other keys, and the choices.
 SHORTCUTS = {
@@ -44,6 +51,8 @@ SHORTCUTS = {
     "shifts in a row": (few_nonzero_limbs, ADX, MONTGOMERY, {"powers of two": "shifts", "reduction tiles": 0}),
     "top bit": (one_spare_bit, MACHINES, MONTGOMERY | LAZY, {"lazy excess": "by the top bit"}),
     "gap of one": (mersenne, MACHINES, FOLDS, {"last fold": "with p subtracted"}),
+    "a mask for the gap": (mersenne, MACHINES, FOLDS, {"extra gap": "as a mask", "last fold": "with p subtracted"}),
+    "p's complement": (just_below_whole_limbs, MACHINES, MONTGOMERY, {"correction": "gap"}),
     "shifts apart": (near_a_power_of_two, ADX, FOLDS, {"double-word shifts": "apart", "fold": "at the prime's length"}),
 }
 SEEDS = [*range(2), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 80))]
