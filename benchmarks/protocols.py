@@ -14,6 +14,7 @@ from fpgen.workers import run_all
 
 MACHINES = {"arm-thumb2": "cortex-m4", "msp430x": "msp430fr5994", "aarch64": "cortex-a57", "x86_64": "adx"}
 TRACES = 5000
+SMALL = ("x25519", "kummer1271", "sidh_p434")
 LEAKAGE = ("sidh_p434", "x25519")
 
 # Protocol, target, function (None for all four steps), the others' cycles, and whose they are.
@@ -64,6 +65,19 @@ def _size(results: Results) -> str:
     return table([["bytes", "Cortex-M4 code", "stack", "MSP430X code", "stack"], *map(row, NAMES)])
 
 
+def _measure_small(name: str, target: str) -> dict[str, Any]:
+    return bench_folder(build_folder(find_protocol(name), target, optimize="size"), also_randomized=False)
+
+
+def _small(results: list[dict[str, Any]]) -> str:
+    def row(name: str) -> list[str]:
+        own = [result for result in results if result["protocol"] == name]
+        return [f"`{name}`", *(text for one in own for text in (f"{one['bytes']:,}", _cycles(one["cycles"])))]
+
+    heading = ["`--optimize size`", "Cortex-M4 code", "all four steps", "MSP430X code", "all four steps"]
+    return table([heading, *map(row, SMALL)])
+
+
 def _others(results: Results) -> str:
     rows = []
     for name, target, function, theirs, source in OTHERS:
@@ -96,9 +110,11 @@ def main(jobs: int | None) -> None:
     measured = run_all(_measure, cells, jobs, lambda done, total: print(f"{done} of {total}", file=sys.stderr))
     results = {(result["protocol"], result["target"]): result for result in measured}
     tests = run_all(_assess, [(name,) for name in LEAKAGE], jobs)
+    small = run_all(_measure_small, [(name, target) for name in SMALL for target in list(MACHINES)[:2]], jobs)
     sections = {
         "speed": _speed(results),
         "size": _size(results),
+        "small": _small(small),
         "others": _others(results),
         "libsodium": f"On {processor()}: {compare()}.",
         "leakage": _leakage(tests),

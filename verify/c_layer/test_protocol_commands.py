@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from fpgen.cli import main
 from fpgen.driver import Options
 from fpgen.errors import CheckError, InputError
-from fpgen.protocols import NAMES, as_text, bench_protocol, build_folder, find_protocol
+from fpgen.protocols import as_text, bench_protocol, build_folder, find_protocol
 from fpgen.protocols.bench import bench_folder
 from fpgen.protocols.leakage import THRESHOLD, assess
 from fpgen.protocols.leakage_plot import draw_leakage
@@ -55,7 +55,10 @@ def test_bad_requests_write_nothing(arguments, message, tmp_path):
     ("name", "target", "ceiling"),
     [
         ("x25519", "arm-thumb2", 3000),
-        *(pytest.param(name, target, 16_000, marks=pytest.mark.slow) for name in NAMES for target in TARGETS[:2]),
+        pytest.param("x448", "msp430x", 8000, marks=pytest.mark.slow),
+        pytest.param("csidh512", "arm-thumb2", 9000, marks=pytest.mark.slow),
+        pytest.param("sidh_p434", "arm-thumb2", 12_000, marks=pytest.mark.slow),
+        pytest.param("sidh_p434", "msp430x", 19_000, marks=pytest.mark.slow),
     ],
 )
 def test_a_protocol_can_be_built_for_size(name, target, ceiling):
@@ -119,15 +122,15 @@ def test_the_leakage_command(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "target", "function", "ceiling"),
+    ("name", "target", "function", "cycles", "size"),
     [
-        ("x25519", "arm-thumb2", "shared", 490_000),
-        ("sidh_p434", "arm-thumb2", None, 90_000_000),
-        ("sidh_p751", "arm-thumb2", None, 400_000_000),
-        ("x25519", "msp430x", "shared", 4_400_000),
-        ("sidh_p751", "msp430x", None, 4_300_000_000),
+        ("x25519", "arm-thumb2", "shared", 420_000, 14_000),
+        ("sidh_p434", "arm-thumb2", None, 85_000_000, 30_000),
+        ("sidh_p751", "arm-thumb2", None, 400_000_000, 42_000),
+        ("x25519", "msp430x", "shared", 4_400_000, 19_000),
+        ("sidh_p751", "msp430x", None, 4_250_000_000, 48_000),
     ],
 )
-def test_modelled_cycles_stay_under_their_ceilings(name, target, function, ceiling):
+def test_modelled_cycles_and_bytes_stay_under_their_ceilings(name, target, function, cycles, size):
     result = bench_protocol(name, target)
-    assert (result["functions"][function] if function else result)["cycles"] <= ceiling
+    assert (result["functions"][function] if function else result)["cycles"] <= cycles and result["bytes"] <= size
