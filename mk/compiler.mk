@@ -19,7 +19,7 @@ test-install: $(READY)
 
 # More than a thousand random primes, specs and schedules.
 test-schedules: $(READY)
-	$(BIN)/pytest -q -n auto -m slow verify/compiler/test_any_schedule.py
+	$(BIN)/pytest -q -n auto -m slow verify/compiler/test_any_schedule.py verify/compiler/test_hard_cases.py
 
 # Hundreds of random formulas and mutants, and every bundled formula on every target, all with their proofs.
 test-formulas: $(READY)

@@ -111,6 +111,11 @@ def lower_unless_carried(context: Context, raised: Number) -> Number:
     """y mod p, for y < 2p, from y + gap."""
     program, shape = context.program, context.field.shape
     program.phase("Take the extra gap back unless it carried")
+    is_carry = shape.bits == (len(raised) - 1) * program.word_bits and program.ends_in_carry(raised)
+    may_select = context.policy.selects_by_flags and is_carry and len(program.constant(shape.gap)) == 1
+    if may_select and context.choices.pick("carry", ["in its flag", "in a word"]) == "in its flag":
+        gap = program.top_bits(raised, shape.bits, -shape.gap, constant=shape.gap)
+        return program.at_most(program.subtract(raised[:-1], gap), shape.prime - 1)
     carried, one = program.shift_right(raised, shape.bits), program.constant(1)
     if shape.gap == 1 and context.choices.pick("extra gap", ["as a bit", "as a mask"]) == "as a bit":
         result = program.subtract(program.low_bits(raised, shape.bits), program.subtract(one, carried))

@@ -71,6 +71,11 @@ class _Writer:
             case ops.Bits():
                 how = f"% 2^{op.width}" if op.width else f">> {op.shift}" if op.shift > 0 else f"* 2^{-op.shift}"
                 return self.equation(op.out, f"{self.factor(op.x)} {how}")
+            case ops.TopBits():
+                bits = f"{abs(op.factor)}*({show(op.total, whole=True)} >> {op.shift})"
+                return self.equation(
+                    op.out, f"{op.constant} {'-' if op.factor < 0 else '+'} {bits}".removeprefix("0 + ")
+                )
             case ops.Sum(montgomery=ops.Montgomery(modulus, quotient)):
                 multiple = f"{self.factor(quotient)}*{self.constant(modulus)}"
                 return f"{self.scaled(self.factor(op.out), len(quotient))} = {self.terms(op.terms)} + {multiple}"

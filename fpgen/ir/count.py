@@ -20,7 +20,7 @@ def word_operations(program: Program, product_price: float) -> float:
                 price += len(op.out) - start + _costly_constants(op.y) / 2
             case ops.Masked():
                 price += 1.5 * _costly_constants(op.x) if op.x.is_constant else len(op.x)
-            case ops.Select() | ops.Bits():
+            case ops.Select() | ops.Bits() | ops.TopBits():
                 price += len(op.out) + 1
             case ops.Sum():
                 addends = sum(term.y is None for term in op.terms)

@@ -83,6 +83,8 @@ class _Run:
             case ops.Bits():
                 value = self.value(op.x) << self.bits >> self.bits + op.shift
                 self.assign(op.out, value if op.width is None else value % (1 << op.width))
+            case ops.TopBits():
+                self.assign(op.out, op.constant + op.factor * (self.value(op.total) >> op.shift))
             case ops.Sum():
                 self.sum(op)
             case ops.Use() | ops.Result():

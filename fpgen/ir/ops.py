@@ -95,6 +95,24 @@ class Bits:
 
 
 @dataclass(frozen=True)
+class TopBits:
+    """constant + factor * (total >> shift), chosen by the flags of the addition just before, which gave the total.
+
+    Those bits are its carry, which nothing else may read, and perhaps its sign.
+    """
+
+    out: Number
+    total: Number
+    shift: int
+    factor: int
+    constant: int
+
+    @property
+    def has_sign(self) -> bool:
+        return self.shift % self.total.word_bits != 0
+
+
+@dataclass(frozen=True)
 class SumTerm:
     """x * y, or x alone, moved up by `shift` words. It is a square if y is x."""
 
@@ -179,4 +197,4 @@ class Result:
     relation: Congruence | Selection
 
 
-Op = Load | Store | Scalar | Call | Chain | Masked | Select | Bits | Sum | Lemma | Phase | Step | Use | Result
+Op = Load | Store | Scalar | Call | Chain | Masked | Select | Bits | TopBits | Sum | Lemma | Phase | Step | Use | Result

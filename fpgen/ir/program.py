@@ -135,6 +135,20 @@ class Program:
             top = self._bits(top, 0, rest, (1 << rest) - 1)
         return x[:words].below(top, words)
 
+    def ends_in_carry(self, total: Number) -> bool:
+        """Whether the last operation is a plain addition that gave this number, whose last word is its carry."""
+        last = next(op for op in reversed(self.ops) if not isinstance(op, ops.Phase))
+        if not isinstance(last, ops.Chain) or last.out is not total or last.subtract or last.carry:
+            return False
+        return max(len(last.x), len(last.y)) < len(total)
+
+    def top_bits(self, total: Number, shift: int, factor: int, constant: int = 0) -> Number:
+        """Only for a target that `selects_by_flags`."""
+        assert self.ends_in_carry(total)
+        out = self._fresh(constant + max(0, factor * (total.max >> shift)))
+        self.ops.append(ops.TopBits(out, total, shift, factor, constant))
+        return out
+
     def _bits(self, x: Number, shift: int, width: int | None, largest: int) -> Number:
         out = self._fresh(largest)
         if largest:

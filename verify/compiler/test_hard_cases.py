@@ -6,6 +6,7 @@ import gmpy2
 import pytest
 from built_fields import Runner, built
 
+import fpgen
 from fpgen.spec import TARGETS
 
 NO_SPARE_BIT = 2**192 - 2**64 - 1
@@ -60,3 +61,25 @@ def test_a_kernel_that_was_not_asked_for_stays_local(tmp_path):
     assert list(field.manifest.kernels) == ["sqr"]
     assert "f_redc:" in field.files["f.S"]
     assert re.findall(r"\.globl (\w+)", field.files["f.S"]) == ["f_sqr"]
+
+
+@pytest.mark.parametrize("cpu", ["adx", pytest.param("x86-64", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("prime", "kernel", "choice"),
+    [
+        ("2^127 - 25", "add", "top bits: folded"),
+        *(
+            pytest.param(*case, marks=pytest.mark.slow)
+            for case in [
+                ("2^63 - 25", "add", "top bits: folded"),
+                ("2^383 - 187", "add", "top bits: folded"),
+                ("2^192 - 237", "sqr", "carry: in its flag"),
+                ("2^320 - 197", "mul", "carry: in its flag"),
+            ]
+        ),
+    ],
+)
+def test_a_fold_by_the_flags_is_proved(prime, kernel, choice, cpu, tmp_path):
+    spec = {"name": "f", "prime": prime, "range": "lazy", "reduction": "pseudo-mersenne", "kernels": [kernel]}
+    (folder,) = fpgen.build(spec | {"cpu": cpu}, target="x86_64", out=tmp_path, prove=True)
+    assert choice in (folder / "f.S").read_text()

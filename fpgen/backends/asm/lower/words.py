@@ -171,6 +171,7 @@ class Lowering(ABC):
         return out
 
     def run(self) -> list[Insn]:
+        self._carries_in_flags = {op.total.words[-1] for op in self.program.ops if isinstance(op, ops.TopBits)}
         self._enter()
         for op in self.program.ops:
             if isinstance(op, ops.Phase):
@@ -186,11 +187,22 @@ class Lowering(ABC):
         read = {value for insn in self.insns for value in insn.inputs} | self._value_words
         return [insn for insn in self.insns if not insn.op.optional or insn.values[0] in read]
 
-    def _compute(self, op: ops.Chain | ops.Masked | ops.Select | ops.Bits | ops.Sum) -> list[Value]:
+    def top_bits(self, op: ops.TopBits) -> Value:
+        raise NotImplementedError
+
+    def add_into_flags(self, xs: Sequence[Value], ys: Sequence[Value]) -> list[Value]:
+        """The chain before `top_bits`. Its last word is a carry that no instruction writes."""
+        raise NotImplementedError
+
+    def _compute(self, op: ops.Chain | ops.Masked | ops.Select | ops.Bits | ops.TopBits | ops.Sum) -> list[Value]:
         length = len(op.out)
         match op:
             case ops.Chain(subtract=True):
                 return self.subtract(self.words(op.x), self.words(op.y), length)
+            case ops.Chain() if self._carries_in_flags.intersection(op.out.words[-1:]):
+                return self.add_into_flags(*(self.padded(self.words(one), length - 1) for one in (op.x, op.y)))
+            case ops.TopBits():
+                return [self.top_bits(op)]
             case ops.Chain():
                 mask = self.words(op.carry)[0] if op.carry else self.zero
                 if mask.max:

@@ -1,16 +1,20 @@
 """Instruction selection for every x86-64 processor. Products go column by column, through rax and rdx."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from fpgen.backends.asm.lower.partial_products import Limb, copied
 from fpgen.backends.asm.lower.sums import SumLowering
-from fpgen.backends.asm.mir.instructions import CARRY, COPY, FLAGS, Kind, Opcode, Value
+from fpgen.backends.asm.mir.instructions import CARRY, COPY, FLAGS, OVERFLOW, Kind, Opcode, Value
+from fpgen.ir import ops
 
 _MUL = Opcode("mulq {3}", Kind.MULTIPLY, results=2, in_memory=1, writes=FLAGS, timing="wide")
 _IMUL = Opcode("imul {2}, {0}", Kind.MULTIPLY, tied=(0,), in_memory=1, commutes=True, writes=FLAGS, timing="slow")
 _BORROW_MASK = Opcode("sbb {0}, {0}", Kind.CARRY, optional=True, reads=CARRY, writes=FLAGS, timing="flags")
 _SIGN_TO_CARRY = Opcode("bt $63, {0}", Kind.CARRY, results=0, writes=FLAGS, timing="flags")
 _IF_CARRY = Opcode("cmovc {2}, {0}", Kind.LOGIC, tied=(0,), in_memory=1, reads=CARRY, timing="flags")
+# Whatever changes the sign flag changes the overflow flag too, so that stands for it.
+_IF_NEGATIVE = Opcode("cmovs {2}, {0}", Kind.LOGIC, tied=(0,), in_memory=1, reads=OVERFLOW, timing="flags")
 _LOW_HALF = Opcode("mov {e1}, {e0}", Kind.MOVE, timing="alu")
 _LOW_ONES = (1 << 32) - 1
 
@@ -82,6 +86,18 @@ class X86Lowering(SumLowering):
             self.set_carry(mask)
             self.flags[CARRY].mask = mask
         return self.emit(_IF_CARRY, if_clear, if_set)
+
+    def add_into_flags(self, xs: Sequence[Value], ys: Sequence[Value]) -> list[Value]:
+        """ADCX would not set the sign."""
+        pairs = ((x, y) if x.constant is None else (y, x) for x, y in zip(xs, ys))
+        return [*(self.emit(binary("adc" if index else "add"), *pair) for index, pair in enumerate(pairs)), Value(1)]
+
+    def top_bits(self, op: ops.TopBits) -> Value:
+        if_carry = op.constant + op.factor * (2 if op.has_sign else 1)
+        word = self.emit(_IF_CARRY, self.constant(op.constant), self.constant(if_carry))
+        if not op.has_sign:
+            return word
+        return self.emit(binary("add"), word, self.emit(_IF_NEGATIVE, self.zero, self.constant(op.factor)))
 
     def multiply_low(self, x: Limb, y: Limb) -> Limb:
         if y[0].constant == self.ones:
