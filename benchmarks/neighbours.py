@@ -17,7 +17,7 @@ def _times_power_of_two(twos: int, bits: int) -> Candidates:
         while True:
             # A short factor has few values, so its exponent may drop by a little too.
             shift = twos - rng.randrange(4)
-            factor = rng.getrandbits(bits - shift) | 1 << bits - shift - 1 | 1
+            factor = rng.getrandbits(bits - shift) | (1 << (bits - shift - 1)) | 1
             name = str(factor) if factor < 10_000 else f"({factor.bit_length()} random bits)"
             yield f"{name}·2^{shift} − 1", (factor << shift) - 1
 
@@ -29,7 +29,7 @@ def _below_power_of_two(bits: int, gap_bits: int) -> Candidates:
 
 
 def _dense(bits: int) -> Candidates:
-    return lambda rng: ((f"{bits} random bits", rng.getrandbits(bits) | 1 << bits - 1 | 1) for _ in count())
+    return lambda rng: ((f"{bits} random bits", rng.getrandbits(bits) | (1 << (bits - 1)) | 1) for _ in count())
 
 
 _SHAPES = {

@@ -139,7 +139,7 @@ def _sidh(target: str) -> list[Peer]:
     for size in (434, 503, 610, 751):
         prime, count, prefix = load_spec(f"p{size}").prime, -(-size // 64), "oqs_kem_sike_"
         source = _SIDH / f"P{size}" / ("AMD64/fp_x64_asm.S" if target == "x86_64" else "ARM64/fp_arm64_asm.S")
-        constants = {"": prime, "p1": prime + 1, "x2": 2 * prime, "x4": 4 * prime, "p1x64": prime + 1 >> 250}
+        constants = {"": prime, "p1": prime + 1, "x2": 2 * prime, "x4": 4 * prime, "p1x64": (prime + 1) >> 250}
         declaration = '__attribute__((weak, visibility("hidden"))) const unsigned long'
         tables = "".join(f"{declaration} {prefix}p{size}{k}[] = {_limbs(v, count)};" for k, v in constants.items())
         multiply, reduce = f"{prefix}mul{size}_asm", f"{prefix}rdc{size}_asm"

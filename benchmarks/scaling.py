@@ -51,7 +51,7 @@ def build(target: str, label: str, *spec: str) -> Sample:
 
 def dense_prime(bits: int) -> int:
     """The worst case: no special form, no spare bit, and every kernel."""
-    prime = Random(bits).getrandbits(bits) | 1 << bits - 1
+    prime = Random(bits).getrandbits(bits) | (1 << (bits - 1))
     while (prime := int(gmpy2.next_prime(prime))) % 4 != 3:
         pass
     return prime

@@ -344,7 +344,7 @@ def _validate(manifest: Manifest) -> None:
         raise ValueError('"prime" is not an odd prime')
     if not manifest.prime <= manifest.bound <= 1 << bits:
         raise ValueError('"bound" must be at least the prime, and fit the limbs')
-    if not (manifest.bound - 1) ** 2 < manifest.wide_bound <= 1 << 2 * bits:
+    if not (manifest.bound - 1) ** 2 < manifest.wide_bound <= 1 << (2 * bits):
         raise ValueError('"wide_bound" must exceed (bound - 1)^2, and fit twice the limbs')
     if manifest.radix.bit_count() != 1:
         raise ValueError('"radix" is not a power of two')

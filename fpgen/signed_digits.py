@@ -6,7 +6,7 @@ def signed_digits(value: int) -> list[tuple[int, int]]:
     digits = []
     while value:
         exponent = (value & -value).bit_length() - 1
-        sign = 2 - (value >> exponent & 3)
+        sign = 2 - ((value >> exponent) & 3)
         digits.append((sign, exponent))
         value -= sign << exponent
     return digits

@@ -8,7 +8,7 @@ from fpgen.ir import Number, SumTerm
 def reduce_pseudo_mersenne(context: Context, terms: list[SumTerm]) -> Number:
     program, field, shape = context.program, context.field, context.field.shape
     x, words = program.sum(terms), field.words
-    factor = program.constant(shape.gap * field.capacity >> shape.bits)
+    factor = program.constant((shape.gap * field.capacity) >> shape.bits)
     options = ["at the prime's length"]
     if len(x) > words and field.limbs > 1 and field.capacity >> shape.bits > 1:
         options.insert(shape.gap == 1, "at a limb")
@@ -56,9 +56,9 @@ def _balanced_limbs(residue: int, prime: int, limb_bits: int) -> tuple[int, int]
     """Two numbers with small limbs whose difference is congruent to the residue."""
     rest = residue if 2 * residue < prime else residue - prime
     plus = minus = position = 0
-    half = 1 << limb_bits - 1
+    half = 1 << (limb_bits - 1)
     while rest:
         limb = (rest + half) % (2 * half) - half
         plus, minus = plus + (max(limb, 0) << position), minus + (max(-limb, 0) << position)
-        rest, position = rest - limb >> limb_bits, position + limb_bits
+        rest, position = (rest - limb) >> limb_bits, position + limb_bits
     return plus, minus

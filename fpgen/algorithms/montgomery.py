@@ -32,7 +32,9 @@ def _costly_limbs(field: Field, modulus: int) -> int:
     """Limb products in one row. The limbs of m + 1 stand in for those of m where m = -1 modulo a limb."""
     ones = (1 << field.limb_bits) - 1
     is_friendly = modulus & ones == ones
-    limbs = [modulus + is_friendly >> start & ones for start in range(0, (modulus + 1).bit_length(), field.limb_bits)]
+    limbs = [
+        ((modulus + is_friendly) >> start) & ones for start in range(0, (modulus + 1).bit_length(), field.limb_bits)
+    ]
     return sum(limb > 1 for limb in limbs) + (not is_friendly)
 
 

@@ -18,12 +18,12 @@ class Estimate:
 
     @property
     def reciprocal(self) -> int:
-        return (1 << self.shift + self.scale) // self.divisor
+        return (1 << (self.shift + self.scale)) // self.divisor
 
     def largest_remainder(self, top_max: int) -> int:
         least_scaled_quotient = top_max * self.reciprocal - self.dropped - (1 << self.scale) + 1
-        scaled_dividend = (top_max + self.slack << self.shift) - 1 << self.scale
-        return scaled_dividend - least_scaled_quotient * self.divisor >> self.scale
+        scaled_dividend = (((top_max + self.slack) << self.shift) - 1) << self.scale
+        return (scaled_dividend - least_scaled_quotient * self.divisor) >> self.scale
 
 
 def divide(context: Context, x: Number, divisor: int) -> tuple[Number, Number]:
@@ -36,7 +36,7 @@ def divide(context: Context, x: Number, divisor: int) -> tuple[Number, Number]:
         scale += word
     # Each column that is left out holds fewer than len(top) products, so two guard limbs hide them all.
     skip_bits = max(0, scale // limb - 2) * limb
-    estimate = Estimate(divisor, shift, scale, dropped=len(top) << skip_bits + limb if skip_bits else 0)
+    estimate = Estimate(divisor, shift, scale, dropped=len(top) << (skip_bits + limb) if skip_bits else 0)
     scaled = program.sum([SumTerm(top, program.constant(estimate.reciprocal))], skip=skip_bits // word)
     quotient = program.shift_right(scaled, scale - skip_bits)
     return quotient, remainder(context, [x], quotient, divisor, min(x.max, estimate.largest_remainder(top.max)))
@@ -47,7 +47,7 @@ def remainder(context: Context, addends: list[Number], quotient: Number, divisor
     program, length = context.program, context.words_for(largest)
     terms = [SumTerm(addend[:length]) for addend in addends]
     positive = program.constant(divisor)
-    negative = program.constant(-divisor % (1 << length * context.field.word_bits))
+    negative = program.constant(-divisor % (1 << (length * context.field.word_bits)))
     if negative.nonzero_words <= positive.nonzero_words + 2:
         result = program.sum([*terms, SumTerm(quotient[:length], negative)], wrap=length)
     else:

@@ -24,7 +24,12 @@ class OperandSource:
         self._bits = 8 * manifest.element_bytes
         prime, bound, top = manifest.prime, manifest.bound, 1 << manifest.prime.bit_length()
         landmarks = {0, prime, bound, prime // 2, bound // 2, top // 2, top, top - prime, manifest.radix % prime}
-        landmarks |= {1 << self._word_bits, 1 << self._bits // 2, 1 << self._bits - self._word_bits, 1 << self._bits}
+        landmarks |= {
+            1 << self._word_bits,
+            1 << (self._bits // 2),
+            1 << (self._bits - self._word_bits),
+            1 << self._bits,
+        }
         self._edges = sorted({mark + step for mark in landmarks for step in (-2, -1, 0, 1)})
         ones = (1 << self._word_bits) - 1
         edge_words = (0, 0, ones, ones, ones, 1, ones - 1, ones >> 1, (ones >> 1) + 1)
@@ -57,7 +62,7 @@ class OperandSource:
             return max(0, limit - 1 - self._random.getrandbits(self._random.randrange(limit.bit_length())))
         value = self._pattern(limit.bit_length())
         # Only the top word gives way to the limit, so that the pattern below it survives.
-        step = 1 << (limit.bit_length() - 1) // self._word_bits * self._word_bits
+        step = 1 << ((limit.bit_length() - 1) // self._word_bits * self._word_bits)
         value = value if value < limit else value % step + (limit // step - 1) * step
         return value % limit
 
@@ -89,7 +94,7 @@ class OperandSource:
         match argument.kind:
             case ArgumentKind.FLAG:
                 width = min(self._word_bits, 32)
-                return self._random.choice((0, 0, 1, 2, 0x100, 1 << width - 1, (1 << width) - 1, 1 << width // 2))
+                return self._random.choice((0, 0, 1, 2, 0x100, 1 << (width - 1), (1 << width) - 1, 1 << (width // 2)))
             case ArgumentKind.SMALL:
                 limit = self._manifest.small_bound
                 return self._random.choice((limit - 1, limit // 2, 0xFFFF, 0x10000, self._random.randrange(limit)))

@@ -133,7 +133,7 @@ class _Writer:
         for position, word in enumerate(number.words):
             value = self.values.get(word) if word.max or whole else None
             if value is None or value.constant is not None:
-                constant += (word.max if value is None else value.constant or 0) << position * self.bits
+                constant += (word.max if value is None else value.constant or 0) << (position * self.bits)
                 continue
             assert value.name
             name, index = value.name

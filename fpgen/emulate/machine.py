@@ -91,7 +91,7 @@ class Machine(ABC):
         result, cycles = self._execute(self.image.symbols[symbol], arguments[: len(self.convention.arguments)])
         if probe.stray_kind:
             raise Fault(self._stray_access())
-        sign = 1 << min(self.isa.word_bits, 32) - 1
+        sign = 1 << (min(self.isa.word_bits, 32) - 1)
         return Run((result + sign) % (2 * sign) - sign, cycles, self.entry_sp - probe.lowest, probe.trace)
 
     def stack_arguments(self, arguments: Sequence[int]) -> range:

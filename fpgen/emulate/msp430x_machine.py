@@ -70,7 +70,7 @@ class Msp430xMachine(Machine):
         return address
 
     def scramble(self) -> None:
-        status = self._noise.getrandbits(16) & _ARITHMETIC_FLAGS | _INTERRUPTS_ENABLED
+        status = (self._noise.getrandbits(16) & _ARITHMETIC_FLAGS) | _INTERRUPTS_ENABLED
         garbage = [self._noise.getrandbits(20 if self._large else 16) for _ in range(12)]
         self._entry_state = [0, self.entry_sp, status, 0, *garbage]
 

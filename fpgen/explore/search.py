@@ -113,13 +113,13 @@ def _condition(text: str, known: set[str]) -> Expression:
 @cache
 def _sieve(bits: int) -> int:
     """The product of the primes that are cheaper to divide by than to leave to the test."""
-    return gmpy2.primorial(min(1 << 2 * bits.bit_length() - 5, 1 << 22))
+    return gmpy2.primorial(min(1 << (2 * bits.bit_length() - 5), 1 << 22))
 
 
 def _survives_sieve(n: int) -> bool:
     if n.bit_length() <= 64:
         return True
-    return gmpy2.gcd(n, _SMALL_PRIMES) == 1 and gmpy2.gcd(n, _sieve(1 << n.bit_length().bit_length() - 1)) == 1
+    return gmpy2.gcd(n, _SMALL_PRIMES) == 1 and gmpy2.gcd(n, _sieve(1 << (n.bit_length().bit_length() - 1))) == 1
 
 
 def find_primes(

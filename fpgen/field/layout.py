@@ -40,7 +40,7 @@ class Field:
     @property
     def capacity(self) -> int:
         """One more than the largest value that an element's limbs hold."""
-        return 1 << self.limbs * self.limb_bits
+        return 1 << (self.limbs * self.limb_bits)
 
     @property
     def radix(self) -> int:

@@ -36,7 +36,7 @@ class Shape:
 
     @property
     def cofactor(self) -> int:
-        return self.prime - self.sign >> self.twos
+        return (self.prime - self.sign) >> self.twos
 
     @property
     def is_pseudo_mersenne(self) -> bool:

@@ -46,7 +46,7 @@ def _in_sum(op: ops.Sum, program: Program) -> int:
             columns = [x + y + term.shift for x in xs for y in ys if term.y is not term.x or x <= y]
             count += sum(column >= op.skip and (op.exact or column < len(op.out)) for column in columns)
     if op.montgomery:
-        modulus, radix = op.montgomery.modulus, 1 << size * program.word_bits
+        modulus, radix = op.montgomery.modulus, 1 << (size * program.word_bits)
         factor = -pow(modulus, -1, radix) % radix
         row = len(costly(program.constant(modulus + (factor == 1)))) + (factor not in (1, radix - 1))
         count += row * len(op.montgomery.quotient) // size

@@ -31,22 +31,22 @@ class _Run:
 
     def value(self, number: Number) -> int:
         digits = (self.words[word] if word.constant is None else word.constant for word in number.words)
-        return sum(digit << index * self.bits for index, digit in enumerate(digits))
+        return sum(digit << (index * self.bits) for index, digit in enumerate(digits))
 
     def assign(self, out: Number, value: int, exact: bool = True) -> None:
         if not exact:
-            value %= 1 << len(out) * self.bits
+            value %= 1 << (len(out) * self.bits)
         if not 0 <= value <= out.max:
             raise BoundError(f"{value:#x} is outside 0..{out.max:#x}")
         for index, word in enumerate(out.words):
-            self.words[word] = value >> index * self.bits & (1 << self.bits) - 1
+            self.words[word] = (value >> (index * self.bits)) & ((1 << self.bits) - 1)
 
     def read(self, place: ops.Place) -> int:
-        return self.written.get(place.array, 0) >> place.offset * self.bits
+        return self.written.get(place.array, 0) >> (place.offset * self.bits)
 
     def write(self, place: ops.Place, value: int, length: int) -> None:
-        old = self.read(place) % (1 << length * self.bits)
-        self.written[place.array] = self.written.get(place.array, 0) + (value - old << place.offset * self.bits)
+        old = self.read(place) % (1 << (length * self.bits))
+        self.written[place.array] = self.written.get(place.array, 0) + ((value - old) << (place.offset * self.bits))
 
     def is_set(self, mask: Number) -> bool:
         if self.value(mask) not in (0, (1 << self.bits) - 1):
@@ -58,8 +58,10 @@ class _Run:
         total = 0
         for start in range(0, len(term.x), self.limb):
             cut = max(0, skip - term.shift - start) * self.bits
-            total += (x >> start * self.bits) % (1 << self.limb * self.bits) * (y >> cut << cut) << start * self.bits
-        return (-total if term.negative else total) << term.shift * self.bits
+            total += ((x >> (start * self.bits)) % (1 << (self.limb * self.bits)) * ((y >> cut) << cut)) << (
+                start * self.bits
+            )
+        return (-total if term.negative else total) << (term.shift * self.bits)
 
     def step(self, op: ops.Op) -> None:
         match op:
@@ -76,12 +78,12 @@ class _Run:
                 y = self.value(op.y) + (op.carry is not None and self.is_set(op.carry))
                 self.assign(op.out, self.value(op.x) + (-y if op.subtract else y), op.exact)
             case ops.Masked():
-                x, mask = self.value(op.x), self.is_set(op.mask) * ((1 << len(op.x) * self.bits) - 1)
+                x, mask = self.value(op.x), self.is_set(op.mask) * ((1 << (len(op.x) * self.bits)) - 1)
                 self.assign(op.out, x & mask if op.operator == "and" else x ^ mask)
             case ops.Select():
                 self.assign(op.out, self.value(op.if_set if self.is_set(op.mask) else op.if_clear))
             case ops.Bits():
-                value = self.value(op.x) << self.bits >> self.bits + op.shift
+                value = (self.value(op.x) << self.bits) >> (self.bits + op.shift)
                 self.assign(op.out, value if op.width is None else value % (1 << op.width))
             case ops.TopBits():
                 self.assign(op.out, op.constant + op.factor * (self.value(op.total) >> op.shift))
@@ -95,7 +97,7 @@ class _Run:
                     raise BoundError(f"a lemma fails for {value:#x}")
 
     def sum(self, op: ops.Sum) -> None:
-        total = sum(self.term(term, op.skip) for term in op.terms) >> op.skip * self.bits
+        total = sum(self.term(term, op.skip) for term in op.terms) >> (op.skip * self.bits)
         if op.montgomery:
             modulus, radix = op.montgomery.modulus, op.montgomery.quotient.max + 1
             quotient = -total * pow(modulus, -1, radix) % radix
@@ -111,7 +113,7 @@ class _Run:
         output = program.arguments[0]
         length, place = output.elements * program.element_words, places[output.name]
         assert isinstance(place, ops.Place)
-        self.write(place, results[output.name] % (1 << length * self.bits), length)
+        self.write(place, results[output.name] % (1 << (length * self.bits)), length)
 
     def passed(self, argument: ops.Place | str | int) -> int:
         if isinstance(argument, ops.Place):

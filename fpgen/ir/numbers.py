@@ -27,7 +27,7 @@ class Number:
 
     @classmethod
     def of(cls, value: int, word_bits: int) -> "Number":
-        digits = [value >> start & (1 << word_bits) - 1 for start in range(0, value.bit_length(), word_bits)]
+        digits = [(value >> start) & ((1 << word_bits) - 1) for start in range(0, value.bit_length(), word_bits)]
         return cls(tuple(Word(digit, digit) for digit in digits), word_bits, value)
 
     def __len__(self) -> int:
@@ -36,8 +36,8 @@ class Number:
     def __getitem__(self, span: slice) -> "Number":
         start = span.indices(len(self))[0]
         words = self.words[span]
-        by_words = sum(word.max << index * self.word_bits for index, word in enumerate(words))
-        return Number(words, self.word_bits, min(by_words, self.max >> start * self.word_bits))
+        by_words = sum(word.max << (index * self.word_bits) for index, word in enumerate(words))
+        return Number(words, self.word_bits, min(by_words, self.max >> (start * self.word_bits)))
 
     def below(self, high: "Number", position: int) -> "Number":
         """This number, with `high` placed from word `position` on."""
@@ -45,7 +45,7 @@ class Number:
         if not high.words:
             return self
         padding = (Word(0, 0),) * (position - len(self))
-        largest = self.max + (high.max << position * self.word_bits)
+        largest = self.max + (high.max << (position * self.word_bits))
         return Number(self.words + padding + high.words, self.word_bits, largest)
 
     @property

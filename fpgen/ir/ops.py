@@ -123,7 +123,7 @@ class SumTerm:
 
     @property
     def max(self) -> int:
-        return self.x.max * (1 if self.y is None else self.y.max) << self.shift * self.x.word_bits
+        return (self.x.max * (1 if self.y is None else self.y.max)) << (self.shift * self.x.word_bits)
 
 
 @dataclass(frozen=True)

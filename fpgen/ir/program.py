@@ -31,7 +31,7 @@ class Program:
         return Number.fresh(largest, self.word_bits)
 
     def _full(self, length: int) -> int:
-        return (1 << length * self.word_bits) - 1
+        return (1 << (length * self.word_bits)) - 1
 
     def phase(self, title: str) -> None:
         self.ops.append(ops.Phase(title))
@@ -160,7 +160,7 @@ class Program:
         terms = [term for term in terms if term.max]
         if len(terms) == 1 and terms[0].y is None and not skip:
             return self.constant(0).below(terms[0].x, terms[0].shift)[:wrap]
-        largest = sum(term.max for term in terms) >> skip * self.word_bits
+        largest = sum(term.max for term in terms) >> (skip * self.word_bits)
         exact = wrap is None or largest <= self._full(wrap)
         out = self._fresh(largest if wrap is None or exact else self._full(wrap))
         if largest:
@@ -170,7 +170,7 @@ class Program:
     def montgomery(self, terms: Sequence[SumTerm], modulus: int, length: int) -> tuple[Number, Number]:
         """(sum + q * modulus) / 2^(`length` words) for the q that makes the division exact, and q."""
         quotient = self._fresh(self._full(length))
-        out = self._fresh(sum(term.max for term in terms) + quotient.max * modulus >> length * self.word_bits)
+        out = self._fresh((sum(term.max for term in terms) + quotient.max * modulus) >> (length * self.word_bits))
         self.ops.append(ops.Sum(out, tuple(terms), True, montgomery=ops.Montgomery(modulus, quotient)))
         return out, quotient
 
@@ -182,5 +182,5 @@ class Program:
         self.ops.append(ops.Lemma(bounded, tuple(equals)))
         for index, word in enumerate(x.words):
             if word.constant is None:
-                word.max = min(word.max, largest >> index * self.word_bits)
+                word.max = min(word.max, largest >> (index * self.word_bits))
         return bounded[: -(-bounded.max.bit_length() // self.word_bits)]

@@ -13,7 +13,7 @@ _CSIDH_EXPONENT = 5
 def _xdh(name: str, prime: str, size: int, coefficient: int, base: int, cofactor_bits: int) -> Protocol:
     def constants(field: Manifest) -> Constants:
         defines = {"BASE_U": base, "COFACTOR_BITS": cofactor_bits}
-        return Constants(defines, {"one": [1], "top_bit_value": [1 << field.prime.bit_length() - 1]})
+        return Constants(defines, {"one": [1], "top_bit_value": [1 << (field.prime.bit_length() - 1)]})
 
     return Protocol(
         name=name,

@@ -98,7 +98,7 @@ class _Reader:
         if any(len(monomial) != 1 for monomial in poly):
             return poly
         weights = sorted(flat(poly).values())
-        if weights != [1 << index * self._proof.word_bits for index in range(len(weights))]:
+        if weights != [1 << (index * self._proof.word_bits) for index in range(len(weights))]:
             return poly
         regrouping = self._proof.facts.rules.rewrite(poly, numbers.grouped)
         self._proof.facts.propagate(regrouping)

@@ -45,7 +45,7 @@ PRIMES = [
 
 def manifest(prime, target, limb_bits, lazy, montgomery, cycles, kernels=("mul",)):
     limbs = -(-prime.bit_length() // limb_bits)
-    full = 1 << limbs * limb_bits
+    full = 1 << (limbs * limb_bits)
     bound = min(full, 5 * prime) if lazy else prime
     records = {kernel: KernelRecord(f"f_{kernel}", 0, 0, cycles) for kernel in kernels}
     radix = full if montgomery else 1

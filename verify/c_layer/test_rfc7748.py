@@ -29,7 +29,7 @@ DER = {
 def reference(name, secret, peer):
     p, a24, _, size = CURVES[name]
     bits = p.bit_length()
-    k = int.from_bytes(secret, "little") % 2**bits & -(8 if name == "x25519" else 4) | 1 << bits - 1
+    k = ((int.from_bytes(secret, "little") % 2**bits) & -(8 if name == "x25519" else 4)) | (1 << (bits - 1))
     u = int.from_bytes(peer, "little") % 2**bits
     pair = [(1, 0), (u, 1)]
     for bit in map(int, f"{k:b}"):

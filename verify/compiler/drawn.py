@@ -28,11 +28,11 @@ def prime_of_shape(shape, bits, rng):
     """A prime of exactly this length, dense if the shape has none."""
     for attempt in range(20 * bits):
         twos = rng.randint(1, bits - 1)
-        odd = rng.getrandbits(bits - twos) | 1 << bits - twos - 1
-        sparse = sum(rng.choice((1, -1)) << rng.randrange(bits) // 8 * 8 for _ in range(rng.randint(1, 4)))
+        odd = rng.getrandbits(bits - twos) | (1 << (bits - twos - 1))
+        sparse = sum(rng.choice((1, -1)) << (rng.randrange(bits) // 8 * 8) for _ in range(rng.randint(1, 4)))
         candidate = {
             "near the top": (1 << bits) - 1 - 2 * attempt,
-            "near the bottom": (1 << bits - 1) + 1 + 2 * attempt,
+            "near the bottom": (1 << (bits - 1)) + 1 + 2 * attempt,
             "minus one": (odd << twos) - 1,
             "plus one": (odd << twos) + 1,
             "sparse": (1 << bits) + sparse + rng.choice((1, -1)),

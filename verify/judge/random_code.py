@@ -156,21 +156,23 @@ def msp430x_instruction(rng, extended=True, multiplier=False):
     draw = rng.random()
     if draw < 0.15:  # rrc, swpb, rra, sxt
         operation = rng.randrange(4)
-        word = 0x1000 | operation << 7 | (byte and operation % 2 == 0) << 6
+        word = 0x1000 | (operation << 7) | ((byte and operation % 2 == 0) << 6)
         return rng.choice([[word | data], [word | 0x1C, offset & ~1]])
     if draw < 0.2:  # push and pop; setc and clrc
         return rng.choice([[0x1200 | data, 0x4130 | other], [0xD312], [0xC312]])
     if draw < 0.3 and extended:  # the multi-bit shifts; pushm and popm
         count = rng.randrange(3)
-        many = [0x1500 | count << 4 | rng.randrange(6, 12), 0x1700 | count << 4 | rng.randrange(4, 10)]
-        return rng.choice([[0x0050 | rng.randrange(16) << 8 | data], many])
+        many = [0x1500 | (count << 4) | rng.randrange(6, 12), 0x1700 | (count << 4) | rng.randrange(4, 10)]
+        return rng.choice([[0x0050 | (rng.randrange(16) << 8) | data], many])
     if draw < 0.4 and multiplier:
         return _multiplication(rng)
     modes = [(other, 0, []), (other, 0, []), (13, 1, [offset]), (13, 2, []), (0, 3, [constant])]
     register, mode, extra = rng.choice([*modes, (3, rng.randrange(4), []), (2, rng.randrange(2, 4), [])])
-    word = rng.choice([4, 5, 6, 6, 7, 7, 8, 9, 11, 12, 13, 14, 15]) << 12 | register << 8 | byte << 6 | mode << 4
+    word = (
+        (rng.choice([4, 5, 6, 6, 7, 7, 8, 9, 11, 12, 13, 14, 15]) << 12) | (register << 8) | (byte << 6) | (mode << 4)
+    )
     if rng.random() < 0.1:  # @r13+ twice, and lea -2 or -4 by hand, which sets the flags anew
-        word = word & 0xF040 | 0x0D30
+        word = (word & 0xF040) | 0x0D30
         return [word | data, word | other, 0x832D if byte else 0x822D, 0x9405]
     return rng.choice([[word | data, *extra], [word | data, *extra], [word | 0x8C, *extra, offset]])
 
@@ -179,7 +181,7 @@ def _multiplication(rng):
     """A product, some accumulations of any widths, and the result."""
 
     def write(address):
-        return [0x4082 | rng.randrange(4, 12) << 8, address]
+        return [0x4082 | (rng.randrange(4, 12) << 8), address]
 
     words, waiting = [], [0x4303] * 8
     wide = rng.random() < 0.7

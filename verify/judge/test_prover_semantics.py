@@ -57,7 +57,7 @@ def compare(code, machine, symbol, rng, trials):
     """Give the values of the nodes in the last trial, and how many output words were defined."""
     inputs, outputs = symbolic_run(code, symbol)
     bits = machine.isa.word_bits
-    size, edges = bits // 8, [0, 1, ones(bits), ones(bits - 1), 1 << bits - 1]
+    size, edges = bits // 8, [0, 1, ones(bits), ones(bits - 1), 1 << (bits - 1)]
     r = machine.allocate(2 * WORDS * size)
     for _ in range(trials):
         values = {node: rng.choice([*edges, rng.getrandbits(bits), rng.getrandbits(bits)]) for node in inputs}

@@ -48,7 +48,7 @@ def test_base_instructions_against_mspdebug(count):
     for _ in range(count):
         words = [word for _ in range(8) for word in msp430x_instruction(rng, extended=False)]
         if rng.random() < 0.5:  # any jump, over `inv r4`
-            words += [0x2001 | rng.randrange(8) << 10, 0xE334]
+            words += [0x2001 | (rng.randrange(8) << 10), 0xE334]
         code, (registers, memory) = as_bytes(words), random_state(rng, 16)
         final, data, steps = run_ours(code, registers, memory)
         script += [f"mw {start:#x} {content.hex(' ')}" for start, content in ((CODE, code), (DATA, memory))]
@@ -77,11 +77,11 @@ class Pcode:
 
     def get(self, space, offset, size):
         if space == "const":
-            return offset % (1 << 8 * size)
+            return offset % (1 << (8 * size))
         return int.from_bytes(bytes(self.bytes.get((space, offset + index), 0) for index in range(size)), "little")
 
     def put(self, space, offset, size, value):
-        self.bytes.update({(space, offset + index): value >> 8 * index & 0xFF for index in range(size)})
+        self.bytes.update({(space, offset + index): (value >> (8 * index)) & 0xFF for index in range(size)})
 
     def value(self, node):
         return self.get(node.space.name, node.offset, node.size)
@@ -106,7 +106,7 @@ class Pcode:
 
     def compute(self, name, inputs):
         x, y = self.value(inputs[0]), self.value(inputs[-1])
-        half = 1 << 8 * inputs[0].size - 1
+        half = 1 << (8 * inputs[0].size - 1)
         sx, sy = (x ^ half) - half, (y ^ half) - half
         return {
             **{"COPY": x, "INT_ZEXT": x, "INT_SEXT": sx, "INT_NEGATE": ~x, "INT_2COMP": -x, "BOOL_NEGATE": not x},
@@ -118,7 +118,7 @@ class Pcode:
                 "INT_OR": x | y,
                 "INT_XOR": x ^ y,
             },
-            **{"INT_LEFT": x << min(y, 64), "INT_RIGHT": x >> y, "INT_SRIGHT": sx >> y, "SUBPIECE": x >> 8 * y},
+            **{"INT_LEFT": x << min(y, 64), "INT_RIGHT": x >> y, "INT_SRIGHT": sx >> y, "SUBPIECE": x >> (8 * y)},
             **{"INT_EQUAL": x == y, "INT_NOTEQUAL": x != y, "INT_LESS": x < y, "INT_LESSEQUAL": x <= y},
             **{
                 "INT_SLESS": sx < sy,
@@ -140,14 +140,14 @@ def extended_instruction(rng):
     register, other, count = rng.randrange(4, 12), rng.randrange(4, 12), rng.randrange(4)
     return rng.choice(
         [
-            [0x0050 | rng.randrange(16) << 8 | register],  # rrcm, rram, rlam, rrum
-            [rng.choice([0x00C0, 0x00E0, 0x00F0]) | other << 8 | register],  # mova, adda, suba
-            [rng.choice([0x0080, 0x00A0, 0x00B0]) | rng.randrange(16) << 8 | register, rng.getrandbits(16)],
-            [0x0D00 | rng.randrange(2) << 4 | register],  # mova @r13 and @r13+
+            [0x0050 | (rng.randrange(16) << 8) | register],  # rrcm, rram, rlam, rrum
+            [rng.choice([0x00C0, 0x00E0, 0x00F0]) | (other << 8) | register],  # mova, adda, suba
+            [rng.choice([0x0080, 0x00A0, 0x00B0]) | (rng.randrange(16) << 8) | register, rng.getrandbits(16)],
+            [0x0D00 | (rng.randrange(2) << 4) | register],  # mova @r13 and @r13+
             [0x0D30 | register, 2 * rng.randrange(8)],
-            [0x007C | register << 8, 2 * rng.randrange(8)],
-            [rng.choice([0x1400, 0x1500]) | count << 4 | rng.randrange(7, 12)],  # pushm
-            [rng.choice([0x1600, 0x1700]) | count << 4 | rng.randrange(4, 9)],  # popm
+            [0x007C | (register << 8), 2 * rng.randrange(8)],
+            [rng.choice([0x1400, 0x1500]) | (count << 4) | rng.randrange(7, 12)],  # pushm
+            [rng.choice([0x1600, 0x1700]) | (count << 4) | rng.randrange(4, 9)],  # popm
         ]
     )
 

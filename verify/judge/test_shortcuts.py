@@ -20,13 +20,13 @@ def few_nonzero_limbs(rng):
     """One less than up to three limbs, none of them the lowest."""
     places = rng.sample(range(1, 7), rng.randint(1, 3))
     kinds = [1, 1 << rng.randrange(64), 2**64 - (1 << rng.randrange(1, 64)) + rng.randrange(2), rng.getrandbits(64)]
-    return sum(rng.choice(kinds) << 64 * place for place in places) - 1
+    return sum(rng.choice(kinds) << (64 * place) for place in places) - 1
 
 
 def one_spare_bit(rng):
     """Just too large for a product of lazy elements to need no last subtraction."""
     bits, twos = 64 * rng.randint(1, 4), rng.randrange(1, 48)
-    return (rng.randrange(26, 38) * 2**bits // 100 + rng.getrandbits(bits - 8) >> twos << twos) - 1
+    return (((rng.randrange(26, 38) * 2**bits // 100 + rng.getrandbits(bits - 8)) >> twos) << twos) - 1
 
 
 def mersenne(rng):

@@ -162,7 +162,7 @@ class Cpu(ABC):
 
     def offset(self, base: Content, distance: Content) -> Content:
         if isinstance(base, Pointer | Place) and isinstance(distance, int):
-            half = 1 << self.register_bits - 1
+            half = 1 << (self.register_bits - 1)
             return base + ((distance + half) % (2 * half) - half)
         if isinstance(distance, Pointer | Place) and isinstance(base, int):
             return self.offset(distance, base)

@@ -74,7 +74,7 @@ class Msp430x(Cpu):
             return self._number(operand)
         base = self.registers[operand.register]
         return (
-            base + operand.number & 0xFFFF
+            (base + operand.number) & 0xFFFF
             if isinstance(base, int) and base < 1 << 16
             else self.offset(base, operand.number)
         )
@@ -140,7 +140,7 @@ class Msp430x(Cpu):
             self.set(str(operand.register), self.narrow(value, bits))
 
     def _change_status(self, value: bool, mask: Operand) -> None:
-        flags = [flag for flag, position in _STATUS_BITS.items() if mask.number >> position & 1]
+        flags = [flag for flag, position in _STATUS_BITS.items() if (mask.number >> position) & 1]
         if mask.mode != "immediate" or len(flags) != mask.number.bit_count():
             raise Unproved("it changes a mode bit of the status register")
         for flag in flags:

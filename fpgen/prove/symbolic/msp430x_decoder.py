@@ -68,12 +68,12 @@ class _Decoder:
 
     def instruction(self) -> tuple[str, list[Operand]]:
         word = self.fetch()
-        size, upper, form, lower = ".b" if word & 0x40 else ".w", word >> 8 & 15, word >> 4 & 15, word & 15
+        size, upper, form, lower = ".b" if word & 0x40 else ".w", (word >> 8) & 15, (word >> 4) & 15, word & 15
         if word >= 0x4000:
             source = self.source(upper, form & 3)
             return _DOUBLE[(word >> 12) - 4] + size, [source, self.indexed(lower) if word & 0x80 else register(lower)]
         if word >= 0x2000:
-            target = self.address + 2 * ((word & 0x3FF ^ 0x200) - 0x200)
+            target = self.address + 2 * (((word & 0x3FF) ^ 0x200) - 0x200)
             return f"j{JUMPS[(word >> 10) & 7]}.w", [_immediate(target)]
         if 0x1400 <= word < 0x1800:
             return ("popm" if upper & 2 else "pushm") + (".w" if upper & 1 else ".a"), [
@@ -83,7 +83,7 @@ class _Decoder:
         if word >> 4 == 0x13B:
             return "call.a", [self.immediate(lower)]
         if 0x1000 <= word < 0x12C0:
-            return _SINGLE[word >> 7 & 7] + size, [self.source(lower, form & 3)]
+            return _SINGLE[(word >> 7) & 7] + size, [self.source(lower, form & 3)]
         return self.address_instruction(upper, form, lower) if word < 0x1000 else (f".word {word:#06x}", [])
 
     def address_instruction(self, upper: int, form: int, lower: int) -> tuple[str, list[Operand]]:

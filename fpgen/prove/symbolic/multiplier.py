@@ -88,12 +88,12 @@ class Multiplier:
 
     def _multiply(self, second: list[Term]) -> None:
         count = 2 if self._accumulates and len(self._first) == len(second) == 1 else 4
-        products = [(1 << _BITS * (i + j), x, y) for i, x in enumerate(self._first) for j, y in enumerate(second)]
+        products = [(1 << (_BITS * (i + j)), x, y) for i, x in enumerate(self._first) for j, y in enumerate(second)]
         before: list[tuple[int, Term | None]] = []
         if self._accumulates and self._whole and self._whole[1] == count:
             before = [(1, self._whole[0])]
         elif self._accumulates:
-            before = [(1 << _BITS * index, self._word(index)) for index in range(count)]
+            before = [(1 << (_BITS * index), self._word(index)) for index in range(count)]
         if any(word is None for _, word in before):
             raise Unproved("the multiplier accumulates onto a result that is not defined")
         total = self._terms.sum(*products, *before, bits=_BITS * count + self._accumulates)

@@ -106,7 +106,7 @@ class Terms:
         return self.sum((1, low), (1 << position, high), bits=bits)
 
     def insert(self, x: Term, part: Term, start: int, width: int, bits: int) -> Term:
-        above = (1 << start + width, self.high(x, start + width))
+        above = (1 << (start + width), self.high(x, start + width))
         return self.sum((1, self.low(x, start)), (1 << start, self.low(part, width)), above, bits=bits)
 
     def funnel(self, high: Term, low: Term, count: int, bits: int) -> Term:

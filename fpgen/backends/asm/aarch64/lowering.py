@@ -120,7 +120,7 @@ class A64Lowering(WordLowering):
                 cross = self.emit(opcode("add {0}, {1}, {w2}, uxtw", Kind.CARRY, "shifted add"), cross, x, floats=True)
             low = self._three("adds", Kind.CARRY, product(x, factor), cross, ", lsl #32", "shifted add")
             high = self._three("adc", Kind.CARRY, self.shift(cross, 32), upper if y.max >> 32 else self.zero)
-        high.max = x.max * y.max >> 64
+        high.max = (x.max * y.max) >> 64
         return [low, high]
 
     def row(self, columns: Columns, x: Value, ys: list[Value], start: int) -> None:

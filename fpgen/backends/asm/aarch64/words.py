@@ -124,4 +124,4 @@ class WordLowering(ChainedRowLowering):
 
 def is_run(bits: int) -> bool:
     """Whether the set bits are consecutive."""
-    return bits > 0 and not bits + (bits & -bits) & bits
+    return bits > 0 and not (bits + (bits & -bits)) & bits

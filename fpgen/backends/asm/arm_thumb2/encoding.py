@@ -5,7 +5,7 @@ ONES = 0xFFFF_FFFF
 
 def is_immediate(value: int) -> bool:
     """A byte shifted anywhere, or a byte repeated in one of three patterns."""
-    byte = value & 0xFF or value >> 8 & 0xFF
+    byte = value & 0xFF or (value >> 8) & 0xFF
     repeats = (byte * 0x0001_0001, byte * 0x0100_0100, byte * 0x0101_0101)
     return value in repeats or value.bit_length() - (value & -value).bit_length() < 8
 

@@ -58,7 +58,7 @@ class ArmLowering(RowLowering):
                 return self.emit(_op(f"{mnemonic} {{0}}, {{1}}, #{y.constant:#x}"), x, floats=True)
             if operator == "and" and is_immediate(y.constant ^ ONES):
                 return self.emit(_op(f"bic {{0}}, {{1}}, #{y.constant ^ ONES:#x}"), x, floats=True)
-            if operator == "and" and not y.constant & y.constant + 1:
+            if operator == "and" and not y.constant & (y.constant + 1):
                 return self.emit(_op(f"ubfx {{0}}, {{1}}, #0, #{y.constant.bit_length()}"), x, floats=True)
         return self.emit(_op(f"{mnemonic} {{0}}, {{1}}, {{2}}"), x, y, floats=True)
 
@@ -133,7 +133,7 @@ class ArmLowering(RowLowering):
 
     def _put(self, columns: Columns, column: int, results: tuple[Value, ...], largest: int) -> None:
         for index, word in enumerate(results):
-            word.max = min(ONES, largest >> 32 * index)
+            word.max = min(ONES, largest >> (32 * index))
             columns.put(column + index, word)
 
     def _settle_finished(self, columns: Columns) -> None:

@@ -43,7 +43,7 @@ class ChainedRowLowering(RowLowering):
         """How many words the row's own sum needs, and the largest value of the last of them."""
         parts = [x.max * y.max for y in ys]
         total = extra.max + sum(
-            part << i * self.bits for values in (parts, [w.max for w in words]) for i, part in enumerate(values)
+            part << (i * self.bits) for values in (parts, [w.max for w in words]) for i, part in enumerate(values)
         )
         length = min(len(words), -(-total.bit_length() // self.bits))
-        return length, min(self.ones, total >> max(0, length - 1) * self.bits)
+        return length, min(self.ones, total >> (max(0, length - 1) * self.bits))

@@ -39,7 +39,7 @@ class PartialProducts:
 
 
 def largest(limb: Limb, bits: int) -> int:
-    return sum(word.max << index * bits for index, word in enumerate(limb))
+    return sum(word.max << (index * bits) for index, word in enumerate(limb))
 
 
 def limbs_of(lowering: Lowering, words: list[Value]) -> list[Limb]:
@@ -53,7 +53,7 @@ def expand(lowering: Lowering, op: ops.Sum, terms: list[ops.SumTerm]) -> Partial
     size, bits = lowering.program.words_per_limb, lowering.bits
     dropped = len(op.montgomery.quotient) if op.montgomery else op.skip
     length = dropped + len(op.out)
-    total = (op.out.max + 1 << dropped * bits) - 1 if op.exact else 2 << length * bits
+    total = ((op.out.max + 1) << (dropped * bits)) - 1 if op.exact else 2 << (length * bits)
     heap = PartialProducts(-(-length // size), total, op.skip // size)
     for term in terms:
         column, padding = divmod(term.shift, size)
@@ -82,7 +82,7 @@ def cross_products(lowering: Lowering, x: Number) -> PartialProducts:
 
 
 def _feedback(lowering: Lowering, modulus: int, columns: int) -> Feedback:
-    radix = 1 << lowering.bits * lowering.program.words_per_limb
+    radix = 1 << (lowering.bits * lowering.program.words_per_limb)
     factor = -pow(modulus, -1, radix) % radix
 
     def limbs(value: int) -> list[Limb]:
@@ -95,7 +95,7 @@ def _feedback(lowering: Lowering, modulus: int, columns: int) -> Feedback:
 
 def _square_rows(lowering: Lowering, x: Number) -> list[Row]:
     limbs = limbs_of(lowering, lowering.words(x))
-    has_spare_bit = len(limbs) > 1 and not limbs[-1][-1].max >> lowering.bits - 1
+    has_spare_bit = len(limbs) > 1 and not limbs[-1][-1].max >> (lowering.bits - 1)
     if has_spare_bit and lowering.choices.pick("doubled limbs", lowering.doubled_limbs) == "above":
         return _rows_doubled_above(lowering, limbs)
     return _rows_doubled_below(lowering, limbs)
@@ -120,7 +120,7 @@ def _rows_doubled_below(lowering: Lowering, limbs: list[Limb]) -> list[Row]:
     rows = []
     for index, limb in enumerate(limbs):
         below = limbs[index - 1][-1] if index else lowering.zero
-        rows.append(Row(limb, [*doubled[:index], limb], index, below if below.max >> lowering.bits - 1 else None))
+        rows.append(Row(limb, [*doubled[:index], limb], index, below if below.max >> (lowering.bits - 1) else None))
     return rows
 
 

@@ -29,11 +29,11 @@ class Columns:
 
     def count(self, amount: int, column: int) -> None:
         """Raise the bound of the sum so far."""
-        self._total = min(self._largest, self._total + (amount << column * self._bits))
+        self._total = min(self._largest, self._total + (amount << (column * self._bits)))
 
     def cap(self, column: int) -> int:
         """No word in this column is larger, and no carry into it is possible if this is zero."""
-        return min((1 << self._bits) - 1, self._total >> column * self._bits) if column < len(self.words) else 0
+        return min((1 << self._bits) - 1, self._total >> (column * self._bits)) if column < len(self.words) else 0
 
     def put(self, column: int, word: Value) -> None:
         cap = self.cap(column)
@@ -146,5 +146,5 @@ class RowLowering(SumLowering):
         while ys and not ys[-1].max:
             ys.pop()
         if x.max and ys:
-            columns.count(x.max * sum(y.max << index * self.bits for index, y in enumerate(ys)), step.column)
+            columns.count(x.max * sum(y.max << (index * self.bits) for index, y in enumerate(ys)), step.column)
             self.row(columns, x, ys, step.column)

@@ -71,7 +71,7 @@ class SumLowering(Lowering):
             cross, _ = self.evaluate(partial_products.cross_products(self, x))
         length = -(-(x.max**2).bit_length() // self.bits)
         words = self.add_doubled(cross, self._diagonal(limbs, 0), length)
-        if (top_max := x.max**2 >> (length - 1) * self.bits) < self.ones - _PROVER_SLACK:
+        if (top_max := x.max**2 >> ((length - 1) * self.bits)) < self.ones - _PROVER_SLACK:
             words[-1].max = min(words[-1].max, top_max)
         return words
 
@@ -119,7 +119,7 @@ class _Scan:
                 self._file(Row(limb, feedback.limbs[1:], self.column + 1))
                 quotient += limb
             words += lowering.padded(self.total, self.size)
-            self.total, self.total_max = self.total[self.size :], self.total_max >> self.size * lowering.bits
+            self.total, self.total_max = self.total[self.size :], self.total_max >> (self.size * lowering.bits)
         return words, quotient
 
     def _file(self, row: Row) -> None:
@@ -131,7 +131,7 @@ class _Scan:
     def _grow(self, amount: int) -> int:
         """Count `amount` into the accumulator's bound, and return how many words it then needs."""
         bits, start = self.lowering.bits, self.column * self.size
-        self.total_max = min(self.total_max + amount, self.heap.largest >> start * bits)
+        self.total_max = min(self.total_max + amount, self.heap.largest >> (start * bits))
         return min(-(-self.total_max.bit_length() // bits), self.heap.columns * self.size - start)
 
     def _add(self, limb: Limb) -> None:

@@ -66,11 +66,11 @@ class MultiplierLowering(MspLowering):
                     may_have_overflowed = False
                 self.emit_all(_write(register), word)
             held += largest(x, 16) * largest(y, 16)
-            may_have_overflowed = held >> 16 * width > 0 and length > width
+            may_have_overflowed = held >> (16 * width) > 0 and length > width
         carry = False
         for index in range(length):
-            if index < width and held >> 16 * index:
-                bound = min(self.ones, held >> 16 * index)
+            if index < width and held >> (16 * index):
+                bound = min(self.ones, held >> (16 * index))
                 total[index], carry = self._add_result(total[index], self._results[index], bound, carry)
             elif index == width and may_have_overflowed:
                 total[index], carry = self._add_result(total[index], "SUMEXT", 1, carry)

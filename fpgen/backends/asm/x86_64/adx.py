@@ -83,7 +83,7 @@ class AdxLowering(ChainedRowLowering, X86Lowering):
             self._in_rdx = (x[0], self.into("rdx", x[0]))
         multiplier = self._in_rdx[1]
         low, high = self.emit_all(_MULX, multiplier, multiplier if y[0] is x[0] else y[0])
-        low.max, high.max = min(self.ones, x[0].max * y[0].max), x[0].max * y[0].max >> 64
+        low.max, high.max = min(self.ones, x[0].max * y[0].max), (x[0].max * y[0].max) >> 64
         return [low, high]
 
     def row(self, columns: Columns, x: Value, ys: list[Value], start: int) -> None:

@@ -113,7 +113,7 @@ class X86Lowering(SumLowering):
         x, y = (y, x) if y.constant is not None else (x, y)
         low, high = self.emit_all(_MUL, self.into("rax", x), y)
         low.register, low.max = "rax", min(self.ones, x.max * y.max)
-        high.register, high.max = "rdx", x.max * y.max >> 64
+        high.register, high.max = "rdx", (x.max * y.max) >> 64
         return [low, high]
 
     def _kept(self, words: list[Value]) -> list[Value]:

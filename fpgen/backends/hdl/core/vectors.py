@@ -106,5 +106,5 @@ def _kummer_jobs(random: Random) -> list[tuple[int, int]]:
     """Good keys beside keys that are off the surface, not below p, or zero, in either place."""
     base = int.from_bytes(BASE_POINT, "little")
     key = kummer(random.getrandbits(SECRET_BITS), base)
-    peers = [base, key, key, key ^ 1, base | (1 << 255), base, 0, key >> 128 << 128 | KUMMER.prime]
+    peers = [base, key, key, key ^ 1, base | (1 << 255), base, 0, ((key >> 128) << 128) | KUMMER.prime]
     return [*((random.getrandbits(SECRET_BITS), peer) for peer in peers), (ones(SECRET_BITS), key), (0, key)]

@@ -37,14 +37,14 @@ class Numbers:
         number = self._by_words[words]
         for whole, position in self._containing[words[0]]:
             if self._words[whole][position : position + len(words)] == words:
-                self.tighten(number, 0, variables.upper[whole] >> position * self._word_bits)
+                self.tighten(number, 0, variables.upper[whole] >> (position * self._word_bits))
         return number
 
     def tighten(self, variable: int, lower: int, upper: int) -> None:
         shrinks = upper < self._variables.upper[variable]
         self._variables.tighten(variable, lower, upper)
         for position, word in enumerate(self._words.get(variable, ()) if shrinks else ()):
-            self._variables.tighten(word, 0, upper >> position * self._word_bits)
+            self._variables.tighten(word, 0, upper >> (position * self._word_bits))
 
     def flattened(self, poly: Poly) -> Poly:
         return poly.substituted(
@@ -57,7 +57,7 @@ class Numbers:
         for monomial, weight in sorted(self.flattened(poly).items(), key=lambda term: term[1]):
             if len(monomial) != 1 or weight.bit_count() != 1:
                 result[monomial] = weight
-            elif runs and weight == runs[-1][0] << len(runs[-1][1]) * self._word_bits:
+            elif runs and weight == runs[-1][0] << (len(runs[-1][1]) * self._word_bits):
                 runs[-1][1].append(monomial[0])
             else:
                 runs.append((weight, [monomial[0]]))
@@ -66,7 +66,7 @@ class Numbers:
         return result
 
     def join(self, words: Iterable[Poly]) -> Poly:
-        return self.grouped(Poly.weighted((1 << index * self._word_bits, word) for index, word in enumerate(words)))
+        return self.grouped(Poly.weighted((1 << (index * self._word_bits), word) for index, word in enumerate(words)))
 
     def pieces(self, variable: int) -> Poly:
         """A number as the sum of its longest parts that no other number cuts."""
@@ -75,7 +75,7 @@ class Numbers:
         result, words, start = Poly(), self.words(variable), 0
         for stop, (word, above) in enumerate(zip(words, (*words[1:], None)), 1):
             if above is None or self._above[word] != above or self._below[above] != word:
-                result.include({(self.number(words[start:stop]),): 1 << start * self._word_bits})
+                result.include({(self.number(words[start:stop]),): 1 << (start * self._word_bits)})
                 start = stop
         return result
 
@@ -84,7 +84,7 @@ class Numbers:
         return self._variables.reduced(poly.substituted({number: self.pieces(number) for number in poly.variables}))
 
     def _sum(self, words: Sequence[int]) -> Poly:
-        return Poly.weighted((1 << index * self._word_bits, Poly.variable(word)) for index, word in enumerate(words))
+        return Poly.weighted((1 << (index * self._word_bits), Poly.variable(word)) for index, word in enumerate(words))
 
     def _define(self, words: tuple[int, ...]) -> int:
         total = self._sum(words)

@@ -98,7 +98,7 @@ class Variables:
         """total mod 2^bits and total >> bits. The same bits of a word get the same variables, however it is cut."""
         unit, rest, whole = 1 << bits, Poly(), Poly()
         for monomial, coefficient in self.reduced(total).items():
-            if coefficient & unit - 1 or not monomial:
+            if coefficient & (unit - 1) or not monomial:
                 rest[monomial] = coefficient
             else:
                 whole[monomial] = coefficient >> bits

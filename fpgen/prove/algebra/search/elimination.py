@@ -61,7 +61,7 @@ class _Elimination:
             for terms in (self._residue, *self._pending.values()):
                 for monomial in terms:
                     terms[monomial] <<= missing
-        weight = coefficient << missing >> split.bits
+        weight = (coefficient << missing) >> split.bits
         self._uses.append((self._scale, weight, cofactor, split.high))
         self._add(split.total, weight, cofactor)
         self._residue.include({(split.low,): -weight}, 1, cofactor)
