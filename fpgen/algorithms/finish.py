@@ -71,6 +71,9 @@ def _fold(context: Context, x: Number, extra_gap: bool = False) -> Number:
     """Replace 2^bits by the gap, to which it is congruent. Add the gap once more if asked."""
     program, shape = context.program, context.field.shape
     program.phase(f"Fold the bits from 2^{shape.bits} up")
+    if not extra_gap and _takes_from_flags(context, x, 2):
+        excess = program.top_bits(x, shape.bits, shape.gap)
+        return program.add(program.low_bits(x, shape.bits), excess)
     high, low, gap = program.shift_right(x, shape.bits), program.low_bits(x, shape.bits), program.constant(shape.gap)
     if shape.gap == 1:
         all_ones = program.constant((1 << program.word_bits) - 1)
@@ -82,6 +85,14 @@ def _fold(context: Context, x: Number, extra_gap: bool = False) -> Number:
     if len(high) + len(gap) <= 3 * program.words_per_limb:
         return program.add(low, program.sum([SumTerm(high, gap)]))
     return program.sum([SumTerm(low), SumTerm(high, gap)])
+
+
+def _takes_from_flags(context: Context, x: Number, count: int) -> bool:
+    """Whether x's `count` bits above p's are an addition's carry and sign, and are to be read from the flags."""
+    program, shape = context.program, context.field.shape
+    are_flags = shape.bits + count - 1 == (len(x) - 1) * program.word_bits and program.ends_in_carry(x)
+    may_select = context.policy.selects_by_flags and are_flags and len(program.constant(3 * shape.gap)) == 1
+    return may_select and context.choices.pick("top bits", ["in the flags", "in a word"]) == "in the flags"
 
 
 def _is_sparse(program: Program, gap: Number) -> bool:
@@ -111,9 +122,7 @@ def lower_unless_carried(context: Context, raised: Number) -> Number:
     """y mod p, for y < 2p, from y + gap."""
     program, shape = context.program, context.field.shape
     program.phase("Take the extra gap back unless it carried")
-    is_carry = shape.bits == (len(raised) - 1) * program.word_bits and program.ends_in_carry(raised)
-    may_select = context.policy.selects_by_flags and is_carry and len(program.constant(shape.gap)) == 1
-    if may_select and context.choices.pick("carry", ["in its flag", "in a word"]) == "in its flag":
+    if _takes_from_flags(context, raised, 1):
         gap = program.top_bits(raised, shape.bits, -shape.gap, constant=shape.gap)
         return program.at_most(program.subtract(raised[:-1], gap), shape.prime - 1)
     carried, one = program.shift_right(raised, shape.bits), program.constant(1)

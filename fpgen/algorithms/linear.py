@@ -12,13 +12,6 @@ def add(context: Context, a: Number, b: Number) -> Number:
         context.program.phase("Add, and add 1")
         all_ones = context.program.constant((1 << context.field.word_bits) - 1)
         return lower_unless_carried(context, context.program.add(a, b, carry=all_ones))
-    if _folds_by_flags(context, a, b) and context.choices.pick("top bits", ["folded", "compared"]) == "folded":
-        program, shape = context.program, context.field.shape
-        program.phase(f"Add, and fold the two bits from 2^{shape.bits} up")
-        program.reductions += 1
-        total = program.add(a, b)
-        excess = program.top_bits(total, shape.bits, shape.gap)
-        return program.add(program.low_bits(total, shape.bits), excess)
     estimate = _early_estimate(context, a, b)
     if estimate is None or context.choices.pick("addition", ["sum first", "quotient first"]) == "sum first":
         context.program.phase("Add")
@@ -28,14 +21,6 @@ def add(context: Context, a: Number, b: Number) -> Number:
     top = program.add(program.shift_right(a, estimate.shift), program.shift_right(b, estimate.shift))
     quotient = program.sum([SumTerm(top, program.constant(estimate.reciprocal))])[1:]
     return remainder(context, [a, b], quotient, estimate.divisor, estimate.largest_remainder(top.max))
-
-
-def _folds_by_flags(context: Context, a: Number, b: Number) -> bool:
-    """With one spare bit and a lazy range, a sum's sign and carry are its quotient by 2^bits."""
-    field, top = context.field, 1 << context.field.shape.bits
-    are_whole = all(len(x) == field.words and x.words[-1].constant is None for x in (a, b))
-    fits = 3 * field.shape.gap < (1 << field.word_bits) and top + 3 * field.shape.gap <= context.bound
-    return context.policy.selects_by_flags and are_whole and fits and 2 * top == field.capacity <= a.max + b.max
 
 
 def _early_estimate(context: Context, a: Number, b: Number) -> Estimate | None:

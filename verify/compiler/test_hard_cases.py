@@ -65,21 +65,21 @@ def test_a_kernel_that_was_not_asked_for_stays_local(tmp_path):
 
 @pytest.mark.parametrize("cpu", ["adx", pytest.param("x86-64", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
-    ("prime", "kernel", "choice"),
+    ("prime", "kernel"),
     [
-        ("2^127 - 25", "add", "top bits: folded"),
+        ("2^127 - 25", "add"),
         *(
             pytest.param(*case, marks=pytest.mark.slow)
             for case in [
-                ("2^63 - 25", "add", "top bits: folded"),
-                ("2^383 - 187", "add", "top bits: folded"),
-                ("2^192 - 237", "sqr", "carry: in its flag"),
-                ("2^320 - 197", "mul", "carry: in its flag"),
+                ("2^63 - 25", "add"),
+                ("2^383 - 187", "add"),
+                ("2^192 - 237", "sqr"),
+                ("2^320 - 197", "mul"),
             ]
         ),
     ],
 )
-def test_a_fold_by_the_flags_is_proved(prime, kernel, choice, cpu, tmp_path):
+def test_a_fold_by_the_flags_is_proved(prime, kernel, cpu, tmp_path):
     spec = {"name": "f", "prime": prime, "range": "lazy", "reduction": "pseudo-mersenne", "kernels": [kernel]}
     (folder,) = fpgen.build(spec | {"cpu": cpu}, target="x86_64", out=tmp_path, prove=True)
-    assert choice in (folder / "f.S").read_text()
+    assert "top bits: in the flags" in (folder / "f.S").read_text()
