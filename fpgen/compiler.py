@@ -177,7 +177,7 @@ def machine_for(job: Job) -> tuple[Target, Policy]:
         formula_products=target.formula_products,
         formula_words=target.formula_words,
         likeliest_order=target.likeliest_order,
-        selects_by_flags=target.selects_by_flags,
+        works_on_flags=target.works_on_flags,
         calls_square="sqr" in job.signatures or not (target.bytes_per_percent and _shares(job)),
     )
 

@@ -21,7 +21,7 @@ class Policy:
     formula_products: int = 1 << 30  # a formula with more limb products than this calls kernels for them
     formula_words: int = 1 << 30  # and one that adds or selects more words than this calls kernels for everything
     likeliest_order: str = "handed on"  # of a formula's steps
-    selects_by_flags: bool = False  # whether a conditional move can test an addition's sign and its carry at once
+    works_on_flags: bool = False  # whether its lowering takes `top_bits` and `less_borrow` straight from the flags
     calls_square: bool = True  # whether a formula's squares may have kernels of their own
 
 

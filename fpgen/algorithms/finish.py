@@ -91,7 +91,7 @@ def _takes_from_flags(context: Context, x: Number, count: int) -> bool:
     """Whether x's `count` bits above p's are an addition's carry and sign, and are to be read from the flags."""
     program, shape = context.program, context.field.shape
     are_flags = shape.bits + count - 1 == (len(x) - 1) * program.word_bits and program.ends_in_carry(x)
-    may_select = context.policy.selects_by_flags and are_flags and len(program.constant(3 * shape.gap)) == 1
+    may_select = context.policy.works_on_flags and are_flags and len(program.constant(3 * shape.gap)) == 1
     return may_select and context.choices.pick("top bits", ["in the flags", "in a word"]) == "in the flags"
 
 
@@ -153,7 +153,13 @@ def add_if_negative(
     program, length, addend = context.program, len(x), context.program.constant(modulus)
     program.reductions += 1
     gap = program.constant(-modulus % (1 << (length * program.word_bits)))  # adding the modulus subtracts this
-    match context.choices.pick("correction", _CORRECTIONS + ["gap"] * (2 * len(gap) <= length)):
+    is_all_ones = (modulus & (modulus + 1)) == 0 and context.policy.works_on_flags
+    match context.choices.pick(
+        "correction", _CORRECTIONS + ["gap"] * (2 * len(gap) <= length) + ["borrow"] * is_all_ones
+    ):
+        case "borrow":
+            result = program.low_bits(program.less_borrow(x, negative), modulus.bit_length())
+            return program.at_most(result, largest, equals=[SumTerm(x), SumTerm(gap, negative=True, mask=negative)])
         case "gap":
             result = program.subtract(x, program.masked("and", gap, negative), wrap=length)
         case "select":

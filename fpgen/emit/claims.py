@@ -58,8 +58,9 @@ class _Writer:
         show = self.number
         match op:
             case ops.Chain():
-                carry = f" + ({show(op.carry)} ? 1 : 0)" if op.carry else ""
-                right = f"{show(op.x)} {'-' if op.subtract else '+'} {self.factor(op.y)}{carry}"
+                sign = "-" if op.subtract else "+"
+                carry = f" {sign} ({show(op.carry)} ? 1 : 0)" if op.carry else ""
+                right = f"{show(op.x)} {sign} {self.factor(op.y)}{carry}"
                 return self.equation(op.out, right, op.exact)
             case ops.Masked(operator="and"):
                 return self.equation(op.out, f"({show(op.mask)} ? {show(op.x)} : 0)")
@@ -101,6 +102,7 @@ class _Writer:
         text = ""
         for term in terms:
             product = self.factor(term.x) + ("" if term.y is None else f"*{self.factor(term.y)}")
+            product = f"({self.number(term.mask)} ? {product} : 0)" if term.mask else product
             text += f" {'-' if term.negative else '+'} {self.scaled(product, term.shift)}"
         return text.removeprefix(" + ") or "0"
 

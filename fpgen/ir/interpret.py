@@ -54,6 +54,8 @@ class _Run:
         return bool(self.value(mask))
 
     def term(self, term: ops.SumTerm, skip: int = 0) -> int:
+        if term.mask and not self.is_set(term.mask):
+            return 0
         x, y = self.value(term.x), 1 if term.y is None else self.value(term.y)
         total = 0
         for start in range(0, len(term.x), self.limb):

@@ -56,7 +56,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Chain:
-    """x + y, plus one if the mask `carry` is set, or x - y. Unless `exact`, it wraps at the end of `out`."""
+    """x + y or x - y, where y is one more if the mask `carry` is set. Unless `exact`, it wraps at the end of `out`."""
 
     out: Number
     x: Number
@@ -120,6 +120,7 @@ class SumTerm:
     y: Number | None = None
     shift: int = 0
     negative: bool = False  # only in a lemma
+    mask: Number | None = None  # there too: the term counts only if this is set
 
     @property
     def max(self) -> int:

@@ -104,6 +104,11 @@ class Program:
         self.ops.append(ops.Chain(out, x[:wrap], y[: len(out)], True, None, wrap is None))
         return out
 
+    def less_borrow(self, x: Number, mask: Number) -> Number:
+        """x, less one if the mask is set, modulo its length. Only for a target that `works_on_flags`."""
+        self.ops.append(ops.Chain(out := self._fresh(self._full(len(x))), x, self.constant(0), True, mask, False))
+        return out
+
     def difference(self, x: Number, y: Number, length: int) -> tuple[Number, Number]:
         """x - y in `length` words, and a mask that is set if it is negative. Its magnitude must fit."""
         both = self.subtract(x, y, wrap=length + 1)
@@ -143,7 +148,7 @@ class Program:
         return max(len(last.x), len(last.y)) < len(total)
 
     def top_bits(self, total: Number, shift: int, factor: int, constant: int = 0) -> Number:
-        """Only for a target that `selects_by_flags`."""
+        """Only for a target that `works_on_flags`."""
         assert self.ends_in_carry(total)
         out = self._fresh(constant + max(0, factor * (total.max >> shift)))
         self.ops.append(ops.TopBits(out, total, shift, factor, constant))

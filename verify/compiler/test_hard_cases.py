@@ -83,3 +83,10 @@ def test_a_fold_by_the_flags_is_proved(prime, kernel, cpu, tmp_path):
     spec = {"name": "f", "prime": prime, "range": "lazy", "reduction": "pseudo-mersenne", "kernels": [kernel]}
     (folder,) = fpgen.build(spec | {"cpu": cpu}, target="x86_64", out=tmp_path, prove=True)
     assert "top bits: in the flags" in (folder / "f.S").read_text()
+
+
+@pytest.mark.parametrize("bits", [61, *(pytest.param(bits, marks=pytest.mark.slow) for bits in (127, 521, 1279))])
+def test_a_mersenne_difference_takes_its_borrow_again(bits, tmp_path):
+    spec = {"name": "f", "prime": f"2^{bits} - 1", "kernels": ["sub"]}
+    (folder,) = fpgen.build(spec, target="x86_64", out=tmp_path, prove=True)
+    assert "correction: borrow" in (folder / "f.S").read_text()

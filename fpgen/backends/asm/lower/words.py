@@ -190,6 +190,9 @@ class Lowering(ABC):
     def top_bits(self, op: ops.TopBits) -> Value:
         raise NotImplementedError
 
+    def less_borrow(self, xs: Sequence[Value], mask: Value) -> list[Value]:
+        raise NotImplementedError
+
     def add_into_flags(self, xs: Sequence[Value], ys: Sequence[Value]) -> list[Value]:
         """The chain before `top_bits`. Its last word is a carry that no instruction writes."""
         raise NotImplementedError
@@ -197,6 +200,8 @@ class Lowering(ABC):
     def _compute(self, op: ops.Chain | ops.Masked | ops.Select | ops.Bits | ops.TopBits | ops.Sum) -> list[Value]:
         length = len(op.out)
         match op:
+            case ops.Chain(subtract=True, carry=Number() as borrow):
+                return self.less_borrow(self.words(op.x), self.words(borrow)[0])
             case ops.Chain(subtract=True):
                 return self.subtract(self.words(op.x), self.words(op.y), length)
             case ops.Chain() if self._carries_in_flags.intersection(op.out.words[-1:]):

@@ -70,7 +70,7 @@ class X86(Target):
     product_price, formula_products, formula_words = 3, 1200, 4000
     likeliest_order = "interleaved"
     bytes_per_cycle = 120  # an instruction that the model hides still costs a slot when another thread shares the core
-    has_memory_operands = selects_by_flags = True
+    has_memory_operands = works_on_flags = True
     _is_addition = False
 
     def __init__(self, chip: Chip) -> None:

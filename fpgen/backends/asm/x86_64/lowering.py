@@ -82,10 +82,17 @@ class X86Lowering(SumLowering):
         return self.subtract([], self.scalar([argument]), 2)[1]
 
     def select(self, mask: Value, if_set: Value, if_clear: Value) -> Value:
+        self._carry_from(mask)
+        return self.emit(_IF_CARRY, if_clear, if_set)
+
+    def less_borrow(self, xs: Sequence[Value], mask: Value) -> list[Value]:
+        self._carry_from(mask)
+        return [self.emit(binary("sbb"), x, self.zero) for x in xs]
+
+    def _carry_from(self, mask: Value) -> None:
         if self.flags[CARRY].mask is not mask:
             self.set_carry(mask)
             self.flags[CARRY].mask = mask
-        return self.emit(_IF_CARRY, if_clear, if_set)
 
     def add_into_flags(self, xs: Sequence[Value], ys: Sequence[Value]) -> list[Value]:
         """ADCX would not set the sign."""
