@@ -329,7 +329,7 @@ static void power(limb *r, const limb *a, const chain_link *link, const chain_li
     copy(r, result);
 }
 
-#ifdef __SIZEOF_INT128__
+#if defined(__SIZEOF_INT128__)
 
 /*
  * Inversion by the divsteps of Bernstein and Yang, from delta = 1/2. (f, g) starts as (p, a) and ends as

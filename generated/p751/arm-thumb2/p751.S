@@ -8328,16 +8328,30 @@ p751_fp2_conj:
  *   r in r0: 2 elements of 24 words, each below 2p
  *   a in r1: 2 elements of 24 words, each below 2p
  *   b in r2: 2 elements of 24 words, each below 2p
- * 2352 limb products, 5062 modelled cycles, 688 bytes of stack.
+ * 2352 limb products, 4856 modelled cycles, 560 bytes of stack.
  *   form: three products
  *   karatsuba: 0
  *   product tiles: 5
  *   deferred words: 1
  *   reduction tiles: 5
+ *   order: separate
  *   registers: 13 of 14
  */
     .section .text.p751_fp2_mul, "ax", %progbits
     .p2align 2
+.Lp751_fp2_mul_before0: .word 0x757fffff
+.Lp751_fp2_mul_before1: .word 0x4fc3c547
+.Lp751_fp2_mul_before2: .word 0x1f64b42a
+.Lp751_fp2_mul_before3: .word 0x9fbe63b7
+.Lp751_fp2_mul_before4: .word 0xd4acd8d0
+.Lp751_fp2_mul_before5: .word 0xb75f43b6
+.Lp751_fp2_mul_before6: .word 0x4274c33e
+.Lp751_fp2_mul_before7: .word 0xe592ba40
+.Lp751_fp2_mul_before8: .word 0x2b15a822
+.Lp751_fp2_mul_before9: .word 0xbdd6e334
+.Lp751_fp2_mul_before10: .word 0x709484fc
+.Lp751_fp2_mul_before11: .word 0xaa0fb8e0
+.Lp751_fp2_mul_before12: .word 0x00037f2e
     .globl p751_fp2_mul
     .type p751_fp2_mul, %function
     .thumb_func
@@ -8355,5061 +8369,4813 @@ p751_fp2_mul:
     .cfi_rel_offset r10, 24
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
-    subw sp, sp, #652
-    .cfi_adjust_cfa_offset 652
+    subw sp, sp, #524
+    .cfi_adjust_cfa_offset 524
 
-    /* Three products: a0 * b0, a1 * b1 and (a0 + a1) * (b0 + b1). */
-    /* claim: t5[0:47] = a[0:24]*b[0:24] */
-    /* 24 rows past 5 cached limbs, into words 0 to 28. */
+    /* The product that both parts share: (a0 - a1) * b1. */
+    /* claim: t5[0:24] = a[0:24] + 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c547757ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff8 */
     ldr r3, [r1, #0]
-    ldr r12, [r2, #0]
-    str r2, [sp, #0]
-    umull lr, r4, r3, r12               /* t5[0], _ */
-    ldr r5, [r2, #4]
-    str lr, [sp, #4]
-    umull lr, r6, r3, r5
-    mov.w r7, #0x0
-    ldr r8, [r2, #8]
-    ldr r9, [r1, #4]
-    ldr r10, [r2, #16]
-    ldr r11, [r2, #12]
-    str r0, [sp, #8]
-    umaal r6, r7, r3, r8
-    mov.w r0, #0x0
-    umaal r7, r0, r3, r11
-    mov.w r11, #0x0
-    umaal r0, r11, r3, r10
-    umaal lr, r4, r9, r12               /* t5[1], _ */
-    umaal r4, r6, r9, r5
-    umaal r6, r7, r9, r8
-    ldr r2, [r2, #12]
-    ldr r3, [r1, #8]
-    str lr, [sp, #12]
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w lr, #0x0
-    umaal r4, lr, r3, r12               /* t5[2], _ */
-    umaal lr, r6, r3, r5
-    umaal r6, r7, r3, r8
-    umaal r7, r0, r3, r2
-    umaal r0, r11, r3, r10
-    mov.w r3, #0x0
-    ldr r9, [r1, #12]
-    str r4, [sp, #16]
-    umaal lr, r3, r9, r12               /* t5[3], _ */
-    umaal r3, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w r4, #0x0
+    str r1, [sp, #0]
+    mvn r12, #0x7
+    adds.w r3, r3, r12                  /* t5[0] */
+    ldr r12, [r1, #4]
+    str r2, [sp, #4]
+    adcs r2, r12, #0xffffffff           /* t5[1] */
+    ldr r12, [r1, #8]
+    ldr lr, [r1, #40]
+    ldr r4, [r1, #36]
+    ldr r5, [r1, #32]
+    ldr r6, [r1, #28]
+    ldr r7, [r1, #24]
+    ldr r8, [r1, #20]
     ldr r9, [r1, #16]
+    ldr r10, [r1, #12]
+    str r0, [sp, #8]
+    adcs r0, r12, #0xffffffff           /* t5[2] */
+    adcs r12, r10, #0xffffffff          /* t5[3] */
+    adcs r9, r9, #0xffffffff            /* t5[4] */
+    adcs r8, r8, #0xffffffff            /* t5[5] */
+    adcs r7, r7, #0xffffffff            /* t5[6] */
+    adcs r6, r6, #0xffffffff            /* t5[7] */
+    adcs r5, r5, #0xffffffff            /* t5[8] */
+    adcs r4, r4, #0xffffffff            /* t5[9] */
+    adcs lr, lr, #0xffffffff            /* t5[10] */
+    ldr r10, [r1, #44]
+    ldr.w r11, .Lp751_fp2_mul_before0
+    str lr, [sp, #12]
+    adcs.w lr, r10, r11                 /* t5[11] */
+    ldr r10, [r1, #48]
+    ldr.w r11, .Lp751_fp2_mul_before1
+    str lr, [sp, #16]
+    adcs.w lr, r10, r11                 /* t5[12] */
+    ldr r10, [r1, #52]
+    ldr.w r11, .Lp751_fp2_mul_before2
     str lr, [sp, #20]
-    umaal r3, r4, r9, r12               /* t5[4], _ */
-    umaal r4, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w lr, #0x0
-    ldr r9, [r1, #20]
-    str r3, [sp, #24]
-    umaal r4, lr, r9, r12
-    umaal lr, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w r3, #0x0
-    ldr r9, [r1, #24]
-    str r4, [sp, #28]
-    umaal lr, r3, r9, r12
-    umaal r3, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w r4, #0x0
-    ldr r9, [r1, #28]
+    adcs.w lr, r10, r11                 /* t5[13] */
+    ldr r10, [r1, #56]
+    ldr.w r11, .Lp751_fp2_mul_before3
+    str lr, [sp, #24]
+    adcs.w lr, r10, r11                 /* t5[14] */
+    ldr r10, [r1, #60]
+    ldr.w r11, .Lp751_fp2_mul_before4
+    str lr, [sp, #28]
+    adcs.w lr, r10, r11                 /* t5[15] */
+    ldr r10, [r1, #64]
+    ldr.w r11, .Lp751_fp2_mul_before5
     str lr, [sp, #32]
-    umaal r3, r4, r9, r12
-    umaal r4, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w lr, #0x0
-    ldr r9, [r1, #32]
-    str r3, [sp, #36]
-    umaal r4, lr, r9, r12
-    umaal lr, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w r3, #0x0
-    ldr r9, [r1, #36]
-    str r4, [sp, #40]
-    umaal lr, r3, r9, r12
-    umaal r3, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w r4, #0x0
-    ldr r9, [r1, #40]
+    adcs.w lr, r10, r11                 /* t5[16] */
+    ldr r10, [r1, #68]
+    ldr.w r11, .Lp751_fp2_mul_before6
+    str lr, [sp, #36]
+    adcs.w lr, r10, r11                 /* t5[17] */
+    ldr r10, [r1, #72]
+    ldr.w r11, .Lp751_fp2_mul_before7
+    str lr, [sp, #40]
+    adcs.w lr, r10, r11                 /* t5[18] */
+    ldr r10, [r1, #76]
+    ldr.w r11, .Lp751_fp2_mul_before8
     str lr, [sp, #44]
-    umaal r3, r4, r9, r12
-    umaal r4, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w lr, #0x0
-    ldr r9, [r1, #44]
-    str r3, [sp, #48]
-    umaal r4, lr, r9, r12
-    umaal lr, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w r3, #0x0
-    ldr r9, [r1, #48]
-    str r4, [sp, #52]
-    umaal lr, r3, r9, r12
-    umaal r3, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w r4, #0x0
-    ldr r9, [r1, #52]
+    adcs.w lr, r10, r11                 /* t5[19] */
+    ldr r10, [r1, #80]
+    ldr.w r11, .Lp751_fp2_mul_before9
+    str lr, [sp, #48]
+    adcs.w lr, r10, r11                 /* t5[20] */
+    ldr r10, [r1, #84]
+    ldr.w r11, .Lp751_fp2_mul_before10
+    str lr, [sp, #52]
+    adcs.w lr, r10, r11                 /* t5[21] */
+    ldr r10, [r1, #88]
+    ldr.w r11, .Lp751_fp2_mul_before11
     str lr, [sp, #56]
-    umaal r3, r4, r9, r12
-    umaal r4, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w lr, #0x0
-    ldr r9, [r1, #56]
-    str r3, [sp, #60]
-    umaal r4, lr, r9, r12
-    umaal lr, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w r3, #0x0
-    ldr r9, [r1, #60]
-    str r4, [sp, #64]
-    umaal lr, r3, r9, r12
-    umaal r3, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w r4, #0x0
-    ldr r9, [r1, #64]
-    str lr, [sp, #68]
-    umaal r3, r4, r9, r12
-    umaal r4, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w lr, #0x0
-    ldr r9, [r1, #68]
-    str r3, [sp, #72]
-    umaal r4, lr, r9, r12
-    umaal lr, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w r3, #0x0
-    ldr r9, [r1, #72]
-    str r4, [sp, #76]
-    umaal lr, r3, r9, r12
-    umaal r3, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w r4, #0x0
-    ldr r9, [r1, #76]
-    str lr, [sp, #80]
-    umaal r3, r4, r9, r12
-    umaal r4, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w lr, #0x0
-    ldr r9, [r1, #80]
-    str r3, [sp, #84]
-    umaal r4, lr, r9, r12
-    umaal lr, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w r3, #0x0
-    ldr r9, [r1, #84]
-    str r4, [sp, #88]
-    umaal lr, r3, r9, r12
-    umaal r3, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w r4, #0x0
-    ldr r9, [r1, #88]
-    str lr, [sp, #92]
-    umaal r3, r4, r9, r12
-    umaal r4, r6, r9, r5
-    umaal r6, r7, r9, r8
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    mov.w lr, #0x0
-    ldr r9, [r1, #92]
-    str r3, [sp, #96]
-    umaal r4, lr, r9, r12
-    str r4, [sp, #100]
-    umaal lr, r6, r9, r5
-    str lr, [sp, #104]
-    umaal r6, r7, r9, r8
-    str r6, [sp, #108]
-    umaal r7, r0, r9, r2
-    umaal r0, r11, r9, r10
-    /* 24 rows past 5 cached limbs, into words 5 to 33. */
-    ldr r2, [sp, #28]
-    str r0, [sp, #28]
-    mov.w r0, #0x0
-    ldr r3, [r1, #0]
-    ldr r12, [sp, #0]
-    ldr lr, [r12, #20]
-    str r11, [sp, #112]
-    umaal r2, r0, r3, lr                /* t5[5], _ */
+    adcs.w lr, r10, r11                 /* t5[22] */
+    ldr r10, [r1, #92]
+    ldr.w r11, .Lp751_fp2_mul_before12
+    str lr, [sp, #60]
+    adc lr, r10, r11                    /* t5[23] */
+    /* claim: t6[0:24] = t5[0:24] - a[24:48] */
+    ldr r10, [r1, #96]
+    subs.w r3, r3, r10                  /* t6[0] */
+    ldr r10, [r1, #100]
+    str r3, [sp, #64]
+    sbcs.w r2, r2, r10                  /* t6[1] */
+    ldr r10, [r1, #104]
+    str r2, [sp, #68]
+    sbcs.w r0, r0, r10                  /* t6[2] */
+    ldr r10, [r1, #108]
+    str r0, [sp, #72]
+    sbcs.w r12, r12, r10                /* t6[3] */
+    ldr r10, [r1, #112]
+    str r12, [sp, #76]
+    sbcs.w r12, r9, r10                 /* t6[4] */
+    ldr r9, [r1, #116]
+    str r12, [sp, #80]
+    sbcs.w r12, r8, r9                  /* t6[5] */
+    ldr r8, [r1, #120]
+    str r12, [sp, #84]
+    sbcs.w r12, r7, r8                  /* t6[6] */
+    ldr r7, [r1, #124]
+    str r12, [sp, #88]
+    sbcs.w r12, r6, r7                  /* t6[7] */
+    ldr r6, [r1, #128]
+    str r12, [sp, #92]
+    sbcs.w r12, r5, r6                  /* t6[8] */
+    ldr r5, [r1, #132]
+    str r12, [sp, #96]
+    sbcs.w r12, r4, r5                  /* t6[9] */
+    ldr r4, [sp, #12]
+    ldr r5, [r1, #136]
+    str r12, [sp, #12]
+    sbcs.w r12, r4, r5                  /* t6[10] */
+    ldr r4, [sp, #16]
+    ldr r5, [r1, #140]
+    str r12, [sp, #16]
+    sbcs.w r12, r4, r5                  /* t6[11] */
+    ldr r4, [sp, #20]
+    ldr r5, [r1, #144]
+    str r12, [sp, #20]
+    sbcs.w r12, r4, r5                  /* t6[12] */
+    ldr r4, [sp, #24]
+    ldr r5, [r1, #148]
+    str r12, [sp, #24]
+    sbcs.w r12, r4, r5                  /* t6[13] */
+    ldr r4, [sp, #28]
+    ldr r5, [r1, #152]
+    str r12, [sp, #28]
+    sbcs.w r12, r4, r5                  /* t6[14] */
     ldr r4, [sp, #32]
-    ldr r5, [r12, #24]
-    str r2, [sp, #32]
-    umaal r0, r4, r3, r5
-    ldr r2, [sp, #36]
-    ldr r6, [r12, #28]
-    ldr r8, [sp, #44]
-    ldr r9, [r12, #36]
-    ldr r10, [sp, #40]
-    ldr r12, [r12, #32]
-    str r7, [sp, #36]
-    umaal r4, r2, r3, r6
-    umaal r2, r10, r3, r12
-    umaal r10, r8, r3, r9
-    mov.w r3, #0x0
-    ldr r7, [r1, #4]
-    umaal r0, r3, r7, lr                /* t5[6], _ */
-    umaal r3, r4, r7, r5
-    umaal r4, r2, r7, r6
-    umaal r2, r10, r7, r12
+    ldr r5, [r1, #156]
+    str r12, [sp, #32]
+    sbcs.w r12, r4, r5                  /* t6[15] */
+    ldr r4, [sp, #36]
+    ldr r5, [r1, #160]
+    str r12, [sp, #36]
+    sbcs.w r12, r4, r5                  /* t6[16] */
+    ldr r4, [sp, #40]
+    ldr r5, [r1, #164]
+    str r12, [sp, #40]
+    sbcs.w r12, r4, r5                  /* t6[17] */
+    ldr r4, [sp, #44]
+    ldr r5, [r1, #168]
+    str r12, [sp, #44]
+    sbcs.w r12, r4, r5                  /* t6[18] */
+    ldr r4, [sp, #48]
+    ldr r5, [r1, #172]
+    str r12, [sp, #48]
+    sbcs.w r12, r4, r5                  /* t6[19] */
+    ldr r4, [sp, #52]
+    ldr r5, [r1, #176]
+    str r12, [sp, #52]
+    sbcs.w r12, r4, r5                  /* t6[20] */
+    ldr r4, [sp, #56]
+    ldr r5, [r1, #180]
+    str r12, [sp, #56]
+    sbcs.w r12, r4, r5                  /* t6[21] */
+    ldr r4, [sp, #60]
+    ldr r5, [r1, #184]
+    str r12, [sp, #60]
+    sbcs.w r12, r4, r5                  /* t6[22] */
+    ldr r1, [r1, #188]
+    str r12, [sp, #100]
+    sbcs.w r1, lr, r1                   /* t6[23] */
+    /* claim: t7[0:48] = t6[0:24]*b[24:48] */
+    /* 24 rows past 5 cached limbs, into words 0 to 28. */
+    ldr r12, [sp, #4]
+    ldr lr, [r12, #96]
+    str r1, [sp, #104]
+    umull r1, r4, r3, lr                /* t7[0], _ */
+    ldr r5, [r12, #100]
+    ldr r6, [r12, #112]
+    ldr r7, [r12, #108]
+    ldr r8, [r12, #104]
+    str r1, [sp, #108]
+    umull r1, r9, r3, r5
+    mov.w r10, #0x0
+    umaal r9, r10, r3, r8
+    mov.w r8, #0x0
+    umaal r10, r8, r3, r7
+    mov.w r7, #0x0
+    umaal r8, r7, r3, r6
+    umaal r1, r4, r2, lr                /* t7[1], _ */
+    umaal r4, r9, r2, r5
+    ldr r3, [r12, #104]
+    ldr r12, [r12, #108]
+    str r1, [sp, #112]
+    umaal r9, r10, r2, r3
+    umaal r10, r8, r2, r12
+    umaal r8, r7, r2, r6
+    mov.w r1, #0x0
+    umaal r4, r1, r0, lr                /* t7[2], _ */
+    umaal r1, r9, r0, r5
+    umaal r9, r10, r0, r3
+    umaal r10, r8, r0, r12
+    umaal r8, r7, r0, r6
+    mov.w r0, #0x0
+    ldr r2, [sp, #76]
+    str r4, [sp, #116]
+    umaal r1, r0, r2, lr                /* t7[3], _ */
+    umaal r0, r9, r2, r5
+    umaal r9, r10, r2, r3
+    umaal r10, r8, r2, r12
+    umaal r8, r7, r2, r6
+    mov.w r2, #0x0
+    ldr r4, [sp, #80]
+    str r1, [sp, #120]
+    umaal r0, r2, r4, lr                /* t7[4], _ */
+    umaal r2, r9, r4, r5
+    umaal r9, r10, r4, r3
+    umaal r10, r8, r4, r12
+    umaal r8, r7, r4, r6
+    mov.w r1, #0x0
+    ldr r4, [sp, #84]
+    ldr r11, [sp, #88]
+    str r0, [sp, #124]
+    umaal r2, r1, r4, lr
+    umaal r1, r9, r4, r5
+    umaal r9, r10, r4, r3
+    umaal r10, r8, r4, r12
+    umaal r8, r7, r4, r6
+    mov.w r0, #0x0
+    umaal r1, r0, r11, lr
+    umaal r0, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r4, #0x0
+    ldr r11, [sp, #92]
+    str r1, [sp, #128]
+    umaal r0, r4, r11, lr
+    umaal r4, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r1, #0x0
+    ldr r11, [sp, #96]
+    str r0, [sp, #132]
+    umaal r4, r1, r11, lr
+    umaal r1, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r0, #0x0
+    ldr r11, [sp, #12]
+    str r4, [sp, #136]
+    umaal r1, r0, r11, lr
+    umaal r0, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r4, #0x0
+    ldr r11, [sp, #16]
+    str r1, [sp, #140]
+    umaal r0, r4, r11, lr
+    umaal r4, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r1, #0x0
+    ldr r11, [sp, #20]
+    str r0, [sp, #144]
+    umaal r4, r1, r11, lr
+    umaal r1, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r0, #0x0
+    ldr r11, [sp, #24]
+    str r4, [sp, #148]
+    umaal r1, r0, r11, lr
+    umaal r0, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r4, #0x0
+    ldr r11, [sp, #28]
+    str r1, [sp, #152]
+    umaal r0, r4, r11, lr
+    umaal r4, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r1, #0x0
+    ldr r11, [sp, #32]
+    str r0, [sp, #156]
+    umaal r4, r1, r11, lr
+    umaal r1, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r0, #0x0
+    ldr r11, [sp, #36]
+    str r4, [sp, #160]
+    umaal r1, r0, r11, lr
+    umaal r0, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r4, #0x0
+    ldr r11, [sp, #40]
+    str r1, [sp, #164]
+    umaal r0, r4, r11, lr
+    umaal r4, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r1, #0x0
+    ldr r11, [sp, #44]
+    str r0, [sp, #168]
+    umaal r4, r1, r11, lr
+    umaal r1, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r0, #0x0
+    ldr r11, [sp, #48]
+    str r4, [sp, #172]
+    umaal r1, r0, r11, lr
+    umaal r0, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r4, #0x0
+    ldr r11, [sp, #52]
+    str r1, [sp, #176]
+    umaal r0, r4, r11, lr
+    umaal r4, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r1, #0x0
+    ldr r11, [sp, #56]
+    str r0, [sp, #180]
+    umaal r4, r1, r11, lr
+    umaal r1, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r0, #0x0
+    ldr r11, [sp, #60]
+    str r4, [sp, #184]
+    umaal r1, r0, r11, lr
+    umaal r0, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r4, #0x0
+    ldr r11, [sp, #100]
+    str r1, [sp, #188]
+    umaal r0, r4, r11, lr
+    umaal r4, r9, r11, r5
+    umaal r9, r10, r11, r3
+    umaal r10, r8, r11, r12
+    umaal r8, r7, r11, r6
+    mov.w r1, #0x0
+    ldr r11, [sp, #104]
+    str r0, [sp, #192]
+    umaal r4, r1, r11, lr
+    umaal r1, r9, r11, r5
+    str r1, [sp, #196]
+    umaal r9, r10, r11, r3
+    str r9, [sp, #200]
+    umaal r10, r8, r11, r12
+    str r10, [sp, #204]
+    umaal r8, r7, r11, r6
+    /* 24 rows past 5 cached limbs, into words 5 to 33. */
+    mov.w r0, #0x0
+    ldr r1, [sp, #64]
+    ldr r3, [sp, #4]
+    ldr r12, [r3, #116]
+    str r8, [sp, #208]
+    umaal r2, r0, r1, r12               /* t7[5], _ */
+    ldr lr, [sp, #128]
+    ldr r5, [r3, #120]
+    str r2, [sp, #128]
+    umaal r0, lr, r1, r5
+    ldr r2, [sp, #132]
+    ldr r6, [r3, #124]
+    ldr r8, [sp, #140]
+    ldr r9, [r3, #132]
+    ldr r10, [sp, #136]
+    ldr r3, [r3, #128]
+    str r7, [sp, #132]
+    umaal lr, r2, r1, r6
+    umaal r2, r10, r1, r3
+    umaal r10, r8, r1, r9
+    mov.w r1, #0x0
+    ldr r7, [sp, #68]
+    umaal r0, r1, r7, r12               /* t7[6], _ */
+    umaal r1, lr, r7, r5
+    umaal lr, r2, r7, r6
+    umaal r2, r10, r7, r3
     umaal r10, r8, r7, r9
     mov.w r7, #0x0
-    ldr r11, [r1, #8]
-    str r0, [sp, #40]
-    umaal r3, r7, r11, lr               /* t5[7], _ */
-    umaal r7, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r11, [sp, #72]
+    str r0, [sp, #136]
+    umaal r1, r7, r11, r12              /* t7[7], _ */
+    umaal r7, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
     mov.w r0, #0x0
-    ldr r11, [r1, #12]
-    str r3, [sp, #44]
-    umaal r7, r0, r11, lr               /* t5[8], _ */
-    umaal r0, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r11, [sp, #76]
+    str r1, [sp, #140]
+    umaal r7, r0, r11, r12              /* t7[8], _ */
+    umaal r0, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    mov.w r3, #0x0
-    ldr r11, [r1, #16]
-    str r7, [sp, #116]
-    umaal r0, r3, r11, lr               /* t5[9], _ */
-    umaal r3, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    mov.w r1, #0x0
+    ldr r11, [sp, #80]
+    str r7, [sp, #212]
+    umaal r0, r1, r11, r12              /* t7[9], _ */
+    umaal r1, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r7, [sp, #48]
-    ldr r11, [r1, #20]
-    str r0, [sp, #48]
-    umaal r3, r7, r11, lr
-    umaal r7, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r7, [sp, #144]
+    ldr r11, [sp, #84]
+    str r0, [sp, #144]
+    umaal r1, r7, r11, r12
+    umaal r7, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r0, [sp, #52]
-    ldr r11, [r1, #24]
-    str r3, [sp, #52]
-    umaal r7, r0, r11, lr
-    umaal r0, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r0, [sp, #148]
+    ldr r11, [sp, #88]
+    str r1, [sp, #148]
+    umaal r7, r0, r11, r12
+    umaal r0, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r3, [sp, #56]
-    ldr r11, [r1, #28]
-    str r7, [sp, #56]
-    umaal r0, r3, r11, lr
-    umaal r3, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r1, [sp, #152]
+    ldr r11, [sp, #92]
+    str r7, [sp, #152]
+    umaal r0, r1, r11, r12
+    umaal r1, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r7, [sp, #60]
-    ldr r11, [r1, #32]
-    str r0, [sp, #60]
-    umaal r3, r7, r11, lr
-    umaal r7, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r7, [sp, #156]
+    ldr r11, [sp, #96]
+    str r0, [sp, #156]
+    umaal r1, r7, r11, r12
+    umaal r7, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r0, [sp, #64]
-    ldr r11, [r1, #36]
-    str r3, [sp, #64]
-    umaal r7, r0, r11, lr
-    umaal r0, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r0, [sp, #160]
+    ldr r11, [sp, #12]
+    str r1, [sp, #160]
+    umaal r7, r0, r11, r12
+    umaal r0, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r3, [sp, #68]
-    ldr r11, [r1, #40]
-    str r7, [sp, #68]
-    umaal r0, r3, r11, lr
-    umaal r3, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r1, [sp, #164]
+    ldr r11, [sp, #16]
+    str r7, [sp, #164]
+    umaal r0, r1, r11, r12
+    umaal r1, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r7, [sp, #72]
-    ldr r11, [r1, #44]
-    str r0, [sp, #72]
-    umaal r3, r7, r11, lr
-    umaal r7, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r7, [sp, #168]
+    ldr r11, [sp, #20]
+    str r0, [sp, #168]
+    umaal r1, r7, r11, r12
+    umaal r7, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r0, [sp, #76]
-    ldr r11, [r1, #48]
-    str r3, [sp, #76]
-    umaal r7, r0, r11, lr
-    umaal r0, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r0, [sp, #172]
+    ldr r11, [sp, #24]
+    str r1, [sp, #172]
+    umaal r7, r0, r11, r12
+    umaal r0, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r3, [sp, #80]
-    ldr r11, [r1, #52]
-    str r7, [sp, #80]
-    umaal r0, r3, r11, lr
-    umaal r3, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r1, [sp, #176]
+    ldr r11, [sp, #28]
+    str r7, [sp, #176]
+    umaal r0, r1, r11, r12
+    umaal r1, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r7, [sp, #84]
-    ldr r11, [r1, #56]
-    str r0, [sp, #84]
-    umaal r3, r7, r11, lr
-    umaal r7, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r7, [sp, #180]
+    ldr r11, [sp, #32]
+    str r0, [sp, #180]
+    umaal r1, r7, r11, r12
+    umaal r7, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r0, [sp, #88]
-    ldr r11, [r1, #60]
-    str r3, [sp, #88]
-    umaal r7, r0, r11, lr
-    umaal r0, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r0, [sp, #184]
+    ldr r11, [sp, #36]
+    str r1, [sp, #184]
+    umaal r7, r0, r11, r12
+    umaal r0, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r3, [sp, #92]
-    ldr r11, [r1, #64]
-    str r7, [sp, #92]
-    umaal r0, r3, r11, lr
-    umaal r3, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r1, [sp, #188]
+    ldr r11, [sp, #40]
+    str r7, [sp, #188]
+    umaal r0, r1, r11, r12
+    umaal r1, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r7, [sp, #96]
-    ldr r11, [r1, #68]
-    str r0, [sp, #96]
-    umaal r3, r7, r11, lr
-    umaal r7, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r7, [sp, #192]
+    ldr r11, [sp, #44]
+    str r0, [sp, #192]
+    umaal r1, r7, r11, r12
+    umaal r7, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r0, [sp, #100]
-    ldr r11, [r1, #72]
-    str r3, [sp, #100]
-    umaal r7, r0, r11, lr
-    umaal r0, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r0, [sp, #48]
+    umaal r7, r4, r0, r12
+    umaal r4, lr, r0, r5
+    umaal lr, r2, r0, r6
+    umaal r2, r10, r0, r3
+    umaal r10, r8, r0, r9
+    ldr r0, [sp, #196]
+    ldr r11, [sp, #52]
+    str r7, [sp, #196]
+    umaal r4, r0, r11, r12
+    umaal r0, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r3, [sp, #104]
-    ldr r11, [r1, #76]
-    str r7, [sp, #104]
-    umaal r0, r3, r11, lr
-    umaal r3, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r7, [sp, #200]
+    ldr r11, [sp, #56]
+    str r4, [sp, #200]
+    umaal r0, r7, r11, r12
+    umaal r7, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r7, [sp, #108]
-    ldr r11, [r1, #80]
-    str r0, [sp, #108]
-    umaal r3, r7, r11, lr
-    umaal r7, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r4, [sp, #204]
+    ldr r11, [sp, #60]
+    str r0, [sp, #204]
+    umaal r7, r4, r11, r12
+    umaal r4, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r0, [sp, #36]
-    ldr r11, [r1, #84]
-    str r3, [sp, #36]
-    umaal r7, r0, r11, lr
-    umaal r0, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
+    ldr r0, [sp, #208]
+    ldr r11, [sp, #100]
+    str r7, [sp, #208]
+    umaal r4, r0, r11, r12
+    umaal r0, lr, r11, r5
+    umaal lr, r2, r11, r6
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    ldr r3, [sp, #28]
-    ldr r11, [r1, #88]
-    str r7, [sp, #28]
-    umaal r0, r3, r11, lr
-    umaal r3, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r7, [sp, #112]
-    ldr r11, [r1, #92]
-    str r0, [sp, #112]
-    umaal r3, r7, r11, lr
-    str r3, [sp, #120]
-    umaal r7, r4, r11, r5
-    str r7, [sp, #124]
-    umaal r4, r2, r11, r6
-    str r4, [sp, #128]
-    umaal r2, r10, r11, r12
+    ldr r7, [sp, #132]
+    ldr r11, [sp, #104]
+    str r4, [sp, #132]
+    umaal r0, r7, r11, r12
+    str r0, [sp, #216]
+    umaal r7, lr, r11, r5
+    str r7, [sp, #220]
+    umaal lr, r2, r11, r6
+    str lr, [sp, #224]
+    umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
     /* 24 rows past 5 cached limbs, into words 10 to 38. */
-    ldr r0, [sp, #52]
-    str r10, [sp, #52]
+    ldr r0, [sp, #148]
+    str r10, [sp, #148]
     mov.w r3, #0x0
-    ldr r12, [r1, #0]
-    ldr lr, [sp, #0]
-    ldr r4, [lr, #40]
-    str r8, [sp, #132]
-    umaal r0, r3, r12, r4               /* t5[10], _ */
-    ldr r5, [sp, #56]
-    ldr r6, [lr, #44]
-    str r0, [sp, #56]
+    ldr r12, [sp, #64]
+    ldr lr, [sp, #4]
+    ldr r4, [lr, #136]
+    str r8, [sp, #228]
+    umaal r0, r3, r12, r4               /* t7[10], _ */
+    ldr r5, [sp, #152]
+    ldr r6, [lr, #140]
+    str r0, [sp, #152]
     umaal r3, r5, r12, r6
-    ldr r0, [sp, #60]
-    ldr r7, [lr, #48]
-    ldr r8, [sp, #68]
-    ldr r9, [lr, #56]
-    ldr r10, [sp, #64]
-    ldr lr, [lr, #52]
-    str r2, [sp, #60]
+    ldr r0, [sp, #156]
+    ldr r7, [lr, #144]
+    ldr r8, [sp, #164]
+    ldr r9, [lr, #152]
+    ldr r10, [sp, #160]
+    ldr lr, [lr, #148]
+    str r2, [sp, #156]
     umaal r5, r0, r12, r7
     umaal r0, r10, r12, lr
     umaal r10, r8, r12, r9
     mov.w r2, #0x0
-    ldr r12, [r1, #4]
-    umaal r3, r2, r12, r4               /* t5[11], _ */
+    ldr r12, [sp, #68]
+    umaal r3, r2, r12, r4               /* t7[11], _ */
     umaal r2, r5, r12, r6
     umaal r5, r0, r12, r7
     umaal r0, r10, r12, lr
     umaal r10, r8, r12, r9
     mov.w r12, #0x0
-    ldr r11, [r1, #8]
-    str r3, [sp, #64]
-    umaal r2, r12, r11, r4              /* t5[12], _ */
+    ldr r11, [sp, #72]
+    str r3, [sp, #160]
+    umaal r2, r12, r11, r4              /* t7[12], _ */
     umaal r12, r5, r11, r6
     umaal r5, r0, r11, r7
     umaal r0, r10, r11, lr
     umaal r10, r8, r11, r9
     mov.w r3, #0x0
-    ldr r11, [r1, #12]
-    str r2, [sp, #68]
-    umaal r12, r3, r11, r4              /* t5[13], _ */
+    ldr r11, [sp, #76]
+    str r2, [sp, #164]
+    umaal r12, r3, r11, r4              /* t7[13], _ */
     umaal r3, r5, r11, r6
     umaal r5, r0, r11, r7
     umaal r0, r10, r11, lr
     umaal r10, r8, r11, r9
     mov.w r2, #0x0
-    ldr r11, [r1, #16]
-    str r12, [sp, #136]
-    umaal r3, r2, r11, r4               /* t5[14], _ */
+    ldr r11, [sp, #80]
+    str r12, [sp, #232]
+    umaal r3, r2, r11, r4               /* t7[14], _ */
     umaal r2, r5, r11, r6
     umaal r5, r0, r11, r7
     umaal r0, r10, r11, lr
     umaal r10, r8, r11, r9
-    ldr r12, [sp, #72]
-    ldr r11, [r1, #20]
-    str r3, [sp, #72]
+    ldr r12, [sp, #168]
+    ldr r11, [sp, #84]
+    str r3, [sp, #168]
     umaal r2, r12, r11, r4
     umaal r12, r5, r11, r6
     umaal r5, r0, r11, r7
     umaal r0, r10, r11, lr
     umaal r10, r8, r11, r9
-    ldr r3, [sp, #76]
-    ldr r11, [r1, #24]
-    str r2, [sp, #76]
+    ldr r3, [sp, #172]
+    ldr r11, [sp, #88]
+    str r2, [sp, #172]
     umaal r12, r3, r11, r4
     umaal r3, r5, r11, r6
     umaal r5, r0, r11, r7
     umaal r0, r10, r11, lr
     umaal r10, r8, r11, r9
-    ldr r2, [sp, #80]
-    ldr r11, [r1, #28]
-    str r12, [sp, #80]
+    ldr r2, [sp, #176]
+    ldr r11, [sp, #92]
+    str r12, [sp, #176]
     umaal r3, r2, r11, r4
     umaal r2, r5, r11, r6
     umaal r5, r0, r11, r7
     umaal r0, r10, r11, lr
     umaal r10, r8, r11, r9
-    ldr r12, [sp, #84]
-    ldr r11, [r1, #32]
-    str r3, [sp, #84]
+    ldr r12, [sp, #180]
+    ldr r11, [sp, #96]
+    str r3, [sp, #180]
     umaal r2, r12, r11, r4
     umaal r12, r5, r11, r6
     umaal r5, r0, r11, r7
     umaal r0, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r3, [sp, #184]
+    ldr r11, [sp, #12]
+    str r2, [sp, #184]
+    umaal r12, r3, r11, r4
+    umaal r3, r5, r11, r6
+    umaal r5, r0, r11, r7
+    umaal r0, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r2, [sp, #188]
+    ldr r11, [sp, #16]
+    str r12, [sp, #188]
+    umaal r3, r2, r11, r4
+    umaal r2, r5, r11, r6
+    umaal r5, r0, r11, r7
+    umaal r0, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r12, [sp, #192]
+    ldr r11, [sp, #20]
+    str r3, [sp, #192]
+    umaal r2, r12, r11, r4
+    umaal r12, r5, r11, r6
+    umaal r5, r0, r11, r7
+    umaal r0, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r3, [sp, #24]
+    umaal r12, r1, r3, r4
+    umaal r1, r5, r3, r6
+    umaal r5, r0, r3, r7
+    umaal r0, r10, r3, lr
+    umaal r10, r8, r3, r9
+    ldr r3, [sp, #196]
+    ldr r11, [sp, #28]
+    str r12, [sp, #196]
+    umaal r1, r3, r11, r4
+    umaal r3, r5, r11, r6
+    umaal r5, r0, r11, r7
+    umaal r0, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r12, [sp, #200]
+    ldr r11, [sp, #32]
+    str r1, [sp, #200]
+    umaal r3, r12, r11, r4
+    umaal r12, r5, r11, r6
+    umaal r5, r0, r11, r7
+    umaal r0, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r1, [sp, #204]
+    ldr r11, [sp, #36]
+    str r3, [sp, #204]
+    umaal r12, r1, r11, r4
+    umaal r1, r5, r11, r6
+    umaal r5, r0, r11, r7
+    umaal r0, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r3, [sp, #208]
+    ldr r11, [sp, #40]
+    str r12, [sp, #208]
+    umaal r1, r3, r11, r4
+    umaal r3, r5, r11, r6
+    umaal r5, r0, r11, r7
+    umaal r0, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r12, [sp, #132]
+    ldr r11, [sp, #44]
+    str r1, [sp, #132]
+    umaal r3, r12, r11, r4
+    umaal r12, r5, r11, r6
+    umaal r5, r0, r11, r7
+    umaal r0, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r1, [sp, #216]
+    ldr r11, [sp, #48]
+    str r3, [sp, #216]
+    umaal r12, r1, r11, r4
+    umaal r1, r5, r11, r6
+    umaal r5, r0, r11, r7
+    umaal r0, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r3, [sp, #220]
+    ldr r11, [sp, #52]
+    str r12, [sp, #220]
+    umaal r1, r3, r11, r4
+    umaal r3, r5, r11, r6
+    umaal r5, r0, r11, r7
+    umaal r0, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r12, [sp, #224]
+    ldr r11, [sp, #56]
+    str r1, [sp, #224]
+    umaal r3, r12, r11, r4
+    umaal r12, r5, r11, r6
+    umaal r5, r0, r11, r7
+    umaal r0, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r1, [sp, #156]
+    ldr r11, [sp, #60]
+    str r3, [sp, #156]
+    umaal r12, r1, r11, r4
+    umaal r1, r5, r11, r6
+    umaal r5, r0, r11, r7
+    umaal r0, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r3, [sp, #148]
+    ldr r11, [sp, #100]
+    str r12, [sp, #148]
+    umaal r1, r3, r11, r4
+    umaal r3, r5, r11, r6
+    umaal r5, r0, r11, r7
+    umaal r0, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r12, [sp, #228]
+    ldr r11, [sp, #104]
+    str r1, [sp, #228]
+    umaal r3, r12, r11, r4
+    str r3, [sp, #236]
+    umaal r12, r5, r11, r6
+    str r12, [sp, #240]
+    umaal r5, r0, r11, r7
+    str r5, [sp, #244]
+    umaal r0, r10, r11, lr
+    umaal r10, r8, r11, r9
+    /* 24 rows past 5 cached limbs, into words 15 to 43. */
+    ldr r1, [sp, #172]
+    str r10, [sp, #172]
+    mov.w r3, #0x0
+    ldr r12, [sp, #64]
+    ldr lr, [sp, #4]
+    ldr r4, [lr, #156]
+    str r8, [sp, #248]
+    umaal r1, r3, r12, r4               /* t7[15], _ */
+    ldr r5, [sp, #176]
+    ldr r6, [lr, #160]
+    str r1, [sp, #176]
+    umaal r3, r5, r12, r6
+    ldr r1, [sp, #180]
+    ldr r7, [lr, #164]
+    ldr r8, [sp, #188]
+    ldr r9, [lr, #172]
+    ldr r10, [sp, #184]
+    ldr lr, [lr, #168]
+    str r0, [sp, #180]
+    umaal r5, r1, r12, r7
+    umaal r1, r10, r12, lr
+    umaal r10, r8, r12, r9
+    mov.w r0, #0x0
+    ldr r12, [sp, #68]
+    umaal r3, r0, r12, r4               /* t7[16], _ */
+    umaal r0, r5, r12, r6
+    umaal r5, r1, r12, r7
+    umaal r1, r10, r12, lr
+    umaal r10, r8, r12, r9
+    mov.w r12, #0x0
+    ldr r11, [sp, #72]
+    str r3, [sp, #184]
+    umaal r0, r12, r11, r4              /* t7[17], _ */
+    umaal r12, r5, r11, r6
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
+    umaal r10, r8, r11, r9
+    mov.w r3, #0x0
+    ldr r11, [sp, #76]
+    str r0, [sp, #188]
+    umaal r12, r3, r11, r4              /* t7[18], _ */
+    umaal r3, r5, r11, r6
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
+    umaal r10, r8, r11, r9
+    mov.w r0, #0x0
+    ldr r11, [sp, #80]
+    str r12, [sp, #252]
+    umaal r3, r0, r11, r4               /* t7[19], _ */
+    umaal r0, r5, r11, r6
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r12, [sp, #192]
+    ldr r11, [sp, #84]
+    str r3, [sp, #192]
+    umaal r0, r12, r11, r4
+    umaal r12, r5, r11, r6
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
     umaal r10, r8, r11, r9
     ldr r3, [sp, #88]
-    ldr r11, [r1, #36]
-    str r2, [sp, #88]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r2, [sp, #92]
-    ldr r11, [r1, #40]
-    str r12, [sp, #92]
-    umaal r3, r2, r11, r4
-    umaal r2, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #96]
-    ldr r11, [r1, #44]
-    str r3, [sp, #96]
-    umaal r2, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #100]
-    ldr r11, [r1, #48]
-    str r2, [sp, #100]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r2, [sp, #104]
-    ldr r11, [r1, #52]
-    str r12, [sp, #104]
-    umaal r3, r2, r11, r4
-    umaal r2, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #108]
-    ldr r11, [r1, #56]
-    str r3, [sp, #108]
-    umaal r2, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #36]
-    ldr r11, [r1, #60]
-    str r2, [sp, #36]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r2, [sp, #28]
-    ldr r11, [r1, #64]
-    str r12, [sp, #28]
-    umaal r3, r2, r11, r4
-    umaal r2, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #112]
-    ldr r11, [r1, #68]
-    str r3, [sp, #112]
-    umaal r2, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #120]
-    ldr r11, [r1, #72]
-    str r2, [sp, #120]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r2, [sp, #124]
-    ldr r11, [r1, #76]
-    str r12, [sp, #124]
-    umaal r3, r2, r11, r4
-    umaal r2, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #128]
-    ldr r11, [r1, #80]
-    str r3, [sp, #128]
-    umaal r2, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #60]
-    ldr r11, [r1, #84]
-    str r2, [sp, #60]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r2, [sp, #52]
-    ldr r11, [r1, #88]
-    str r12, [sp, #52]
-    umaal r3, r2, r11, r4
-    umaal r2, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #132]
-    ldr r11, [r1, #92]
-    str r3, [sp, #132]
-    umaal r2, r12, r11, r4
-    str r2, [sp, #140]
-    umaal r12, r5, r11, r6
-    str r12, [sp, #144]
-    umaal r5, r0, r11, r7
-    str r5, [sp, #148]
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    /* 24 rows past 5 cached limbs, into words 15 to 43. */
-    ldr r2, [sp, #76]
-    str r10, [sp, #76]
-    mov.w r3, #0x0
-    ldr r12, [r1, #0]
-    ldr lr, [sp, #0]
-    ldr r4, [lr, #60]
-    str r8, [sp, #152]
-    umaal r2, r3, r12, r4               /* t5[15], _ */
-    ldr r5, [sp, #80]
-    ldr r6, [lr, #64]
-    str r2, [sp, #80]
-    umaal r3, r5, r12, r6
-    ldr r2, [sp, #84]
-    ldr r7, [lr, #68]
-    ldr r8, [sp, #92]
-    ldr r9, [lr, #76]
-    ldr r10, [sp, #88]
-    ldr lr, [lr, #72]
-    str r0, [sp, #84]
-    umaal r5, r2, r12, r7
-    umaal r2, r10, r12, lr
-    umaal r10, r8, r12, r9
-    mov.w r0, #0x0
-    ldr r12, [r1, #4]
-    umaal r3, r0, r12, r4               /* t5[16], _ */
-    umaal r0, r5, r12, r6
-    umaal r5, r2, r12, r7
-    umaal r2, r10, r12, lr
-    umaal r10, r8, r12, r9
-    mov.w r12, #0x0
-    ldr r11, [r1, #8]
-    str r3, [sp, #88]
-    umaal r0, r12, r11, r4              /* t5[17], _ */
-    umaal r12, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    mov.w r3, #0x0
-    ldr r11, [r1, #12]
-    str r0, [sp, #92]
-    umaal r12, r3, r11, r4              /* t5[18], _ */
-    umaal r3, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    mov.w r0, #0x0
-    ldr r11, [r1, #16]
-    str r12, [sp, #156]
-    umaal r3, r0, r11, r4               /* t5[19], _ */
-    umaal r0, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #96]
-    ldr r11, [r1, #20]
-    str r3, [sp, #96]
-    umaal r0, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #100]
-    ldr r11, [r1, #24]
-    str r0, [sp, #100]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r0, [sp, #104]
-    ldr r11, [r1, #28]
-    str r12, [sp, #104]
-    umaal r3, r0, r11, r4
-    umaal r0, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #108]
-    ldr r11, [r1, #32]
-    str r3, [sp, #108]
-    umaal r0, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #36]
-    ldr r11, [r1, #36]
-    str r0, [sp, #36]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r0, [sp, #28]
-    ldr r11, [r1, #40]
-    str r12, [sp, #28]
-    umaal r3, r0, r11, r4
-    umaal r0, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #112]
-    ldr r11, [r1, #44]
-    str r3, [sp, #112]
-    umaal r0, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #120]
-    ldr r11, [r1, #48]
-    str r0, [sp, #120]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r0, [sp, #124]
-    ldr r11, [r1, #52]
-    str r12, [sp, #124]
-    umaal r3, r0, r11, r4
-    umaal r0, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #128]
-    ldr r11, [r1, #56]
-    str r3, [sp, #128]
-    umaal r0, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #60]
-    ldr r11, [r1, #60]
-    str r0, [sp, #60]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r0, [sp, #52]
-    ldr r11, [r1, #64]
-    str r12, [sp, #52]
-    umaal r3, r0, r11, r4
-    umaal r0, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #132]
-    ldr r11, [r1, #68]
-    str r3, [sp, #132]
-    umaal r0, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #140]
-    ldr r11, [r1, #72]
-    str r0, [sp, #140]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r0, [sp, #144]
-    ldr r11, [r1, #76]
-    str r12, [sp, #144]
-    umaal r3, r0, r11, r4
-    umaal r0, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #148]
-    ldr r11, [r1, #80]
-    str r3, [sp, #148]
-    umaal r0, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #84]
-    ldr r11, [r1, #84]
-    str r0, [sp, #84]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r0, [sp, #76]
-    ldr r11, [r1, #88]
-    str r12, [sp, #76]
-    umaal r3, r0, r11, r4
-    umaal r0, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #152]
-    ldr r11, [r1, #92]
-    str r3, [sp, #152]
-    umaal r0, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r2, r11, r7
-    str r5, [sp, #160]
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    /* 24 rows past 4 cached limbs, into words 20 to 47. */
-    ldr r3, [sp, #100]
-    str r10, [sp, #100]
-    mov.w lr, #0x0
-    ldr r4, [r1, #0]
-    ldr r5, [sp, #0]
-    ldr r6, [r5, #80]
-    str r8, [sp, #164]
-    umaal r3, lr, r4, r6                /* t5[20], _ */
-    ldr r7, [sp, #104]
-    ldr r8, [r5, #84]
-    str r3, [sp, #104]
-    umaal lr, r7, r4, r8
-    ldr r3, [sp, #108]
-    ldr r9, [r5, #88]
-    ldr r10, [sp, #36]
-    ldr r5, [r5, #92]
-    str r2, [sp, #36]
-    umaal r7, r3, r4, r9
-    umaal r3, r10, r4, r5
-    mov.w r2, #0x0
-    ldr r4, [r1, #4]
-    umaal lr, r2, r4, r6                /* t5[21], _ */
-    umaal r2, r7, r4, r8
-    umaal r7, r3, r4, r9
-    umaal r3, r10, r4, r5
-    mov.w r4, #0x0
-    ldr r11, [r1, #8]
-    str lr, [sp, #108]
-    umaal r2, r4, r11, r6               /* t5[22], _ */
-    umaal r4, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    mov.w lr, #0x0
-    ldr r11, [r1, #12]
-    str r2, [sp, #168]
-    umaal r4, lr, r11, r6               /* t5[23], _ */
-    umaal lr, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r2, [sp, #28]
-    ldr r11, [r1, #16]
-    str r4, [sp, #28]
-    umaal lr, r2, r11, r6               /* t5[24], _ */
-    umaal r2, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r4, [sp, #112]
-    ldr r11, [r1, #20]
-    str lr, [sp, #112]
-    umaal r2, r4, r11, r6               /* t5[25], _ */
-    umaal r4, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr lr, [sp, #120]
-    ldr r11, [r1, #24]
-    str r2, [sp, #120]
-    umaal r4, lr, r11, r6               /* t5[26], _ */
-    umaal lr, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r2, [sp, #124]
-    ldr r11, [r1, #28]
-    str r4, [sp, #124]
-    umaal lr, r2, r11, r6               /* t5[27], _ */
-    umaal r2, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r4, [sp, #128]
-    ldr r11, [r1, #32]
-    str lr, [sp, #128]
-    umaal r2, r4, r11, r6               /* t5[28], _ */
-    umaal r4, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr lr, [sp, #60]
-    ldr r11, [r1, #36]
-    str r2, [sp, #60]
-    umaal r4, lr, r11, r6               /* t5[29], _ */
-    umaal lr, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r2, [sp, #52]
-    ldr r11, [r1, #40]
-    str r4, [sp, #52]
-    umaal lr, r2, r11, r6               /* t5[30], _ */
-    umaal r2, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r4, [sp, #132]
-    ldr r11, [r1, #44]
-    str lr, [sp, #132]
-    umaal r2, r4, r11, r6               /* t5[31], _ */
-    umaal r4, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr lr, [sp, #140]
-    ldr r11, [r1, #48]
-    str r2, [sp, #140]
-    umaal r4, lr, r11, r6               /* t5[32], _ */
-    umaal lr, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r2, [sp, #144]
-    ldr r11, [r1, #52]
-    str r4, [sp, #144]
-    umaal lr, r2, r11, r6               /* t5[33], _ */
-    umaal r2, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r4, [sp, #148]
-    ldr r11, [r1, #56]
-    str lr, [sp, #148]
-    umaal r2, r4, r11, r6               /* t5[34], _ */
-    umaal r4, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr lr, [sp, #84]
-    ldr r11, [r1, #60]
-    str r2, [sp, #84]
-    umaal r4, lr, r11, r6               /* t5[35], _ */
-    umaal lr, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r2, [sp, #76]
-    ldr r11, [r1, #64]
-    str r4, [sp, #76]
-    umaal lr, r2, r11, r6               /* t5[36], _ */
-    umaal r2, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r4, [sp, #152]
-    ldr r11, [r1, #68]
-    str lr, [sp, #152]
-    umaal r2, r4, r11, r6               /* t5[37], _ */
-    umaal r4, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr lr, [r1, #72]
-    str r2, [sp, #172]
-    umaal r4, r0, lr, r6                /* t5[38], _ */
-    umaal r0, r7, lr, r8
-    umaal r7, r3, lr, r9
-    umaal r3, r10, lr, r5
-    ldr r2, [r1, #76]
-    str r4, [sp, #176]
-    umaal r0, r12, r2, r6               /* t5[39], _ */
-    umaal r12, r7, r2, r8
-    umaal r7, r3, r2, r9
-    umaal r3, r10, r2, r5
-    ldr r2, [sp, #160]
-    ldr lr, [r1, #80]
-    str r0, [sp, #160]
-    umaal r12, r2, lr, r6               /* t5[40], _ */
-    umaal r2, r7, lr, r8
-    umaal r7, r3, lr, r9
-    umaal r3, r10, lr, r5
-    ldr r0, [sp, #36]
-    ldr lr, [r1, #84]
-    str r12, [sp, #36]
-    umaal r2, r0, lr, r6                /* t5[41], _ */
-    umaal r0, r7, lr, r8
-    umaal r7, r3, lr, r9
-    umaal r3, r10, lr, r5
-    ldr r12, [sp, #100]
-    ldr lr, [r1, #88]
-    str r2, [sp, #100]
-    umaal r0, r12, lr, r6               /* t5[42], _ */
-    umaal r12, r7, lr, r8
-    umaal r7, r3, lr, r9
-    umaal r3, r10, lr, r5
-    ldr r2, [sp, #164]
-    ldr lr, [r1, #92]
-    str r0, [sp, #164]
-    umaal r12, r2, lr, r6               /* t5[43], _ */
-    str r12, [sp, #180]
-    umaal r2, r7, lr, r8                /* t5[44], _ */
-    str r2, [sp, #184]
-    umaal r7, r3, lr, r9                /* t5[45], _ */
-    umaal r3, r10, lr, r5               /* t5[46], _ */
-    /* claim: t6[0:47] = a[24:48]*b[24:48] */
-    /* 24 rows past 5 cached limbs, into words 0 to 28. */
-    ldr r0, [r1, #96]
-    ldr r2, [sp, #0]
-    ldr r12, [r2, #96]
-    str r3, [sp, #188]
-    umull r3, lr, r0, r12               /* t6[0], _ */
-    ldr r4, [r2, #100]
-    str r3, [sp, #192]
-    umull r3, r5, r0, r4
-    mov.w r6, #0x0
-    ldr r8, [r2, #104]
-    ldr r9, [r1, #100]
-    ldr r10, [r2, #112]
-    ldr r11, [r2, #108]
-    str r7, [sp, #196]
-    umaal r5, r6, r0, r8
-    mov.w r7, #0x0
-    umaal r6, r7, r0, r11
-    mov.w r11, #0x0
-    umaal r7, r11, r0, r10
-    umaal r3, lr, r9, r12               /* t6[1], _ */
-    umaal lr, r5, r9, r4
-    umaal r5, r6, r9, r8
-    ldr r0, [r2, #108]
-    ldr r2, [r1, #104]
-    str r3, [sp, #200]
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w r3, #0x0
-    umaal lr, r3, r2, r12               /* t6[2], _ */
-    umaal r3, r5, r2, r4
-    umaal r5, r6, r2, r8
-    umaal r6, r7, r2, r0
-    umaal r7, r11, r2, r10
-    mov.w r2, #0x0
-    ldr r9, [r1, #108]
-    str lr, [sp, #204]
-    umaal r3, r2, r9, r12               /* t6[3], _ */
-    umaal r2, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w lr, #0x0
-    ldr r9, [r1, #112]
-    str r3, [sp, #208]
-    umaal r2, lr, r9, r12               /* t6[4], _ */
-    umaal lr, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w r3, #0x0
-    ldr r9, [r1, #116]
-    str r2, [sp, #212]
-    umaal lr, r3, r9, r12
-    umaal r3, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w r2, #0x0
-    ldr r9, [r1, #120]
-    str lr, [sp, #216]
-    umaal r3, r2, r9, r12
-    umaal r2, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w lr, #0x0
-    ldr r9, [r1, #124]
-    str r3, [sp, #220]
-    umaal r2, lr, r9, r12
-    umaal lr, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w r3, #0x0
-    ldr r9, [r1, #128]
-    str r2, [sp, #224]
-    umaal lr, r3, r9, r12
-    umaal r3, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w r2, #0x0
-    ldr r9, [r1, #132]
-    str lr, [sp, #228]
-    umaal r3, r2, r9, r12
-    umaal r2, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w lr, #0x0
-    ldr r9, [r1, #136]
-    str r3, [sp, #232]
-    umaal r2, lr, r9, r12
-    umaal lr, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w r3, #0x0
-    ldr r9, [r1, #140]
-    str r2, [sp, #236]
-    umaal lr, r3, r9, r12
-    umaal r3, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w r2, #0x0
-    ldr r9, [r1, #144]
-    str lr, [sp, #240]
-    umaal r3, r2, r9, r12
-    umaal r2, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w lr, #0x0
-    ldr r9, [r1, #148]
-    str r3, [sp, #244]
-    umaal r2, lr, r9, r12
-    umaal lr, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w r3, #0x0
-    ldr r9, [r1, #152]
-    str r2, [sp, #248]
-    umaal lr, r3, r9, r12
-    umaal r3, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w r2, #0x0
-    ldr r9, [r1, #156]
-    str lr, [sp, #252]
-    umaal r3, r2, r9, r12
-    umaal r2, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w lr, #0x0
-    ldr r9, [r1, #160]
-    str r3, [sp, #256]
-    umaal r2, lr, r9, r12
-    umaal lr, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w r3, #0x0
-    ldr r9, [r1, #164]
-    str r2, [sp, #260]
-    umaal lr, r3, r9, r12
-    umaal r3, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w r2, #0x0
-    ldr r9, [r1, #168]
-    str lr, [sp, #264]
-    umaal r3, r2, r9, r12
-    umaal r2, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w lr, #0x0
-    ldr r9, [r1, #172]
-    str r3, [sp, #268]
-    umaal r2, lr, r9, r12
-    umaal lr, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w r3, #0x0
-    ldr r9, [r1, #176]
-    str r2, [sp, #272]
-    umaal lr, r3, r9, r12
-    umaal r3, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w r2, #0x0
-    ldr r9, [r1, #180]
-    str lr, [sp, #276]
-    umaal r3, r2, r9, r12
-    umaal r2, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w lr, #0x0
-    ldr r9, [r1, #184]
-    str r3, [sp, #280]
-    umaal r2, lr, r9, r12
-    umaal lr, r5, r9, r4
-    umaal r5, r6, r9, r8
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    mov.w r3, #0x0
-    ldr r9, [r1, #188]
-    str r2, [sp, #284]
-    umaal lr, r3, r9, r12
-    str lr, [sp, #288]
-    umaal r3, r5, r9, r4
-    str r3, [sp, #292]
-    umaal r5, r6, r9, r8
-    str r5, [sp, #296]
-    umaal r6, r7, r9, r0
-    umaal r7, r11, r9, r10
-    /* 24 rows past 5 cached limbs, into words 5 to 33. */
-    ldr r0, [sp, #216]
-    str r7, [sp, #216]
-    mov.w r2, #0x0
-    ldr r3, [r1, #96]
-    ldr r12, [sp, #0]
-    ldr lr, [r12, #116]
-    str r11, [sp, #300]
-    umaal r0, r2, r3, lr                /* t6[5], _ */
-    ldr r4, [sp, #220]
-    ldr r5, [r12, #120]
-    str r0, [sp, #220]
-    umaal r2, r4, r3, r5
-    ldr r0, [sp, #224]
-    ldr r7, [r12, #124]
-    ldr r8, [sp, #232]
-    ldr r9, [r12, #132]
-    ldr r10, [sp, #228]
-    ldr r12, [r12, #128]
-    str r6, [sp, #224]
-    umaal r4, r0, r3, r7
-    umaal r0, r10, r3, r12
+    umaal r12, r2, r3, r4
+    umaal r2, r5, r3, r6
+    umaal r5, r1, r3, r7
+    umaal r1, r10, r3, lr
     umaal r10, r8, r3, r9
-    mov.w r3, #0x0
-    ldr r6, [r1, #100]
-    umaal r2, r3, r6, lr                /* t6[6], _ */
-    umaal r3, r4, r6, r5
-    umaal r4, r0, r6, r7
-    umaal r0, r10, r6, r12
-    umaal r10, r8, r6, r9
-    mov.w r6, #0x0
-    ldr r11, [r1, #104]
-    str r2, [sp, #228]
-    umaal r3, r6, r11, lr               /* t6[7], _ */
-    umaal r6, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    mov.w r2, #0x0
-    ldr r11, [r1, #108]
-    str r3, [sp, #232]
-    umaal r6, r2, r11, lr               /* t6[8], _ */
-    umaal r2, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    mov.w r3, #0x0
-    ldr r11, [r1, #112]
-    str r6, [sp, #304]
-    umaal r2, r3, r11, lr               /* t6[9], _ */
-    umaal r3, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r6, [sp, #236]
-    ldr r11, [r1, #116]
-    str r2, [sp, #236]
-    umaal r3, r6, r11, lr
-    umaal r6, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r2, [sp, #240]
-    ldr r11, [r1, #120]
-    str r3, [sp, #240]
-    umaal r6, r2, r11, lr
-    umaal r2, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #244]
-    ldr r11, [r1, #124]
-    str r6, [sp, #244]
-    umaal r2, r3, r11, lr
-    umaal r3, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r6, [sp, #248]
-    ldr r11, [r1, #128]
-    str r2, [sp, #248]
-    umaal r3, r6, r11, lr
-    umaal r6, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r2, [sp, #252]
-    ldr r11, [r1, #132]
-    str r3, [sp, #252]
-    umaal r6, r2, r11, lr
-    umaal r2, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #256]
-    ldr r11, [r1, #136]
-    str r6, [sp, #256]
-    umaal r2, r3, r11, lr
-    umaal r3, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r6, [sp, #260]
-    ldr r11, [r1, #140]
-    str r2, [sp, #260]
-    umaal r3, r6, r11, lr
-    umaal r6, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r2, [sp, #264]
-    ldr r11, [r1, #144]
-    str r3, [sp, #264]
-    umaal r6, r2, r11, lr
-    umaal r2, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #268]
-    ldr r11, [r1, #148]
-    str r6, [sp, #268]
-    umaal r2, r3, r11, lr
-    umaal r3, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r6, [sp, #272]
-    ldr r11, [r1, #152]
-    str r2, [sp, #272]
-    umaal r3, r6, r11, lr
-    umaal r6, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r2, [sp, #276]
-    ldr r11, [r1, #156]
-    str r3, [sp, #276]
-    umaal r6, r2, r11, lr
-    umaal r2, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #280]
-    ldr r11, [r1, #160]
-    str r6, [sp, #280]
-    umaal r2, r3, r11, lr
-    umaal r3, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r6, [sp, #284]
-    ldr r11, [r1, #164]
-    str r2, [sp, #284]
-    umaal r3, r6, r11, lr
-    umaal r6, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r2, [sp, #288]
-    ldr r11, [r1, #168]
-    str r3, [sp, #288]
-    umaal r6, r2, r11, lr
-    umaal r2, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #292]
-    ldr r11, [r1, #172]
-    str r6, [sp, #292]
-    umaal r2, r3, r11, lr
-    umaal r3, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r6, [sp, #296]
-    ldr r11, [r1, #176]
-    str r2, [sp, #296]
-    umaal r3, r6, r11, lr
-    umaal r6, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r2, [sp, #224]
-    ldr r11, [r1, #180]
-    str r3, [sp, #224]
-    umaal r6, r2, r11, lr
-    umaal r2, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #216]
-    ldr r11, [r1, #184]
-    str r6, [sp, #216]
-    umaal r2, r3, r11, lr
-    umaal r3, r4, r11, r5
-    umaal r4, r0, r11, r7
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    ldr r6, [sp, #300]
-    ldr r11, [r1, #188]
-    str r2, [sp, #300]
-    umaal r3, r6, r11, lr
-    str r3, [sp, #308]
-    umaal r6, r4, r11, r5
-    str r6, [sp, #312]
-    umaal r4, r0, r11, r7
-    str r4, [sp, #316]
-    umaal r0, r10, r11, r12
-    umaal r10, r8, r11, r9
-    /* 24 rows past 5 cached limbs, into words 10 to 38. */
-    ldr r2, [sp, #240]
-    str r10, [sp, #240]
-    mov.w r3, #0x0
-    ldr r12, [r1, #96]
-    ldr lr, [sp, #0]
-    ldr r4, [lr, #136]
-    str r8, [sp, #320]
-    umaal r2, r3, r12, r4               /* t6[10], _ */
-    ldr r5, [sp, #244]
-    ldr r6, [lr, #140]
-    str r2, [sp, #244]
-    umaal r3, r5, r12, r6
-    ldr r2, [sp, #248]
-    ldr r7, [lr, #144]
-    ldr r8, [sp, #256]
-    ldr r9, [lr, #152]
-    ldr r10, [sp, #252]
-    ldr lr, [lr, #148]
-    str r0, [sp, #248]
-    umaal r5, r2, r12, r7
-    umaal r2, r10, r12, lr
-    umaal r10, r8, r12, r9
-    mov.w r0, #0x0
-    ldr r12, [r1, #100]
-    umaal r3, r0, r12, r4               /* t6[11], _ */
-    umaal r0, r5, r12, r6
-    umaal r5, r2, r12, r7
-    umaal r2, r10, r12, lr
-    umaal r10, r8, r12, r9
-    mov.w r12, #0x0
-    ldr r11, [r1, #104]
-    str r3, [sp, #252]
-    umaal r0, r12, r11, r4              /* t6[12], _ */
-    umaal r12, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    mov.w r3, #0x0
-    ldr r11, [r1, #108]
-    str r0, [sp, #256]
-    umaal r12, r3, r11, r4              /* t6[13], _ */
+    ldr r3, [sp, #196]
+    ldr r11, [sp, #92]
+    str r12, [sp, #196]
+    umaal r2, r3, r11, r4
     umaal r3, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
     umaal r10, r8, r11, r9
-    mov.w r0, #0x0
-    ldr r11, [r1, #112]
-    str r12, [sp, #324]
-    umaal r3, r0, r11, r4               /* t6[14], _ */
-    umaal r0, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #260]
-    ldr r11, [r1, #116]
-    str r3, [sp, #260]
-    umaal r0, r12, r11, r4
+    ldr r12, [sp, #200]
+    ldr r11, [sp, #96]
+    str r2, [sp, #200]
+    umaal r3, r12, r11, r4
     umaal r12, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
     umaal r10, r8, r11, r9
-    ldr r3, [sp, #264]
-    ldr r11, [r1, #120]
-    str r0, [sp, #264]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r0, [sp, #268]
-    ldr r11, [r1, #124]
-    str r12, [sp, #268]
-    umaal r3, r0, r11, r4
-    umaal r0, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #272]
-    ldr r11, [r1, #128]
-    str r3, [sp, #272]
-    umaal r0, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #276]
-    ldr r11, [r1, #132]
-    str r0, [sp, #276]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r0, [sp, #280]
-    ldr r11, [r1, #136]
-    str r12, [sp, #280]
-    umaal r3, r0, r11, r4
-    umaal r0, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #284]
-    ldr r11, [r1, #140]
-    str r3, [sp, #284]
-    umaal r0, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #288]
-    ldr r11, [r1, #144]
-    str r0, [sp, #288]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r0, [sp, #292]
-    ldr r11, [r1, #148]
-    str r12, [sp, #292]
-    umaal r3, r0, r11, r4
-    umaal r0, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #296]
-    ldr r11, [r1, #152]
-    str r3, [sp, #296]
-    umaal r0, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #224]
-    ldr r11, [r1, #156]
-    str r0, [sp, #224]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r0, [sp, #216]
-    ldr r11, [r1, #160]
-    str r12, [sp, #216]
-    umaal r3, r0, r11, r4
-    umaal r0, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #300]
-    ldr r11, [r1, #164]
-    str r3, [sp, #300]
-    umaal r0, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #308]
-    ldr r11, [r1, #168]
-    str r0, [sp, #308]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r0, [sp, #312]
-    ldr r11, [r1, #172]
-    str r12, [sp, #312]
-    umaal r3, r0, r11, r4
-    umaal r0, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #316]
-    ldr r11, [r1, #176]
-    str r3, [sp, #316]
-    umaal r0, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #248]
-    ldr r11, [r1, #180]
-    str r0, [sp, #248]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r0, [sp, #240]
-    ldr r11, [r1, #184]
-    str r12, [sp, #240]
-    umaal r3, r0, r11, r4
-    umaal r0, r5, r11, r6
-    umaal r5, r2, r11, r7
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #320]
-    ldr r11, [r1, #188]
-    str r3, [sp, #320]
-    umaal r0, r12, r11, r4
-    str r0, [sp, #328]
-    umaal r12, r5, r11, r6
-    str r12, [sp, #332]
-    umaal r5, r2, r11, r7
-    str r5, [sp, #336]
-    umaal r2, r10, r11, lr
-    umaal r10, r8, r11, r9
-    /* 24 rows past 5 cached limbs, into words 15 to 43. */
-    ldr r0, [sp, #264]
-    str r10, [sp, #264]
-    mov.w r3, #0x0
-    ldr r12, [r1, #96]
-    ldr lr, [sp, #0]
-    ldr r4, [lr, #156]
-    str r8, [sp, #340]
-    umaal r0, r3, r12, r4               /* t6[15], _ */
-    ldr r5, [sp, #268]
-    ldr r6, [lr, #160]
-    str r0, [sp, #268]
-    umaal r3, r5, r12, r6
-    ldr r0, [sp, #272]
-    ldr r7, [lr, #164]
-    ldr r8, [sp, #280]
-    ldr r9, [lr, #172]
-    ldr r10, [sp, #276]
-    ldr lr, [lr, #168]
-    str r2, [sp, #272]
-    umaal r5, r0, r12, r7
-    umaal r0, r10, r12, lr
-    umaal r10, r8, r12, r9
-    mov.w r2, #0x0
-    ldr r12, [r1, #100]
-    umaal r3, r2, r12, r4               /* t6[16], _ */
-    umaal r2, r5, r12, r6
-    umaal r5, r0, r12, r7
-    umaal r0, r10, r12, lr
-    umaal r10, r8, r12, r9
-    mov.w r12, #0x0
-    ldr r11, [r1, #104]
-    str r3, [sp, #276]
-    umaal r2, r12, r11, r4              /* t6[17], _ */
-    umaal r12, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    mov.w r3, #0x0
-    ldr r11, [r1, #108]
-    str r2, [sp, #280]
-    umaal r12, r3, r11, r4              /* t6[18], _ */
-    umaal r3, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    mov.w r2, #0x0
-    ldr r11, [r1, #112]
-    str r12, [sp, #344]
-    umaal r3, r2, r11, r4               /* t6[19], _ */
+    ldr r2, [sp, #204]
+    ldr r11, [sp, #12]
+    str r3, [sp, #204]
+    umaal r12, r2, r11, r4
     umaal r2, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
     umaal r10, r8, r11, r9
-    ldr r12, [sp, #284]
-    ldr r11, [r1, #116]
-    str r3, [sp, #284]
-    umaal r2, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #288]
-    ldr r11, [r1, #120]
-    str r2, [sp, #288]
-    umaal r12, r3, r11, r4
+    ldr r3, [sp, #208]
+    ldr r11, [sp, #16]
+    str r12, [sp, #208]
+    umaal r2, r3, r11, r4
     umaal r3, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
     umaal r10, r8, r11, r9
-    ldr r2, [sp, #292]
-    ldr r11, [r1, #124]
-    str r12, [sp, #292]
-    umaal r3, r2, r11, r4
-    umaal r2, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #296]
-    ldr r11, [r1, #128]
-    str r3, [sp, #296]
-    umaal r2, r12, r11, r4
+    ldr r12, [sp, #132]
+    ldr r11, [sp, #20]
+    str r2, [sp, #132]
+    umaal r3, r12, r11, r4
     umaal r12, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #224]
-    ldr r11, [r1, #132]
-    str r2, [sp, #224]
-    umaal r12, r3, r11, r4
-    umaal r3, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
     umaal r10, r8, r11, r9
     ldr r2, [sp, #216]
-    ldr r11, [r1, #136]
-    str r12, [sp, #216]
-    umaal r3, r2, r11, r4
+    ldr r11, [sp, #24]
+    str r3, [sp, #216]
+    umaal r12, r2, r11, r4
     umaal r2, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
     umaal r10, r8, r11, r9
-    ldr r12, [sp, #300]
-    ldr r11, [r1, #140]
-    str r3, [sp, #300]
-    umaal r2, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #308]
-    ldr r11, [r1, #144]
-    str r2, [sp, #308]
-    umaal r12, r3, r11, r4
+    ldr r3, [sp, #220]
+    ldr r11, [sp, #28]
+    str r12, [sp, #220]
+    umaal r2, r3, r11, r4
     umaal r3, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
     umaal r10, r8, r11, r9
-    ldr r2, [sp, #312]
-    ldr r11, [r1, #148]
-    str r12, [sp, #312]
-    umaal r3, r2, r11, r4
+    ldr r12, [sp, #224]
+    ldr r11, [sp, #32]
+    str r2, [sp, #224]
+    umaal r3, r12, r11, r4
+    umaal r12, r5, r11, r6
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r2, [sp, #156]
+    ldr r11, [sp, #36]
+    str r3, [sp, #156]
+    umaal r12, r2, r11, r4
     umaal r2, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
     umaal r10, r8, r11, r9
-    ldr r12, [sp, #316]
-    ldr r11, [r1, #152]
-    str r3, [sp, #316]
-    umaal r2, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #248]
-    ldr r11, [r1, #156]
-    str r2, [sp, #248]
-    umaal r12, r3, r11, r4
+    ldr r3, [sp, #148]
+    ldr r11, [sp, #40]
+    str r12, [sp, #148]
+    umaal r2, r3, r11, r4
     umaal r3, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
     umaal r10, r8, r11, r9
-    ldr r2, [sp, #240]
-    ldr r11, [r1, #160]
+    ldr r12, [sp, #228]
+    ldr r11, [sp, #44]
+    str r2, [sp, #228]
+    umaal r3, r12, r11, r4
+    umaal r12, r5, r11, r6
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r2, [sp, #236]
+    ldr r11, [sp, #48]
+    str r3, [sp, #236]
+    umaal r12, r2, r11, r4
+    umaal r2, r5, r11, r6
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r3, [sp, #240]
+    ldr r11, [sp, #52]
     str r12, [sp, #240]
-    umaal r3, r2, r11, r4
-    umaal r2, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #320]
-    ldr r11, [r1, #164]
-    str r3, [sp, #320]
-    umaal r2, r12, r11, r4
-    umaal r12, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r3, [sp, #328]
-    ldr r11, [r1, #168]
-    str r2, [sp, #328]
-    umaal r12, r3, r11, r4
+    umaal r2, r3, r11, r4
     umaal r3, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
     umaal r10, r8, r11, r9
-    ldr r2, [sp, #332]
-    ldr r11, [r1, #172]
-    str r12, [sp, #332]
-    umaal r3, r2, r11, r4
-    umaal r2, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #336]
-    ldr r11, [r1, #176]
-    str r3, [sp, #336]
-    umaal r2, r12, r11, r4
+    ldr r12, [sp, #244]
+    ldr r11, [sp, #56]
+    str r2, [sp, #244]
+    umaal r3, r12, r11, r4
     umaal r12, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
     umaal r10, r8, r11, r9
-    ldr r3, [sp, #272]
-    ldr r11, [r1, #180]
-    str r2, [sp, #272]
-    umaal r12, r3, r11, r4
+    ldr r2, [sp, #180]
+    ldr r11, [sp, #60]
+    str r3, [sp, #180]
+    umaal r12, r2, r11, r4
+    umaal r2, r5, r11, r6
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
+    umaal r10, r8, r11, r9
+    ldr r3, [sp, #172]
+    ldr r11, [sp, #100]
+    str r12, [sp, #172]
+    umaal r2, r3, r11, r4
     umaal r3, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
     umaal r10, r8, r11, r9
-    ldr r2, [sp, #264]
-    ldr r11, [r1, #184]
-    str r12, [sp, #264]
-    umaal r3, r2, r11, r4
-    umaal r2, r5, r11, r6
-    umaal r5, r0, r11, r7
-    umaal r0, r10, r11, lr
-    umaal r10, r8, r11, r9
-    ldr r12, [sp, #340]
-    ldr r11, [r1, #188]
-    str r3, [sp, #340]
-    umaal r2, r12, r11, r4
+    ldr r12, [sp, #248]
+    ldr r11, [sp, #104]
+    str r2, [sp, #248]
+    umaal r3, r12, r11, r4
     umaal r12, r5, r11, r6
-    umaal r5, r0, r11, r7
-    str r5, [sp, #348]
-    umaal r0, r10, r11, lr
+    umaal r5, r1, r11, r7
+    umaal r1, r10, r11, lr
+    str r1, [sp, #256]
     umaal r10, r8, r11, r9
     /* 24 rows past 4 cached limbs, into words 20 to 47. */
-    ldr r3, [sp, #288]
-    str r10, [sp, #288]
-    mov.w lr, #0x0
-    ldr r4, [r1, #96]
-    ldr r5, [sp, #0]
-    ldr r6, [r5, #176]
-    str r8, [sp, #352]
-    umaal r3, lr, r4, r6                /* t6[20], _ */
-    ldr r7, [sp, #292]
-    ldr r8, [r5, #180]
-    str r3, [sp, #292]
-    umaal lr, r7, r4, r8
-    ldr r3, [sp, #296]
-    ldr r9, [r5, #184]
-    ldr r10, [sp, #224]
-    ldr r5, [r5, #188]
-    str r0, [sp, #224]
-    umaal r7, r3, r4, r9
-    umaal r3, r10, r4, r5
-    mov.w r0, #0x0
-    ldr r4, [r1, #100]
-    umaal lr, r0, r4, r6                /* t6[21], _ */
-    umaal r0, r7, r4, r8
-    umaal r7, r3, r4, r9
-    umaal r3, r10, r4, r5
-    mov.w r4, #0x0
-    ldr r11, [r1, #104]
-    str lr, [sp, #296]
-    umaal r0, r4, r11, r6               /* t6[22], _ */
-    umaal r4, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    mov.w lr, #0x0
-    ldr r11, [r1, #108]
-    str r0, [sp, #356]
-    umaal r4, lr, r11, r6               /* t6[23], _ */
-    umaal lr, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r0, [sp, #216]
-    ldr r11, [r1, #112]
-    str r4, [sp, #216]
-    umaal lr, r0, r11, r6               /* t6[24], _ */
-    umaal r0, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r4, [sp, #300]
-    ldr r11, [r1, #116]
-    str lr, [sp, #300]
-    umaal r0, r4, r11, r6               /* t6[25], _ */
-    umaal r4, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr lr, [sp, #308]
-    ldr r11, [r1, #120]
-    str r0, [sp, #308]
-    umaal r4, lr, r11, r6               /* t6[26], _ */
-    umaal lr, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r0, [sp, #312]
-    ldr r11, [r1, #124]
-    str r4, [sp, #312]
-    umaal lr, r0, r11, r6               /* t6[27], _ */
-    umaal r0, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r4, [sp, #316]
-    ldr r11, [r1, #128]
-    str lr, [sp, #316]
-    umaal r0, r4, r11, r6               /* t6[28], _ */
-    umaal r4, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr lr, [sp, #248]
-    ldr r11, [r1, #132]
-    str r0, [sp, #248]
-    umaal r4, lr, r11, r6               /* t6[29], _ */
-    umaal lr, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r0, [sp, #240]
-    ldr r11, [r1, #136]
-    str r4, [sp, #240]
-    umaal lr, r0, r11, r6               /* t6[30], _ */
-    umaal r0, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r4, [sp, #320]
-    ldr r11, [r1, #140]
-    str lr, [sp, #320]
-    umaal r0, r4, r11, r6               /* t6[31], _ */
-    umaal r4, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr lr, [sp, #328]
-    ldr r11, [r1, #144]
-    str r0, [sp, #328]
-    umaal r4, lr, r11, r6               /* t6[32], _ */
-    umaal lr, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r0, [sp, #332]
-    ldr r11, [r1, #148]
-    str r4, [sp, #332]
-    umaal lr, r0, r11, r6               /* t6[33], _ */
-    umaal r0, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r4, [sp, #336]
-    ldr r11, [r1, #152]
-    str lr, [sp, #336]
-    umaal r0, r4, r11, r6               /* t6[34], _ */
-    umaal r4, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr lr, [sp, #272]
-    ldr r11, [r1, #156]
-    str r0, [sp, #272]
-    umaal r4, lr, r11, r6               /* t6[35], _ */
-    umaal lr, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r0, [sp, #264]
-    ldr r11, [r1, #160]
-    str r4, [sp, #264]
-    umaal lr, r0, r11, r6               /* t6[36], _ */
-    umaal r0, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr r4, [sp, #340]
-    ldr r11, [r1, #164]
-    str lr, [sp, #340]
-    umaal r0, r4, r11, r6               /* t6[37], _ */
-    umaal r4, r7, r11, r8
-    umaal r7, r3, r11, r9
-    umaal r3, r10, r11, r5
-    ldr lr, [r1, #168]
-    str r0, [sp, #360]
-    umaal r4, r2, lr, r6                /* t6[38], _ */
-    umaal r2, r7, lr, r8
-    umaal r7, r3, lr, r9
-    umaal r3, r10, lr, r5
-    ldr r0, [r1, #172]
-    str r4, [sp, #364]
-    umaal r2, r12, r0, r6               /* t6[39], _ */
-    umaal r12, r7, r0, r8
-    umaal r7, r3, r0, r9
-    umaal r3, r10, r0, r5
-    ldr r0, [sp, #348]
-    ldr r4, [r1, #176]
-    str r2, [sp, #348]
-    umaal r12, r0, r4, r6               /* t6[40], _ */
-    umaal r0, r7, r4, r8
-    umaal r7, r3, r4, r9
-    umaal r3, r10, r4, r5
-    ldr r2, [sp, #224]
-    ldr r4, [r1, #180]
-    str r12, [sp, #224]
-    umaal r0, r2, r4, r6                /* t6[41], _ */
-    umaal r2, r7, r4, r8
-    umaal r7, r3, r4, r9
-    umaal r3, r10, r4, r5
-    ldr r12, [sp, #288]
-    ldr r4, [r1, #184]
-    str r0, [sp, #288]
-    umaal r2, r12, r4, r6               /* t6[42], _ */
-    umaal r12, r7, r4, r8
-    umaal r7, r3, r4, r9
-    umaal r3, r10, r4, r5
-    ldr r0, [sp, #352]
-    ldr r4, [r1, #188]
-    str r2, [sp, #352]
-    umaal r12, r0, r4, r6               /* t6[43], _ */
-    str r12, [sp, #368]
-    umaal r0, r7, r4, r8                /* t6[44], _ */
-    str r0, [sp, #372]
-    umaal r7, r3, r4, r9                /* t6[45], _ */
-    str r7, [sp, #376]
-    umaal r3, r10, r4, r5               /* t6[46], _ */
-    /* claim: t7[0:24] = a[0:24] + a[24:48] */
-    ldr r0, [r1, #0]
-    ldr r2, [r1, #96]
-    str r3, [sp, #380]
-    adds.w r0, r0, r2                   /* t7[0] */
-    ldr r2, [r1, #4]
-    ldr r3, [r1, #100]
-    str r0, [sp, #384]
-    adcs r2, r3                         /* t7[1] */
-    ldr r3, [r1, #8]
-    ldr r12, [r1, #104]
-    str r2, [sp, #388]
-    adcs.w r3, r3, r12                  /* t7[2] */
-    ldr r12, [r1, #12]
-    ldr r5, [r1, #108]
-    str r3, [sp, #392]
-    adcs.w r3, r12, r5                  /* t7[3] */
-    ldr r12, [r1, #16]
-    ldr r5, [r1, #112]
-    str r3, [sp, #396]
-    adcs.w r3, r12, r5                  /* t7[4] */
-    ldr r12, [r1, #20]
-    ldr r5, [r1, #116]
-    str r3, [sp, #400]
-    adcs.w r3, r12, r5                  /* t7[5] */
-    ldr r12, [r1, #24]
-    ldr r5, [r1, #120]
-    str r3, [sp, #404]
-    adcs.w r3, r12, r5                  /* t7[6] */
-    ldr r12, [r1, #28]
-    ldr r5, [r1, #124]
-    str r3, [sp, #408]
-    adcs.w r3, r12, r5                  /* t7[7] */
-    ldr r12, [r1, #32]
-    ldr r5, [r1, #128]
-    str r3, [sp, #412]
-    adcs.w r3, r12, r5                  /* t7[8] */
-    ldr r12, [r1, #36]
-    ldr r5, [r1, #132]
-    str r3, [sp, #416]
-    adcs.w r3, r12, r5                  /* t7[9] */
-    ldr r12, [r1, #40]
-    ldr r5, [r1, #136]
-    str r3, [sp, #420]
-    adcs.w r3, r12, r5                  /* t7[10] */
-    ldr r12, [r1, #44]
-    ldr r5, [r1, #140]
-    str r3, [sp, #424]
-    adcs.w r3, r12, r5                  /* t7[11] */
-    ldr r12, [r1, #48]
-    ldr r5, [r1, #144]
-    str r3, [sp, #428]
-    adcs.w r3, r12, r5                  /* t7[12] */
-    ldr r12, [r1, #52]
-    ldr r5, [r1, #148]
-    str r3, [sp, #432]
-    adcs.w r3, r12, r5                  /* t7[13] */
-    ldr r12, [r1, #56]
-    ldr r5, [r1, #152]
-    str r3, [sp, #436]
-    adcs.w r3, r12, r5                  /* t7[14] */
-    ldr r12, [r1, #60]
-    ldr r5, [r1, #156]
-    str r3, [sp, #440]
-    adcs.w r3, r12, r5                  /* t7[15] */
-    ldr r12, [r1, #64]
-    ldr r5, [r1, #160]
-    str r3, [sp, #444]
-    adcs.w r3, r12, r5                  /* t7[16] */
-    ldr r12, [r1, #68]
-    str r3, [sp, #448]
-    adcs.w r3, r12, r11                 /* t7[17] */
-    ldr r12, [r1, #72]
-    str r3, [sp, #452]
-    adcs.w r3, r12, lr                  /* t7[18] */
-    ldr r12, [r1, #76]
-    ldr lr, [r1, #172]
-    str r3, [sp, #456]
-    adcs.w r3, r12, lr                  /* t7[19] */
-    ldr r12, [r1, #80]
-    ldr lr, [r1, #176]
-    str r3, [sp, #460]
-    adcs.w r3, r12, lr                  /* t7[20] */
-    ldr r12, [r1, #84]
-    ldr lr, [r1, #180]
-    str r3, [sp, #464]
-    adcs.w r3, r12, lr                  /* t7[21] */
-    ldr r12, [r1, #88]
-    ldr lr, [r1, #184]
-    str r3, [sp, #468]
-    adcs.w r3, r12, lr                  /* t7[22] */
-    ldr r1, [r1, #92]
-    str r3, [sp, #472]
-    adc r1, r1, r4                      /* t7[23] */
-    /* claim: t8[0:24] = b[0:24] + b[24:48] */
-    ldr r3, [sp, #0]
-    ldr r12, [r3, #0]
-    ldr lr, [r3, #96]
-    ldr r4, [r3, #16]
-    ldr r5, [r3, #112]
-    ldr r6, [r3, #12]
-    ldr r7, [r3, #108]
-    ldr r8, [r3, #8]
-    ldr r9, [r3, #104]
-    ldr r10, [r3, #4]
-    ldr r11, [r3, #100]
-    str r1, [sp, #0]
-    adds.w r1, r12, lr                  /* t8[0] */
-    adcs.w r12, r10, r11                /* t8[1] */
-    adcs.w lr, r8, r9                   /* t8[2] */
-    adcs r6, r7                         /* t8[3] */
-    adcs r4, r5                         /* t8[4] */
-    ldr r5, [r3, #20]
-    ldr r7, [r3, #116]
-    adcs r5, r7                         /* t8[5] */
-    ldr r7, [r3, #24]
-    ldr r8, [r3, #120]
-    str r5, [sp, #476]
-    adcs.w r5, r7, r8                   /* t8[6] */
-    ldr r7, [r3, #28]
-    ldr r8, [r3, #124]
-    str r5, [sp, #480]
-    adcs.w r5, r7, r8                   /* t8[7] */
-    ldr r7, [r3, #32]
-    ldr r8, [r3, #128]
-    str r5, [sp, #484]
-    adcs.w r5, r7, r8                   /* t8[8] */
-    ldr r7, [r3, #36]
-    ldr r8, [r3, #132]
-    str r5, [sp, #488]
-    adcs.w r5, r7, r8                   /* t8[9] */
-    ldr r7, [r3, #40]
-    ldr r8, [r3, #136]
-    str r5, [sp, #492]
-    adcs.w r5, r7, r8                   /* t8[10] */
-    ldr r7, [r3, #44]
-    ldr r8, [r3, #140]
-    str r5, [sp, #496]
-    adcs.w r5, r7, r8                   /* t8[11] */
-    ldr r7, [r3, #48]
-    ldr r8, [r3, #144]
-    str r5, [sp, #500]
-    adcs.w r5, r7, r8                   /* t8[12] */
-    ldr r7, [r3, #52]
-    ldr r8, [r3, #148]
-    str r5, [sp, #504]
-    adcs.w r5, r7, r8                   /* t8[13] */
-    ldr r7, [r3, #56]
-    ldr r8, [r3, #152]
-    str r5, [sp, #508]
-    adcs.w r5, r7, r8                   /* t8[14] */
-    ldr r7, [r3, #60]
-    ldr r8, [r3, #156]
-    str r5, [sp, #512]
-    adcs.w r5, r7, r8                   /* t8[15] */
-    ldr r7, [r3, #64]
-    ldr r8, [r3, #160]
-    str r5, [sp, #516]
-    adcs.w r5, r7, r8                   /* t8[16] */
-    ldr r7, [r3, #68]
-    ldr r8, [r3, #164]
-    str r5, [sp, #520]
-    adcs.w r5, r7, r8                   /* t8[17] */
-    ldr r7, [r3, #72]
-    ldr r8, [r3, #168]
-    str r5, [sp, #524]
-    adcs.w r5, r7, r8                   /* t8[18] */
-    ldr r7, [r3, #76]
-    ldr r8, [r3, #172]
-    str r5, [sp, #528]
-    adcs.w r5, r7, r8                   /* t8[19] */
-    ldr r7, [r3, #80]
-    ldr r8, [r3, #176]
-    str r5, [sp, #532]
-    adcs.w r5, r7, r8                   /* t8[20] */
-    ldr r7, [r3, #84]
-    ldr r8, [r3, #180]
-    str r5, [sp, #536]
-    adcs.w r5, r7, r8                   /* t8[21] */
-    ldr r7, [r3, #88]
-    ldr r8, [r3, #184]
-    str r5, [sp, #540]
-    adcs.w r5, r7, r8                   /* t8[22] */
-    ldr r7, [r3, #92]
-    ldr r3, [r3, #188]
-    str r5, [sp, #544]
-    adc r3, r7, r3                      /* t8[23] */
-    str r3, [sp, #548]
-    /* claim: t9[0:48] = t7[0:24]*t8[0:24] */
-    /* 24 rows past 5 cached limbs, into words 0 to 28. */
-    umull r3, r5, r0, r1                /* t9[0], _ */
-    str r3, [sp, #552]
-    umull r3, r7, r0, r12
+    mov.w r1, #0x0
+    ldr r2, [sp, #64]
+    ldr lr, [sp, #4]
+    ldr r4, [lr, #176]
+    str r10, [sp, #64]
+    umaal r0, r1, r2, r4                /* t7[20], _ */
+    ldr r6, [sp, #196]
+    ldr r7, [lr, #180]
+    str r0, [sp, #196]
+    umaal r1, r6, r2, r7
+    ldr r0, [sp, #200]
+    ldr r9, [lr, #184]
+    ldr r10, [sp, #204]
+    ldr lr, [lr, #188]
+    str r8, [sp, #200]
+    umaal r6, r0, r2, r9
+    umaal r0, r10, r2, lr
+    mov.w r2, #0x0
+    ldr r8, [sp, #68]
+    umaal r1, r2, r8, r4                /* t7[21], _ */
+    umaal r2, r6, r8, r7
+    umaal r6, r0, r8, r9
+    umaal r0, r10, r8, lr
     mov.w r8, #0x0
-    umaal r7, r8, r0, lr
-    mov.w r9, #0x0
-    umaal r8, r9, r0, r6
-    mov.w r10, #0x0
-    umaal r9, r10, r0, r4
-    umaal r3, r5, r2, r1                /* t9[1], _ */
-    umaal r5, r7, r2, r12
-    umaal r7, r8, r2, lr
-    umaal r8, r9, r2, r6
-    umaal r9, r10, r2, r4
-    mov.w r0, #0x0
-    ldr r2, [sp, #392]
-    str r3, [sp, #556]
-    umaal r5, r0, r2, r1                /* t9[2], _ */
-    umaal r0, r7, r2, r12
-    umaal r7, r8, r2, lr
-    umaal r8, r9, r2, r6
-    umaal r9, r10, r2, r4
-    mov.w r2, #0x0
-    ldr r3, [sp, #396]
-    str r5, [sp, #560]
-    umaal r0, r2, r3, r1                /* t9[3], _ */
-    umaal r2, r7, r3, r12
-    umaal r7, r8, r3, lr
-    umaal r8, r9, r3, r6
-    umaal r9, r10, r3, r4
-    mov.w r3, #0x0
-    ldr r5, [sp, #400]
-    str r0, [sp, #564]
-    umaal r2, r3, r5, r1                /* t9[4], _ */
-    umaal r3, r7, r5, r12
-    umaal r7, r8, r5, lr
-    umaal r8, r9, r5, r6
-    umaal r9, r10, r5, r4
-    mov.w r0, #0x0
-    ldr r5, [sp, #404]
-    ldr r11, [sp, #408]
-    str r2, [sp, #568]
-    umaal r3, r0, r5, r1
-    umaal r0, r7, r5, r12
-    umaal r7, r8, r5, lr
-    umaal r8, r9, r5, r6
-    umaal r9, r10, r5, r4
-    mov.w r2, #0x0
-    umaal r0, r2, r11, r1
-    umaal r2, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r5, #0x0
-    ldr r11, [sp, #412]
-    str r0, [sp, #572]
-    umaal r2, r5, r11, r1
-    umaal r5, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r0, #0x0
-    ldr r11, [sp, #416]
-    str r2, [sp, #576]
-    umaal r5, r0, r11, r1
-    umaal r0, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r2, #0x0
-    ldr r11, [sp, #420]
-    str r5, [sp, #580]
-    umaal r0, r2, r11, r1
-    umaal r2, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r5, #0x0
-    ldr r11, [sp, #424]
-    str r0, [sp, #584]
-    umaal r2, r5, r11, r1
-    umaal r5, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r0, #0x0
-    ldr r11, [sp, #428]
-    str r2, [sp, #588]
-    umaal r5, r0, r11, r1
-    umaal r0, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r2, #0x0
-    ldr r11, [sp, #432]
-    str r5, [sp, #592]
-    umaal r0, r2, r11, r1
-    umaal r2, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r5, #0x0
-    ldr r11, [sp, #436]
-    str r0, [sp, #596]
-    umaal r2, r5, r11, r1
-    umaal r5, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r0, #0x0
-    ldr r11, [sp, #440]
-    str r2, [sp, #600]
-    umaal r5, r0, r11, r1
-    umaal r0, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r2, #0x0
-    ldr r11, [sp, #444]
-    str r5, [sp, #604]
-    umaal r0, r2, r11, r1
-    umaal r2, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r5, #0x0
-    ldr r11, [sp, #448]
-    str r0, [sp, #608]
-    umaal r2, r5, r11, r1
-    umaal r5, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r0, #0x0
-    ldr r11, [sp, #452]
-    str r2, [sp, #612]
-    umaal r5, r0, r11, r1
-    umaal r0, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r2, #0x0
-    ldr r11, [sp, #456]
-    str r5, [sp, #616]
-    umaal r0, r2, r11, r1
-    umaal r2, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r5, #0x0
-    ldr r11, [sp, #460]
-    str r0, [sp, #620]
-    umaal r2, r5, r11, r1
-    umaal r5, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r0, #0x0
-    ldr r11, [sp, #464]
-    str r2, [sp, #624]
-    umaal r5, r0, r11, r1
-    umaal r0, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r2, #0x0
-    ldr r11, [sp, #468]
-    str r5, [sp, #628]
-    umaal r0, r2, r11, r1
-    umaal r2, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r5, #0x0
-    ldr r11, [sp, #472]
-    str r0, [sp, #632]
-    umaal r2, r5, r11, r1
-    umaal r5, r7, r11, r12
-    umaal r7, r8, r11, lr
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    mov.w r0, #0x0
-    ldr r11, [sp, #0]
-    str r2, [sp, #636]
-    umaal r5, r0, r11, r1
-    umaal r0, r7, r11, r12
-    str r0, [sp, #640]
-    umaal r7, r8, r11, lr
-    str r7, [sp, #644]
-    umaal r8, r9, r11, r6
-    umaal r9, r10, r11, r4
-    /* 24 rows past 5 cached limbs, into words 5 to 33. */
-    mov.w r0, #0x0
-    ldr r1, [sp, #384]
-    ldr r2, [sp, #476]
-    str r9, [sp, #476]
-    umaal r3, r0, r1, r2                /* t9[5], _ */
-    ldr r12, [sp, #572]
-    ldr lr, [sp, #480]
-    str r3, [sp, #480]
-    umaal r0, r12, r1, lr
-    ldr r3, [sp, #576]
-    ldr r4, [sp, #484]
-    str r10, [sp, #484]
-    umaal r12, r3, r1, r4
-    ldr r6, [sp, #580]
-    ldr r7, [sp, #488]
-    ldr r9, [sp, #388]
-    ldr r10, [sp, #584]
-    ldr r11, [sp, #492]
-    str r8, [sp, #488]
+    ldr r11, [sp, #72]
+    str r1, [sp, #68]
+    umaal r2, r8, r11, r4               /* t7[22], _ */
+    umaal r8, r6, r11, r7
+    umaal r6, r0, r11, r9
+    umaal r0, r10, r11, lr
+    mov.w r1, #0x0
+    ldr r11, [sp, #76]
+    str r2, [sp, #72]
+    umaal r8, r1, r11, r4               /* t7[23], _ */
+    umaal r1, r6, r11, r7
+    umaal r6, r0, r11, r9
+    umaal r0, r10, r11, lr
+    ldr r2, [sp, #208]
+    ldr r11, [sp, #80]
+    str r8, [sp, #76]
+    umaal r1, r2, r11, r4               /* t7[24], _ */
+    umaal r2, r6, r11, r7
+    umaal r6, r0, r11, r9
+    umaal r0, r10, r11, lr
+    ldr r8, [sp, #132]
+    ldr r11, [sp, #84]
+    str r1, [sp, #80]
+    umaal r2, r8, r11, r4               /* t7[25], _ */
+    umaal r8, r6, r11, r7
+    umaal r6, r0, r11, r9
+    umaal r0, r10, r11, lr
+    ldr r1, [sp, #216]
+    ldr r11, [sp, #88]
+    str r2, [sp, #84]
+    umaal r8, r1, r11, r4               /* t7[26], _ */
+    umaal r1, r6, r11, r7
+    umaal r6, r0, r11, r9
+    umaal r0, r10, r11, lr
+    ldr r2, [sp, #220]
+    ldr r11, [sp, #92]
+    str r8, [sp, #88]
+    umaal r1, r2, r11, r4               /* t7[27], _ */
+    umaal r2, r6, r11, r7
+    umaal r6, r0, r11, r9
+    umaal r0, r10, r11, lr
+    ldr r8, [sp, #224]
+    ldr r11, [sp, #96]
+    str r1, [sp, #92]
+    umaal r2, r8, r11, r4               /* t7[28], _ */
+    umaal r8, r6, r11, r7
+    umaal r6, r0, r11, r9
+    umaal r0, r10, r11, lr
+    ldr r1, [sp, #156]
+    ldr r11, [sp, #12]
+    str r2, [sp, #12]
+    umaal r8, r1, r11, r4               /* t7[29], _ */
+    umaal r1, r6, r11, r7
+    umaal r6, r0, r11, r9
+    umaal r0, r10, r11, lr
+    ldr r2, [sp, #148]
+    ldr r11, [sp, #16]
+    str r8, [sp, #16]
+    umaal r1, r2, r11, r4               /* t7[30], _ */
+    umaal r2, r6, r11, r7
+    umaal r6, r0, r11, r9
+    umaal r0, r10, r11, lr
+    ldr r8, [sp, #228]
+    ldr r11, [sp, #20]
+    str r1, [sp, #20]
+    umaal r2, r8, r11, r4               /* t7[31], _ */
+    umaal r8, r6, r11, r7
+    umaal r6, r0, r11, r9
+    umaal r0, r10, r11, lr
+    ldr r1, [sp, #236]
+    ldr r11, [sp, #24]
+    str r2, [sp, #24]
+    umaal r8, r1, r11, r4               /* t7[32], _ */
+    umaal r1, r6, r11, r7
+    umaal r6, r0, r11, r9
+    umaal r0, r10, r11, lr
+    ldr r2, [sp, #240]
+    ldr r11, [sp, #28]
+    str r8, [sp, #28]
+    umaal r1, r2, r11, r4               /* t7[33], _ */
+    umaal r2, r6, r11, r7
+    umaal r6, r0, r11, r9
+    umaal r0, r10, r11, lr
+    ldr r8, [sp, #244]
+    ldr r11, [sp, #32]
+    str r1, [sp, #32]
+    umaal r2, r8, r11, r4               /* t7[34], _ */
+    umaal r8, r6, r11, r7
+    umaal r6, r0, r11, r9
+    umaal r0, r10, r11, lr
+    ldr r1, [sp, #180]
+    ldr r11, [sp, #36]
+    str r2, [sp, #36]
+    umaal r8, r1, r11, r4               /* t7[35], _ */
+    umaal r1, r6, r11, r7
+    umaal r6, r0, r11, r9
+    umaal r0, r10, r11, lr
+    ldr r2, [sp, #172]
+    ldr r11, [sp, #40]
+    str r8, [sp, #40]
+    umaal r1, r2, r11, r4               /* t7[36], _ */
+    umaal r2, r6, r11, r7
+    umaal r6, r0, r11, r9
+    umaal r0, r10, r11, lr
+    ldr r8, [sp, #248]
+    ldr r11, [sp, #44]
+    str r1, [sp, #44]
+    umaal r2, r8, r11, r4               /* t7[37], _ */
+    umaal r8, r6, r11, r7
+    umaal r6, r0, r11, r9
+    umaal r0, r10, r11, lr
+    ldr r1, [sp, #48]
+    str r2, [sp, #48]
+    umaal r8, r3, r1, r4                /* t7[38], _ */
     umaal r3, r6, r1, r7
-    umaal r6, r10, r1, r11
-    mov.w r1, #0x0
-    umaal r0, r1, r9, r2                /* t9[6], _ */
-    umaal r1, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    mov.w r8, #0x0
-    ldr r9, [sp, #392]
-    str r0, [sp, #492]
-    umaal r1, r8, r9, r2                /* t9[7], _ */
-    umaal r8, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
+    umaal r6, r0, r1, r9
+    umaal r0, r10, r1, lr
+    ldr r1, [sp, #52]
+    str r8, [sp, #52]
+    umaal r3, r12, r1, r4               /* t7[39], _ */
+    umaal r12, r6, r1, r7
+    umaal r6, r0, r1, r9
+    umaal r0, r10, r1, lr
+    ldr r1, [sp, #56]
+    str r3, [sp, #56]
+    umaal r12, r5, r1, r4               /* t7[40], _ */
+    umaal r5, r6, r1, r7
+    umaal r6, r0, r1, r9
+    umaal r0, r10, r1, lr
+    ldr r1, [sp, #256]
+    ldr r2, [sp, #60]
+    str r12, [sp, #60]
+    umaal r5, r1, r2, r4                /* t7[41], _ */
+    umaal r1, r6, r2, r7
+    umaal r6, r0, r2, r9
+    umaal r0, r10, r2, lr
+    ldr r2, [sp, #64]
+    ldr r3, [sp, #100]
+    str r5, [sp, #64]
+    umaal r1, r2, r3, r4                /* t7[42], _ */
+    umaal r2, r6, r3, r7
+    umaal r6, r0, r3, r9
+    umaal r0, r10, r3, lr
+    ldr r3, [sp, #200]
+    ldr r12, [sp, #104]
+    str r1, [sp, #96]
+    umaal r2, r3, r12, r4               /* t7[43], _ */
+    str r2, [sp, #100]
+    umaal r3, r6, r12, r7               /* t7[44], _ */
+    str r3, [sp, #104]
+    umaal r6, r0, r12, r9               /* t7[45], _ */
+    str r6, [sp, #132]
+    umaal r0, r10, r12, lr              /* t7[46], t7[47] */
+    str r10, [sp, #148]
+    /* claim: t8[0:24] = b[0:24] + b[24:48] */
+    ldr r1, [sp, #4]
+    ldr r2, [r1, #0]
+    ldr r3, [r1, #96]
+    str r0, [sp, #4]
+    adds.w r0, r2, r3                   /* t8[0] */
+    ldr r3, [r1, #4]
+    ldr r12, [r1, #100]
+    str r0, [sp, #156]
+    adcs.w r0, r3, r12                  /* t8[1] */
+    ldr r12, [r1, #8]
+    ldr r5, [r1, #104]
+    str r0, [sp, #172]
+    adcs.w r0, r12, r5                  /* t8[2] */
+    ldr r5, [r1, #12]
+    ldr r6, [r1, #108]
+    str r0, [sp, #180]
+    adcs.w r0, r5, r6                   /* t8[3] */
+    ldr r6, [r1, #16]
+    ldr r8, [r1, #112]
+    str r0, [sp, #200]
+    adcs.w r0, r6, r8                   /* t8[4] */
+    ldr r8, [r1, #20]
+    ldr r10, [r1, #116]
+    str r0, [sp, #204]
+    adcs.w r0, r8, r10                  /* t8[5] */
+    ldr r10, [r1, #24]
+    ldr r11, [r1, #120]
+    str r0, [sp, #208]
+    adcs.w r0, r10, r11                 /* t8[6] */
+    ldr r10, [r1, #28]
+    ldr r11, [r1, #124]
+    str r0, [sp, #216]
+    adcs.w r0, r10, r11                 /* t8[7] */
+    ldr r10, [r1, #32]
+    ldr r11, [r1, #128]
+    str r0, [sp, #220]
+    adcs.w r0, r10, r11                 /* t8[8] */
+    ldr r10, [r1, #36]
+    ldr r11, [r1, #132]
+    str r0, [sp, #224]
+    adcs.w r0, r10, r11                 /* t8[9] */
+    ldr r10, [r1, #40]
+    ldr r11, [r1, #136]
+    str r0, [sp, #228]
+    adcs.w r0, r10, r11                 /* t8[10] */
+    ldr r10, [r1, #44]
+    ldr r11, [r1, #140]
+    str r0, [sp, #236]
+    adcs.w r0, r10, r11                 /* t8[11] */
+    ldr r10, [r1, #48]
+    ldr r11, [r1, #144]
+    str r0, [sp, #240]
+    adcs.w r0, r10, r11                 /* t8[12] */
+    ldr r10, [r1, #52]
+    ldr r11, [r1, #148]
+    str r0, [sp, #244]
+    adcs.w r0, r10, r11                 /* t8[13] */
+    ldr r10, [r1, #56]
+    ldr r11, [r1, #152]
+    str r0, [sp, #248]
+    adcs.w r0, r10, r11                 /* t8[14] */
+    ldr r10, [r1, #60]
+    ldr r11, [r1, #156]
+    str r0, [sp, #256]
+    adcs.w r0, r10, r11                 /* t8[15] */
+    ldr r10, [r1, #64]
+    ldr r11, [r1, #160]
+    str r0, [sp, #260]
+    adcs.w r0, r10, r11                 /* t8[16] */
+    ldr r10, [r1, #68]
+    ldr r11, [r1, #164]
+    str r0, [sp, #264]
+    adcs.w r0, r10, r11                 /* t8[17] */
+    ldr r10, [r1, #72]
+    ldr r11, [r1, #168]
+    str r0, [sp, #268]
+    adcs.w r0, r10, r11                 /* t8[18] */
+    ldr r10, [r1, #76]
+    ldr r11, [r1, #172]
+    str r0, [sp, #272]
+    adcs.w r0, r10, r11                 /* t8[19] */
+    ldr r11, [r1, #80]
+    str r0, [sp, #276]
+    adcs.w r0, r11, r4                  /* t8[20] */
+    ldr r4, [r1, #84]
+    str r0, [sp, #280]
+    adcs.w r0, r4, r7                   /* t8[21] */
+    ldr r4, [r1, #88]
+    str r0, [sp, #284]
+    adcs.w r0, r4, r9                   /* t8[22] */
+    ldr r4, [r1, #92]
+    str r0, [sp, #288]
+    adc r0, r4, lr                      /* t8[23] */
+    /* claim: t9[0:24] = b[0:24] + 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c547757ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff8 */
+    mvn lr, #0x7
+    adds.w r2, r2, lr                   /* t9[0] */
+    adcs r3, r3, #0xffffffff            /* t9[1] */
+    adcs r12, r12, #0xffffffff          /* t9[2] */
+    adcs lr, r5, #0xffffffff            /* t9[3] */
+    adcs r4, r6, #0xffffffff            /* t9[4] */
+    adcs r5, r8, #0xffffffff            /* t9[5] */
+    ldr r6, [r1, #24]
+    ldr r7, [r1, #32]
+    ldr r8, [r1, #28]
+    str r0, [sp, #292]
+    adcs r0, r6, #0xffffffff            /* t9[6] */
+    adcs r6, r8, #0xffffffff            /* t9[7] */
+    adcs r7, r7, #0xffffffff            /* t9[8] */
+    ldr r8, [r1, #36]
+    str r7, [sp, #296]
+    adcs r7, r8, #0xffffffff            /* t9[9] */
+    ldr r8, [r1, #40]
+    str r7, [sp, #300]
+    adcs r7, r8, #0xffffffff            /* t9[10] */
+    ldr r8, [r1, #44]
+    movw r9, #0xffff
+    movt r9, #0x757f
+    str r7, [sp, #304]
+    adcs.w r7, r8, r9                   /* t9[11] */
+    ldr r8, [r1, #48]
+    movw r9, #0xc547
+    movt r9, #0x4fc3
+    str r7, [sp, #308]
+    adcs.w r7, r8, r9                   /* t9[12] */
+    ldr r8, [r1, #52]
+    movw r9, #0xb42a
+    movt r9, #0x1f64
+    str r7, [sp, #312]
+    adcs.w r7, r8, r9                   /* t9[13] */
+    ldr r8, [r1, #56]
+    movw r9, #0x63b7
+    movt r9, #0x9fbe
+    str r7, [sp, #316]
+    adcs.w r7, r8, r9                   /* t9[14] */
+    ldr r8, [r1, #60]
+    movw r9, #0xd8d0
+    movt r9, #0xd4ac
+    str r7, [sp, #320]
+    adcs.w r7, r8, r9                   /* t9[15] */
+    ldr r8, [r1, #64]
+    movw r9, #0x43b6
+    movt r9, #0xb75f
+    str r7, [sp, #324]
+    adcs.w r7, r8, r9                   /* t9[16] */
+    ldr r8, [r1, #68]
+    movw r9, #0xc33e
+    movt r9, #0x4274
+    str r7, [sp, #328]
+    adcs.w r7, r8, r9                   /* t9[17] */
+    ldr r8, [r1, #72]
+    movw r9, #0xba40
+    movt r9, #0xe592
+    str r7, [sp, #332]
+    adcs.w r7, r8, r9                   /* t9[18] */
+    movw r8, #0xa822
+    movt r8, #0x2b15
+    movw r9, #0xe334
+    movt r9, #0xbdd6
+    adcs.w r8, r10, r8                  /* t9[19] */
+    adcs.w r9, r11, r9                  /* t9[20] */
+    ldr r10, [r1, #84]
+    movw r11, #0x84fc
+    movt r11, #0x7094
+    str r9, [sp, #336]
+    adcs.w r9, r10, r11                 /* t9[21] */
+    ldr r10, [r1, #88]
+    movw r11, #0xb8e0
+    movt r11, #0xaa0f
+    str r9, [sp, #340]
+    adcs.w r9, r10, r11                 /* t9[22] */
+    ldr r10, [r1, #92]
+    movw r11, #0x7f2e
+    movt r11, #0x3
+    str r9, [sp, #344]
+    adc r9, r10, r11                    /* t9[23] */
+    /* claim: t10[0:24] = t9[0:24] - b[24:48] */
+    ldr r10, [r1, #96]
+    ldr r11, [r1, #100]
+    subs.w r2, r2, r10                  /* t10[0] */
+    sbcs.w r3, r3, r11                  /* t10[1] */
+    ldr r10, [r1, #104]
+    ldr r11, [r1, #108]
+    sbcs.w r12, r12, r10                /* t10[2] */
+    sbcs.w lr, lr, r11                  /* t10[3] */
+    ldr r10, [r1, #112]
+    ldr r11, [r1, #116]
+    sbcs.w r4, r4, r10                  /* t10[4] */
+    sbcs.w r5, r5, r11                  /* t10[5] */
+    ldr r10, [r1, #120]
+    str r5, [sp, #348]
+    sbcs.w r0, r0, r10                  /* t10[6] */
+    ldr r5, [r1, #124]
+    str r0, [sp, #352]
+    sbcs.w r0, r6, r5                   /* t10[7] */
+    ldr r5, [sp, #296]
+    ldr r6, [r1, #128]
+    str r0, [sp, #296]
+    sbcs.w r0, r5, r6                   /* t10[8] */
+    ldr r5, [sp, #300]
+    ldr r6, [r1, #132]
+    str r0, [sp, #300]
+    sbcs.w r0, r5, r6                   /* t10[9] */
+    ldr r5, [sp, #304]
+    ldr r6, [r1, #136]
+    str r0, [sp, #304]
+    sbcs.w r0, r5, r6                   /* t10[10] */
+    ldr r5, [sp, #308]
+    ldr r6, [r1, #140]
+    str r0, [sp, #308]
+    sbcs.w r0, r5, r6                   /* t10[11] */
+    ldr r5, [sp, #312]
+    ldr r6, [r1, #144]
+    str r0, [sp, #312]
+    sbcs.w r0, r5, r6                   /* t10[12] */
+    ldr r5, [sp, #316]
+    ldr r6, [r1, #148]
+    str r0, [sp, #316]
+    sbcs.w r0, r5, r6                   /* t10[13] */
+    ldr r5, [sp, #320]
+    ldr r6, [r1, #152]
+    str r0, [sp, #320]
+    sbcs.w r0, r5, r6                   /* t10[14] */
+    ldr r5, [sp, #324]
+    ldr r6, [r1, #156]
+    str r0, [sp, #324]
+    sbcs.w r0, r5, r6                   /* t10[15] */
+    ldr r5, [sp, #328]
+    ldr r6, [r1, #160]
+    str r0, [sp, #328]
+    sbcs.w r0, r5, r6                   /* t10[16] */
+    ldr r5, [sp, #332]
+    ldr r6, [r1, #164]
+    str r0, [sp, #332]
+    sbcs.w r0, r5, r6                   /* t10[17] */
+    ldr r5, [r1, #168]
+    str r0, [sp, #356]
+    sbcs.w r0, r7, r5                   /* t10[18] */
+    ldr r5, [r1, #172]
+    str r0, [sp, #360]
+    sbcs.w r0, r8, r5                   /* t10[19] */
+    ldr r5, [sp, #336]
+    ldr r6, [r1, #176]
+    str r0, [sp, #336]
+    sbcs.w r0, r5, r6                   /* t10[20] */
+    ldr r5, [sp, #340]
+    ldr r6, [r1, #180]
+    str r0, [sp, #340]
+    sbcs.w r0, r5, r6                   /* t10[21] */
+    ldr r5, [sp, #344]
+    ldr r6, [r1, #184]
+    str r0, [sp, #344]
+    sbcs.w r0, r5, r6                   /* t10[22] */
+    ldr r1, [r1, #188]
+    str r0, [sp, #364]
+    sbcs.w r0, r9, r1                   /* t10[23] */
+
+    /* Real part: add a0 * (b0 - b1). */
+
+    /* Multiply, and reduce by Montgomery's method. */
+    /* claim: t12[0:24]*2^768 = a[0:24]*t10[0:24] + t7[0:48] + q11[0:24]*p */
+    /* 24 rows past 5 cached limbs, into words 0 to 28. */
+    ldr r1, [sp, #108]
+    str r0, [sp, #368]
     mov.w r0, #0x0
-    ldr r9, [sp, #396]
-    str r1, [sp, #572]
-    umaal r8, r0, r9, r2                /* t9[8], _ */
-    umaal r0, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
+    ldr r5, [sp, #0]
+    ldr r6, [r5, #0]
+    umaal r1, r0, r6, r2                /* q11[0], _ */
+    ldr r7, [sp, #112]
+    ldr r8, [r5, #4]
+    ldr r9, [sp, #124]
+    ldr r10, [sp, #120]
+    ldr r11, [sp, #116]
+    str r1, [sp, #372]
+    umaal r0, r7, r6, r3
+    umaal r7, r11, r6, r12
+    umaal r11, r10, r6, lr
+    umaal r10, r9, r6, r4
     mov.w r1, #0x0
-    ldr r9, [sp, #400]
-    str r8, [sp, #576]
-    umaal r0, r1, r9, r2                /* t9[9], _ */
-    umaal r1, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r8, [sp, #588]
-    ldr r9, [sp, #404]
-    str r0, [sp, #580]
-    umaal r1, r8, r9, r2
-    umaal r8, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r0, [sp, #592]
-    ldr r9, [sp, #408]
-    str r1, [sp, #584]
-    umaal r8, r0, r9, r2
-    umaal r0, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r1, [sp, #596]
-    ldr r9, [sp, #412]
-    str r8, [sp, #588]
-    umaal r0, r1, r9, r2
-    umaal r1, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r8, [sp, #600]
-    ldr r9, [sp, #416]
-    str r0, [sp, #592]
-    umaal r1, r8, r9, r2
-    umaal r8, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r0, [sp, #604]
-    ldr r9, [sp, #420]
-    str r1, [sp, #596]
-    umaal r8, r0, r9, r2
-    umaal r0, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r1, [sp, #608]
-    ldr r9, [sp, #424]
-    str r8, [sp, #600]
-    umaal r0, r1, r9, r2
-    umaal r1, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r8, [sp, #612]
-    ldr r9, [sp, #428]
-    str r0, [sp, #604]
-    umaal r1, r8, r9, r2
-    umaal r8, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r0, [sp, #616]
-    ldr r9, [sp, #432]
-    str r1, [sp, #608]
-    umaal r8, r0, r9, r2
-    umaal r0, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r1, [sp, #620]
-    ldr r9, [sp, #436]
-    str r8, [sp, #612]
-    umaal r0, r1, r9, r2
-    umaal r1, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r8, [sp, #624]
-    ldr r9, [sp, #440]
-    str r0, [sp, #616]
-    umaal r1, r8, r9, r2
-    umaal r8, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r0, [sp, #628]
-    ldr r9, [sp, #444]
-    str r1, [sp, #620]
-    umaal r8, r0, r9, r2
-    umaal r0, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r1, [sp, #632]
-    ldr r9, [sp, #448]
-    str r8, [sp, #624]
-    umaal r0, r1, r9, r2
-    umaal r1, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r8, [sp, #636]
-    ldr r9, [sp, #452]
-    str r0, [sp, #628]
-    umaal r1, r8, r9, r2
-    umaal r8, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r0, [sp, #456]
-    umaal r8, r5, r0, r2
-    umaal r5, r12, r0, lr
-    umaal r12, r3, r0, r4
-    umaal r3, r6, r0, r7
-    umaal r6, r10, r0, r11
-    ldr r0, [sp, #640]
-    ldr r9, [sp, #460]
-    str r8, [sp, #632]
-    umaal r5, r0, r9, r2
-    umaal r0, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r8, [sp, #644]
-    ldr r9, [sp, #464]
-    str r5, [sp, #636]
-    umaal r0, r8, r9, r2
-    umaal r8, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r5, [sp, #488]
-    ldr r9, [sp, #468]
-    str r0, [sp, #488]
-    umaal r8, r5, r9, r2
-    umaal r5, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r0, [sp, #476]
-    ldr r9, [sp, #472]
-    str r8, [sp, #476]
-    umaal r5, r0, r9, r2
-    umaal r0, r12, r9, lr
-    umaal r12, r3, r9, r4
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    ldr r8, [sp, #484]
-    ldr r9, [sp, #0]
-    str r5, [sp, #484]
-    umaal r0, r8, r9, r2
-    str r0, [sp, #640]
-    umaal r8, r12, r9, lr
-    str r8, [sp, #644]
-    umaal r12, r3, r9, r4
-    str r12, [sp, #648]
-    umaal r3, r6, r9, r7
-    umaal r6, r10, r9, r11
-    /* 24 rows past 5 cached limbs, into words 10 to 38. */
-    ldr r0, [sp, #584]
-    str r6, [sp, #584]
-    mov.w r2, #0x0
-    ldr r12, [sp, #384]
-    ldr lr, [sp, #496]
-    str r10, [sp, #496]
-    umaal r0, r2, r12, lr               /* t9[10], _ */
-    ldr r4, [sp, #588]
-    ldr r5, [sp, #500]
-    str r0, [sp, #500]
-    umaal r2, r4, r12, r5
-    ldr r0, [sp, #592]
-    ldr r6, [sp, #504]
-    ldr r7, [sp, #388]
-    ldr r8, [sp, #600]
-    ldr r9, [sp, #512]
-    ldr r10, [sp, #596]
-    ldr r11, [sp, #508]
-    str r3, [sp, #504]
-    umaal r4, r0, r12, r6
-    umaal r0, r10, r12, r11
-    umaal r10, r8, r12, r9
-    mov.w r3, #0x0
-    umaal r2, r3, r7, lr                /* t9[11], _ */
-    umaal r3, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
-    umaal r10, r8, r7, r9
-    mov.w r12, #0x0
-    ldr r7, [sp, #392]
-    str r2, [sp, #508]
-    umaal r3, r12, r7, lr               /* t9[12], _ */
-    umaal r12, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
-    umaal r10, r8, r7, r9
-    mov.w r2, #0x0
-    ldr r7, [sp, #396]
-    str r3, [sp, #512]
-    umaal r12, r2, r7, lr               /* t9[13], _ */
-    umaal r2, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
-    umaal r10, r8, r7, r9
-    mov.w r3, #0x0
-    ldr r7, [sp, #400]
-    str r12, [sp, #588]
-    umaal r2, r3, r7, lr                /* t9[14], _ */
-    umaal r3, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
-    umaal r10, r8, r7, r9
-    ldr r12, [sp, #604]
-    ldr r7, [sp, #404]
-    str r2, [sp, #592]
-    umaal r3, r12, r7, lr
-    umaal r12, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
-    umaal r10, r8, r7, r9
-    ldr r2, [sp, #608]
+    umaal r0, r1, r8, r2                /* q11[1], _ */
+    umaal r1, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    mov.w r6, #0x0
+    ldr r8, [r5, #8]
+    str r0, [sp, #376]
+    umaal r1, r6, r8, r2                /* q11[2], _ */
+    umaal r6, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    mov.w r0, #0x0
+    ldr r8, [r5, #12]
+    str r1, [sp, #380]
+    umaal r6, r0, r8, r2                /* q11[3], _ */
+    umaal r0, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    mov.w r1, #0x0
+    ldr r8, [r5, #16]
+    str r6, [sp, #384]
+    umaal r0, r1, r8, r2                /* q11[4], _ */
+    umaal r1, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r6, [sp, #128]
+    ldr r8, [r5, #20]
+    str r0, [sp, #388]
+    umaal r1, r6, r8, r2
+    umaal r6, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r0, [sp, #136]
+    ldr r8, [r5, #24]
+    str r1, [sp, #392]
+    umaal r6, r0, r8, r2
+    umaal r0, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r1, [sp, #140]
+    ldr r8, [r5, #28]
+    str r6, [sp, #396]
+    umaal r0, r1, r8, r2
+    umaal r1, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r6, [sp, #212]
+    ldr r8, [r5, #32]
+    str r0, [sp, #400]
+    umaal r1, r6, r8, r2
+    umaal r6, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r0, [sp, #144]
+    ldr r8, [r5, #36]
+    str r1, [sp, #404]
+    umaal r6, r0, r8, r2
+    umaal r0, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r1, [sp, #152]
+    ldr r8, [r5, #40]
+    str r6, [sp, #408]
+    umaal r0, r1, r8, r2
+    umaal r1, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r6, [sp, #160]
+    ldr r8, [r5, #44]
+    str r0, [sp, #412]
+    umaal r1, r6, r8, r2
+    umaal r6, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r0, [sp, #164]
+    ldr r8, [r5, #48]
+    str r1, [sp, #416]
+    umaal r6, r0, r8, r2
+    umaal r0, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r1, [sp, #232]
+    ldr r8, [r5, #52]
+    str r6, [sp, #420]
+    umaal r0, r1, r8, r2
+    umaal r1, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r6, [sp, #168]
+    ldr r8, [r5, #56]
+    str r0, [sp, #424]
+    umaal r1, r6, r8, r2
+    umaal r6, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r0, [sp, #176]
+    ldr r8, [r5, #60]
+    str r1, [sp, #428]
+    umaal r6, r0, r8, r2
+    umaal r0, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r1, [sp, #184]
+    ldr r8, [r5, #64]
+    str r6, [sp, #432]
+    umaal r0, r1, r8, r2
+    umaal r1, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r6, [sp, #188]
+    ldr r8, [r5, #68]
+    str r0, [sp, #436]
+    umaal r1, r6, r8, r2
+    umaal r6, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r0, [sp, #252]
+    ldr r8, [r5, #72]
+    str r1, [sp, #440]
+    umaal r6, r0, r8, r2
+    umaal r0, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r1, [sp, #192]
+    ldr r8, [r5, #76]
+    str r6, [sp, #444]
+    umaal r0, r1, r8, r2
+    umaal r1, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r6, [sp, #196]
+    ldr r8, [r5, #80]
+    str r0, [sp, #448]
+    umaal r1, r6, r8, r2
+    umaal r6, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r0, [sp, #68]
+    ldr r8, [r5, #84]
+    str r1, [sp, #452]
+    umaal r6, r0, r8, r2
+    umaal r0, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r1, [sp, #72]
+    ldr r8, [r5, #88]
+    str r6, [sp, #456]
+    umaal r0, r1, r8, r2
+    umaal r1, r7, r8, r3
+    umaal r7, r11, r8, r12
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    ldr r6, [sp, #76]
+    ldr r8, [r5, #92]
+    str r0, [sp, #460]
+    umaal r1, r6, r8, r2
+    str r1, [sp, #464]
+    umaal r6, r7, r8, r3
+    str r6, [sp, #468]
+    umaal r7, r11, r8, r12
+    str r7, [sp, #472]
+    umaal r11, r10, r8, lr
+    umaal r10, r9, r8, r4
+    /* 24 rows past 5 cached limbs, into words 5 to 33. */
+    ldr r0, [sp, #392]
+    str r10, [sp, #392]
+    mov.w r1, #0x0
+    ldr r2, [r5, #0]
+    ldr r3, [sp, #348]
+    str r9, [sp, #348]
+    umaal r0, r1, r2, r3                /* q11[5], _ */
+    ldr r12, [sp, #396]
+    ldr lr, [sp, #352]
+    str r0, [sp, #352]
+    umaal r1, r12, r2, lr
+    ldr r0, [sp, #400]
+    ldr r4, [sp, #296]
+    ldr r6, [r5, #4]
     ldr r7, [sp, #408]
-    str r3, [sp, #596]
-    umaal r12, r2, r7, lr
-    umaal r2, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
-    umaal r10, r8, r7, r9
-    ldr r3, [sp, #612]
-    ldr r7, [sp, #412]
-    str r12, [sp, #600]
-    umaal r2, r3, r7, lr
-    umaal r3, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
-    umaal r10, r8, r7, r9
-    ldr r12, [sp, #616]
-    ldr r7, [sp, #416]
-    str r2, [sp, #604]
-    umaal r3, r12, r7, lr
-    umaal r12, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
-    umaal r10, r8, r7, r9
-    ldr r2, [sp, #620]
-    ldr r7, [sp, #420]
-    str r3, [sp, #608]
-    umaal r12, r2, r7, lr
-    umaal r2, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
-    umaal r10, r8, r7, r9
-    ldr r3, [sp, #624]
-    ldr r7, [sp, #424]
-    str r12, [sp, #612]
-    umaal r2, r3, r7, lr
-    umaal r3, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
-    umaal r10, r8, r7, r9
-    ldr r12, [sp, #628]
-    ldr r7, [sp, #428]
-    str r2, [sp, #616]
-    umaal r3, r12, r7, lr
-    umaal r12, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
-    umaal r10, r8, r7, r9
+    ldr r8, [sp, #304]
+    ldr r9, [sp, #404]
+    ldr r10, [sp, #300]
+    str r11, [sp, #296]
+    umaal r12, r0, r2, r4
+    umaal r0, r9, r2, r10
+    umaal r9, r7, r2, r8
+    mov.w r2, #0x0
+    umaal r1, r2, r6, r3                /* q11[6], _ */
+    umaal r2, r12, r6, lr
+    umaal r12, r0, r6, r4
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    mov.w r6, #0x0
+    ldr r11, [r5, #8]
+    str r1, [sp, #300]
+    umaal r2, r6, r11, r3               /* q11[7], _ */
+    umaal r6, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    mov.w r1, #0x0
+    ldr r11, [r5, #12]
+    str r2, [sp, #304]
+    umaal r6, r1, r11, r3               /* q11[8], _ */
+    umaal r1, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    mov.w r2, #0x0
+    ldr r11, [r5, #16]
+    str r6, [sp, #396]
+    umaal r1, r2, r11, r3               /* q11[9], _ */
+    umaal r2, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r6, [sp, #412]
+    ldr r11, [r5, #20]
+    str r1, [sp, #400]
+    umaal r2, r6, r11, r3
+    umaal r6, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r1, [sp, #416]
+    ldr r11, [r5, #24]
+    str r2, [sp, #404]
+    umaal r6, r1, r11, r3
+    umaal r1, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r2, [sp, #420]
+    ldr r11, [r5, #28]
+    str r6, [sp, #408]
+    umaal r1, r2, r11, r3
+    umaal r2, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r6, [sp, #424]
+    ldr r11, [r5, #32]
+    str r1, [sp, #412]
+    umaal r2, r6, r11, r3
+    umaal r6, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r1, [sp, #428]
+    ldr r11, [r5, #36]
+    str r2, [sp, #416]
+    umaal r6, r1, r11, r3
+    umaal r1, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
     ldr r2, [sp, #432]
-    umaal r12, r1, r2, lr
-    umaal r1, r4, r2, r5
-    umaal r4, r0, r2, r6
-    umaal r0, r10, r2, r11
-    umaal r10, r8, r2, r9
-    ldr r2, [sp, #632]
-    ldr r7, [sp, #436]
-    str r12, [sp, #620]
-    umaal r1, r2, r7, lr
-    umaal r2, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
+    ldr r11, [r5, #40]
+    str r6, [sp, #420]
+    umaal r1, r2, r11, r3
+    umaal r2, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r6, [sp, #436]
+    ldr r11, [r5, #44]
+    str r1, [sp, #424]
+    umaal r2, r6, r11, r3
+    umaal r6, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r1, [sp, #440]
+    ldr r11, [r5, #48]
+    str r2, [sp, #428]
+    umaal r6, r1, r11, r3
+    umaal r1, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r2, [sp, #444]
+    ldr r11, [r5, #52]
+    str r6, [sp, #432]
+    umaal r1, r2, r11, r3
+    umaal r2, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r6, [sp, #448]
+    ldr r11, [r5, #56]
+    str r1, [sp, #436]
+    umaal r2, r6, r11, r3
+    umaal r6, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r1, [sp, #452]
+    ldr r11, [r5, #60]
+    str r2, [sp, #440]
+    umaal r6, r1, r11, r3
+    umaal r1, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r2, [sp, #456]
+    ldr r11, [r5, #64]
+    str r6, [sp, #444]
+    umaal r1, r2, r11, r3
+    umaal r2, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r6, [sp, #460]
+    ldr r11, [r5, #68]
+    str r1, [sp, #448]
+    umaal r2, r6, r11, r3
+    umaal r6, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r1, [sp, #464]
+    ldr r11, [r5, #72]
+    str r2, [sp, #452]
+    umaal r6, r1, r11, r3
+    umaal r1, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r2, [sp, #468]
+    ldr r11, [r5, #76]
+    str r6, [sp, #456]
+    umaal r1, r2, r11, r3
+    umaal r2, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r6, [sp, #472]
+    ldr r11, [r5, #80]
+    str r1, [sp, #460]
+    umaal r2, r6, r11, r3
+    umaal r6, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r1, [sp, #296]
+    ldr r11, [r5, #84]
+    str r2, [sp, #296]
+    umaal r6, r1, r11, r3
+    umaal r1, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r2, [sp, #392]
+    ldr r11, [r5, #88]
+    str r6, [sp, #392]
+    umaal r1, r2, r11, r3
+    umaal r2, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r6, [sp, #348]
+    ldr r11, [r5, #92]
+    str r1, [sp, #348]
+    umaal r2, r6, r11, r3
+    str r2, [sp, #464]
+    umaal r6, r12, r11, lr
+    str r6, [sp, #468]
+    umaal r12, r0, r11, r4
+    str r12, [sp, #472]
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    /* 24 rows past 5 cached limbs, into words 10 to 38. */
+    ldr r1, [sp, #404]
+    str r9, [sp, #404]
+    mov.w r2, #0x0
+    ldr r3, [r5, #0]
+    ldr r12, [sp, #308]
+    str r7, [sp, #308]
+    umaal r1, r2, r3, r12               /* q11[10], _ */
+    ldr lr, [sp, #408]
+    ldr r4, [sp, #312]
+    str r1, [sp, #312]
+    umaal r2, lr, r3, r4
+    ldr r1, [sp, #412]
+    ldr r6, [sp, #316]
+    ldr r7, [r5, #4]
+    ldr r8, [sp, #420]
+    ldr r9, [sp, #324]
+    ldr r10, [sp, #416]
+    ldr r11, [sp, #320]
+    str r0, [sp, #316]
+    umaal lr, r1, r3, r6
+    umaal r1, r10, r3, r11
+    umaal r10, r8, r3, r9
+    mov.w r0, #0x0
+    umaal r2, r0, r7, r12
+    umaal r0, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r12, [sp, #636]
-    ldr r7, [sp, #440]
-    str r1, [sp, #624]
-    umaal r2, r12, r7, lr
-    umaal r12, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
+    mov.w r3, #0x0
+    ldr r7, [r5, #8]
+    str r2, [sp, #320]
+    umaal r0, r3, r7, r12
+    umaal r3, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r1, [sp, #488]
-    ldr r7, [sp, #444]
-    str r2, [sp, #488]
-    umaal r12, r1, r7, lr
-    umaal r1, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
+    mov.w r2, #0x0
+    ldr r7, [r5, #12]
+    str r0, [sp, #324]
+    umaal r3, r2, r7, r12
+    umaal r2, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r2, [sp, #476]
-    ldr r7, [sp, #448]
-    str r12, [sp, #476]
-    umaal r1, r2, r7, lr
-    umaal r2, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
+    mov.w r0, #0x0
+    ldr r7, [r5, #16]
+    str r3, [sp, #408]
+    umaal r2, r0, r7, r12
+    umaal r0, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r12, [sp, #484]
-    ldr r7, [sp, #452]
-    str r1, [sp, #484]
-    umaal r2, r12, r7, lr
-    umaal r12, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
+    ldr r3, [sp, #424]
+    ldr r7, [r5, #20]
+    str r2, [sp, #412]
+    umaal r0, r3, r7, r12
+    umaal r3, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r1, [sp, #640]
-    ldr r7, [sp, #456]
-    str r2, [sp, #628]
-    umaal r12, r1, r7, lr
-    umaal r1, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
+    ldr r2, [sp, #428]
+    ldr r7, [r5, #24]
+    str r0, [sp, #416]
+    umaal r3, r2, r7, r12
+    umaal r2, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r2, [sp, #644]
-    ldr r7, [sp, #460]
-    str r12, [sp, #632]
-    umaal r1, r2, r7, lr
-    umaal r2, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
+    ldr r0, [sp, #432]
+    ldr r7, [r5, #28]
+    str r3, [sp, #420]
+    umaal r2, r0, r7, r12
+    umaal r0, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r12, [sp, #648]
-    ldr r7, [sp, #464]
-    str r1, [sp, #636]
-    umaal r2, r12, r7, lr
-    umaal r12, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
+    ldr r3, [sp, #436]
+    ldr r7, [r5, #32]
+    str r2, [sp, #424]
+    umaal r0, r3, r7, r12
+    umaal r3, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r1, [sp, #504]
-    ldr r7, [sp, #468]
-    str r2, [sp, #504]
-    umaal r12, r1, r7, lr
-    umaal r1, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
+    ldr r2, [sp, #440]
+    ldr r7, [r5, #36]
+    str r0, [sp, #428]
+    umaal r3, r2, r7, r12
+    umaal r2, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r2, [sp, #584]
-    ldr r7, [sp, #472]
-    str r12, [sp, #584]
-    umaal r1, r2, r7, lr
-    umaal r2, r4, r7, r5
-    umaal r4, r0, r7, r6
-    umaal r0, r10, r7, r11
+    ldr r0, [sp, #444]
+    ldr r7, [r5, #40]
+    str r3, [sp, #432]
+    umaal r2, r0, r7, r12
+    umaal r0, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r12, [sp, #496]
-    ldr r7, [sp, #0]
-    str r1, [sp, #496]
-    umaal r2, r12, r7, lr
-    str r2, [sp, #640]
-    umaal r12, r4, r7, r5
-    str r12, [sp, #644]
-    umaal r4, r0, r7, r6
-    str r4, [sp, #648]
-    umaal r0, r10, r7, r11
+    ldr r3, [sp, #448]
+    ldr r7, [r5, #44]
+    str r2, [sp, #436]
+    umaal r0, r3, r7, r12
+    umaal r3, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r2, [sp, #452]
+    ldr r7, [r5, #48]
+    str r0, [sp, #440]
+    umaal r3, r2, r7, r12
+    umaal r2, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r0, [sp, #456]
+    ldr r7, [r5, #52]
+    str r3, [sp, #444]
+    umaal r2, r0, r7, r12
+    umaal r0, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #460]
+    ldr r7, [r5, #56]
+    str r2, [sp, #448]
+    umaal r0, r3, r7, r12
+    umaal r3, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r2, [sp, #296]
+    ldr r7, [r5, #60]
+    str r0, [sp, #296]
+    umaal r3, r2, r7, r12
+    umaal r2, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r0, [sp, #392]
+    ldr r7, [r5, #64]
+    str r3, [sp, #392]
+    umaal r2, r0, r7, r12
+    umaal r0, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #348]
+    ldr r7, [r5, #68]
+    str r2, [sp, #348]
+    umaal r0, r3, r7, r12
+    umaal r3, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r2, [sp, #464]
+    ldr r7, [r5, #72]
+    str r0, [sp, #452]
+    umaal r3, r2, r7, r12
+    umaal r2, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r0, [sp, #468]
+    ldr r7, [r5, #76]
+    str r3, [sp, #456]
+    umaal r2, r0, r7, r12
+    umaal r0, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #472]
+    ldr r7, [r5, #80]
+    str r2, [sp, #460]
+    umaal r0, r3, r7, r12
+    umaal r3, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r2, [sp, #316]
+    ldr r7, [r5, #84]
+    str r0, [sp, #316]
+    umaal r3, r2, r7, r12
+    umaal r2, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r0, [sp, #404]
+    ldr r7, [r5, #88]
+    str r3, [sp, #404]
+    umaal r2, r0, r7, r12
+    umaal r0, lr, r7, r4
+    umaal lr, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #308]
+    ldr r7, [r5, #92]
+    str r2, [sp, #308]
+    umaal r0, r3, r7, r12
+    str r0, [sp, #464]
+    umaal r3, lr, r7, r4
+    str r3, [sp, #468]
+    umaal lr, r1, r7, r6
+    str lr, [sp, #472]
+    umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
     /* 24 rows past 5 cached limbs, into words 15 to 43. */
-    ldr r1, [sp, #596]
-    str r10, [sp, #596]
+    ldr r0, [sp, #416]
+    str r10, [sp, #416]
     mov.w r2, #0x0
+    ldr r3, [r5, #0]
+    ldr r12, [sp, #328]
+    str r8, [sp, #328]
+    umaal r0, r2, r3, r12
+    ldr lr, [sp, #420]
+    ldr r4, [sp, #332]
+    str r0, [sp, #332]
+    umaal r2, lr, r3, r4
+    ldr r0, [sp, #424]
+    ldr r6, [sp, #356]
+    ldr r7, [r5, #4]
+    ldr r8, [sp, #432]
+    ldr r9, [sp, #336]
+    ldr r10, [sp, #428]
+    ldr r11, [sp, #360]
+    str r1, [sp, #336]
+    umaal lr, r0, r3, r6
+    umaal r0, r10, r3, r11
+    umaal r10, r8, r3, r9
+    mov.w r1, #0x0
+    umaal r2, r1, r7, r12
+    umaal r1, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    mov.w r3, #0x0
+    ldr r7, [r5, #8]
+    str r2, [sp, #356]
+    umaal r1, r3, r7, r12
+    umaal r3, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    mov.w r2, #0x0
+    ldr r7, [r5, #12]
+    str r1, [sp, #360]
+    umaal r3, r2, r7, r12
+    umaal r2, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    mov.w r1, #0x0
+    ldr r7, [r5, #16]
+    str r3, [sp, #420]
+    umaal r2, r1, r7, r12
+    umaal r1, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #436]
+    ldr r7, [r5, #20]
+    str r2, [sp, #424]
+    umaal r1, r3, r7, r12
+    umaal r3, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r2, [sp, #440]
+    ldr r7, [r5, #24]
+    str r1, [sp, #428]
+    umaal r3, r2, r7, r12
+    umaal r2, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r1, [sp, #444]
+    ldr r7, [r5, #28]
+    str r3, [sp, #432]
+    umaal r2, r1, r7, r12
+    umaal r1, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #448]
+    ldr r7, [r5, #32]
+    str r2, [sp, #436]
+    umaal r1, r3, r7, r12
+    umaal r3, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r2, [sp, #296]
+    ldr r7, [r5, #36]
+    str r1, [sp, #296]
+    umaal r3, r2, r7, r12
+    umaal r2, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r1, [sp, #392]
+    ldr r7, [r5, #40]
+    str r3, [sp, #392]
+    umaal r2, r1, r7, r12
+    umaal r1, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #348]
+    ldr r7, [r5, #44]
+    str r2, [sp, #348]
+    umaal r1, r3, r7, r12
+    umaal r3, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r2, [sp, #452]
+    ldr r7, [r5, #48]
+    str r1, [sp, #440]
+    umaal r3, r2, r7, r12
+    umaal r2, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r1, [sp, #456]
+    ldr r7, [r5, #52]
+    str r3, [sp, #444]
+    umaal r2, r1, r7, r12
+    umaal r1, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #460]
+    ldr r7, [r5, #56]
+    str r2, [sp, #448]
+    umaal r1, r3, r7, r12
+    umaal r3, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r2, [sp, #316]
+    ldr r7, [r5, #60]
+    str r1, [sp, #316]
+    umaal r3, r2, r7, r12
+    umaal r2, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r1, [sp, #404]
+    ldr r7, [r5, #64]
+    str r3, [sp, #404]
+    umaal r2, r1, r7, r12
+    umaal r1, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #308]
+    ldr r7, [r5, #68]
+    str r2, [sp, #308]
+    umaal r1, r3, r7, r12
+    umaal r3, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r2, [sp, #464]
+    ldr r7, [r5, #72]
+    str r1, [sp, #452]
+    umaal r3, r2, r7, r12
+    umaal r2, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r1, [sp, #468]
+    ldr r7, [r5, #76]
+    str r3, [sp, #456]
+    umaal r2, r1, r7, r12
+    umaal r1, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #472]
+    ldr r7, [r5, #80]
+    str r2, [sp, #460]
+    umaal r1, r3, r7, r12
+    umaal r3, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r2, [sp, #336]
+    ldr r7, [r5, #84]
+    str r1, [sp, #336]
+    umaal r3, r2, r7, r12
+    umaal r2, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r1, [sp, #416]
+    ldr r7, [r5, #88]
+    str r3, [sp, #416]
+    umaal r2, r1, r7, r12
+    umaal r1, lr, r7, r4
+    umaal lr, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #328]
+    ldr r7, [r5, #92]
+    str r2, [sp, #328]
+    umaal r1, r3, r7, r12
+    umaal r3, lr, r7, r4
+    umaal lr, r0, r7, r6
+    str lr, [sp, #464]
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    /* 24 rows past 4 cached limbs, into words 20 to 47. */
+    ldr r2, [sp, #428]
+    str r10, [sp, #428]
+    mov.w r12, #0x0
+    ldr lr, [r5, #0]
+    ldr r4, [sp, #340]
+    str r8, [sp, #340]
+    umaal r2, r12, lr, r4
+    ldr r6, [sp, #432]
+    ldr r7, [sp, #344]
+    str r2, [sp, #344]
+    umaal r12, r6, lr, r7
+    ldr r2, [sp, #436]
+    ldr r8, [sp, #364]
+    ldr r9, [r5, #4]
+    ldr r10, [sp, #296]
+    ldr r11, [sp, #368]
+    str r0, [sp, #296]
+    umaal r6, r2, lr, r8
+    umaal r2, r10, lr, r11
+    mov.w r0, #0x0
+    umaal r12, r0, r9, r4
+    umaal r0, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    mov.w lr, #0x0
+    ldr r9, [r5, #8]
+    str r12, [sp, #364]
+    umaal r0, lr, r9, r4
+    umaal lr, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    mov.w r12, #0x0
+    ldr r9, [r5, #12]
+    str r0, [sp, #368]
+    umaal lr, r12, r9, r4
+    umaal r12, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    ldr r0, [sp, #392]
+    ldr r9, [r5, #16]
+    str lr, [sp, #392]
+    umaal r12, r0, r9, r4
+    umaal r0, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    ldr lr, [sp, #348]
+    ldr r9, [r5, #20]
+    str r12, [sp, #348]
+    umaal r0, lr, r9, r4
+    umaal lr, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    ldr r12, [sp, #440]
+    ldr r9, [r5, #24]
+    str r0, [sp, #432]
+    umaal lr, r12, r9, r4
+    umaal r12, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    ldr r0, [sp, #444]
+    ldr r9, [r5, #28]
+    str lr, [sp, #436]
+    umaal r12, r0, r9, r4
+    umaal r0, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    ldr lr, [sp, #448]
+    ldr r9, [r5, #32]
+    str r12, [sp, #440]
+    umaal r0, lr, r9, r4
+    umaal lr, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    ldr r12, [sp, #316]
+    ldr r9, [r5, #36]
+    str r0, [sp, #316]
+    umaal lr, r12, r9, r4
+    umaal r12, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    ldr r0, [sp, #404]
+    ldr r9, [r5, #40]
+    str lr, [sp, #404]
+    umaal r12, r0, r9, r4
+    umaal r0, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    ldr lr, [sp, #308]
+    ldr r9, [r5, #44]
+    str r12, [sp, #308]
+    umaal r0, lr, r9, r4
+    umaal lr, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    ldr r12, [sp, #452]
+    ldr r9, [r5, #48]
+    str r0, [sp, #444]
+    umaal lr, r12, r9, r4
+    umaal r12, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    ldr r0, [sp, #456]
+    ldr r9, [r5, #52]
+    str lr, [sp, #448]
+    umaal r12, r0, r9, r4
+    umaal r0, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    ldr lr, [sp, #460]
+    ldr r9, [r5, #56]
+    str r12, [sp, #452]
+    umaal r0, lr, r9, r4
+    umaal lr, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    ldr r12, [sp, #336]
+    ldr r9, [r5, #60]
+    str r0, [sp, #336]
+    umaal lr, r12, r9, r4
+    umaal r12, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    ldr r0, [sp, #416]
+    ldr r9, [r5, #64]
+    str lr, [sp, #416]
+    umaal r12, r0, r9, r4
+    umaal r0, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    ldr lr, [sp, #328]
+    ldr r9, [r5, #68]
+    str r12, [sp, #328]
+    umaal r0, lr, r9, r4
+    umaal lr, r6, r9, r7
+    umaal r6, r2, r9, r8
+    umaal r2, r10, r9, r11
+    ldr r12, [r5, #72]
+    str r0, [sp, #456]
+    umaal lr, r1, r12, r4
+    umaal r1, r6, r12, r7
+    umaal r6, r2, r12, r8
+    umaal r2, r10, r12, r11
+    ldr r0, [r5, #76]
+    str lr, [sp, #460]
+    umaal r1, r3, r0, r4
+    umaal r3, r6, r0, r7
+    umaal r6, r2, r0, r8
+    umaal r2, r10, r0, r11
+    ldr r0, [sp, #464]
+    ldr r12, [r5, #80]
+    str r1, [sp, #464]
+    umaal r3, r0, r12, r4
+    umaal r0, r6, r12, r7
+    umaal r6, r2, r12, r8
+    umaal r2, r10, r12, r11
+    ldr r1, [sp, #296]
+    ldr r12, [r5, #84]
+    str r3, [sp, #296]
+    umaal r0, r1, r12, r4
+    umaal r1, r6, r12, r7
+    umaal r6, r2, r12, r8
+    umaal r2, r10, r12, r11
+    ldr r3, [sp, #428]
+    ldr r12, [r5, #88]
+    str r0, [sp, #428]
+    umaal r1, r3, r12, r4
+    umaal r3, r6, r12, r7
+    umaal r6, r2, r12, r8
+    umaal r2, r10, r12, r11
+    ldr r0, [sp, #340]
+    ldr r12, [r5, #92]
+    str r1, [sp, #340]
+    umaal r3, r0, r12, r4
+    str r3, [sp, #468]
+    umaal r0, r6, r12, r7
+    str r0, [sp, #472]
+    umaal r6, r2, r12, r8
+    umaal r2, r10, r12, r11
+    /* Clear words 0 to 4 with a multiple of the modulus. */
+    ldr r0, [sp, #320]
+    str r2, [sp, #320]
+    mov.w r1, #0x0
+    movw r2, #0x0
+    movt r2, #0xeeb0
+    str r10, [sp, #476]
+    ldr r3, [sp, #372]
+    str r2, [sp, #372]
+    umaal r0, r1, r2, r3                /* q11[11], _ */
+    ldr r12, [sp, #324]
+    ldr lr, [sp, #376]
+    str r0, [sp, #324]
+    umaal r1, r12, r2, lr
+    ldr r0, [sp, #408]
+    ldr r4, [sp, #380]
+    movw r5, #0x78a8
+    movt r5, #0x49f8
+    ldr r7, [sp, #332]
+    ldr r8, [sp, #388]
+    ldr r9, [sp, #412]
+    ldr r10, [sp, #384]
+    str r6, [sp, #332]
+    umaal r12, r0, r2, r4
+    umaal r0, r9, r2, r10
+    umaal r9, r7, r2, r8
+    mov.w r2, #0x0
+    str r5, [sp, #376]
+    umaal r1, r2, r5, r3                /* q11[12], _ */
+    umaal r2, r12, r5, lr
+    umaal r12, r0, r5, r4
+    umaal r0, r9, r5, r10
+    umaal r9, r7, r5, r8
+    mov.w r5, #0x0
+    movw r6, #0x9685
+    movt r6, #0xe3ec
+    str r1, [sp, #380]
+    str r6, [sp, #384]
+    umaal r2, r5, r6, r3                /* q11[13], _ */
+    umaal r5, r12, r6, lr
+    umaal r12, r0, r6, r4
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    mov.w r1, #0x0
+    movw r6, #0xcc76
+    movt r6, #0x13f7
+    str r2, [sp, #388]
+    str r6, [sp, #408]
+    umaal r5, r1, r6, r3                /* q11[14], _ */
+    umaal r1, r12, r6, lr
+    umaal r12, r0, r6, r4
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    mov.w r2, #0x0
+    movw r6, #0x9b1a
+    movt r6, #0xda95
+    str r5, [sp, #412]
+    str r6, [sp, #480]
+    umaal r1, r2, r6, r3                /* q11[15], _ */
+    umaal r2, r12, r6, lr
+    umaal r12, r0, r6, r4
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    ldr r5, [sp, #356]
+    movw r6, #0xe876
+    movt r6, #0xd6eb
+    str r1, [sp, #356]
+    umaal r2, r5, r6, r3
+    umaal r5, r12, r6, lr
+    umaal r12, r0, r6, r4
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    ldr r1, [sp, #360]
+    movw r11, #0x9867
+    movt r11, #0x84e
+    str r6, [sp, #360]
+    str r11, [sp, #484]
+    umaal r5, r1, r11, r3
+    umaal r1, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r6, [sp, #420]
+    movw r11, #0x5748
+    movt r11, #0x5cb2
+    str r5, [sp, #420]
+    str r11, [sp, #488]
+    umaal r1, r6, r11, r3
+    umaal r6, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r5, [sp, #424]
+    movw r11, #0xb504
+    movt r11, #0x8562
+    str r1, [sp, #424]
+    str r11, [sp, #492]
+    umaal r6, r5, r11, r3
+    umaal r5, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r1, [sp, #344]
+    movw r11, #0xdc66
+    movt r11, #0x97ba
+    str r6, [sp, #344]
+    str r11, [sp, #496]
+    umaal r5, r1, r11, r3
+    umaal r1, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r6, [sp, #364]
+    movw r11, #0x909f
+    movt r11, #0xe12
+    str r5, [sp, #364]
+    str r11, [sp, #500]
+    umaal r1, r6, r11, r3
+    umaal r6, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r5, [sp, #368]
+    movw r11, #0xf71c
+    movt r11, #0xd541
+    str r1, [sp, #368]
+    str r11, [sp, #504]
+    umaal r6, r5, r11, r3
+    umaal r5, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r1, [sp, #392]
+    str r6, [sp, #392]
+    movw r6, #0x6fe5
+    umaal r5, r1, r6, r3
+    umaal r1, r12, r6, lr
+    str r1, [sp, #508]
+    umaal r12, r0, r6, r4
+    str r12, [sp, #512]
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    /* Clear words 5 to 9 with a multiple of the modulus. */
+    mov.w r1, #0x0
+    ldr r3, [sp, #372]
+    ldr r12, [sp, #352]
+    str r9, [sp, #352]
+    umaal r2, r1, r3, r12               /* q11[16], _ */
+    ldr lr, [sp, #420]
+    ldr r4, [sp, #300]
+    str r2, [sp, #300]
+    umaal r1, lr, r3, r4
+    ldr r2, [sp, #424]
+    ldr r6, [sp, #304]
+    str r7, [sp, #304]
+    umaal lr, r2, r3, r6
+    ldr r7, [sp, #344]
+    ldr r8, [sp, #396]
+    ldr r9, [sp, #376]
+    ldr r10, [sp, #364]
+    ldr r11, [sp, #400]
+    str r0, [sp, #344]
+    umaal r2, r7, r3, r8
+    umaal r7, r10, r3, r11
+    mov.w r0, #0x0
+    umaal r1, r0, r9, r12               /* q11[17], _ */
+    umaal r0, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    mov.w r3, #0x0
+    ldr r9, [sp, #384]
+    str r1, [sp, #364]
+    umaal r0, r3, r9, r12               /* q11[18], _ */
+    umaal r3, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    mov.w r1, #0x0
+    ldr r9, [sp, #408]
+    str r0, [sp, #396]
+    umaal r3, r1, r9, r12               /* q11[19], _ */
+    umaal r1, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    mov.w r0, #0x0
+    ldr r9, [sp, #480]
+    str r3, [sp, #400]
+    umaal r1, r0, r9, r12               /* q11[20], _ */
+    umaal r0, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    ldr r3, [sp, #368]
+    ldr r9, [sp, #360]
+    str r1, [sp, #368]
+    umaal r0, r3, r9, r12
+    umaal r3, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    ldr r1, [sp, #392]
+    ldr r9, [sp, #484]
+    str r0, [sp, #392]
+    umaal r3, r1, r9, r12
+    umaal r1, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    ldr r0, [sp, #488]
+    umaal r1, r5, r0, r12
+    umaal r5, lr, r0, r4
+    umaal lr, r2, r0, r6
+    umaal r2, r7, r0, r8
+    umaal r7, r10, r0, r11
+    ldr r0, [sp, #508]
+    ldr r9, [sp, #492]
+    str r1, [sp, #420]
+    umaal r5, r0, r9, r12
+    umaal r0, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    ldr r1, [sp, #512]
+    ldr r9, [sp, #496]
+    str r5, [sp, #424]
+    umaal r0, r1, r9, r12
+    umaal r1, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    ldr r5, [sp, #344]
+    ldr r9, [sp, #500]
+    str r0, [sp, #344]
+    umaal r1, r5, r9, r12
+    umaal r5, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    ldr r0, [sp, #352]
+    ldr r9, [sp, #504]
+    str r1, [sp, #352]
+    umaal r5, r0, r9, r12
+    umaal r0, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    ldr r1, [sp, #304]
+    str r5, [sp, #304]
+    movw r5, #0x6fe5
+    umaal r0, r1, r5, r12
+    str r0, [sp, #508]
+    umaal r1, lr, r5, r4
+    str r1, [sp, #512]
+    umaal lr, r2, r5, r6
+    str lr, [sp, #516]
+    umaal r2, r7, r5, r8
+    umaal r7, r10, r5, r11
+    /* Clear words 10 to 14 with a multiple of the modulus. */
+    ldr r0, [sp, #392]
+    str r7, [sp, #392]
+    mov.w r1, #0x0
+    ldr r12, [sp, #372]
+    ldr lr, [sp, #312]
+    str r10, [sp, #520]
+    umaal r0, r1, r12, lr               /* q11[21], _ */
+    ldr r4, [sp, #324]
+    str r0, [sp, #324]
+    umaal r1, r3, r12, r4
+    ldr r0, [sp, #420]
+    ldr r5, [sp, #380]
+    ldr r6, [sp, #376]
+    ldr r7, [sp, #344]
+    ldr r8, [sp, #412]
+    ldr r9, [sp, #424]
+    ldr r10, [sp, #388]
+    str r2, [sp, #344]
+    umaal r3, r0, r12, r5
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    mov.w r2, #0x0
+    umaal r1, r2, r6, lr                /* q11[22], _ */
+    umaal r2, r3, r6, r4
+    umaal r3, r0, r6, r5
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    mov.w r12, #0x0
+    ldr r6, [sp, #384]
+    str r1, [sp, #380]
+    umaal r2, r12, r6, lr               /* q11[23], _ */
+    umaal r12, r3, r6, r4
+    umaal r3, r0, r6, r5
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    ldr r1, [sp, #348]
+    ldr r6, [sp, #408]
+    ldr r11, [sp, #80]
+    str r2, [sp, #348]
+    umaal r12, r1, r6, lr
+    adds.w r2, r12, r11                 /* t12[0] */
+    ldr r12, [sp, #8]
+    umaal r1, r3, r6, r4
+    umaal r3, r0, r6, r5
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    ldr r6, [sp, #432]
+    ldr r11, [sp, #480]
+    str r2, [r12, #0]
+    umaal r1, r6, r11, lr
+    ldr r2, [sp, #84]
+    adcs r1, r2                         /* t12[1] */
+    umaal r6, r3, r11, r4
+    umaal r3, r0, r11, r5
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r2, [sp, #352]
+    ldr lr, [sp, #360]
+    ldr r11, [sp, #312]
+    str r1, [r12, #4]
+    umaal r6, r2, lr, r11
+    umaal r2, r3, lr, r4
+    umaal r3, r0, lr, r5
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    ldr r1, [sp, #304]
+    ldr r12, [sp, #484]
+    umaal r2, r1, r12, r11
+    umaal r1, r3, r12, r4
+    umaal r3, r0, r12, r5
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    ldr r12, [sp, #508]
+    ldr lr, [sp, #488]
+    str r2, [sp, #304]
+    umaal r1, r12, lr, r11
+    umaal r12, r3, lr, r4
+    umaal r3, r0, lr, r5
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    ldr r2, [sp, #512]
+    ldr lr, [sp, #492]
+    str r1, [sp, #312]
+    umaal r12, r2, lr, r11
+    umaal r2, r3, lr, r4
+    umaal r3, r0, lr, r5
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    ldr r1, [sp, #516]
+    ldr lr, [sp, #496]
+    str r12, [sp, #352]
+    umaal r2, r1, lr, r11
+    umaal r1, r3, lr, r4
+    umaal r3, r0, lr, r5
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    ldr r12, [sp, #344]
+    ldr lr, [sp, #500]
+    str r2, [sp, #344]
+    umaal r1, r12, lr, r11
+    umaal r12, r3, lr, r4
+    umaal r3, r0, lr, r5
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    ldr r2, [sp, #392]
+    ldr lr, [sp, #504]
+    str r1, [sp, #388]
+    umaal r12, r2, lr, r11
+    umaal r2, r3, lr, r4
+    umaal r3, r0, lr, r5
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    ldr r1, [sp, #520]
+    str r12, [sp, #392]
+    movw r12, #0x6fe5
+    umaal r2, r1, r12, r11
+    str r2, [sp, #412]
+    umaal r1, r3, r12, r4
+    str r1, [sp, #420]
+    umaal r3, r0, r12, r5
+    str r3, [sp, #424]
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    /* Clear words 15 to 19 with a multiple of the modulus. */
+    ldr r1, [sp, #436]
+    ldr r2, [sp, #372]
+    ldr r3, [sp, #356]
+    str r9, [sp, #432]
+    umaal r6, r1, r2, r3
+    ldr r12, [sp, #88]
+    str r7, [sp, #436]
+    adcs.w r12, r6, r12                 /* t12[2] */
+    ldr lr, [sp, #8]
+    str r0, [sp, #508]
+    ldr r0, [sp, #304]
+    ldr r4, [sp, #300]
+    ldr r5, [sp, #344]
+    ldr r6, [sp, #400]
+    ldr r7, [sp, #352]
+    ldr r8, [sp, #396]
+    ldr r9, [sp, #312]
+    ldr r10, [sp, #364]
+    str r12, [lr, #8]
+    umaal r1, r0, r2, r4
+    umaal r0, r9, r2, r10
+    umaal r9, r7, r2, r8
+    umaal r7, r5, r2, r6
+    ldr r2, [sp, #440]
+    ldr r12, [sp, #376]
+    ldr r11, [sp, #92]
+    umaal r1, r2, r12, r3
+    adcs.w r1, r1, r11                  /* t12[3] */
+    umaal r2, r0, r12, r4
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    umaal r7, r5, r12, r6
+    ldr r3, [sp, #316]
     ldr r12, [sp, #384]
-    ldr lr, [sp, #516]
-    str r8, [sp, #516]
-    umaal r1, r2, r12, lr               /* t9[15], _ */
-    ldr r4, [sp, #600]
-    ldr r5, [sp, #520]
-    str r1, [sp, #520]
-    umaal r2, r4, r12, r5
-    ldr r1, [sp, #604]
-    ldr r6, [sp, #524]
-    ldr r7, [sp, #388]
-    ldr r8, [sp, #612]
-    ldr r9, [sp, #532]
-    ldr r10, [sp, #608]
-    ldr r11, [sp, #528]
-    str r0, [sp, #524]
+    ldr r11, [sp, #356]
+    str r1, [lr, #12]
+    umaal r2, r3, r12, r11
+    ldr r1, [sp, #12]
+    adcs.w r1, r2, r1                   /* t12[4] */
+    umaal r3, r0, r12, r4
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    umaal r7, r5, r12, r6
+    ldr r2, [sp, #404]
+    ldr r12, [sp, #408]
+    ldr r11, [sp, #356]
+    str r1, [lr, #16]
+    umaal r3, r2, r12, r11
+    ldr r1, [sp, #16]
+    adcs.w r1, r3, r1                   /* t12[5] */
+    umaal r2, r0, r12, r4
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    umaal r7, r5, r12, r6
+    ldr r3, [sp, #308]
+    ldr r12, [sp, #480]
+    ldr r11, [sp, #356]
+    str r1, [lr, #20]
+    umaal r2, r3, r12, r11
+    ldr r1, [sp, #20]
+    adcs.w r1, r2, r1                   /* t12[6] */
+    umaal r3, r0, r12, r4
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    umaal r7, r5, r12, r6
+    ldr r2, [sp, #388]
+    ldr r12, [sp, #360]
+    ldr r11, [sp, #356]
+    str r1, [lr, #24]
+    umaal r3, r2, r12, r11
+    umaal r2, r0, r12, r4
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    umaal r7, r5, r12, r6
+    ldr r1, [sp, #392]
+    ldr r12, [sp, #484]
+    umaal r2, r1, r12, r11
+    umaal r1, r0, r12, r4
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    umaal r7, r5, r12, r6
+    ldr r12, [sp, #412]
+    ldr lr, [sp, #488]
+    str r2, [sp, #300]
+    umaal r1, r12, lr, r11
+    umaal r12, r0, lr, r4
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    umaal r7, r5, lr, r6
+    ldr r2, [sp, #420]
+    ldr lr, [sp, #492]
+    str r1, [sp, #304]
+    umaal r12, r2, lr, r11
+    umaal r2, r0, lr, r4
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    umaal r7, r5, lr, r6
+    ldr r1, [sp, #424]
+    ldr lr, [sp, #496]
+    str r12, [sp, #308]
+    umaal r2, r1, lr, r11
+    umaal r1, r0, lr, r4
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    umaal r7, r5, lr, r6
+    ldr r12, [sp, #508]
+    ldr lr, [sp, #500]
+    str r2, [sp, #312]
+    umaal r1, r12, lr, r11
+    umaal r12, r0, lr, r4
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    umaal r7, r5, lr, r6
+    ldr r2, [sp, #432]
+    ldr lr, [sp, #504]
+    str r1, [sp, #316]
+    umaal r12, r2, lr, r11
+    umaal r2, r0, lr, r4
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    umaal r7, r5, lr, r6
+    ldr r1, [sp, #436]
+    str r12, [sp, #344]
+    movw r12, #0x6fe5
+    umaal r2, r1, r12, r11
+    str r2, [sp, #352]
+    umaal r1, r0, r12, r4
+    str r1, [sp, #356]
+    umaal r0, r9, r12, r10
+    str r0, [sp, #364]
+    umaal r9, r7, r12, r8
+    umaal r7, r5, r12, r6
+    /* Clear words 20 to 23 with a multiple of the modulus. */
+    ldr r0, [sp, #444]
+    ldr r1, [sp, #372]
+    ldr r2, [sp, #368]
+    str r7, [sp, #388]
+    umaal r3, r0, r1, r2
+    ldr r12, [sp, #24]
+    str r5, [sp, #392]
+    adcs.w r3, r3, r12                  /* t12[7] */
+    ldr r12, [sp, #8]
+    str r9, [sp, #396]
+    ldr lr, [sp, #300]
+    ldr r4, [sp, #324]
+    ldr r5, [sp, #28]
+    ldr r6, [sp, #448]
+    ldr r7, [sp, #376]
+    ldr r8, [sp, #308]
+    ldr r9, [sp, #348]
+    ldr r10, [sp, #304]
+    ldr r11, [sp, #380]
+    str r3, [r12, #28]
+    umaal r0, lr, r1, r4
+    umaal lr, r10, r1, r11
+    umaal r10, r8, r1, r9
+    umaal r0, r6, r7, r2
+    adcs r0, r5                         /* t12[8] */
+    umaal r6, lr, r7, r4
+    umaal lr, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r1, [sp, #452]
+    ldr r3, [sp, #384]
+    ldr r5, [sp, #32]
+    str r0, [r12, #32]
+    umaal r6, r1, r3, r2
+    adcs.w r0, r6, r5                   /* t12[9] */
+    umaal r1, lr, r3, r4
+    umaal lr, r10, r3, r11
+    umaal r10, r8, r3, r9
+    ldr r3, [sp, #336]
+    ldr r5, [sp, #408]
+    ldr r6, [sp, #36]
+    str r0, [r12, #36]
+    umaal r1, r3, r5, r2
+    adcs.w r0, r1, r6                   /* t12[10] */
+    umaal r3, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    ldr r1, [sp, #312]
+    ldr r5, [sp, #480]
+    ldr r6, [sp, #416]
+    ldr r7, [sp, #40]
+    str r0, [r12, #40]
+    umaal r3, r1, r5, r2
+    mov.w r0, #0x1
+    umaal r3, r6, r7, r0
+    adcs r2, r3, #0x0                   /* t12[11] */
+    umaal r6, r1, r5, r4
+    umaal r1, r10, r5, r11
+    umaal r10, r8, r5, r9
+    ldr r3, [sp, #360]
+    ldr r5, [sp, #368]
+    str r2, [r12, #44]
+    umaal r6, lr, r3, r5
+    ldr r2, [sp, #316]
+    ldr r5, [sp, #328]
+    ldr r7, [sp, #44]
+    umaal r6, r2, r5, r0
+    adcs.w r5, r6, r7                   /* t12[12] */
+    umaal r2, lr, r3, r4
+    umaal lr, r10, r3, r11
+    umaal r10, r8, r3, r9
+    ldr r3, [sp, #484]
+    ldr r6, [sp, #368]
+    str r5, [r12, #48]
+    umaal r2, r1, r3, r6
+    ldr r5, [sp, #344]
+    ldr r6, [sp, #456]
+    ldr r7, [sp, #48]
+    umaal r2, r5, r6, r0
+    adcs r2, r7                         /* t12[13] */
+    umaal r5, r1, r3, r4
+    umaal r1, r10, r3, r11
+    umaal r10, r8, r3, r9
+    ldr r3, [sp, #488]
+    ldr r6, [sp, #368]
+    str r2, [r12, #52]
+    umaal r5, lr, r3, r6
+    ldr r2, [sp, #352]
+    ldr r6, [sp, #460]
+    ldr r7, [sp, #52]
+    umaal r5, r2, r6, r0
+    adcs r5, r7                         /* t12[14] */
+    umaal r2, lr, r3, r4
+    umaal lr, r10, r3, r11
+    umaal r10, r8, r3, r9
+    ldr r3, [sp, #492]
+    ldr r6, [sp, #368]
+    str r5, [r12, #56]
+    umaal r2, r1, r3, r6
+    ldr r5, [sp, #356]
+    ldr r6, [sp, #464]
+    ldr r7, [sp, #56]
+    umaal r2, r5, r6, r0
+    adcs r2, r7                         /* t12[15] */
+    umaal r5, r1, r3, r4
+    umaal r1, r10, r3, r11
+    umaal r10, r8, r3, r9
+    ldr r3, [sp, #496]
+    ldr r6, [sp, #368]
+    str r2, [r12, #60]
+    umaal r5, lr, r3, r6
+    ldr r2, [sp, #364]
+    ldr r6, [sp, #296]
+    ldr r7, [sp, #60]
+    umaal r5, r2, r6, r0
+    adcs r5, r7                         /* t12[16] */
+    umaal r2, lr, r3, r4
+    umaal lr, r10, r3, r11
+    umaal r10, r8, r3, r9
+    ldr r3, [sp, #500]
+    ldr r6, [sp, #368]
+    str r5, [r12, #64]
+    umaal r2, r1, r3, r6
+    ldr r5, [sp, #396]
+    ldr r6, [sp, #428]
+    ldr r7, [sp, #64]
+    umaal r2, r5, r6, r0
+    adcs r2, r7                         /* t12[17] */
+    umaal r5, r1, r3, r4
+    umaal r1, r10, r3, r11
+    umaal r10, r8, r3, r9
+    ldr r3, [sp, #504]
+    ldr r6, [sp, #368]
+    str r2, [r12, #68]
+    umaal r5, lr, r3, r6
+    ldr r2, [sp, #388]
+    ldr r6, [sp, #340]
+    ldr r7, [sp, #96]
+    umaal r5, r2, r6, r0
+    adcs r5, r7                         /* t12[18] */
+    umaal r2, lr, r3, r4
+    umaal lr, r10, r3, r11
+    umaal r10, r8, r3, r9
+    movw r3, #0x6fe5
+    ldr r6, [sp, #368]
+    str r5, [r12, #72]
+    umaal r2, r1, r3, r6
+    ldr r5, [sp, #392]
+    ldr r6, [sp, #468]
+    ldr r7, [sp, #100]
+    umaal r2, r5, r6, r0
+    adcs r2, r7                         /* t12[19] */
+    umaal r5, r1, r3, r4
+    ldr r4, [sp, #472]
+    ldr r6, [sp, #104]
+    str r2, [r12, #76]
+    umaal r5, lr, r4, r0
+    adcs.w r2, r5, r6                   /* t12[20] */
+    umaal lr, r1, r3, r11
+    ldr r4, [sp, #332]
+    ldr r5, [sp, #132]
+    str r2, [r12, #80]
+    umaal lr, r10, r4, r0
+    adcs.w r2, lr, r5                   /* t12[21] */
+    umaal r10, r1, r3, r9
+    ldr r3, [sp, #320]
+    ldr lr, [sp, #4]
+    str r2, [r12, #84]
+    umaal r10, r8, r3, r0
+    adcs.w r2, r10, lr                  /* t12[22] */
+    ldr r3, [sp, #476]
+    ldr lr, [sp, #148]
+    str r2, [r12, #88]
+    umaal r8, r1, r3, r0
+    adc r0, r8, lr                      /* t12[23] */
+
+    /* Imaginary part: add a1 * (b0 + b1). */
+
+    /* Multiply, and reduce by Montgomery's method. */
+    /* claim: t14[0:24]*2^768 = a[24:48]*t8[0:24] + t7[0:48] + q13[0:24]*p */
+    /* 24 rows past 5 cached limbs, into words 0 to 28. */
+    ldr r1, [sp, #108]
+    str r0, [r12, #92]
+    mov.w r0, #0x0
+    ldr r2, [sp, #0]
+    ldr r3, [r2, #96]
+    ldr r12, [sp, #156]
+    umaal r1, r0, r3, r12               /* q13[0], _ */
+    ldr lr, [sp, #112]
+    ldr r4, [sp, #172]
+    ldr r5, [r2, #100]
+    ldr r6, [sp, #124]
+    ldr r7, [sp, #204]
+    ldr r8, [sp, #120]
+    ldr r9, [sp, #200]
+    ldr r10, [sp, #116]
+    ldr r11, [sp, #180]
+    str r1, [sp, #0]
+    umaal r0, lr, r3, r4
+    umaal lr, r10, r3, r11
+    umaal r10, r8, r3, r9
+    umaal r8, r6, r3, r7
+    mov.w r1, #0x0
+    umaal r0, r1, r5, r12               /* q13[1], _ */
+    umaal r1, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    mov.w r3, #0x0
+    ldr r5, [r2, #104]
+    str r0, [sp, #108]
+    umaal r1, r3, r5, r12               /* q13[2], _ */
+    umaal r3, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    mov.w r0, #0x0
+    ldr r5, [r2, #108]
+    str r1, [sp, #112]
+    umaal r3, r0, r5, r12               /* q13[3], _ */
+    umaal r0, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    mov.w r1, #0x0
+    ldr r5, [r2, #112]
+    str r3, [sp, #116]
+    umaal r0, r1, r5, r12               /* q13[4], _ */
+    umaal r1, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r3, [sp, #128]
+    ldr r5, [r2, #116]
+    str r0, [sp, #120]
+    umaal r1, r3, r5, r12
+    umaal r3, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r0, [sp, #136]
+    ldr r5, [r2, #120]
+    str r1, [sp, #124]
+    umaal r3, r0, r5, r12
+    umaal r0, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r1, [sp, #140]
+    ldr r5, [r2, #124]
+    str r3, [sp, #128]
+    umaal r0, r1, r5, r12
+    umaal r1, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r3, [sp, #212]
+    ldr r5, [r2, #128]
+    str r0, [sp, #136]
+    umaal r1, r3, r5, r12
+    umaal r3, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r0, [sp, #144]
+    ldr r5, [r2, #132]
+    str r1, [sp, #140]
+    umaal r3, r0, r5, r12
+    umaal r0, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r1, [sp, #152]
+    ldr r5, [r2, #136]
+    str r3, [sp, #144]
+    umaal r0, r1, r5, r12
+    umaal r1, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r3, [sp, #160]
+    ldr r5, [r2, #140]
+    str r0, [sp, #152]
+    umaal r1, r3, r5, r12
+    umaal r3, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r0, [sp, #164]
+    ldr r5, [r2, #144]
+    str r1, [sp, #156]
+    umaal r3, r0, r5, r12
+    umaal r0, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r1, [sp, #232]
+    ldr r5, [r2, #148]
+    str r3, [sp, #160]
+    umaal r0, r1, r5, r12
+    umaal r1, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r3, [sp, #168]
+    ldr r5, [r2, #152]
+    str r0, [sp, #164]
+    umaal r1, r3, r5, r12
+    umaal r3, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r0, [sp, #176]
+    ldr r5, [r2, #156]
+    str r1, [sp, #168]
+    umaal r3, r0, r5, r12
+    umaal r0, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r1, [sp, #184]
+    ldr r5, [r2, #160]
+    str r3, [sp, #172]
+    umaal r0, r1, r5, r12
+    umaal r1, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r3, [sp, #188]
+    ldr r5, [r2, #164]
+    str r0, [sp, #176]
+    umaal r1, r3, r5, r12
+    umaal r3, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r0, [sp, #252]
+    ldr r5, [r2, #168]
+    str r1, [sp, #180]
+    umaal r3, r0, r5, r12
+    umaal r0, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r1, [sp, #192]
+    ldr r5, [r2, #172]
+    str r3, [sp, #184]
+    umaal r0, r1, r5, r12
+    umaal r1, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r3, [sp, #196]
+    ldr r5, [r2, #176]
+    str r0, [sp, #188]
+    umaal r1, r3, r5, r12
+    umaal r3, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r0, [sp, #68]
+    ldr r5, [r2, #180]
+    str r1, [sp, #68]
+    umaal r3, r0, r5, r12
+    umaal r0, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r1, [sp, #72]
+    ldr r5, [r2, #184]
+    str r3, [sp, #72]
+    umaal r0, r1, r5, r12
+    umaal r1, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    ldr r3, [sp, #76]
+    ldr r5, [r2, #188]
+    str r0, [sp, #76]
+    umaal r1, r3, r5, r12
+    str r1, [sp, #192]
+    umaal r3, lr, r5, r4
+    str r3, [sp, #196]
+    umaal lr, r10, r5, r11
+    str lr, [sp, #200]
+    umaal r10, r8, r5, r9
+    umaal r8, r6, r5, r7
+    /* 24 rows past 5 cached limbs, into words 5 to 33. */
+    ldr r0, [sp, #124]
+    str r8, [sp, #124]
+    mov.w r1, #0x0
+    ldr r3, [r2, #96]
+    ldr r12, [sp, #208]
+    str r6, [sp, #204]
+    umaal r0, r1, r3, r12               /* q13[5], _ */
+    ldr lr, [sp, #128]
+    ldr r4, [sp, #216]
+    str r0, [sp, #128]
+    umaal r1, lr, r3, r4
+    ldr r0, [sp, #136]
+    ldr r5, [sp, #220]
+    ldr r6, [r2, #100]
+    ldr r7, [sp, #144]
+    ldr r8, [sp, #228]
+    ldr r9, [sp, #140]
+    ldr r11, [sp, #224]
+    str r10, [sp, #136]
+    umaal lr, r0, r3, r5
+    umaal r0, r9, r3, r11
+    umaal r9, r7, r3, r8
+    mov.w r3, #0x0
+    umaal r1, r3, r6, r12               /* q13[6], _ */
+    umaal r3, lr, r6, r4
+    umaal lr, r0, r6, r5
+    umaal r0, r9, r6, r11
+    umaal r9, r7, r6, r8
+    mov.w r6, #0x0
+    ldr r10, [r2, #104]
+    str r1, [sp, #140]
+    umaal r3, r6, r10, r12              /* q13[7], _ */
+    umaal r6, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    mov.w r1, #0x0
+    ldr r10, [r2, #108]
+    str r3, [sp, #144]
+    umaal r6, r1, r10, r12              /* q13[8], _ */
+    umaal r1, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    mov.w r3, #0x0
+    ldr r10, [r2, #112]
+    str r6, [sp, #208]
+    umaal r1, r3, r10, r12              /* q13[9], _ */
+    umaal r3, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r6, [sp, #152]
+    ldr r10, [r2, #116]
+    str r1, [sp, #152]
+    umaal r3, r6, r10, r12
+    umaal r6, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r1, [sp, #156]
+    ldr r10, [r2, #120]
+    str r3, [sp, #156]
+    umaal r6, r1, r10, r12
+    umaal r1, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r3, [sp, #160]
+    ldr r10, [r2, #124]
+    str r6, [sp, #160]
+    umaal r1, r3, r10, r12
+    umaal r3, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r6, [sp, #164]
+    ldr r10, [r2, #128]
+    str r1, [sp, #164]
+    umaal r3, r6, r10, r12
+    umaal r6, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r1, [sp, #168]
+    ldr r10, [r2, #132]
+    str r3, [sp, #168]
+    umaal r6, r1, r10, r12
+    umaal r1, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r3, [sp, #172]
+    ldr r10, [r2, #136]
+    str r6, [sp, #172]
+    umaal r1, r3, r10, r12
+    umaal r3, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r6, [sp, #176]
+    ldr r10, [r2, #140]
+    str r1, [sp, #176]
+    umaal r3, r6, r10, r12
+    umaal r6, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r1, [sp, #180]
+    ldr r10, [r2, #144]
+    str r3, [sp, #180]
+    umaal r6, r1, r10, r12
+    umaal r1, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r3, [sp, #184]
+    ldr r10, [r2, #148]
+    str r6, [sp, #184]
+    umaal r1, r3, r10, r12
+    umaal r3, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r6, [sp, #188]
+    ldr r10, [r2, #152]
+    str r1, [sp, #188]
+    umaal r3, r6, r10, r12
+    umaal r6, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r1, [sp, #68]
+    ldr r10, [r2, #156]
+    str r3, [sp, #68]
+    umaal r6, r1, r10, r12
+    umaal r1, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r3, [sp, #72]
+    ldr r10, [r2, #160]
+    str r6, [sp, #72]
+    umaal r1, r3, r10, r12
+    umaal r3, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r6, [sp, #76]
+    ldr r10, [r2, #164]
+    str r1, [sp, #76]
+    umaal r3, r6, r10, r12
+    umaal r6, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r1, [sp, #192]
+    ldr r10, [r2, #168]
+    str r3, [sp, #192]
+    umaal r6, r1, r10, r12
+    umaal r1, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r3, [sp, #196]
+    ldr r10, [r2, #172]
+    str r6, [sp, #196]
+    umaal r1, r3, r10, r12
+    umaal r3, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r6, [sp, #200]
+    ldr r10, [r2, #176]
+    str r1, [sp, #200]
+    umaal r3, r6, r10, r12
+    umaal r6, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r1, [sp, #136]
+    ldr r10, [r2, #180]
+    str r3, [sp, #136]
+    umaal r6, r1, r10, r12
+    umaal r1, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r3, [sp, #124]
+    ldr r10, [r2, #184]
+    str r6, [sp, #124]
+    umaal r1, r3, r10, r12
+    umaal r3, lr, r10, r4
+    umaal lr, r0, r10, r5
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    ldr r6, [sp, #204]
+    ldr r10, [r2, #188]
+    str r1, [sp, #204]
+    umaal r3, r6, r10, r12
+    str r3, [sp, #212]
+    umaal r6, lr, r10, r4
+    str r6, [sp, #216]
+    umaal lr, r0, r10, r5
+    str lr, [sp, #220]
+    umaal r0, r9, r10, r11
+    umaal r9, r7, r10, r8
+    /* 24 rows past 5 cached limbs, into words 10 to 38. */
+    ldr r1, [sp, #156]
+    str r9, [sp, #156]
+    mov.w r3, #0x0
+    ldr r12, [r2, #96]
+    ldr lr, [sp, #236]
+    str r7, [sp, #224]
+    umaal r1, r3, r12, lr               /* q13[10], _ */
+    ldr r4, [sp, #160]
+    ldr r5, [sp, #240]
+    str r1, [sp, #160]
+    umaal r3, r4, r12, r5
+    ldr r1, [sp, #164]
+    ldr r6, [sp, #244]
+    ldr r7, [r2, #100]
+    ldr r8, [sp, #172]
+    ldr r9, [sp, #256]
+    ldr r10, [sp, #168]
+    ldr r11, [sp, #248]
+    str r0, [sp, #164]
     umaal r4, r1, r12, r6
     umaal r1, r10, r12, r11
     umaal r10, r8, r12, r9
     mov.w r0, #0x0
-    umaal r2, r0, r7, lr                /* t9[16], _ */
+    umaal r3, r0, r7, lr
     umaal r0, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
     mov.w r12, #0x0
-    ldr r7, [sp, #392]
-    str r2, [sp, #528]
-    umaal r0, r12, r7, lr               /* t9[17], _ */
-    umaal r12, r4, r7, r5
-    umaal r4, r1, r7, r6
-    umaal r1, r10, r7, r11
-    umaal r10, r8, r7, r9
-    mov.w r2, #0x0
-    ldr r7, [sp, #396]
-    str r0, [sp, #532]
-    umaal r12, r2, r7, lr               /* t9[18], _ */
-    umaal r2, r4, r7, r5
-    umaal r4, r1, r7, r6
-    umaal r1, r10, r7, r11
-    umaal r10, r8, r7, r9
-    mov.w r0, #0x0
-    ldr r7, [sp, #400]
-    str r12, [sp, #600]
-    umaal r2, r0, r7, lr                /* t9[19], _ */
-    umaal r0, r4, r7, r5
-    umaal r4, r1, r7, r6
-    umaal r1, r10, r7, r11
-    umaal r10, r8, r7, r9
-    ldr r12, [sp, #616]
-    ldr r7, [sp, #404]
-    str r2, [sp, #604]
+    ldr r7, [r2, #104]
+    str r3, [sp, #168]
     umaal r0, r12, r7, lr
     umaal r12, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r2, [sp, #408]
-    umaal r12, r3, r2, lr
-    umaal r3, r4, r2, r5
-    umaal r4, r1, r2, r6
-    umaal r1, r10, r2, r11
-    umaal r10, r8, r2, r9
-    ldr r2, [sp, #620]
-    ldr r7, [sp, #412]
-    str r12, [sp, #608]
-    umaal r3, r2, r7, lr
-    umaal r2, r4, r7, r5
-    umaal r4, r1, r7, r6
-    umaal r1, r10, r7, r11
-    umaal r10, r8, r7, r9
-    ldr r12, [sp, #624]
-    ldr r7, [sp, #416]
-    str r3, [sp, #612]
-    umaal r2, r12, r7, lr
-    umaal r12, r4, r7, r5
-    umaal r4, r1, r7, r6
-    umaal r1, r10, r7, r11
-    umaal r10, r8, r7, r9
-    ldr r3, [sp, #488]
-    ldr r7, [sp, #420]
-    str r2, [sp, #488]
+    mov.w r3, #0x0
+    ldr r7, [r2, #108]
+    str r0, [sp, #172]
     umaal r12, r3, r7, lr
     umaal r3, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r2, [sp, #476]
-    ldr r7, [sp, #424]
-    str r12, [sp, #476]
-    umaal r3, r2, r7, lr
-    umaal r2, r4, r7, r5
+    mov.w r0, #0x0
+    ldr r7, [r2, #112]
+    str r12, [sp, #228]
+    umaal r3, r0, r7, lr
+    umaal r0, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r12, [sp, #484]
-    ldr r7, [sp, #428]
-    str r3, [sp, #484]
-    umaal r2, r12, r7, lr
+    ldr r12, [sp, #176]
+    ldr r7, [r2, #116]
+    str r3, [sp, #176]
+    umaal r0, r12, r7, lr
     umaal r12, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r3, [sp, #628]
-    ldr r7, [sp, #432]
-    str r2, [sp, #616]
+    ldr r3, [sp, #180]
+    ldr r7, [r2, #120]
+    str r0, [sp, #180]
     umaal r12, r3, r7, lr
     umaal r3, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r2, [sp, #632]
-    ldr r7, [sp, #436]
-    str r12, [sp, #620]
-    umaal r3, r2, r7, lr
-    umaal r2, r4, r7, r5
+    ldr r0, [sp, #184]
+    ldr r7, [r2, #124]
+    str r12, [sp, #184]
+    umaal r3, r0, r7, lr
+    umaal r0, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r12, [sp, #636]
-    ldr r7, [sp, #440]
-    str r3, [sp, #624]
-    umaal r2, r12, r7, lr
+    ldr r12, [sp, #188]
+    ldr r7, [r2, #128]
+    str r3, [sp, #188]
+    umaal r0, r12, r7, lr
     umaal r12, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r3, [sp, #504]
-    ldr r7, [sp, #444]
-    str r2, [sp, #504]
+    ldr r3, [sp, #68]
+    ldr r7, [r2, #132]
+    str r0, [sp, #68]
     umaal r12, r3, r7, lr
     umaal r3, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r2, [sp, #584]
-    ldr r7, [sp, #448]
-    str r12, [sp, #584]
-    umaal r3, r2, r7, lr
-    umaal r2, r4, r7, r5
+    ldr r0, [sp, #72]
+    ldr r7, [r2, #136]
+    str r12, [sp, #72]
+    umaal r3, r0, r7, lr
+    umaal r0, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r12, [sp, #496]
-    ldr r7, [sp, #452]
-    str r3, [sp, #496]
-    umaal r2, r12, r7, lr
+    ldr r12, [sp, #76]
+    ldr r7, [r2, #140]
+    str r3, [sp, #76]
+    umaal r0, r12, r7, lr
     umaal r12, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r3, [sp, #640]
-    ldr r7, [sp, #456]
-    str r2, [sp, #628]
+    ldr r3, [sp, #192]
+    ldr r7, [r2, #144]
+    str r0, [sp, #192]
     umaal r12, r3, r7, lr
     umaal r3, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r2, [sp, #644]
-    ldr r7, [sp, #460]
-    str r12, [sp, #632]
-    umaal r3, r2, r7, lr
-    umaal r2, r4, r7, r5
+    ldr r0, [sp, #196]
+    ldr r7, [r2, #148]
+    str r12, [sp, #196]
+    umaal r3, r0, r7, lr
+    umaal r0, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r12, [sp, #648]
-    ldr r7, [sp, #464]
-    str r3, [sp, #636]
-    umaal r2, r12, r7, lr
+    ldr r12, [sp, #200]
+    ldr r7, [r2, #152]
+    str r3, [sp, #200]
+    umaal r0, r12, r7, lr
     umaal r12, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r3, [sp, #524]
-    ldr r7, [sp, #468]
-    str r2, [sp, #524]
+    ldr r3, [sp, #136]
+    ldr r7, [r2, #156]
+    str r0, [sp, #136]
     umaal r12, r3, r7, lr
     umaal r3, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r2, [sp, #596]
-    ldr r7, [sp, #472]
-    str r12, [sp, #596]
-    umaal r3, r2, r7, lr
-    umaal r2, r4, r7, r5
+    ldr r0, [sp, #124]
+    ldr r7, [r2, #160]
+    str r12, [sp, #124]
+    umaal r3, r0, r7, lr
+    umaal r0, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    ldr r12, [sp, #516]
-    ldr r7, [sp, #0]
-    str r3, [sp, #516]
-    umaal r2, r12, r7, lr
+    ldr r12, [sp, #204]
+    ldr r7, [r2, #164]
+    str r3, [sp, #204]
+    umaal r0, r12, r7, lr
     umaal r12, r4, r7, r5
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #212]
+    ldr r7, [r2, #168]
+    str r0, [sp, #212]
+    umaal r12, r3, r7, lr
+    umaal r3, r4, r7, r5
+    umaal r4, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r0, [sp, #216]
+    ldr r7, [r2, #172]
+    str r12, [sp, #216]
+    umaal r3, r0, r7, lr
+    umaal r0, r4, r7, r5
+    umaal r4, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r12, [sp, #220]
+    ldr r7, [r2, #176]
+    str r3, [sp, #220]
+    umaal r0, r12, r7, lr
+    umaal r12, r4, r7, r5
+    umaal r4, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #164]
+    ldr r7, [r2, #180]
+    str r0, [sp, #164]
+    umaal r12, r3, r7, lr
+    umaal r3, r4, r7, r5
+    umaal r4, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r0, [sp, #156]
+    ldr r7, [r2, #184]
+    str r12, [sp, #156]
+    umaal r3, r0, r7, lr
+    umaal r0, r4, r7, r5
+    umaal r4, r1, r7, r6
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r12, [sp, #224]
+    ldr r7, [r2, #188]
+    str r3, [sp, #224]
+    umaal r0, r12, r7, lr
+    str r0, [sp, #232]
+    umaal r12, r4, r7, r5
+    str r12, [sp, #236]
+    umaal r4, r1, r7, r6
+    str r4, [sp, #240]
+    umaal r1, r10, r7, r11
+    umaal r10, r8, r7, r9
+    /* 24 rows past 5 cached limbs, into words 15 to 43. */
+    ldr r0, [sp, #180]
+    str r10, [sp, #180]
+    mov.w r3, #0x0
+    ldr r12, [r2, #96]
+    ldr lr, [sp, #260]
+    str r8, [sp, #244]
+    umaal r0, r3, r12, lr
+    ldr r4, [sp, #184]
+    ldr r5, [sp, #264]
+    str r0, [sp, #184]
+    umaal r3, r4, r12, r5
+    ldr r0, [sp, #188]
+    ldr r6, [sp, #268]
+    ldr r7, [r2, #100]
+    ldr r8, [sp, #72]
+    ldr r9, [sp, #276]
+    ldr r10, [sp, #68]
+    ldr r11, [sp, #272]
+    str r1, [sp, #68]
+    umaal r4, r0, r12, r6
+    umaal r0, r10, r12, r11
+    umaal r10, r8, r12, r9
+    mov.w r1, #0x0
+    umaal r3, r1, r7, lr
+    umaal r1, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    mov.w r12, #0x0
+    ldr r7, [r2, #104]
+    str r3, [sp, #72]
+    umaal r1, r12, r7, lr
+    umaal r12, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    mov.w r3, #0x0
+    ldr r7, [r2, #108]
+    str r1, [sp, #188]
+    umaal r12, r3, r7, lr
+    umaal r3, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    mov.w r1, #0x0
+    ldr r7, [r2, #112]
+    str r12, [sp, #248]
+    umaal r3, r1, r7, lr
+    umaal r1, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r12, [sp, #76]
+    ldr r7, [r2, #116]
+    str r3, [sp, #76]
+    umaal r1, r12, r7, lr
+    umaal r12, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #192]
+    ldr r7, [r2, #120]
+    str r1, [sp, #192]
+    umaal r12, r3, r7, lr
+    umaal r3, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r1, [sp, #196]
+    ldr r7, [r2, #124]
+    str r12, [sp, #196]
+    umaal r3, r1, r7, lr
+    umaal r1, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r12, [sp, #200]
+    ldr r7, [r2, #128]
+    str r3, [sp, #200]
+    umaal r1, r12, r7, lr
+    umaal r12, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #136]
+    ldr r7, [r2, #132]
+    str r1, [sp, #136]
+    umaal r12, r3, r7, lr
+    umaal r3, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r1, [sp, #124]
+    ldr r7, [r2, #136]
+    str r12, [sp, #124]
+    umaal r3, r1, r7, lr
+    umaal r1, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r12, [sp, #204]
+    ldr r7, [r2, #140]
+    str r3, [sp, #204]
+    umaal r1, r12, r7, lr
+    umaal r12, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #212]
+    ldr r7, [r2, #144]
+    str r1, [sp, #212]
+    umaal r12, r3, r7, lr
+    umaal r3, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r1, [sp, #216]
+    ldr r7, [r2, #148]
+    str r12, [sp, #216]
+    umaal r3, r1, r7, lr
+    umaal r1, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r12, [sp, #220]
+    ldr r7, [r2, #152]
+    str r3, [sp, #220]
+    umaal r1, r12, r7, lr
+    umaal r12, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #164]
+    ldr r7, [r2, #156]
+    str r1, [sp, #164]
+    umaal r12, r3, r7, lr
+    umaal r3, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r1, [sp, #156]
+    ldr r7, [r2, #160]
+    str r12, [sp, #156]
+    umaal r3, r1, r7, lr
+    umaal r1, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r12, [sp, #224]
+    ldr r7, [r2, #164]
+    str r3, [sp, #224]
+    umaal r1, r12, r7, lr
+    umaal r12, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #232]
+    ldr r7, [r2, #168]
+    str r1, [sp, #232]
+    umaal r12, r3, r7, lr
+    umaal r3, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r1, [sp, #236]
+    ldr r7, [r2, #172]
+    str r12, [sp, #236]
+    umaal r3, r1, r7, lr
+    umaal r1, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r12, [sp, #240]
+    ldr r7, [r2, #176]
+    str r3, [sp, #240]
+    umaal r1, r12, r7, lr
+    umaal r12, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r3, [sp, #68]
+    ldr r7, [r2, #180]
+    str r1, [sp, #68]
+    umaal r12, r3, r7, lr
+    umaal r3, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r1, [sp, #180]
+    ldr r7, [r2, #184]
+    str r12, [sp, #180]
+    umaal r3, r1, r7, lr
+    umaal r1, r4, r7, r5
+    umaal r4, r0, r7, r6
+    umaal r0, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r12, [sp, #244]
+    ldr r7, [r2, #188]
+    str r3, [sp, #244]
+    umaal r1, r12, r7, lr
+    umaal r12, r4, r7, r5
+    umaal r4, r0, r7, r6
+    str r4, [sp, #252]
+    umaal r0, r10, r7, r11
     umaal r10, r8, r7, r9
     /* 24 rows past 4 cached limbs, into words 20 to 47. */
-    mov.w r3, #0x0
-    ldr lr, [sp, #384]
-    ldr r5, [sp, #536]
-    str r10, [sp, #384]
-    umaal r0, r3, lr, r5                /* t9[20], _ */
-    ldr r6, [sp, #608]
-    ldr r7, [sp, #540]
-    str r0, [sp, #536]
-    umaal r3, r6, lr, r7
-    ldr r0, [sp, #612]
-    ldr r9, [sp, #544]
-    str r8, [sp, #540]
-    umaal r6, r0, lr, r9
-    ldr r8, [sp, #488]
-    ldr r10, [sp, #548]
-    ldr r11, [sp, #388]
-    str r1, [sp, #388]
-    umaal r0, r8, lr, r10
-    mov.w r1, #0x0
-    umaal r3, r1, r11, r5               /* t9[21], _ */
-    umaal r1, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
+    ldr r3, [sp, #192]
+    str r10, [sp, #192]
     mov.w lr, #0x0
-    ldr r11, [sp, #392]
-    str r3, [sp, #392]
-    umaal r1, lr, r11, r5               /* t9[22], _ */
-    umaal lr, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    mov.w r3, #0x0
-    ldr r11, [sp, #396]
-    str r1, [sp, #396]
-    umaal lr, r3, r11, r5               /* t9[23], _ */
-    umaal r3, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr r1, [sp, #476]
-    ldr r11, [sp, #400]
-    str lr, [sp, #400]
-    umaal r3, r1, r11, r5               /* t9[24], _ */
-    umaal r1, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr lr, [sp, #484]
-    ldr r11, [sp, #404]
-    str r3, [sp, #404]
-    umaal r1, lr, r11, r5               /* t9[25], _ */
-    umaal lr, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr r3, [sp, #616]
-    ldr r11, [sp, #408]
-    str r1, [sp, #408]
-    umaal lr, r3, r11, r5               /* t9[26], _ */
-    umaal r3, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr r1, [sp, #620]
-    ldr r11, [sp, #412]
-    str lr, [sp, #412]
-    umaal r3, r1, r11, r5               /* t9[27], _ */
-    umaal r1, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr lr, [sp, #624]
-    ldr r11, [sp, #416]
-    str r3, [sp, #416]
-    umaal r1, lr, r11, r5               /* t9[28], _ */
-    umaal lr, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr r3, [sp, #504]
-    ldr r11, [sp, #420]
-    str r1, [sp, #420]
-    umaal lr, r3, r11, r5               /* t9[29], _ */
-    umaal r3, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr r1, [sp, #584]
-    ldr r11, [sp, #424]
-    str lr, [sp, #424]
-    umaal r3, r1, r11, r5               /* t9[30], _ */
-    umaal r1, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr lr, [sp, #496]
-    ldr r11, [sp, #428]
-    str r3, [sp, #428]
-    umaal r1, lr, r11, r5               /* t9[31], _ */
-    umaal lr, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr r3, [sp, #628]
-    ldr r11, [sp, #432]
-    str r1, [sp, #432]
-    umaal lr, r3, r11, r5               /* t9[32], _ */
-    umaal r3, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr r1, [sp, #632]
-    ldr r11, [sp, #436]
-    str lr, [sp, #436]
-    umaal r3, r1, r11, r5               /* t9[33], _ */
-    umaal r1, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr lr, [sp, #636]
-    ldr r11, [sp, #440]
-    str r3, [sp, #440]
-    umaal r1, lr, r11, r5               /* t9[34], _ */
-    umaal lr, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr r3, [sp, #524]
-    ldr r11, [sp, #444]
-    str r1, [sp, #444]
-    umaal lr, r3, r11, r5               /* t9[35], _ */
-    umaal r3, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr r1, [sp, #596]
-    ldr r11, [sp, #448]
-    str lr, [sp, #448]
-    umaal r3, r1, r11, r5               /* t9[36], _ */
-    umaal r1, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr lr, [sp, #516]
-    ldr r11, [sp, #452]
-    str r3, [sp, #452]
-    umaal r1, lr, r11, r5               /* t9[37], _ */
-    umaal lr, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr r3, [sp, #456]
-    ldr r11, [sp, #460]
-    umaal lr, r2, r3, r5                /* t9[38], _ */
-    umaal r2, r6, r3, r7
-    umaal r6, r0, r3, r9
-    umaal r0, r8, r3, r10
-    umaal r2, r12, r11, r5              /* t9[39], _ */
-    umaal r12, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr r3, [sp, #464]
-    umaal r12, r4, r3, r5               /* t9[40], _ */
-    umaal r4, r6, r3, r7
-    umaal r6, r0, r3, r9
-    umaal r0, r8, r3, r10
-    ldr r3, [sp, #388]
-    ldr r11, [sp, #468]
-    str r12, [sp, #388]
-    umaal r4, r3, r11, r5               /* t9[41], _ */
-    umaal r3, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr r12, [sp, #384]
-    ldr r11, [sp, #472]
-    str r4, [sp, #384]
-    umaal r3, r12, r11, r5              /* t9[42], _ */
-    umaal r12, r6, r11, r7
-    umaal r6, r0, r11, r9
-    umaal r0, r8, r11, r10
-    ldr r4, [sp, #540]
-    ldr r11, [sp, #0]
-    str r3, [sp, #0]
-    umaal r12, r4, r11, r5              /* t9[43], _ */
-    umaal r4, r6, r11, r7               /* t9[44], _ */
-    umaal r6, r0, r11, r9               /* t9[45], _ */
-    umaal r0, r8, r11, r10              /* t9[46], t9[47] */
-
-    /* Imaginary part: take a0 * b0 and a1 * b1 from the product of the sums. */
-    /* claim: t10[0:48] = t9[0:48] - t5[0:47] */
-    ldr r3, [sp, #552]
-    ldr r5, [sp, #4]
-    ldr r7, [sp, #560]
-    ldr r9, [sp, #16]
-    ldr r10, [sp, #556]
-    ldr r11, [sp, #12]
-    subs.w r3, r3, r5                   /* t10[0] */
-    sbcs.w r5, r10, r11                 /* t10[1] */
-    sbcs.w r7, r7, r9                   /* t10[2] */
-    ldr r9, [sp, #564]
-    ldr r10, [sp, #20]
-    sbcs.w r9, r9, r10                  /* t10[3] */
-    ldr r10, [sp, #568]
-    ldr r11, [sp, #24]
-    str r9, [sp, #456]
-    sbcs.w r9, r10, r11                 /* t10[4] */
-    ldr r10, [sp, #480]
-    ldr r11, [sp, #32]
-    str r9, [sp, #460]
-    sbcs.w r9, r10, r11                 /* t10[5] */
-    ldr r10, [sp, #492]
-    ldr r11, [sp, #40]
-    str r9, [sp, #464]
-    sbcs.w r9, r10, r11                 /* t10[6] */
-    ldr r10, [sp, #572]
-    ldr r11, [sp, #44]
-    str r9, [sp, #468]
-    sbcs.w r9, r10, r11                 /* t10[7] */
-    ldr r10, [sp, #576]
-    ldr r11, [sp, #116]
-    str r9, [sp, #472]
-    sbcs.w r9, r10, r11                 /* t10[8] */
-    ldr r10, [sp, #580]
-    ldr r11, [sp, #48]
-    str r9, [sp, #476]
-    sbcs.w r9, r10, r11                 /* t10[9] */
-    ldr r10, [sp, #500]
-    ldr r11, [sp, #56]
-    str r9, [sp, #480]
-    sbcs.w r9, r10, r11                 /* t10[10] */
-    ldr r10, [sp, #508]
-    ldr r11, [sp, #64]
-    str r9, [sp, #484]
-    sbcs.w r9, r10, r11                 /* t10[11] */
-    ldr r10, [sp, #512]
-    ldr r11, [sp, #68]
-    str r9, [sp, #488]
-    sbcs.w r9, r10, r11                 /* t10[12] */
-    ldr r10, [sp, #588]
-    ldr r11, [sp, #136]
-    str r9, [sp, #492]
-    sbcs.w r9, r10, r11                 /* t10[13] */
-    ldr r10, [sp, #592]
-    ldr r11, [sp, #72]
-    str r9, [sp, #496]
-    sbcs.w r9, r10, r11                 /* t10[14] */
-    ldr r10, [sp, #520]
-    ldr r11, [sp, #80]
-    str r9, [sp, #500]
-    sbcs.w r9, r10, r11                 /* t10[15] */
-    ldr r10, [sp, #528]
-    ldr r11, [sp, #88]
-    str r9, [sp, #504]
-    sbcs.w r9, r10, r11                 /* t10[16] */
-    ldr r10, [sp, #532]
-    ldr r11, [sp, #92]
-    str r9, [sp, #508]
-    sbcs.w r9, r10, r11                 /* t10[17] */
-    ldr r10, [sp, #600]
-    ldr r11, [sp, #156]
-    str r9, [sp, #512]
-    sbcs.w r9, r10, r11                 /* t10[18] */
-    ldr r10, [sp, #604]
-    ldr r11, [sp, #96]
-    str r9, [sp, #516]
-    sbcs.w r9, r10, r11                 /* t10[19] */
-    ldr r10, [sp, #536]
-    ldr r11, [sp, #104]
-    str r9, [sp, #520]
-    sbcs.w r9, r10, r11                 /* t10[20] */
-    ldr r10, [sp, #392]
-    ldr r11, [sp, #108]
-    str r9, [sp, #392]
-    sbcs.w r9, r10, r11                 /* t10[21] */
-    ldr r10, [sp, #396]
-    ldr r11, [sp, #168]
-    str r9, [sp, #396]
-    sbcs.w r9, r10, r11                 /* t10[22] */
-    ldr r10, [sp, #400]
-    ldr r11, [sp, #28]
-    str r9, [sp, #400]
-    sbcs.w r9, r10, r11                 /* t10[23] */
-    ldr r10, [sp, #404]
-    ldr r11, [sp, #112]
-    str r9, [sp, #404]
-    sbcs.w r9, r10, r11                 /* t10[24] */
-    ldr r10, [sp, #408]
-    ldr r11, [sp, #120]
-    str r9, [sp, #408]
-    sbcs.w r9, r10, r11                 /* t10[25] */
-    ldr r10, [sp, #412]
-    ldr r11, [sp, #124]
-    str r9, [sp, #412]
-    sbcs.w r9, r10, r11                 /* t10[26] */
-    ldr r10, [sp, #416]
-    ldr r11, [sp, #128]
-    str r9, [sp, #416]
-    sbcs.w r9, r10, r11                 /* t10[27] */
-    ldr r10, [sp, #420]
-    ldr r11, [sp, #60]
-    str r9, [sp, #420]
-    sbcs.w r9, r10, r11                 /* t10[28] */
-    ldr r10, [sp, #424]
-    ldr r11, [sp, #52]
-    str r9, [sp, #424]
-    sbcs.w r9, r10, r11                 /* t10[29] */
-    ldr r10, [sp, #428]
-    ldr r11, [sp, #132]
-    str r9, [sp, #428]
-    sbcs.w r9, r10, r11                 /* t10[30] */
-    ldr r10, [sp, #432]
-    ldr r11, [sp, #140]
-    str r9, [sp, #432]
-    sbcs.w r9, r10, r11                 /* t10[31] */
-    ldr r10, [sp, #436]
-    ldr r11, [sp, #144]
-    str r9, [sp, #436]
-    sbcs.w r9, r10, r11                 /* t10[32] */
-    ldr r10, [sp, #440]
-    ldr r11, [sp, #148]
-    str r9, [sp, #440]
-    sbcs.w r9, r10, r11                 /* t10[33] */
-    ldr r10, [sp, #444]
-    ldr r11, [sp, #84]
-    str r9, [sp, #444]
-    sbcs.w r9, r10, r11                 /* t10[34] */
-    ldr r10, [sp, #448]
-    ldr r11, [sp, #76]
-    str r9, [sp, #448]
-    sbcs.w r9, r10, r11                 /* t10[35] */
-    ldr r10, [sp, #452]
-    ldr r11, [sp, #152]
-    str r9, [sp, #452]
-    sbcs.w r9, r10, r11                 /* t10[36] */
-    ldr r10, [sp, #172]
-    ldr r11, [sp, #176]
-    sbcs.w r1, r1, r10                  /* t10[37] */
-    sbcs.w lr, lr, r11                  /* t10[38] */
-    ldr r10, [sp, #160]
-    sbcs.w r2, r2, r10                  /* t10[39] */
-    ldr r10, [sp, #388]
-    ldr r11, [sp, #36]
-    str r2, [sp, #388]
-    sbcs.w r2, r10, r11                 /* t10[40] */
-    ldr r10, [sp, #384]
-    ldr r11, [sp, #100]
-    str r2, [sp, #384]
-    sbcs.w r2, r10, r11                 /* t10[41] */
-    ldr r10, [sp, #0]
-    ldr r11, [sp, #164]
-    str r2, [sp, #0]
-    sbcs.w r2, r10, r11                 /* t10[42] */
-    ldr r10, [sp, #180]
-    ldr r11, [sp, #184]
-    sbcs.w r12, r12, r10                /* t10[43] */
-    sbcs.w r4, r4, r11                  /* t10[44] */
-    ldr r10, [sp, #196]
-    ldr r11, [sp, #188]
-    sbcs.w r6, r6, r10                  /* t10[45] */
-    sbcs.w r0, r0, r11                  /* t10[46] */
-    sbcs r8, r8, #0x0                   /* t10[47] */
-    /* claim: t11[0:48] = t10[0:48] - t6[0:47] */
-    ldr r10, [sp, #192]
-    ldr r11, [sp, #200]
-    subs.w r3, r3, r10                  /* t11[0] */
-    sbcs.w r5, r5, r11                  /* t11[1] */
-    ldr r10, [sp, #204]
-    str r5, [sp, #524]
-    sbcs.w r5, r7, r10                  /* t11[2] */
-    ldr r7, [sp, #456]
-    ldr r10, [sp, #208]
-    str r5, [sp, #456]
-    sbcs.w r5, r7, r10                  /* t11[3] */
-    ldr r7, [sp, #460]
-    ldr r10, [sp, #212]
-    str r5, [sp, #460]
-    sbcs.w r5, r7, r10                  /* t11[4] */
-    ldr r7, [sp, #464]
-    ldr r10, [sp, #220]
-    str r5, [sp, #464]
-    sbcs.w r5, r7, r10                  /* t11[5] */
-    ldr r7, [sp, #468]
-    ldr r10, [sp, #228]
-    str r5, [sp, #468]
-    sbcs.w r5, r7, r10                  /* t11[6] */
-    ldr r7, [sp, #472]
-    ldr r10, [sp, #232]
-    str r5, [sp, #472]
-    sbcs.w r5, r7, r10                  /* t11[7] */
-    ldr r7, [sp, #476]
-    ldr r10, [sp, #304]
-    str r5, [sp, #476]
-    sbcs.w r5, r7, r10                  /* t11[8] */
-    ldr r7, [sp, #480]
-    ldr r10, [sp, #236]
-    str r5, [sp, #480]
-    sbcs.w r5, r7, r10                  /* t11[9] */
-    ldr r7, [sp, #484]
-    ldr r10, [sp, #244]
-    str r5, [sp, #484]
-    sbcs.w r5, r7, r10                  /* t11[10] */
-    ldr r7, [sp, #488]
-    ldr r10, [sp, #252]
-    str r5, [sp, #488]
-    sbcs.w r5, r7, r10                  /* t11[11] */
-    ldr r7, [sp, #492]
-    ldr r10, [sp, #256]
-    sbcs.w r7, r7, r10                  /* t11[12] */
-    ldr r10, [sp, #496]
-    ldr r11, [sp, #324]
-    str r7, [sp, #492]
-    sbcs.w r7, r10, r11                 /* t11[13] */
-    ldr r10, [sp, #500]
-    ldr r11, [sp, #260]
-    str r7, [sp, #496]
-    sbcs.w r7, r10, r11                 /* t11[14] */
-    ldr r10, [sp, #504]
-    ldr r11, [sp, #268]
-    str r7, [sp, #500]
-    sbcs.w r7, r10, r11                 /* t11[15] */
-    ldr r10, [sp, #508]
-    ldr r11, [sp, #276]
-    str r7, [sp, #504]
-    sbcs.w r7, r10, r11                 /* t11[16] */
-    ldr r10, [sp, #512]
-    ldr r11, [sp, #280]
-    str r7, [sp, #508]
-    sbcs.w r7, r10, r11                 /* t11[17] */
-    ldr r10, [sp, #516]
-    ldr r11, [sp, #344]
-    str r7, [sp, #512]
-    sbcs.w r7, r10, r11                 /* t11[18] */
-    ldr r10, [sp, #520]
-    ldr r11, [sp, #284]
-    str r7, [sp, #516]
-    sbcs.w r7, r10, r11                 /* t11[19] */
-    ldr r10, [sp, #392]
-    ldr r11, [sp, #292]
-    str r7, [sp, #392]
-    sbcs.w r7, r10, r11                 /* t11[20] */
-    ldr r10, [sp, #396]
-    ldr r11, [sp, #296]
-    str r7, [sp, #396]
-    sbcs.w r7, r10, r11                 /* t11[21] */
-    ldr r10, [sp, #400]
-    ldr r11, [sp, #356]
-    str r7, [sp, #400]
-    sbcs.w r7, r10, r11                 /* t11[22] */
-    ldr r10, [sp, #404]
-    ldr r11, [sp, #216]
-    str r7, [sp, #404]
-    sbcs.w r7, r10, r11                 /* t11[23] */
-    ldr r10, [sp, #408]
-    ldr r11, [sp, #300]
-    str r7, [sp, #408]
-    sbcs.w r7, r10, r11                 /* t11[24] */
-    ldr r10, [sp, #412]
-    ldr r11, [sp, #308]
-    str r7, [sp, #412]
-    sbcs.w r7, r10, r11                 /* t11[25] */
-    ldr r10, [sp, #416]
-    ldr r11, [sp, #312]
-    str r7, [sp, #416]
-    sbcs.w r7, r10, r11                 /* t11[26] */
-    ldr r10, [sp, #420]
-    ldr r11, [sp, #316]
-    str r7, [sp, #420]
-    sbcs.w r7, r10, r11                 /* t11[27] */
-    ldr r10, [sp, #424]
-    ldr r11, [sp, #248]
-    str r7, [sp, #424]
-    sbcs.w r7, r10, r11                 /* t11[28] */
-    ldr r10, [sp, #428]
-    ldr r11, [sp, #240]
-    str r7, [sp, #428]
-    sbcs.w r7, r10, r11                 /* t11[29] */
-    ldr r10, [sp, #432]
-    ldr r11, [sp, #320]
-    str r7, [sp, #432]
-    sbcs.w r7, r10, r11                 /* t11[30] */
-    ldr r10, [sp, #436]
-    ldr r11, [sp, #328]
-    str r7, [sp, #436]
-    sbcs.w r7, r10, r11                 /* t11[31] */
-    ldr r10, [sp, #440]
-    ldr r11, [sp, #332]
-    str r7, [sp, #440]
-    sbcs.w r7, r10, r11                 /* t11[32] */
-    ldr r10, [sp, #444]
-    ldr r11, [sp, #336]
-    str r7, [sp, #444]
-    sbcs.w r7, r10, r11                 /* t11[33] */
-    ldr r10, [sp, #448]
-    ldr r11, [sp, #272]
-    str r7, [sp, #448]
-    sbcs.w r7, r10, r11                 /* t11[34] */
-    ldr r10, [sp, #452]
-    ldr r11, [sp, #264]
-    str r7, [sp, #452]
-    sbcs.w r7, r10, r11                 /* t11[35] */
-    ldr r10, [sp, #340]
-    str r7, [sp, #520]
-    sbcs.w r7, r9, r10                  /* t11[36] */
-    ldr r9, [sp, #360]
-    str r7, [sp, #528]
-    sbcs.w r1, r1, r9                   /* t11[37] */
-    ldr r7, [sp, #364]
-    str r1, [sp, #532]
-    sbcs.w r1, lr, r7                   /* t11[38] */
-    ldr lr, [sp, #388]
-    ldr r7, [sp, #348]
-    str r1, [sp, #388]
-    sbcs.w r1, lr, r7                   /* t11[39] */
-    ldr lr, [sp, #384]
-    ldr r7, [sp, #224]
-    str r1, [sp, #384]
-    sbcs.w r1, lr, r7                   /* t11[40] */
-    ldr lr, [sp, #0]
-    ldr r7, [sp, #288]
-    str r1, [sp, #0]
-    sbcs.w r1, lr, r7                   /* t11[41] */
-    ldr lr, [sp, #352]
-    str r1, [sp, #536]
-    sbcs.w r1, r2, lr                   /* t11[42] */
-    ldr r2, [sp, #368]
-    str r1, [sp, #540]
-    sbcs.w r1, r12, r2                  /* t11[43] */
-    ldr r2, [sp, #372]
-    str r1, [sp, #544]
-    sbcs.w r1, r4, r2                   /* t11[44] */
-    ldr r2, [sp, #376]
-    str r1, [sp, #548]
-    sbcs.w r1, r6, r2                   /* t11[45] */
-    ldr r2, [sp, #380]
-    str r1, [sp, #552]
-    sbcs r0, r2                         /* t11[46] */
-    str r0, [sp, #556]
-    sbcs r0, r8, #0x0                   /* t11[47] */
-    /* claim: t11[0:48] = a[0:24]*b[24:48] + a[24:48]*b[0:24] */
-    /* claim: t11[0:48] <= 0x18748ea336faa14cb06929b5b5706ccd5241aff6ca8f8e991fda608a8b8512f01bf201a3f1d58373d097affbd9056b0be46fa1be7d210aaa7f1724e542dd5bc83cb67c26a6ba18cd364de51baa8d74fafafb57f9dbfb98dc4d96d21f92c534a7401d0d55eae427109c67b56637ebf07974f47d13f38a1b643d9e234db81f9758e20c4d4daa1d1e38110b4b0299f8000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000012 */
-
-    /* Montgomery reduction. */
-    /* claim: t17[0:24]*2^768 = t11[0:48] + (t11[0:11] + q16[11:24]*2^352)*p */
-    /* Clear words 0 to 4 with a multiple of the modulus. */
-    mov.w r1, #0x0
-    movw r2, #0x0
-    movt r2, #0xeeb0
-    str r0, [sp, #560]
-    umaal r5, r1, r2, r3                /* q16[11], _ */
-    ldr r0, [sp, #492]
-    ldr r12, [sp, #524]
-    str r5, [sp, #492]
-    umaal r1, r0, r2, r12
-    ldr lr, [sp, #496]
-    ldr r4, [sp, #456]
-    movw r5, #0x78a8
-    movt r5, #0x49f8
-    ldr r6, [sp, #504]
-    ldr r7, [sp, #464]
-    ldr r8, [sp, #500]
-    ldr r9, [sp, #460]
-    str r2, [sp, #456]
-    umaal r0, lr, r2, r4
-    umaal lr, r8, r2, r9
-    umaal r8, r6, r2, r7
-    mov.w r2, #0x0
-    str r5, [sp, #460]
-    umaal r1, r2, r5, r3                /* q16[12], _ */
-    umaal r2, r0, r5, r12
-    umaal r0, lr, r5, r4
-    umaal lr, r8, r5, r9
-    umaal r8, r6, r5, r7
-    mov.w r5, #0x0
-    movw r10, #0x9685
-    movt r10, #0xe3ec
-    str r1, [sp, #464]
-    str r10, [sp, #496]
-    umaal r2, r5, r10, r3               /* q16[13], _ */
-    umaal r5, r0, r10, r12
-    umaal r0, lr, r10, r4
-    umaal lr, r8, r10, r9
-    umaal r8, r6, r10, r7
-    mov.w r1, #0x0
-    movw r10, #0xcc76
-    movt r10, #0x13f7
-    str r2, [sp, #500]
-    str r10, [sp, #504]
-    umaal r5, r1, r10, r3               /* q16[14], _ */
-    umaal r1, r0, r10, r12
-    umaal r0, lr, r10, r4
-    umaal lr, r8, r10, r9
-    umaal r8, r6, r10, r7
-    mov.w r2, #0x0
-    movw r10, #0x9b1a
-    movt r10, #0xda95
-    str r5, [sp, #524]
-    str r10, [sp, #564]
-    umaal r1, r2, r10, r3               /* q16[15], _ */
-    umaal r2, r0, r10, r12
-    umaal r0, lr, r10, r4
-    umaal lr, r8, r10, r9
-    umaal r8, r6, r10, r7
-    ldr r5, [sp, #508]
-    movw r10, #0xe876
-    movt r10, #0xd6eb
-    str r1, [sp, #508]
-    umaal r2, r5, r10, r3
-    umaal r5, r0, r10, r12
-    umaal r0, lr, r10, r4
-    umaal lr, r8, r10, r9
-    umaal r8, r6, r10, r7
-    ldr r1, [sp, #512]
-    movw r11, #0x9867
-    movt r11, #0x84e
-    str r10, [sp, #512]
-    str r11, [sp, #568]
-    umaal r5, r1, r11, r3
-    umaal r1, r0, r11, r12
-    umaal r0, lr, r11, r4
-    umaal lr, r8, r11, r9
-    umaal r8, r6, r11, r7
-    ldr r10, [sp, #516]
-    movw r11, #0x5748
-    movt r11, #0x5cb2
-    str r5, [sp, #516]
-    str r11, [sp, #572]
-    umaal r1, r10, r11, r3
-    umaal r10, r0, r11, r12
-    umaal r0, lr, r11, r4
-    umaal lr, r8, r11, r9
-    umaal r8, r6, r11, r7
-    ldr r5, [sp, #392]
-    movw r11, #0xb504
-    movt r11, #0x8562
-    str r1, [sp, #392]
-    str r11, [sp, #576]
-    umaal r10, r5, r11, r3
-    umaal r5, r0, r11, r12
-    umaal r0, lr, r11, r4
-    umaal lr, r8, r11, r9
-    umaal r8, r6, r11, r7
-    ldr r1, [sp, #396]
-    movw r11, #0xdc66
-    movt r11, #0x97ba
-    str r10, [sp, #396]
-    str r11, [sp, #580]
-    umaal r5, r1, r11, r3
-    umaal r1, r0, r11, r12
-    umaal r0, lr, r11, r4
-    umaal lr, r8, r11, r9
-    umaal r8, r6, r11, r7
-    ldr r10, [sp, #400]
-    movw r11, #0x909f
-    movt r11, #0xe12
-    str r5, [sp, #400]
-    str r11, [sp, #584]
-    umaal r1, r10, r11, r3
-    umaal r10, r0, r11, r12
-    umaal r0, lr, r11, r4
-    umaal lr, r8, r11, r9
-    umaal r8, r6, r11, r7
-    ldr r5, [sp, #404]
-    movw r11, #0xf71c
-    movt r11, #0xd541
-    str r1, [sp, #404]
-    str r11, [sp, #588]
-    umaal r10, r5, r11, r3
-    umaal r5, r0, r11, r12
-    umaal r0, lr, r11, r4
-    umaal lr, r8, r11, r9
-    umaal r8, r6, r11, r7
-    ldr r1, [sp, #408]
-    str r10, [sp, #408]
-    movw r10, #0x6fe5
-    umaal r5, r1, r10, r3
-    umaal r1, r0, r10, r12
-    str r1, [sp, #592]
-    umaal r0, lr, r10, r4
-    str r0, [sp, #596]
-    umaal lr, r8, r10, r9
-    umaal r8, r6, r10, r7
-    /* Clear words 5 to 9 with a multiple of the modulus. */
-    mov.w r0, #0x0
-    ldr r1, [sp, #456]
-    ldr r3, [sp, #468]
-    str r8, [sp, #468]
-    umaal r2, r0, r1, r3                /* q16[16], _ */
-    ldr r12, [sp, #516]
-    ldr r4, [sp, #472]
-    str r2, [sp, #472]
-    umaal r0, r12, r1, r4
-    ldr r2, [sp, #392]
-    ldr r7, [sp, #476]
-    str r6, [sp, #392]
-    umaal r12, r2, r1, r7
-    ldr r6, [sp, #396]
-    ldr r8, [sp, #480]
-    ldr r9, [sp, #460]
-    ldr r10, [sp, #400]
-    ldr r11, [sp, #484]
-    str lr, [sp, #396]
-    umaal r2, r6, r1, r8
-    umaal r6, r10, r1, r11
-    mov.w r1, #0x0
-    umaal r0, r1, r9, r3                /* q16[17], _ */
-    umaal r1, r12, r9, r4
-    umaal r12, r2, r9, r7
-    umaal r2, r6, r9, r8
-    umaal r6, r10, r9, r11
-    mov.w lr, #0x0
-    ldr r9, [sp, #496]
-    str r0, [sp, #400]
-    umaal r1, lr, r9, r3                /* q16[18], _ */
-    umaal lr, r12, r9, r4
-    umaal r12, r2, r9, r7
-    umaal r2, r6, r9, r8
-    umaal r6, r10, r9, r11
-    mov.w r0, #0x0
-    ldr r9, [sp, #504]
-    str r1, [sp, #476]
-    umaal lr, r0, r9, r3                /* q16[19], _ */
-    umaal r0, r12, r9, r4
-    umaal r12, r2, r9, r7
-    umaal r2, r6, r9, r8
-    umaal r6, r10, r9, r11
-    mov.w r1, #0x0
-    ldr r9, [sp, #564]
-    str lr, [sp, #480]
-    umaal r0, r1, r9, r3                /* q16[20], _ */
-    umaal r1, r12, r9, r4
-    umaal r12, r2, r9, r7
-    umaal r2, r6, r9, r8
-    umaal r6, r10, r9, r11
-    ldr lr, [sp, #404]
-    ldr r9, [sp, #512]
-    str r0, [sp, #404]
-    umaal r1, lr, r9, r3
-    umaal lr, r12, r9, r4
-    umaal r12, r2, r9, r7
-    umaal r2, r6, r9, r8
-    umaal r6, r10, r9, r11
-    ldr r0, [sp, #408]
-    ldr r9, [sp, #568]
-    str r1, [sp, #408]
-    umaal lr, r0, r9, r3
-    umaal r0, r12, r9, r4
-    umaal r12, r2, r9, r7
-    umaal r2, r6, r9, r8
-    umaal r6, r10, r9, r11
-    ldr r1, [sp, #572]
-    umaal r0, r5, r1, r3
-    umaal r5, r12, r1, r4
-    umaal r12, r2, r1, r7
-    umaal r2, r6, r1, r8
-    umaal r6, r10, r1, r11
-    ldr r1, [sp, #592]
-    ldr r9, [sp, #576]
-    str r0, [sp, #484]
-    umaal r5, r1, r9, r3
-    umaal r1, r12, r9, r4
-    umaal r12, r2, r9, r7
-    umaal r2, r6, r9, r8
-    umaal r6, r10, r9, r11
-    ldr r0, [sp, #596]
-    ldr r9, [sp, #580]
-    str r5, [sp, #516]
-    umaal r1, r0, r9, r3
-    umaal r0, r12, r9, r4
-    umaal r12, r2, r9, r7
-    umaal r2, r6, r9, r8
-    umaal r6, r10, r9, r11
-    ldr r5, [sp, #396]
-    ldr r9, [sp, #584]
-    str r1, [sp, #396]
-    umaal r0, r5, r9, r3
-    umaal r5, r12, r9, r4
-    umaal r12, r2, r9, r7
-    umaal r2, r6, r9, r8
-    umaal r6, r10, r9, r11
-    ldr r1, [sp, #468]
-    ldr r9, [sp, #588]
-    str r0, [sp, #468]
-    umaal r5, r1, r9, r3
-    umaal r1, r12, r9, r4
-    umaal r12, r2, r9, r7
-    umaal r2, r6, r9, r8
-    umaal r6, r10, r9, r11
-    ldr r0, [sp, #392]
-    str r5, [sp, #392]
-    movw r5, #0x6fe5
-    umaal r1, r0, r5, r3
-    str r1, [sp, #592]
-    umaal r0, r12, r5, r4
-    str r0, [sp, #596]
-    umaal r12, r2, r5, r7
-    str r12, [sp, #600]
-    umaal r2, r6, r5, r8
-    umaal r6, r10, r5, r11
-    /* Clear words 10 to 14 with a multiple of the modulus. */
-    ldr r0, [sp, #408]
-    str r6, [sp, #408]
-    mov.w r1, #0x0
-    ldr r3, [sp, #456]
-    ldr r12, [sp, #488]
-    str r10, [sp, #488]
-    umaal r0, r1, r3, r12               /* q16[21], _ */
-    ldr r4, [sp, #492]
-    str r0, [sp, #492]
-    umaal r1, lr, r3, r4
-    ldr r0, [sp, #484]
-    ldr r5, [sp, #464]
-    ldr r6, [sp, #460]
-    ldr r7, [sp, #396]
-    ldr r8, [sp, #524]
-    ldr r9, [sp, #516]
-    ldr r10, [sp, #500]
-    str r2, [sp, #396]
-    umaal lr, r0, r3, r5
-    umaal r0, r9, r3, r10
-    umaal r9, r7, r3, r8
-    mov.w r2, #0x0
-    umaal r1, r2, r6, r12               /* q16[22], _ */
-    umaal r2, lr, r6, r4
-    umaal lr, r0, r6, r5
-    umaal r0, r9, r6, r10
-    umaal r9, r7, r6, r8
-    mov.w r3, #0x0
-    ldr r6, [sp, #496]
-    str r1, [sp, #464]
-    umaal r2, r3, r6, r12               /* q16[23], _ */
-    umaal r3, lr, r6, r4
-    umaal lr, r0, r6, r5
-    umaal r0, r9, r6, r10
-    umaal r9, r7, r6, r8
-    ldr r1, [sp, #412]
-    ldr r6, [sp, #504]
-    ldr r11, [sp, #8]
-    str r2, [sp, #412]
-    umaal r3, r1, r6, r12               /* t17[0], _ */
-    umaal r1, lr, r6, r4
-    umaal lr, r0, r6, r5
-    umaal r0, r9, r6, r10
-    umaal r9, r7, r6, r8
-    ldr r2, [sp, #416]
-    ldr r6, [sp, #564]
-    str r3, [r11, #96]
-    umaal r1, r2, r6, r12               /* t17[1], _ */
-    umaal r2, lr, r6, r4
-    umaal lr, r0, r6, r5
-    umaal r0, r9, r6, r10
-    umaal r9, r7, r6, r8
-    ldr r3, [sp, #468]
-    ldr r6, [sp, #512]
-    str r1, [r11, #100]
-    umaal r2, r3, r6, r12
-    umaal r3, lr, r6, r4
-    umaal lr, r0, r6, r5
-    umaal r0, r9, r6, r10
-    umaal r9, r7, r6, r8
-    ldr r1, [sp, #392]
-    ldr r6, [sp, #568]
-    umaal r3, r1, r6, r12
-    umaal r1, lr, r6, r4
-    umaal lr, r0, r6, r5
-    umaal r0, r9, r6, r10
-    umaal r9, r7, r6, r8
-    ldr r6, [sp, #592]
-    ldr r11, [sp, #572]
-    str r3, [sp, #392]
-    umaal r1, r6, r11, r12
-    umaal r6, lr, r11, r4
-    umaal lr, r0, r11, r5
-    umaal r0, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r3, [sp, #596]
-    ldr r11, [sp, #576]
-    str r1, [sp, #416]
-    umaal r6, r3, r11, r12
-    umaal r3, lr, r11, r4
-    umaal lr, r0, r11, r5
-    umaal r0, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r1, [sp, #600]
-    ldr r11, [sp, #580]
-    str r6, [sp, #468]
-    umaal r3, r1, r11, r12
-    umaal r1, lr, r11, r4
-    umaal lr, r0, r11, r5
-    umaal r0, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r6, [sp, #396]
-    ldr r11, [sp, #584]
-    str r3, [sp, #396]
-    umaal r1, r6, r11, r12
-    umaal r6, lr, r11, r4
-    umaal lr, r0, r11, r5
-    umaal r0, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r3, [sp, #408]
-    ldr r11, [sp, #588]
-    str r1, [sp, #408]
-    umaal r6, r3, r11, r12
-    umaal r3, lr, r11, r4
-    umaal lr, r0, r11, r5
-    umaal r0, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r1, [sp, #488]
-    str r6, [sp, #484]
-    movw r6, #0x6fe5
-    umaal r3, r1, r6, r12
-    str r3, [sp, #488]
-    umaal r1, lr, r6, r4
-    str r1, [sp, #500]
-    umaal lr, r0, r6, r5
-    str lr, [sp, #516]
-    umaal r0, r9, r6, r10
-    umaal r9, r7, r6, r8
-    /* Clear words 15 to 19 with a multiple of the modulus. */
-    ldr r1, [sp, #420]
-    ldr r3, [sp, #456]
-    ldr r12, [sp, #508]
-    str r9, [sp, #420]
-    umaal r2, r1, r3, r12               /* t17[2], _ */
-    ldr lr, [sp, #8]
-    str r7, [sp, #508]
-    ldr r4, [sp, #392]
-    ldr r5, [sp, #472]
-    str r2, [lr, #104]
-    umaal r1, r4, r3, r5
-    ldr r2, [sp, #416]
-    ldr r6, [sp, #400]
-    ldr r7, [sp, #396]
-    ldr r8, [sp, #480]
-    ldr r9, [sp, #468]
-    ldr r10, [sp, #476]
-    str r0, [sp, #392]
-    umaal r4, r2, r3, r6
-    umaal r2, r9, r3, r10
-    umaal r9, r7, r3, r8
-    ldr r0, [sp, #424]
-    ldr r3, [sp, #460]
-    umaal r1, r0, r3, r12               /* t17[3], _ */
-    umaal r0, r4, r3, r5
-    umaal r4, r2, r3, r6
-    umaal r2, r9, r3, r10
-    umaal r9, r7, r3, r8
-    ldr r3, [sp, #428]
-    ldr r11, [sp, #496]
-    str r1, [lr, #108]
-    umaal r0, r3, r11, r12              /* t17[4], _ */
-    umaal r3, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r1, [sp, #432]
-    ldr r11, [sp, #504]
-    str r0, [lr, #112]
-    umaal r3, r1, r11, r12              /* t17[5], _ */
-    umaal r1, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r0, [sp, #436]
-    ldr r11, [sp, #564]
-    str r3, [lr, #116]
-    umaal r1, r0, r11, r12              /* t17[6], _ */
-    umaal r0, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r3, [sp, #408]
-    ldr r11, [sp, #512]
-    str r1, [lr, #120]
-    umaal r0, r3, r11, r12
-    umaal r3, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r1, [sp, #484]
-    ldr lr, [sp, #568]
-    umaal r3, r1, lr, r12
-    umaal r1, r4, lr, r5
-    umaal r4, r2, lr, r6
-    umaal r2, r9, lr, r10
-    umaal r9, r7, lr, r8
-    ldr lr, [sp, #488]
-    ldr r11, [sp, #572]
-    str r3, [sp, #396]
-    umaal r1, lr, r11, r12
-    umaal lr, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r3, [sp, #500]
-    ldr r11, [sp, #576]
-    str r1, [sp, #400]
-    umaal lr, r3, r11, r12
-    umaal r3, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r1, [sp, #516]
-    ldr r11, [sp, #580]
-    str lr, [sp, #408]
-    umaal r3, r1, r11, r12
-    umaal r1, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr lr, [sp, #392]
-    ldr r11, [sp, #584]
-    str r3, [sp, #392]
-    umaal r1, lr, r11, r12
-    umaal lr, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r3, [sp, #420]
-    ldr r11, [sp, #588]
-    str r1, [sp, #416]
-    umaal lr, r3, r11, r12
-    umaal r3, r4, r11, r5
-    umaal r4, r2, r11, r6
-    umaal r2, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r1, [sp, #508]
-    str lr, [sp, #420]
-    movw lr, #0x6fe5
-    umaal r3, r1, lr, r12
-    umaal r1, r4, lr, r5
-    str r1, [sp, #424]
-    umaal r4, r2, lr, r6
-    str r4, [sp, #428]
-    umaal r2, r9, lr, r10
-    umaal r9, r7, lr, r8
-    /* Clear words 20 to 23 with a multiple of the modulus. */
-    ldr r1, [sp, #440]
-    ldr r12, [sp, #456]
-    ldr lr, [sp, #404]
-    str r9, [sp, #404]
-    umaal r0, r1, r12, lr               /* t17[7], _ */
-    ldr r4, [sp, #8]
-    str r7, [sp, #432]
-    ldr r5, [sp, #396]
-    ldr r6, [sp, #492]
-    str r0, [r4, #124]
-    umaal r1, r5, r12, r6
-    ldr r0, [sp, #400]
-    ldr r7, [sp, #464]
-    ldr r8, [sp, #444]
-    ldr r9, [sp, #460]
-    ldr r10, [sp, #408]
-    ldr r11, [sp, #412]
-    str r2, [sp, #396]
-    umaal r5, r0, r12, r7
-    umaal r0, r10, r12, r11
-    umaal r1, r8, r9, lr                /* t17[8], _ */
-    umaal r8, r5, r9, r6
-    umaal r5, r0, r9, r7
-    umaal r0, r10, r9, r11
-    ldr r2, [sp, #448]
-    ldr r12, [sp, #496]
-    str r1, [r4, #128]
-    umaal r8, r2, r12, lr               /* t17[9], _ */
-    umaal r2, r5, r12, r6
-    umaal r5, r0, r12, r7
-    umaal r0, r10, r12, r11
-    ldr r1, [sp, #452]
-    ldr r12, [sp, #504]
-    str r8, [r4, #132]
-    umaal r2, r1, r12, lr               /* t17[10], _ */
-    umaal r1, r5, r12, r6
-    umaal r5, r0, r12, r7
-    umaal r0, r10, r12, r11
-    ldr r12, [sp, #392]
-    ldr r8, [sp, #564]
-    ldr r9, [sp, #520]
-    str r2, [r4, #136]
-    umaal r1, r12, r8, lr
-    adds.w r1, r1, r9                   /* t17[11] */
-    umaal r12, r5, r8, r6
-    umaal r5, r0, r8, r7
-    umaal r0, r10, r8, r11
-    ldr r2, [sp, #416]
-    ldr r8, [sp, #512]
-    ldr r9, [sp, #528]
-    str r1, [r4, #140]
-    umaal r12, r2, r8, lr
-    adcs.w r1, r12, r9                  /* t17[12] */
-    umaal r2, r5, r8, r6
-    umaal r5, r0, r8, r7
-    umaal r0, r10, r8, r11
-    ldr r12, [sp, #420]
-    ldr r8, [sp, #568]
-    ldr r9, [sp, #532]
-    str r1, [r4, #144]
-    umaal r2, r12, r8, lr
-    adcs.w r1, r2, r9                   /* t17[13] */
-    umaal r12, r5, r8, r6
-    umaal r5, r0, r8, r7
-    umaal r0, r10, r8, r11
-    ldr r2, [sp, #572]
-    ldr r8, [sp, #388]
-    str r1, [r4, #148]
-    umaal r12, r3, r2, lr
-    adcs.w r1, r12, r8                  /* t17[14] */
-    umaal r3, r5, r2, r6
-    umaal r5, r0, r2, r7
-    umaal r0, r10, r2, r11
-    ldr r2, [sp, #424]
-    ldr r12, [sp, #576]
-    ldr r8, [sp, #384]
-    str r1, [r4, #152]
-    umaal r3, r2, r12, lr
-    adcs.w r1, r3, r8                   /* t17[15] */
-    umaal r2, r5, r12, r6
-    umaal r5, r0, r12, r7
-    umaal r0, r10, r12, r11
-    ldr r3, [sp, #428]
-    ldr r12, [sp, #580]
-    ldr r8, [sp, #0]
-    str r1, [r4, #156]
-    umaal r2, r3, r12, lr
-    adcs.w r1, r2, r8                   /* t17[16] */
-    umaal r3, r5, r12, r6
-    umaal r5, r0, r12, r7
-    umaal r0, r10, r12, r11
-    ldr r2, [sp, #396]
-    ldr r12, [sp, #584]
-    ldr r8, [sp, #536]
-    str r1, [r4, #160]
-    umaal r3, r2, r12, lr
-    adcs.w r1, r3, r8                   /* t17[17] */
-    umaal r2, r5, r12, r6
-    umaal r5, r0, r12, r7
-    umaal r0, r10, r12, r11
-    ldr r3, [sp, #404]
-    ldr r12, [sp, #588]
-    ldr r8, [sp, #540]
-    str r1, [r4, #164]
-    umaal r2, r3, r12, lr
-    adcs.w r1, r2, r8                   /* t17[18] */
-    umaal r3, r5, r12, r6
-    umaal r5, r0, r12, r7
-    umaal r0, r10, r12, r11
-    ldr r2, [sp, #432]
-    ldr r12, [sp, #544]
-    str r1, [r4, #168]
-    movw r1, #0x6fe5
-    umaal r3, r2, r1, lr
-    adcs.w r3, r3, r12                  /* t17[19] */
-    umaal r2, r5, r1, r6
-    ldr r12, [sp, #548]
-    str r3, [r4, #172]
-    adcs.w r2, r2, r12                  /* t17[20] */
-    umaal r5, r0, r1, r7
-    ldr r3, [sp, #552]
-    str r2, [r4, #176]
-    adcs.w r2, r5, r3                   /* t17[21] */
-    umaal r0, r10, r1, r11
-    ldr r1, [sp, #556]
-    str r2, [r4, #180]
-    adcs r0, r1                         /* t17[22] */
-    ldr r1, [sp, #560]
-    str r0, [r4, #184]
-    adc r0, r10, r1                     /* t17[23] */
-
-    /* Real part: a0 * b0 - a1 * b1, plus a multiple of p. */
-    /* claim: t5[0:23] + t18[23:48]*2^736 = t5[0:47] + 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c547757ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff800000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 */
-    ldr r1, [sp, #28]
-    ldr r2, [sp, #140]
-    ldr r3, [sp, #132]
-    ldr r12, [sp, #52]
-    ldr lr, [sp, #60]
-    ldr r5, [sp, #128]
-    ldr r6, [sp, #124]
-    ldr r7, [sp, #120]
-    ldr r8, [sp, #112]
-    str r0, [r4, #188]
-    adds.w r0, r1, #0x80000000          /* t18[23] */
-    adcs r1, r8, #0xffffffff            /* t18[24] */
-    adcs r4, r7, #0xffffffff            /* t18[25] */
-    adcs r6, r6, #0xffffffff            /* t18[26] */
-    adcs r5, r5, #0xffffffff            /* t18[27] */
-    adcs lr, lr, #0xffffffff            /* t18[28] */
-    adcs r12, r12, #0xffffffff          /* t18[29] */
-    adcs r3, r3, #0xffffffff            /* t18[30] */
-    adcs r2, r2, #0xffffffff            /* t18[31] */
-    ldr r7, [sp, #144]
-    ldr r8, [sp, #84]
-    ldr r9, [sp, #148]
-    adcs r7, r7, #0xffffffff            /* t18[32] */
-    adcs r9, r9, #0xffffffff            /* t18[33] */
-    adcs r8, r8, #0xffffffff            /* t18[34] */
-    ldr r10, [sp, #76]
-    ldr.w r11, .Lp751_fp2_mul_after0
-    str r8, [sp, #0]
-    adcs.w r8, r10, r11                 /* t18[35] */
-    ldr r10, [sp, #152]
-    ldr.w r11, .Lp751_fp2_mul_after1
-    str r8, [sp, #28]
-    adcs.w r8, r10, r11                 /* t18[36] */
-    ldr r10, [sp, #172]
-    ldr.w r11, .Lp751_fp2_mul_after2
-    str r8, [sp, #52]
-    adcs.w r8, r10, r11                 /* t18[37] */
-    ldr r10, [sp, #176]
-    ldr.w r11, .Lp751_fp2_mul_after3
-    str r8, [sp, #60]
-    adcs.w r8, r10, r11                 /* t18[38] */
-    ldr r10, [sp, #160]
-    ldr.w r11, .Lp751_fp2_mul_after4
-    str r8, [sp, #76]
-    adcs.w r8, r10, r11                 /* t18[39] */
-    ldr r10, [sp, #36]
-    ldr.w r11, .Lp751_fp2_mul_after5
-    str r8, [sp, #36]
-    adcs.w r8, r10, r11                 /* t18[40] */
-    ldr r10, [sp, #100]
-    ldr.w r11, .Lp751_fp2_mul_after6
-    str r8, [sp, #84]
-    adcs.w r8, r10, r11                 /* t18[41] */
-    ldr r10, [sp, #164]
-    ldr.w r11, .Lp751_fp2_mul_after7
-    str r8, [sp, #100]
-    adcs.w r8, r10, r11                 /* t18[42] */
-    ldr r10, [sp, #180]
-    ldr.w r11, .Lp751_fp2_mul_after8
-    str r8, [sp, #112]
-    adcs.w r8, r10, r11                 /* t18[43] */
-    ldr r10, [sp, #184]
-    ldr.w r11, .Lp751_fp2_mul_after9
-    str r8, [sp, #120]
-    adcs.w r8, r10, r11                 /* t18[44] */
-    ldr r10, [sp, #196]
-    ldr.w r11, .Lp751_fp2_mul_after10
-    str r8, [sp, #124]
-    adcs.w r8, r10, r11                 /* t18[45] */
-    ldr r10, [sp, #188]
-    ldr.w r11, .Lp751_fp2_mul_after11
-    str r8, [sp, #128]
-    adcs.w r8, r10, r11                 /* t18[46] */
-    str r8, [sp, #132]
-    movw r8, #0x37f2
-    adc r8, r8, #0x0                    /* t18[47] */
-    /* claim: t19[0:48] = t5[0:23] + t18[23:48]*2^736 - t6[0:47] */
-    ldr r10, [sp, #4]
-    ldr r11, [sp, #192]
-    str r8, [sp, #4]
-    subs.w r8, r10, r11                 /* t19[0] */
-    ldr r10, [sp, #12]
-    ldr r11, [sp, #200]
-    str r8, [sp, #12]
-    sbcs.w r8, r10, r11                 /* t19[1] */
-    ldr r10, [sp, #16]
-    ldr r11, [sp, #204]
-    str r8, [sp, #16]
-    sbcs.w r8, r10, r11                 /* t19[2] */
-    ldr r10, [sp, #20]
-    ldr r11, [sp, #208]
-    str r8, [sp, #20]
-    sbcs.w r8, r10, r11                 /* t19[3] */
-    ldr r10, [sp, #24]
-    ldr r11, [sp, #212]
-    str r8, [sp, #24]
-    sbcs.w r8, r10, r11                 /* t19[4] */
-    ldr r10, [sp, #32]
-    ldr r11, [sp, #220]
-    str r8, [sp, #32]
-    sbcs.w r8, r10, r11                 /* t19[5] */
-    ldr r10, [sp, #40]
-    ldr r11, [sp, #228]
-    str r8, [sp, #40]
-    sbcs.w r8, r10, r11                 /* t19[6] */
-    ldr r10, [sp, #44]
-    ldr r11, [sp, #232]
-    str r8, [sp, #44]
-    sbcs.w r8, r10, r11                 /* t19[7] */
-    ldr r10, [sp, #116]
-    ldr r11, [sp, #304]
-    str r8, [sp, #116]
-    sbcs.w r8, r10, r11                 /* t19[8] */
-    ldr r10, [sp, #48]
-    ldr r11, [sp, #236]
-    str r8, [sp, #48]
-    sbcs.w r8, r10, r11                 /* t19[9] */
-    ldr r10, [sp, #56]
-    ldr r11, [sp, #244]
-    str r8, [sp, #56]
-    sbcs.w r8, r10, r11                 /* t19[10] */
-    ldr r10, [sp, #64]
-    ldr r11, [sp, #252]
-    str r8, [sp, #64]
-    sbcs.w r8, r10, r11                 /* t19[11] */
-    ldr r10, [sp, #68]
-    ldr r11, [sp, #256]
-    str r8, [sp, #68]
-    sbcs.w r8, r10, r11                 /* t19[12] */
+    ldr r4, [r2, #96]
+    ldr r5, [sp, #280]
+    str r8, [sp, #256]
+    umaal r3, lr, r4, r5
+    ldr r6, [sp, #196]
+    ldr r7, [sp, #284]
+    str r3, [sp, #196]
+    umaal lr, r6, r4, r7
+    ldr r3, [sp, #200]
+    ldr r8, [sp, #288]
+    ldr r9, [r2, #100]
     ldr r10, [sp, #136]
-    ldr r11, [sp, #324]
-    str r8, [sp, #136]
-    sbcs.w r8, r10, r11                 /* t19[13] */
-    ldr r10, [sp, #72]
-    ldr r11, [sp, #260]
-    str r8, [sp, #72]
-    sbcs.w r8, r10, r11                 /* t19[14] */
-    ldr r10, [sp, #80]
-    ldr r11, [sp, #268]
-    str r8, [sp, #80]
-    sbcs.w r8, r10, r11                 /* t19[15] */
-    ldr r10, [sp, #88]
-    ldr r11, [sp, #276]
-    str r8, [sp, #88]
-    sbcs.w r8, r10, r11                 /* t19[16] */
-    ldr r10, [sp, #92]
-    ldr r11, [sp, #280]
-    str r8, [sp, #92]
-    sbcs.w r8, r10, r11                 /* t19[17] */
-    ldr r10, [sp, #156]
-    ldr r11, [sp, #344]
-    str r8, [sp, #140]
-    sbcs.w r8, r10, r11                 /* t19[18] */
-    ldr r10, [sp, #96]
-    ldr r11, [sp, #284]
-    str r8, [sp, #96]
-    sbcs.w r8, r10, r11                 /* t19[19] */
-    ldr r10, [sp, #104]
     ldr r11, [sp, #292]
-    str r8, [sp, #104]
-    sbcs.w r8, r10, r11                 /* t19[20] */
-    ldr r10, [sp, #108]
-    ldr r11, [sp, #296]
-    str r8, [sp, #108]
-    sbcs.w r8, r10, r11                 /* t19[21] */
-    ldr r10, [sp, #168]
-    ldr r11, [sp, #356]
-    str r8, [sp, #144]
-    sbcs.w r8, r10, r11                 /* t19[22] */
-    ldr r10, [sp, #216]
-    sbcs.w r0, r0, r10                  /* t19[23] */
-    ldr r10, [sp, #300]
-    str r0, [sp, #148]
-    sbcs.w r0, r1, r10                  /* t19[24] */
-    ldr r1, [sp, #308]
-    str r0, [sp, #152]
-    sbcs.w r0, r4, r1                   /* t19[25] */
-    ldr r1, [sp, #312]
-    str r0, [sp, #156]
-    sbcs.w r0, r6, r1                   /* t19[26] */
-    ldr r1, [sp, #316]
-    str r0, [sp, #160]
-    sbcs.w r0, r5, r1                   /* t19[27] */
-    ldr r1, [sp, #248]
+    str r0, [sp, #136]
+    umaal r6, r3, r4, r8
+    umaal r3, r10, r4, r11
+    mov.w r0, #0x0
+    umaal lr, r0, r9, r5
+    umaal r0, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
+    mov.w r4, #0x0
+    ldr r9, [r2, #104]
+    str lr, [sp, #200]
+    umaal r0, r4, r9, r5
+    umaal r4, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
+    mov.w lr, #0x0
+    ldr r9, [r2, #108]
+    str r0, [sp, #260]
+    umaal r4, lr, r9, r5
+    umaal lr, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
+    ldr r0, [sp, #124]
+    ldr r9, [r2, #112]
+    str r4, [sp, #124]
+    umaal lr, r0, r9, r5
+    umaal r0, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
+    ldr r4, [sp, #204]
+    ldr r9, [r2, #116]
+    str lr, [sp, #204]
+    umaal r0, r4, r9, r5
+    umaal r4, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
+    ldr lr, [sp, #212]
+    ldr r9, [r2, #120]
+    str r0, [sp, #212]
+    umaal r4, lr, r9, r5
+    umaal lr, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
+    ldr r0, [sp, #216]
+    ldr r9, [r2, #124]
+    str r4, [sp, #216]
+    umaal lr, r0, r9, r5
+    umaal r0, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
+    ldr r4, [sp, #220]
+    ldr r9, [r2, #128]
+    str lr, [sp, #220]
+    umaal r0, r4, r9, r5
+    umaal r4, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
+    ldr lr, [sp, #164]
+    ldr r9, [r2, #132]
     str r0, [sp, #164]
-    sbcs.w r0, lr, r1                   /* t19[28] */
-    ldr r1, [sp, #240]
-    str r0, [sp, #168]
-    sbcs.w r0, r12, r1                  /* t19[29] */
-    ldr r1, [sp, #320]
-    str r0, [sp, #172]
-    sbcs.w r0, r3, r1                   /* t19[30] */
-    ldr r1, [sp, #328]
-    str r0, [sp, #176]
-    sbcs.w r0, r2, r1                   /* t19[31] */
-    ldr r1, [sp, #332]
-    str r0, [sp, #180]
-    sbcs.w r0, r7, r1                   /* t19[32] */
-    ldr r1, [sp, #336]
-    str r0, [sp, #184]
-    sbcs.w r0, r9, r1                   /* t19[33] */
-    ldr r1, [sp, #0]
-    ldr r2, [sp, #272]
-    str r0, [sp, #0]
-    sbcs.w r0, r1, r2                   /* t19[34] */
-    ldr r1, [sp, #28]
-    ldr r2, [sp, #264]
-    str r0, [sp, #28]
-    sbcs.w r0, r1, r2                   /* t19[35] */
-    ldr r1, [sp, #52]
-    ldr r2, [sp, #340]
-    str r0, [sp, #52]
-    sbcs.w r0, r1, r2                   /* t19[36] */
-    ldr r1, [sp, #60]
-    ldr r2, [sp, #360]
-    str r0, [sp, #60]
-    sbcs.w r0, r1, r2                   /* t19[37] */
-    ldr r1, [sp, #76]
-    ldr r2, [sp, #364]
-    str r0, [sp, #76]
-    sbcs.w r0, r1, r2                   /* t19[38] */
-    ldr r1, [sp, #36]
-    ldr r2, [sp, #348]
-    str r0, [sp, #36]
-    sbcs.w r0, r1, r2                   /* t19[39] */
-    ldr r1, [sp, #84]
-    ldr r2, [sp, #224]
-    str r0, [sp, #84]
-    sbcs.w r0, r1, r2                   /* t19[40] */
-    ldr r1, [sp, #100]
-    ldr r2, [sp, #288]
-    str r0, [sp, #100]
-    sbcs.w r0, r1, r2                   /* t19[41] */
-    ldr r1, [sp, #112]
-    ldr r2, [sp, #352]
-    str r0, [sp, #112]
-    sbcs.w r0, r1, r2                   /* t19[42] */
-    ldr r1, [sp, #120]
-    ldr r2, [sp, #368]
-    str r0, [sp, #120]
-    sbcs.w r0, r1, r2                   /* t19[43] */
-    ldr r1, [sp, #124]
-    ldr r2, [sp, #372]
-    str r0, [sp, #124]
-    sbcs.w r0, r1, r2                   /* t19[44] */
-    ldr r1, [sp, #128]
-    ldr r2, [sp, #376]
-    str r0, [sp, #128]
-    sbcs.w r0, r1, r2                   /* t19[45] */
-    ldr r1, [sp, #132]
-    ldr r2, [sp, #380]
-    str r0, [sp, #132]
-    sbcs.w r0, r1, r2                   /* t19[46] */
-    ldr r1, [sp, #4]
-    str r0, [sp, #4]
-    sbcs r0, r1, #0x0                   /* t19[47] */
-
-    /* Montgomery reduction. */
-    /* claim: t21[0:24]*2^768 = t19[0:48] + (t19[0:11] + q20[11:24]*2^352)*p */
-    /* Clear words 0 to 4 with a multiple of the modulus. */
-    ldr r1, [sp, #68]
-    ldr r2, [sp, #456]
-    ldr r3, [sp, #12]
-    str r0, [sp, #12]
-    mov.w r0, #0x0
-    umaal r1, r0, r2, r3                /* q20[11], _ */
-    ldr r12, [sp, #136]
-    ldr lr, [sp, #16]
-    ldr r4, [sp, #460]
-    ldr r5, [sp, #88]
-    ldr r6, [sp, #32]
-    ldr r7, [sp, #80]
-    ldr r9, [sp, #24]
-    ldr r10, [sp, #72]
-    ldr r11, [sp, #20]
-    str r1, [sp, #16]
-    umaal r0, r12, r2, lr
-    umaal r12, r10, r2, r11
-    umaal r10, r7, r2, r9
-    umaal r7, r5, r2, r6
-    mov.w r1, #0x0
-    umaal r0, r1, r4, r3                /* q20[12], _ */
-    umaal r1, r12, r4, lr
-    umaal r12, r10, r4, r11
-    umaal r10, r7, r4, r9
-    umaal r7, r5, r4, r6
-    mov.w r2, #0x0
-    ldr r4, [sp, #496]
-    str r0, [sp, #20]
-    umaal r1, r2, r4, r3                /* q20[13], _ */
-    umaal r2, r12, r4, lr
-    umaal r12, r10, r4, r11
-    umaal r10, r7, r4, r9
-    umaal r7, r5, r4, r6
-    mov.w r0, #0x0
-    ldr r4, [sp, #504]
-    str r1, [sp, #24]
-    umaal r2, r0, r4, r3                /* q20[14], _ */
-    umaal r0, r12, r4, lr
-    umaal r12, r10, r4, r11
-    umaal r10, r7, r4, r9
-    umaal r7, r5, r4, r6
-    mov.w r1, #0x0
-    ldr r4, [sp, #564]
-    str r2, [sp, #32]
-    umaal r0, r1, r4, r3                /* q20[15], _ */
-    umaal r1, r12, r4, lr
-    umaal r12, r10, r4, r11
-    umaal r10, r7, r4, r9
-    umaal r7, r5, r4, r6
-    ldr r2, [sp, #92]
-    ldr r4, [sp, #512]
+    umaal r4, lr, r9, r5
+    umaal lr, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
+    ldr r0, [sp, #156]
+    ldr r9, [r2, #136]
+    str r4, [sp, #156]
+    umaal lr, r0, r9, r5
+    umaal r0, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
+    ldr r4, [sp, #224]
+    ldr r9, [r2, #140]
+    str lr, [sp, #224]
+    umaal r0, r4, r9, r5
+    umaal r4, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
+    ldr lr, [sp, #232]
+    ldr r9, [r2, #144]
+    str r0, [sp, #232]
+    umaal r4, lr, r9, r5
+    umaal lr, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
+    ldr r0, [sp, #236]
+    ldr r9, [r2, #148]
+    str r4, [sp, #236]
+    umaal lr, r0, r9, r5
+    umaal r0, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
+    ldr r4, [sp, #240]
+    ldr r9, [r2, #152]
+    str lr, [sp, #240]
+    umaal r0, r4, r9, r5
+    umaal r4, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
+    ldr lr, [sp, #68]
+    ldr r9, [r2, #156]
     str r0, [sp, #68]
-    umaal r1, r2, r4, r3
-    umaal r2, r12, r4, lr
-    umaal r12, r10, r4, r11
-    umaal r10, r7, r4, r9
-    umaal r7, r5, r4, r6
-    ldr r0, [sp, #140]
-    ldr r4, [sp, #568]
-    str r1, [sp, #72]
-    umaal r2, r0, r4, r3
-    umaal r0, r12, r4, lr
-    umaal r12, r10, r4, r11
-    umaal r10, r7, r4, r9
-    umaal r7, r5, r4, r6
-    ldr r1, [sp, #96]
-    ldr r4, [sp, #572]
-    str r2, [sp, #80]
-    umaal r0, r1, r4, r3
-    umaal r1, r12, r4, lr
-    umaal r12, r10, r4, r11
-    umaal r10, r7, r4, r9
-    umaal r7, r5, r4, r6
-    ldr r2, [sp, #104]
-    ldr r4, [sp, #576]
-    str r0, [sp, #88]
-    umaal r1, r2, r4, r3
-    umaal r2, r12, r4, lr
-    umaal r12, r10, r4, r11
-    umaal r10, r7, r4, r9
-    umaal r7, r5, r4, r6
-    ldr r0, [sp, #108]
-    ldr r4, [sp, #580]
-    str r1, [sp, #92]
-    umaal r2, r0, r4, r3
-    umaal r0, r12, r4, lr
-    umaal r12, r10, r4, r11
-    umaal r10, r7, r4, r9
-    umaal r7, r5, r4, r6
-    ldr r1, [sp, #144]
-    ldr r4, [sp, #584]
-    str r2, [sp, #96]
-    umaal r0, r1, r4, r3
-    umaal r1, r12, r4, lr
-    umaal r12, r10, r4, r11
-    umaal r10, r7, r4, r9
-    umaal r7, r5, r4, r6
-    ldr r2, [sp, #588]
-    umaal r1, r8, r2, r3
-    umaal r8, r12, r2, lr
-    umaal r12, r10, r2, r11
-    umaal r10, r7, r2, r9
-    umaal r7, r5, r2, r6
-    ldr r2, [sp, #148]
-    str r1, [sp, #104]
-    movw r1, #0x6fe5
-    umaal r8, r2, r1, r3
-    str r8, [sp, #108]
-    umaal r2, r12, r1, lr
-    str r2, [sp, #136]
-    umaal r12, r10, r1, r11
-    str r12, [sp, #140]
-    umaal r10, r7, r1, r9
-    umaal r7, r5, r1, r6
-    /* Clear words 5 to 9 with a multiple of the modulus. */
-    ldr r1, [sp, #72]
-    str r7, [sp, #72]
-    mov.w r2, #0x0
-    ldr r3, [sp, #456]
-    ldr r12, [sp, #40]
-    str r5, [sp, #40]
-    umaal r1, r2, r3, r12               /* q20[16], _ */
-    ldr lr, [sp, #80]
-    ldr r4, [sp, #44]
-    str r1, [sp, #44]
-    umaal r2, lr, r3, r4
-    ldr r1, [sp, #88]
-    ldr r5, [sp, #116]
-    ldr r6, [sp, #460]
-    ldr r7, [sp, #96]
-    ldr r8, [sp, #56]
-    ldr r9, [sp, #92]
-    ldr r11, [sp, #48]
-    str r10, [sp, #48]
-    umaal lr, r1, r3, r5
-    umaal r1, r9, r3, r11
-    umaal r9, r7, r3, r8
-    mov.w r3, #0x0
-    umaal r2, r3, r6, r12               /* q20[17], _ */
-    umaal r3, lr, r6, r4
-    umaal lr, r1, r6, r5
-    umaal r1, r9, r6, r11
-    umaal r9, r7, r6, r8
-    mov.w r6, #0x0
-    ldr r10, [sp, #496]
-    str r2, [sp, #56]
-    umaal r3, r6, r10, r12              /* q20[18], _ */
-    umaal r6, lr, r10, r4
-    umaal lr, r1, r10, r5
-    umaal r1, r9, r10, r11
-    umaal r9, r7, r10, r8
-    mov.w r2, #0x0
-    ldr r10, [sp, #504]
-    str r3, [sp, #80]
-    umaal r6, r2, r10, r12              /* q20[19], _ */
-    umaal r2, lr, r10, r4
-    umaal lr, r1, r10, r5
-    umaal r1, r9, r10, r11
-    umaal r9, r7, r10, r8
-    mov.w r3, #0x0
-    ldr r10, [sp, #564]
-    str r6, [sp, #88]
-    umaal r2, r3, r10, r12              /* q20[20], _ */
-    umaal r3, lr, r10, r4
-    umaal lr, r1, r10, r5
-    umaal r1, r9, r10, r11
-    umaal r9, r7, r10, r8
-    ldr r6, [sp, #512]
-    str r2, [sp, #92]
-    umaal r3, r0, r6, r12
-    umaal r0, lr, r6, r4
-    umaal lr, r1, r6, r5
-    umaal r1, r9, r6, r11
-    umaal r9, r7, r6, r8
-    ldr r2, [sp, #104]
-    ldr r6, [sp, #568]
-    umaal r0, r2, r6, r12
-    umaal r2, lr, r6, r4
-    umaal lr, r1, r6, r5
-    umaal r1, r9, r6, r11
-    umaal r9, r7, r6, r8
-    ldr r6, [sp, #108]
-    ldr r10, [sp, #572]
-    str r0, [sp, #96]
-    umaal r2, r6, r10, r12
-    umaal r6, lr, r10, r4
-    umaal lr, r1, r10, r5
-    umaal r1, r9, r10, r11
-    umaal r9, r7, r10, r8
-    ldr r0, [sp, #136]
-    ldr r10, [sp, #576]
-    str r2, [sp, #104]
-    umaal r6, r0, r10, r12
-    umaal r0, lr, r10, r4
-    umaal lr, r1, r10, r5
-    umaal r1, r9, r10, r11
-    umaal r9, r7, r10, r8
-    ldr r2, [sp, #140]
-    ldr r10, [sp, #580]
-    str r6, [sp, #108]
-    umaal r0, r2, r10, r12
-    umaal r2, lr, r10, r4
-    umaal lr, r1, r10, r5
-    umaal r1, r9, r10, r11
-    umaal r9, r7, r10, r8
-    ldr r6, [sp, #48]
-    ldr r10, [sp, #584]
-    str r0, [sp, #48]
-    umaal r2, r6, r10, r12
-    umaal r6, lr, r10, r4
-    umaal lr, r1, r10, r5
-    umaal r1, r9, r10, r11
-    umaal r9, r7, r10, r8
-    ldr r0, [sp, #72]
-    ldr r10, [sp, #588]
-    str r2, [sp, #72]
-    umaal r6, r0, r10, r12
-    umaal r0, lr, r10, r4
-    umaal lr, r1, r10, r5
-    umaal r1, r9, r10, r11
-    umaal r9, r7, r10, r8
-    ldr r2, [sp, #40]
-    str r6, [sp, #40]
-    movw r6, #0x6fe5
-    umaal r0, r2, r6, r12
-    str r0, [sp, #116]
-    umaal r2, lr, r6, r4
-    str r2, [sp, #136]
-    umaal lr, r1, r6, r5
-    str lr, [sp, #140]
-    umaal r1, r9, r6, r11
-    umaal r9, r7, r6, r8
-    /* Clear words 10 to 14 with a multiple of the modulus. */
-    mov.w r0, #0x0
-    ldr r2, [sp, #456]
-    ldr r12, [sp, #64]
-    str r9, [sp, #64]
-    umaal r3, r0, r2, r12               /* q20[21], _ */
-    ldr lr, [sp, #96]
-    ldr r4, [sp, #16]
-    str r3, [sp, #16]
-    umaal r0, lr, r2, r4
-    ldr r3, [sp, #104]
-    ldr r5, [sp, #20]
-    str r7, [sp, #20]
-    umaal lr, r3, r2, r5
-    ldr r6, [sp, #108]
-    ldr r7, [sp, #24]
-    ldr r8, [sp, #460]
-    ldr r9, [sp, #48]
-    ldr r10, [sp, #32]
-    str r1, [sp, #24]
-    umaal r3, r6, r2, r7
-    umaal r6, r9, r2, r10
-    mov.w r1, #0x0
-    umaal r0, r1, r8, r12               /* q20[22], _ */
-    umaal r1, lr, r8, r4
-    umaal lr, r3, r8, r5
-    umaal r3, r6, r8, r7
-    umaal r6, r9, r8, r10
-    mov.w r2, #0x0
-    ldr r8, [sp, #496]
-    str r0, [sp, #32]
-    umaal r1, r2, r8, r12               /* q20[23], _ */
-    umaal r2, lr, r8, r4
-    umaal lr, r3, r8, r5
-    umaal r3, r6, r8, r7
-    umaal r6, r9, r8, r10
-    ldr r0, [sp, #152]
-    ldr r8, [sp, #504]
-    ldr r11, [sp, #8]
-    str r1, [sp, #48]
-    umaal r2, r0, r8, r12               /* t21[0], _ */
-    umaal r0, lr, r8, r4
-    umaal lr, r3, r8, r5
-    umaal r3, r6, r8, r7
-    umaal r6, r9, r8, r10
-    ldr r1, [sp, #156]
-    ldr r8, [sp, #564]
-    str r2, [r11, #0]
-    umaal r0, r1, r8, r12               /* t21[1], _ */
-    umaal r1, lr, r8, r4
-    umaal lr, r3, r8, r5
-    umaal r3, r6, r8, r7
-    umaal r6, r9, r8, r10
-    ldr r2, [sp, #72]
-    ldr r8, [sp, #512]
-    str r0, [r11, #4]
-    umaal r1, r2, r8, r12
-    umaal r2, lr, r8, r4
-    umaal lr, r3, r8, r5
-    umaal r3, r6, r8, r7
-    umaal r6, r9, r8, r10
-    ldr r0, [sp, #40]
-    ldr r8, [sp, #568]
-    umaal r2, r0, r8, r12
-    umaal r0, lr, r8, r4
-    umaal lr, r3, r8, r5
-    umaal r3, r6, r8, r7
-    umaal r6, r9, r8, r10
-    ldr r8, [sp, #116]
-    ldr r11, [sp, #572]
-    str r2, [sp, #40]
-    umaal r0, r8, r11, r12
-    umaal r8, lr, r11, r4
-    umaal lr, r3, r11, r5
-    umaal r3, r6, r11, r7
-    umaal r6, r9, r11, r10
-    ldr r2, [sp, #136]
-    ldr r11, [sp, #576]
-    str r0, [sp, #72]
-    umaal r8, r2, r11, r12
-    umaal r2, lr, r11, r4
-    umaal lr, r3, r11, r5
-    umaal r3, r6, r11, r7
-    umaal r6, r9, r11, r10
-    ldr r0, [sp, #140]
-    ldr r11, [sp, #580]
-    str r8, [sp, #96]
-    umaal r2, r0, r11, r12
-    umaal r0, lr, r11, r4
-    umaal lr, r3, r11, r5
-    umaal r3, r6, r11, r7
-    umaal r6, r9, r11, r10
-    ldr r8, [sp, #24]
-    ldr r11, [sp, #584]
-    str r2, [sp, #24]
-    umaal r0, r8, r11, r12
-    umaal r8, lr, r11, r4
-    umaal lr, r3, r11, r5
-    umaal r3, r6, r11, r7
-    umaal r6, r9, r11, r10
-    ldr r2, [sp, #64]
-    ldr r11, [sp, #588]
-    str r0, [sp, #64]
-    umaal r8, r2, r11, r12
-    umaal r2, lr, r11, r4
-    umaal lr, r3, r11, r5
-    umaal r3, r6, r11, r7
-    umaal r6, r9, r11, r10
-    ldr r0, [sp, #20]
-    str r8, [sp, #20]
-    movw r8, #0x6fe5
-    umaal r2, r0, r8, r12
-    str r2, [sp, #104]
-    umaal r0, lr, r8, r4
-    str r0, [sp, #108]
-    umaal lr, r3, r8, r5
-    str lr, [sp, #116]
-    umaal r3, r6, r8, r7
-    umaal r6, r9, r8, r10
-    /* Clear words 15 to 19 with a multiple of the modulus. */
-    ldr r0, [sp, #160]
-    ldr r2, [sp, #456]
-    ldr r12, [sp, #68]
-    str r6, [sp, #68]
-    umaal r1, r0, r2, r12               /* t21[2], _ */
-    ldr lr, [sp, #8]
-    str r9, [sp, #136]
-    ldr r4, [sp, #40]
-    ldr r5, [sp, #44]
-    str r1, [lr, #8]
-    umaal r0, r4, r2, r5
-    ldr r1, [sp, #72]
-    ldr r6, [sp, #56]
-    ldr r7, [sp, #24]
-    ldr r8, [sp, #88]
-    ldr r9, [sp, #96]
-    ldr r10, [sp, #80]
-    str r3, [sp, #24]
-    umaal r4, r1, r2, r6
-    umaal r1, r9, r2, r10
-    umaal r9, r7, r2, r8
-    ldr r2, [sp, #164]
-    ldr r3, [sp, #460]
-    umaal r0, r2, r3, r12               /* t21[3], _ */
-    umaal r2, r4, r3, r5
-    umaal r4, r1, r3, r6
-    umaal r1, r9, r3, r10
-    umaal r9, r7, r3, r8
-    ldr r3, [sp, #168]
-    ldr r11, [sp, #496]
-    str r0, [lr, #12]
-    umaal r2, r3, r11, r12              /* t21[4], _ */
-    umaal r3, r4, r11, r5
-    umaal r4, r1, r11, r6
-    umaal r1, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r0, [sp, #172]
-    ldr r11, [sp, #504]
-    str r2, [lr, #16]
-    umaal r3, r0, r11, r12              /* t21[5], _ */
-    umaal r0, r4, r11, r5
-    umaal r4, r1, r11, r6
-    umaal r1, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r2, [sp, #176]
-    ldr r11, [sp, #564]
-    str r3, [lr, #20]
-    umaal r0, r2, r11, r12              /* t21[6], _ */
-    umaal r2, r4, r11, r5
-    umaal r4, r1, r11, r6
-    umaal r1, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r3, [sp, #64]
-    ldr r11, [sp, #512]
-    str r0, [lr, #24]
-    umaal r2, r3, r11, r12
-    umaal r3, r4, r11, r5
-    umaal r4, r1, r11, r6
-    umaal r1, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r0, [sp, #20]
-    ldr lr, [sp, #568]
-    umaal r3, r0, lr, r12
-    umaal r0, r4, lr, r5
-    umaal r4, r1, lr, r6
-    umaal r1, r9, lr, r10
-    umaal r9, r7, lr, r8
-    ldr lr, [sp, #104]
-    ldr r11, [sp, #572]
-    str r3, [sp, #20]
-    umaal r0, lr, r11, r12
-    umaal lr, r4, r11, r5
-    umaal r4, r1, r11, r6
-    umaal r1, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r3, [sp, #108]
-    ldr r11, [sp, #576]
-    str r0, [sp, #40]
-    umaal lr, r3, r11, r12
-    umaal r3, r4, r11, r5
-    umaal r4, r1, r11, r6
-    umaal r1, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r0, [sp, #116]
-    ldr r11, [sp, #580]
-    str lr, [sp, #44]
-    umaal r3, r0, r11, r12
-    umaal r0, r4, r11, r5
-    umaal r4, r1, r11, r6
-    umaal r1, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr lr, [sp, #24]
-    ldr r11, [sp, #584]
-    str r3, [sp, #24]
-    umaal r0, lr, r11, r12
-    umaal lr, r4, r11, r5
-    umaal r4, r1, r11, r6
-    umaal r1, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r3, [sp, #68]
-    ldr r11, [sp, #588]
-    str r0, [sp, #56]
-    umaal lr, r3, r11, r12
-    umaal r3, r4, r11, r5
-    umaal r4, r1, r11, r6
-    umaal r1, r9, r11, r10
-    umaal r9, r7, r11, r8
-    ldr r0, [sp, #136]
-    str lr, [sp, #64]
-    movw lr, #0x6fe5
-    umaal r3, r0, lr, r12
-    umaal r0, r4, lr, r5
-    str r0, [sp, #68]
-    umaal r4, r1, lr, r6
-    str r4, [sp, #72]
-    umaal r1, r9, lr, r10
-    umaal r9, r7, lr, r8
-    /* Clear words 20 to 23 with a multiple of the modulus. */
+    umaal r4, lr, r9, r5
+    umaal lr, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
     ldr r0, [sp, #180]
-    ldr r12, [sp, #456]
-    ldr lr, [sp, #92]
-    str r9, [sp, #80]
-    umaal r2, r0, r12, lr               /* t21[7], _ */
-    ldr r4, [sp, #8]
-    str r7, [sp, #8]
-    ldr r5, [sp, #20]
-    ldr r6, [sp, #16]
-    str r2, [r4, #28]
-    umaal r0, r5, r12, r6
-    ldr r2, [sp, #40]
-    ldr r7, [sp, #32]
-    ldr r8, [sp, #184]
-    ldr r9, [sp, #460]
-    ldr r10, [sp, #44]
-    ldr r11, [sp, #48]
-    str r1, [sp, #16]
-    umaal r5, r2, r12, r7
-    umaal r2, r10, r12, r11
-    umaal r0, r8, r9, lr                /* t21[8], _ */
-    umaal r8, r5, r9, r6
-    umaal r5, r2, r9, r7
-    umaal r2, r10, r9, r11
-    ldr r1, [sp, #0]
-    ldr r12, [sp, #496]
-    str r0, [r4, #32]
-    umaal r8, r1, r12, lr               /* t21[9], _ */
-    umaal r1, r5, r12, r6
-    umaal r5, r2, r12, r7
-    umaal r2, r10, r12, r11
-    ldr r0, [sp, #28]
-    ldr r12, [sp, #504]
-    str r8, [r4, #36]
-    umaal r1, r0, r12, lr               /* t21[10], _ */
-    umaal r0, r5, r12, r6
-    umaal r5, r2, r12, r7
-    umaal r2, r10, r12, r11
-    ldr r12, [sp, #24]
-    ldr r8, [sp, #564]
-    ldr r9, [sp, #52]
-    str r1, [r4, #40]
-    umaal r0, r12, r8, lr
-    adds.w r0, r0, r9                   /* t21[11] */
-    umaal r12, r5, r8, r6
-    umaal r5, r2, r8, r7
-    umaal r2, r10, r8, r11
-    ldr r1, [sp, #56]
-    ldr r8, [sp, #512]
-    ldr r9, [sp, #60]
-    str r0, [r4, #44]
-    umaal r12, r1, r8, lr
-    adcs.w r0, r12, r9                  /* t21[12] */
-    umaal r1, r5, r8, r6
-    umaal r5, r2, r8, r7
-    umaal r2, r10, r8, r11
-    ldr r12, [sp, #64]
-    ldr r8, [sp, #568]
-    ldr r9, [sp, #76]
-    str r0, [r4, #48]
-    umaal r1, r12, r8, lr
-    adcs.w r0, r1, r9                   /* t21[13] */
-    umaal r12, r5, r8, r6
-    umaal r5, r2, r8, r7
-    umaal r2, r10, r8, r11
-    ldr r1, [sp, #572]
-    ldr r8, [sp, #36]
-    str r0, [r4, #52]
-    umaal r12, r3, r1, lr
-    adcs.w r0, r12, r8                  /* t21[14] */
-    umaal r3, r5, r1, r6
-    umaal r5, r2, r1, r7
-    umaal r2, r10, r1, r11
-    ldr r1, [sp, #68]
-    ldr r12, [sp, #576]
-    ldr r8, [sp, #84]
-    str r0, [r4, #56]
-    umaal r3, r1, r12, lr
-    adcs.w r0, r3, r8                   /* t21[15] */
-    umaal r1, r5, r12, r6
-    umaal r5, r2, r12, r7
-    umaal r2, r10, r12, r11
-    ldr r3, [sp, #72]
-    ldr r12, [sp, #580]
-    ldr r8, [sp, #100]
-    str r0, [r4, #60]
-    umaal r1, r3, r12, lr
-    adcs.w r0, r1, r8                   /* t21[16] */
-    umaal r3, r5, r12, r6
-    umaal r5, r2, r12, r7
-    umaal r2, r10, r12, r11
-    ldr r1, [sp, #16]
-    ldr r12, [sp, #584]
-    ldr r8, [sp, #112]
-    str r0, [r4, #64]
-    umaal r3, r1, r12, lr
-    adcs.w r0, r3, r8                   /* t21[17] */
-    umaal r1, r5, r12, r6
-    umaal r5, r2, r12, r7
-    umaal r2, r10, r12, r11
-    ldr r3, [sp, #80]
-    ldr r12, [sp, #588]
+    ldr r9, [r2, #160]
+    str r4, [sp, #180]
+    umaal lr, r0, r9, r5
+    umaal r0, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
+    ldr r4, [sp, #244]
+    ldr r9, [r2, #164]
+    str lr, [sp, #244]
+    umaal r0, r4, r9, r5
+    umaal r4, r6, r9, r7
+    umaal r6, r3, r9, r8
+    umaal r3, r10, r9, r11
+    ldr lr, [r2, #168]
+    str r0, [sp, #264]
+    umaal r4, r1, lr, r5
+    umaal r1, r6, lr, r7
+    umaal r6, r3, lr, r8
+    umaal r3, r10, lr, r11
+    ldr r0, [r2, #172]
+    str r4, [sp, #268]
+    umaal r1, r12, r0, r5
+    umaal r12, r6, r0, r7
+    umaal r6, r3, r0, r8
+    umaal r3, r10, r0, r11
+    ldr r0, [sp, #252]
+    ldr lr, [r2, #176]
+    str r1, [sp, #252]
+    umaal r12, r0, lr, r5
+    umaal r0, r6, lr, r7
+    umaal r6, r3, lr, r8
+    umaal r3, r10, lr, r11
+    ldr r1, [sp, #136]
+    ldr lr, [r2, #180]
+    str r12, [sp, #136]
+    umaal r0, r1, lr, r5
+    umaal r1, r6, lr, r7
+    umaal r6, r3, lr, r8
+    umaal r3, r10, lr, r11
+    ldr r12, [sp, #192]
+    ldr lr, [r2, #184]
+    str r0, [sp, #192]
+    umaal r1, r12, lr, r5
+    umaal r12, r6, lr, r7
+    umaal r6, r3, lr, r8
+    umaal r3, r10, lr, r11
+    ldr r0, [sp, #256]
+    ldr r2, [r2, #188]
+    str r1, [sp, #256]
+    umaal r12, r0, r2, r5
+    str r12, [sp, #272]
+    umaal r0, r6, r2, r7
+    str r0, [sp, #276]
+    umaal r6, r3, r2, r8
+    umaal r3, r10, r2, r11
+    /* Clear words 0 to 4 with a multiple of the modulus. */
+    ldr r0, [sp, #168]
+    str r3, [sp, #168]
+    mov.w r1, #0x0
+    ldr r2, [sp, #372]
+    ldr r3, [sp, #0]
+    str r10, [sp, #0]
+    umaal r0, r1, r2, r3                /* q13[11], _ */
+    ldr r12, [sp, #172]
+    ldr lr, [sp, #108]
+    str r0, [sp, #108]
+    umaal r1, r12, r2, lr
+    ldr r0, [sp, #228]
+    ldr r4, [sp, #112]
+    ldr r5, [sp, #376]
+    ldr r7, [sp, #184]
     ldr r8, [sp, #120]
-    str r0, [r4, #68]
-    umaal r1, r3, r12, lr
-    adcs.w r0, r1, r8                   /* t21[18] */
-    umaal r3, r5, r12, r6
-    umaal r5, r2, r12, r7
-    umaal r2, r10, r12, r11
-    ldr r1, [sp, #8]
-    ldr r12, [sp, #124]
-    str r0, [r4, #72]
-    movw r0, #0x6fe5
-    umaal r3, r1, r0, lr
-    adcs.w r3, r3, r12                  /* t21[19] */
-    umaal r1, r5, r0, r6
+    ldr r9, [sp, #176]
+    ldr r10, [sp, #116]
+    str r6, [sp, #112]
+    umaal r12, r0, r2, r4
+    umaal r0, r9, r2, r10
+    umaal r9, r7, r2, r8
+    mov.w r2, #0x0
+    umaal r1, r2, r5, r3                /* q13[12], _ */
+    umaal r2, r12, r5, lr
+    umaal r12, r0, r5, r4
+    umaal r0, r9, r5, r10
+    umaal r9, r7, r5, r8
+    mov.w r5, #0x0
+    ldr r6, [sp, #384]
+    str r1, [sp, #116]
+    umaal r2, r5, r6, r3                /* q13[13], _ */
+    umaal r5, r12, r6, lr
+    umaal r12, r0, r6, r4
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    mov.w r1, #0x0
+    ldr r6, [sp, #408]
+    str r2, [sp, #120]
+    umaal r5, r1, r6, r3                /* q13[14], _ */
+    umaal r1, r12, r6, lr
+    umaal r12, r0, r6, r4
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    mov.w r2, #0x0
+    ldr r6, [sp, #480]
+    str r5, [sp, #172]
+    umaal r1, r2, r6, r3                /* q13[15], _ */
+    umaal r2, r12, r6, lr
+    umaal r12, r0, r6, r4
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    ldr r5, [sp, #72]
+    ldr r6, [sp, #360]
+    str r1, [sp, #72]
+    umaal r2, r5, r6, r3
+    umaal r5, r12, r6, lr
+    umaal r12, r0, r6, r4
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    ldr r1, [sp, #188]
+    ldr r6, [sp, #484]
+    umaal r5, r1, r6, r3
+    umaal r1, r12, r6, lr
+    umaal r12, r0, r6, r4
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    ldr r6, [sp, #248]
+    ldr r11, [sp, #488]
+    str r5, [sp, #176]
+    umaal r1, r6, r11, r3
+    umaal r6, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r5, [sp, #76]
+    ldr r11, [sp, #492]
+    str r1, [sp, #76]
+    umaal r6, r5, r11, r3
+    umaal r5, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r1, [sp, #196]
+    ldr r11, [sp, #496]
+    str r6, [sp, #184]
+    umaal r5, r1, r11, r3
+    umaal r1, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r6, [sp, #200]
+    ldr r11, [sp, #500]
+    str r5, [sp, #188]
+    umaal r1, r6, r11, r3
+    umaal r6, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r5, [sp, #260]
+    ldr r11, [sp, #504]
+    str r1, [sp, #196]
+    umaal r6, r5, r11, r3
+    umaal r5, r12, r11, lr
+    umaal r12, r0, r11, r4
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r1, [sp, #124]
+    str r6, [sp, #124]
+    movw r6, #0x6fe5
+    umaal r5, r1, r6, r3
+    umaal r1, r12, r6, lr
+    str r1, [sp, #200]
+    umaal r12, r0, r6, r4
+    str r12, [sp, #228]
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    /* Clear words 5 to 9 with a multiple of the modulus. */
+    mov.w r1, #0x0
+    ldr r3, [sp, #372]
     ldr r12, [sp, #128]
-    str r3, [r4, #76]
-    adcs.w r1, r1, r12                  /* t21[20] */
-    umaal r5, r2, r0, r7
-    ldr r3, [sp, #132]
-    str r1, [r4, #80]
-    adcs.w r1, r5, r3                   /* t21[21] */
-    umaal r2, r10, r0, r11
-    ldr r0, [sp, #4]
-    str r1, [r4, #84]
-    adcs.w r0, r2, r0                   /* t21[22] */
+    str r9, [sp, #128]
+    umaal r2, r1, r3, r12               /* q13[16], _ */
+    ldr lr, [sp, #176]
+    ldr r4, [sp, #140]
+    str r2, [sp, #140]
+    umaal r1, lr, r3, r4
+    ldr r2, [sp, #76]
+    ldr r6, [sp, #144]
+    str r7, [sp, #76]
+    umaal lr, r2, r3, r6
+    ldr r7, [sp, #184]
+    ldr r8, [sp, #208]
+    ldr r9, [sp, #376]
+    ldr r10, [sp, #188]
+    ldr r11, [sp, #152]
+    str r0, [sp, #144]
+    umaal r2, r7, r3, r8
+    umaal r7, r10, r3, r11
+    mov.w r0, #0x0
+    umaal r1, r0, r9, r12               /* q13[17], _ */
+    umaal r0, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    mov.w r3, #0x0
+    ldr r9, [sp, #384]
+    str r1, [sp, #152]
+    umaal r0, r3, r9, r12               /* q13[18], _ */
+    umaal r3, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    mov.w r1, #0x0
+    ldr r9, [sp, #408]
+    str r0, [sp, #176]
+    umaal r3, r1, r9, r12               /* q13[19], _ */
+    umaal r1, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    mov.w r0, #0x0
+    ldr r9, [sp, #480]
+    str r3, [sp, #184]
+    umaal r1, r0, r9, r12               /* q13[20], _ */
+    umaal r0, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    ldr r3, [sp, #196]
+    ldr r9, [sp, #360]
+    str r1, [sp, #188]
+    umaal r0, r3, r9, r12
+    umaal r3, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    ldr r1, [sp, #124]
+    ldr r9, [sp, #484]
+    str r0, [sp, #124]
+    umaal r3, r1, r9, r12
+    umaal r1, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    ldr r0, [sp, #488]
+    umaal r1, r5, r0, r12
+    umaal r5, lr, r0, r4
+    umaal lr, r2, r0, r6
+    umaal r2, r7, r0, r8
+    umaal r7, r10, r0, r11
+    ldr r0, [sp, #200]
+    ldr r9, [sp, #492]
+    str r1, [sp, #196]
+    umaal r5, r0, r9, r12
+    umaal r0, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    ldr r1, [sp, #228]
+    ldr r9, [sp, #496]
+    str r5, [sp, #200]
+    umaal r0, r1, r9, r12
+    umaal r1, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    ldr r5, [sp, #144]
+    ldr r9, [sp, #500]
+    str r0, [sp, #144]
+    umaal r1, r5, r9, r12
+    umaal r5, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    ldr r0, [sp, #128]
+    ldr r9, [sp, #504]
+    str r1, [sp, #128]
+    umaal r5, r0, r9, r12
+    umaal r0, lr, r9, r4
+    umaal lr, r2, r9, r6
+    umaal r2, r7, r9, r8
+    umaal r7, r10, r9, r11
+    ldr r1, [sp, #76]
+    str r5, [sp, #76]
+    movw r5, #0x6fe5
+    umaal r0, r1, r5, r12
+    str r0, [sp, #208]
+    umaal r1, lr, r5, r4
+    str r1, [sp, #228]
+    umaal lr, r2, r5, r6
+    str lr, [sp, #248]
+    umaal r2, r7, r5, r8
+    umaal r7, r10, r5, r11
+    /* Clear words 10 to 14 with a multiple of the modulus. */
+    ldr r0, [sp, #124]
+    str r7, [sp, #124]
+    mov.w r1, #0x0
+    ldr r12, [sp, #372]
+    ldr lr, [sp, #160]
+    str r10, [sp, #260]
+    umaal r0, r1, r12, lr               /* q13[21], _ */
+    ldr r4, [sp, #108]
+    str r0, [sp, #108]
+    umaal r1, r3, r12, r4
+    ldr r0, [sp, #196]
+    ldr r5, [sp, #116]
+    ldr r6, [sp, #376]
+    ldr r7, [sp, #144]
+    ldr r8, [sp, #172]
+    ldr r9, [sp, #200]
+    ldr r10, [sp, #120]
+    str r2, [sp, #116]
+    umaal r3, r0, r12, r5
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    mov.w r2, #0x0
+    umaal r1, r2, r6, lr                /* q13[22], _ */
+    umaal r2, r3, r6, r4
+    umaal r3, r0, r6, r5
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    mov.w r12, #0x0
+    ldr r6, [sp, #384]
+    str r1, [sp, #120]
+    umaal r2, r12, r6, lr               /* q13[23], _ */
+    umaal r12, r3, r6, r4
+    umaal r3, r0, r6, r5
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    ldr r1, [sp, #204]
+    ldr r6, [sp, #408]
+    ldr r11, [sp, #80]
+    str r2, [sp, #80]
+    umaal r12, r1, r6, lr
+    adds.w r2, r12, r11                 /* t14[0] */
+    ldr r12, [sp, #8]
+    umaal r1, r3, r6, r4
+    umaal r3, r0, r6, r5
+    umaal r0, r9, r6, r10
+    umaal r9, r7, r6, r8
+    ldr r6, [sp, #212]
+    ldr r11, [sp, #480]
+    str r2, [r12, #96]
+    umaal r1, r6, r11, lr
+    ldr r2, [sp, #84]
+    adcs r1, r2                         /* t14[1] */
+    umaal r6, r3, r11, r4
+    umaal r3, r0, r11, r5
+    umaal r0, r9, r11, r10
+    umaal r9, r7, r11, r8
+    ldr r2, [sp, #128]
+    ldr lr, [sp, #360]
+    ldr r11, [sp, #160]
+    str r1, [r12, #100]
+    umaal r6, r2, lr, r11
+    umaal r2, r3, lr, r4
+    umaal r3, r0, lr, r5
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    ldr r1, [sp, #76]
+    ldr r12, [sp, #484]
+    umaal r2, r1, r12, r11
+    umaal r1, r3, r12, r4
+    umaal r3, r0, r12, r5
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    ldr r12, [sp, #208]
+    ldr lr, [sp, #488]
+    str r2, [sp, #76]
+    umaal r1, r12, lr, r11
+    umaal r12, r3, lr, r4
+    umaal r3, r0, lr, r5
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    ldr r2, [sp, #228]
+    ldr lr, [sp, #492]
+    str r1, [sp, #84]
+    umaal r12, r2, lr, r11
+    umaal r2, r3, lr, r4
+    umaal r3, r0, lr, r5
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    ldr r1, [sp, #248]
+    ldr lr, [sp, #496]
+    str r12, [sp, #128]
+    umaal r2, r1, lr, r11
+    umaal r1, r3, lr, r4
+    umaal r3, r0, lr, r5
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    ldr r12, [sp, #116]
+    ldr lr, [sp, #500]
+    str r2, [sp, #116]
+    umaal r1, r12, lr, r11
+    umaal r12, r3, lr, r4
+    umaal r3, r0, lr, r5
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    ldr r2, [sp, #124]
+    ldr lr, [sp, #504]
+    str r1, [sp, #124]
+    umaal r12, r2, lr, r11
+    umaal r2, r3, lr, r4
+    umaal r3, r0, lr, r5
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    ldr r1, [sp, #260]
+    str r12, [sp, #144]
+    movw r12, #0x6fe5
+    umaal r2, r1, r12, r11
+    str r2, [sp, #160]
+    umaal r1, r3, r12, r4
+    str r1, [sp, #172]
+    umaal r3, r0, r12, r5
+    str r3, [sp, #196]
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    /* Clear words 15 to 19 with a multiple of the modulus. */
+    ldr r1, [sp, #216]
+    ldr r2, [sp, #372]
+    ldr r3, [sp, #72]
+    str r9, [sp, #200]
+    umaal r6, r1, r2, r3
+    ldr r12, [sp, #88]
+    str r7, [sp, #88]
+    adcs.w r12, r6, r12                 /* t14[2] */
+    ldr lr, [sp, #8]
+    str r0, [sp, #204]
+    ldr r0, [sp, #76]
+    ldr r4, [sp, #140]
+    ldr r5, [sp, #116]
+    ldr r6, [sp, #184]
+    ldr r7, [sp, #128]
+    ldr r8, [sp, #176]
+    ldr r9, [sp, #84]
+    ldr r10, [sp, #152]
+    str r12, [lr, #104]
+    umaal r1, r0, r2, r4
+    umaal r0, r9, r2, r10
+    umaal r9, r7, r2, r8
+    umaal r7, r5, r2, r6
+    ldr r2, [sp, #220]
+    ldr r12, [sp, #376]
+    ldr r11, [sp, #92]
+    umaal r1, r2, r12, r3
+    adcs.w r1, r1, r11                  /* t14[3] */
+    umaal r2, r0, r12, r4
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    umaal r7, r5, r12, r6
+    ldr r3, [sp, #164]
+    ldr r12, [sp, #384]
+    ldr r11, [sp, #72]
+    str r1, [lr, #108]
+    umaal r2, r3, r12, r11
     ldr r1, [sp, #12]
-    str r0, [r4, #88]
-    adc r0, r10, r1                     /* t21[23] */
-    str r0, [r4, #92]
+    adcs.w r1, r2, r1                   /* t14[4] */
+    umaal r3, r0, r12, r4
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    umaal r7, r5, r12, r6
+    ldr r2, [sp, #156]
+    ldr r12, [sp, #408]
+    ldr r11, [sp, #72]
+    str r1, [lr, #112]
+    umaal r3, r2, r12, r11
+    ldr r1, [sp, #16]
+    adcs.w r1, r3, r1                   /* t14[5] */
+    umaal r2, r0, r12, r4
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    umaal r7, r5, r12, r6
+    ldr r3, [sp, #224]
+    ldr r12, [sp, #480]
+    ldr r11, [sp, #72]
+    str r1, [lr, #116]
+    umaal r2, r3, r12, r11
+    ldr r1, [sp, #20]
+    adcs.w r1, r2, r1                   /* t14[6] */
+    umaal r3, r0, r12, r4
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    umaal r7, r5, r12, r6
+    ldr r2, [sp, #124]
+    ldr r12, [sp, #360]
+    ldr r11, [sp, #72]
+    str r1, [lr, #120]
+    umaal r3, r2, r12, r11
+    umaal r2, r0, r12, r4
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    umaal r7, r5, r12, r6
+    ldr r1, [sp, #144]
+    ldr r12, [sp, #484]
+    umaal r2, r1, r12, r11
+    umaal r1, r0, r12, r4
+    umaal r0, r9, r12, r10
+    umaal r9, r7, r12, r8
+    umaal r7, r5, r12, r6
+    ldr r12, [sp, #160]
+    ldr lr, [sp, #488]
+    str r2, [sp, #12]
+    umaal r1, r12, lr, r11
+    umaal r12, r0, lr, r4
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    umaal r7, r5, lr, r6
+    ldr r2, [sp, #172]
+    ldr lr, [sp, #492]
+    str r1, [sp, #16]
+    umaal r12, r2, lr, r11
+    umaal r2, r0, lr, r4
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    umaal r7, r5, lr, r6
+    ldr r1, [sp, #196]
+    ldr lr, [sp, #496]
+    str r12, [sp, #20]
+    umaal r2, r1, lr, r11
+    umaal r1, r0, lr, r4
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    umaal r7, r5, lr, r6
+    ldr r12, [sp, #204]
+    ldr lr, [sp, #500]
+    str r2, [sp, #72]
+    umaal r1, r12, lr, r11
+    umaal r12, r0, lr, r4
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    umaal r7, r5, lr, r6
+    ldr r2, [sp, #200]
+    ldr lr, [sp, #504]
+    str r1, [sp, #76]
+    umaal r12, r2, lr, r11
+    umaal r2, r0, lr, r4
+    umaal r0, r9, lr, r10
+    umaal r9, r7, lr, r8
+    umaal r7, r5, lr, r6
+    ldr r1, [sp, #88]
+    str r12, [sp, #84]
+    movw r12, #0x6fe5
+    umaal r2, r1, r12, r11
+    str r2, [sp, #88]
+    umaal r1, r0, r12, r4
+    str r1, [sp, #92]
+    umaal r0, r9, r12, r10
+    str r0, [sp, #116]
+    umaal r9, r7, r12, r8
+    umaal r7, r5, r12, r6
+    /* Clear words 20 to 23 with a multiple of the modulus. */
+    ldr r0, [sp, #232]
+    ldr r1, [sp, #372]
+    ldr r2, [sp, #188]
+    str r7, [sp, #124]
+    umaal r3, r0, r1, r2
+    ldr r12, [sp, #24]
+    str r5, [sp, #24]
+    adcs.w r3, r3, r12                  /* t14[7] */
+    ldr r12, [sp, #8]
+    str r9, [sp, #8]
+    ldr lr, [sp, #12]
+    ldr r4, [sp, #108]
+    ldr r5, [sp, #28]
+    ldr r6, [sp, #236]
+    ldr r7, [sp, #376]
+    ldr r8, [sp, #20]
+    ldr r9, [sp, #80]
+    ldr r10, [sp, #16]
+    ldr r11, [sp, #120]
+    str r3, [r12, #124]
+    umaal r0, lr, r1, r4
+    umaal lr, r10, r1, r11
+    umaal r10, r8, r1, r9
+    umaal r0, r6, r7, r2
+    adcs r0, r5                         /* t14[8] */
+    umaal r6, lr, r7, r4
+    umaal lr, r10, r7, r11
+    umaal r10, r8, r7, r9
+    ldr r1, [sp, #240]
+    ldr r3, [sp, #384]
+    ldr r5, [sp, #32]
+    str r0, [r12, #128]
+    umaal r6, r1, r3, r2
+    adcs.w r0, r6, r5                   /* t14[9] */
+    umaal r1, lr, r3, r4
+    umaal lr, r10, r3, r11
+    umaal r10, r8, r3, r9
+    ldr r3, [sp, #68]
+    ldr r5, [sp, #408]
+    ldr r6, [sp, #36]
+    str r0, [r12, #132]
+    umaal r1, r3, r5, r2
+    adcs.w r0, r1, r6                   /* t14[10] */
+    umaal r3, lr, r5, r4
+    umaal lr, r10, r5, r11
+    umaal r10, r8, r5, r9
+    ldr r1, [sp, #72]
+    ldr r5, [sp, #480]
+    ldr r6, [sp, #180]
+    ldr r7, [sp, #40]
+    str r0, [r12, #136]
+    umaal r3, r1, r5, r2
+    mov.w r0, #0x1
+    umaal r3, r6, r7, r0
+    adcs r2, r3, #0x0                   /* t14[11] */
+    umaal r6, r1, r5, r4
+    umaal r1, r10, r5, r11
+    umaal r10, r8, r5, r9
+    ldr r3, [sp, #360]
+    ldr r5, [sp, #188]
+    str r2, [r12, #140]
+    umaal r6, lr, r3, r5
+    ldr r2, [sp, #76]
+    ldr r5, [sp, #244]
+    ldr r7, [sp, #44]
+    umaal r6, r2, r5, r0
+    adcs.w r5, r6, r7                   /* t14[12] */
+    umaal r2, lr, r3, r4
+    umaal lr, r10, r3, r11
+    umaal r10, r8, r3, r9
+    ldr r3, [sp, #484]
+    ldr r6, [sp, #188]
+    str r5, [r12, #144]
+    umaal r2, r1, r3, r6
+    ldr r5, [sp, #84]
+    ldr r6, [sp, #264]
+    ldr r7, [sp, #48]
+    umaal r2, r5, r6, r0
+    adcs r2, r7                         /* t14[13] */
+    umaal r5, r1, r3, r4
+    umaal r1, r10, r3, r11
+    umaal r10, r8, r3, r9
+    ldr r3, [sp, #488]
+    ldr r6, [sp, #188]
+    str r2, [r12, #148]
+    umaal r5, lr, r3, r6
+    ldr r2, [sp, #88]
+    ldr r6, [sp, #268]
+    ldr r7, [sp, #52]
+    umaal r5, r2, r6, r0
+    adcs r5, r7                         /* t14[14] */
+    umaal r2, lr, r3, r4
+    umaal lr, r10, r3, r11
+    umaal r10, r8, r3, r9
+    ldr r3, [sp, #492]
+    ldr r6, [sp, #188]
+    str r5, [r12, #152]
+    umaal r2, r1, r3, r6
+    ldr r5, [sp, #92]
+    ldr r6, [sp, #252]
+    ldr r7, [sp, #56]
+    umaal r2, r5, r6, r0
+    adcs r2, r7                         /* t14[15] */
+    umaal r5, r1, r3, r4
+    umaal r1, r10, r3, r11
+    umaal r10, r8, r3, r9
+    ldr r3, [sp, #496]
+    ldr r6, [sp, #188]
+    str r2, [r12, #156]
+    umaal r5, lr, r3, r6
+    ldr r2, [sp, #116]
+    ldr r6, [sp, #136]
+    ldr r7, [sp, #60]
+    umaal r5, r2, r6, r0
+    adcs r5, r7                         /* t14[16] */
+    umaal r2, lr, r3, r4
+    umaal lr, r10, r3, r11
+    umaal r10, r8, r3, r9
+    ldr r3, [sp, #500]
+    ldr r6, [sp, #188]
+    str r5, [r12, #160]
+    umaal r2, r1, r3, r6
+    ldr r5, [sp, #8]
+    ldr r6, [sp, #192]
+    ldr r7, [sp, #64]
+    umaal r2, r5, r6, r0
+    adcs r2, r7                         /* t14[17] */
+    umaal r5, r1, r3, r4
+    umaal r1, r10, r3, r11
+    umaal r10, r8, r3, r9
+    ldr r3, [sp, #504]
+    ldr r6, [sp, #188]
+    str r2, [r12, #164]
+    umaal r5, lr, r3, r6
+    ldr r2, [sp, #124]
+    ldr r6, [sp, #256]
+    ldr r7, [sp, #96]
+    umaal r5, r2, r6, r0
+    adcs r5, r7                         /* t14[18] */
+    umaal r2, lr, r3, r4
+    umaal lr, r10, r3, r11
+    umaal r10, r8, r3, r9
+    movw r3, #0x6fe5
+    ldr r6, [sp, #188]
+    str r5, [r12, #168]
+    umaal r2, r1, r3, r6
+    ldr r5, [sp, #24]
+    ldr r6, [sp, #272]
+    ldr r7, [sp, #100]
+    umaal r2, r5, r6, r0
+    adcs r2, r7                         /* t14[19] */
+    umaal r5, r1, r3, r4
+    ldr r4, [sp, #276]
+    ldr r6, [sp, #104]
+    str r2, [r12, #172]
+    umaal r5, lr, r4, r0
+    adcs.w r2, r5, r6                   /* t14[20] */
+    umaal lr, r1, r3, r11
+    ldr r4, [sp, #112]
+    ldr r5, [sp, #132]
+    str r2, [r12, #176]
+    umaal lr, r10, r4, r0
+    adcs.w r2, lr, r5                   /* t14[21] */
+    umaal r10, r1, r3, r9
+    ldr r3, [sp, #168]
+    ldr lr, [sp, #4]
+    str r2, [r12, #180]
+    umaal r10, r8, r3, r0
+    adcs.w r2, r10, lr                  /* t14[22] */
+    ldr r3, [sp, #0]
+    ldr lr, [sp, #148]
+    str r2, [r12, #184]
+    umaal r8, r1, r3, r0
+    adc r0, r8, lr                      /* t14[23] */
+    str r0, [r12, #188]
 
-    addw sp, sp, #652
-    .cfi_adjust_cfa_offset -652
+    addw sp, sp, #524
+    .cfi_adjust_cfa_offset -524
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
-    .p2align 2, 0
-.Lp751_fp2_mul_after0: .word 0x7757ffff
-.Lp751_fp2_mul_after1: .word 0xa4fc3c54
-.Lp751_fp2_mul_after2: .word 0x71f64b42
-.Lp751_fp2_mul_after3: .word 0x09fbe63b
-.Lp751_fp2_mul_after4: .word 0x6d4acd8d
-.Lp751_fp2_mul_after5: .word 0xeb75f43b
-.Lp751_fp2_mul_after6: .word 0x04274c33
-.Lp751_fp2_mul_after7: .word 0x2e592ba4
-.Lp751_fp2_mul_after8: .word 0x42b15a82
-.Lp751_fp2_mul_after9: .word 0xcbdd6e33
-.Lp751_fp2_mul_after10: .word 0x0709484f
-.Lp751_fp2_mul_after11: .word 0xeaa0fb8e
     .size p751_fp2_mul, . - p751_fp2_mul
     .p2align 2, 0
 
@@ -13423,18 +13189,19 @@ p751_fp2_mul:
  */
     .section .text.p751_fp2_sqr, "ax", %progbits
     .p2align 2
-.Lp751_fp2_sqr_before0: .word 0xdd5fffff
-.Lp751_fp2_sqr_before1: .word 0x93f0f151
-.Lp751_fp2_sqr_before2: .word 0xc7d92d0a
-.Lp751_fp2_sqr_before3: .word 0x27ef98ed
-.Lp751_fp2_sqr_before4: .word 0xb52b3634
-.Lp751_fp2_sqr_before5: .word 0xadd7d0ed
-.Lp751_fp2_sqr_before6: .word 0x109d30cf
-.Lp751_fp2_sqr_before7: .word 0xb964ae90
-.Lp751_fp2_sqr_before8: .word 0x0ac56a08
-.Lp751_fp2_sqr_before9: .word 0x2f75b8cd
-.Lp751_fp2_sqr_before10: .word 0x1c25213f
-.Lp751_fp2_sqr_before11: .word 0xaa83ee38
+.Lp751_fp2_sqr_before0: .word 0x757fffff
+.Lp751_fp2_sqr_before1: .word 0x4fc3c547
+.Lp751_fp2_sqr_before2: .word 0x1f64b42a
+.Lp751_fp2_sqr_before3: .word 0x9fbe63b7
+.Lp751_fp2_sqr_before4: .word 0xd4acd8d0
+.Lp751_fp2_sqr_before5: .word 0xb75f43b6
+.Lp751_fp2_sqr_before6: .word 0x4274c33e
+.Lp751_fp2_sqr_before7: .word 0xe592ba40
+.Lp751_fp2_sqr_before8: .word 0x2b15a822
+.Lp751_fp2_sqr_before9: .word 0xbdd6e334
+.Lp751_fp2_sqr_before10: .word 0x709484fc
+.Lp751_fp2_sqr_before11: .word 0xaa0fb8e0
+.Lp751_fp2_sqr_before12: .word 0x00037f2e
     .globl p751_fp2_sqr
     .type p751_fp2_sqr, %function
     .thumb_func
@@ -13555,8 +13322,8 @@ p751_fp2_sqr:
     str r2, [sp, #96]
     adc r2, r10, r11                    /* t3[23] */
     str r2, [sp, #100]
-    /* claim: t4[0:24] = a[0:24] + 2*p */
-    mvn r2, #0x1
+    /* claim: t4[0:24] = a[0:24] + 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c547757ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff8 */
+    mvn r2, #0x7
     adds.w r0, r0, r2                   /* t4[0] */
     adcs r2, r3, #0xffffffff            /* t4[1] */
     adcs r3, r12, #0xffffffff           /* t4[2] */
@@ -13618,11 +13385,11 @@ p751_fp2_sqr:
     ldr.w r11, .Lp751_fp2_sqr_before11
     str r8, [sp, #152]
     adcs.w r8, r9, r11                  /* t4[22] */
-    movw r9, #0xdfcb
+    ldr.w r9, .Lp751_fp2_sqr_before12
+    ldr r11, [r1, #96]
     adc r9, r10, r9                     /* t4[23] */
     /* claim: t5[0:24] = t4[0:24] - a[24:48] */
-    ldr r10, [r1, #96]
-    subs.w r0, r0, r10                  /* t5[0] */
+    subs.w r0, r0, r11                  /* t5[0] */
     ldr r10, [r1, #100]
     str r0, [sp, #156]
     sbcs.w r0, r2, r10                  /* t5[1] */

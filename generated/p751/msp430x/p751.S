@@ -1221,7 +1221,7 @@ p751_neg:
  *   w in r12: 96 words, below wide_bound
  *   a in r13: 48 words, below 2p
  *   b in r14: 48 words, below 2p
- * 457 limb products, 11588 modelled cycles, 226 bytes of stack.
+ * 457 limb products, 11564 modelled cycles, 226 bytes of stack.
  *   karatsuba: 1
  *   middle term: additive
  *   registers: 11 of 12
@@ -1238,7 +1238,7 @@ p751_mul_wide:
     mov #MPYDLYWRTEN, &MPY32CTL0        /* plain products, and an early write waits */
     ptr_sub 194, r1
 
-    /* Karatsuba on 48 words: the middle term's product, then the low halves and the high halves. */
+    /* Karatsuba on 48 words: a product of the low halves, of the high, and for the middle term. */
     /* claim: t3[0:25] = a[0:24] + a[24:48] */
     mov @r13+, r15
     ptr_copy r13, r11
@@ -1401,25 +1401,22 @@ p751_mul_wide:
     mov &RES0, r10                      /* t5[0] */
     mov r10, 98(r1)
     mov &RES1, r10                      /* t5[1] */
-    mov r10, 100(r1)
-    mov &RES2, r10
-    mov &RES3, r8
+    mov &RES2, r8
+    mov &RES3, r4
     /* Column 1: 2 products. */
     mov r6, &OP2L
     mov r5, &OP2H
+    mov r10, 100(r1)
     mov r11, r11
-    nop
-    nop
-    nop
     nop
     mov r9, &MAC32L
     mov 4(r1), &MAC32H
     mov r11, &OP2L
     mov r7, &OP2H
-    add &RES0, r10                      /* t5[2] */
-    mov r10, 102(r1)
-    addc &RES1, r8                      /* t5[3] */
-    mov r8, 104(r1)
+    add &RES0, r8                       /* t5[2] */
+    mov r8, 102(r1)
+    addc &RES1, r4                      /* t5[3] */
+    mov r4, 104(r1)
     mov #0, r11
     addc &RES2, r11
     mov #0, r10
@@ -2319,10 +2316,9 @@ p751_mul_wide:
     add &RES0, r8                       /* t5[30] */
     mov r8, 158(r1)
     addc &RES1, r11                     /* t5[31] */
-    mov r11, 160(r1)
     addc &RES2, r7
-    mov #0, r11
-    addc &RES3, r11
+    mov #0, r10
+    addc &RES3, r10
     addc @r9, r6
     /* Column 16: 9 products. */
     mov 96(r1), &MPY
@@ -2330,116 +2326,111 @@ p751_mul_wide:
     mov_next r4, OP2L
     mov_next r4, OP2H
     ptr_add 28, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
-    mov @r9, r8
+    mov @r9, r5
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
-    add @r9, r8
+    add @r9, r5
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
-    add @r9, r8
+    add @r9, r5
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
-    add @r9, r8
+    add @r9, r5
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
-    add @r9, r8
+    add @r9, r5
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
-    nop
-    nop
-    nop
+    mov r11, 160(r1)
     mov_next r4, MAC
-    add @r9, r8
+    add @r9, r5
     ptr_sub 8, r15
     mov_next r15, OP2L
     mov_next r15, OP2H
     add &RES0, r7                       /* t5[32] */
     mov r7, 162(r1)
-    addc &RES1, r11                     /* t5[33] */
-    mov r11, 164(r1)
+    addc &RES1, r10                     /* t5[33] */
     addc &RES2, r6
     mov #0, r11
     addc &RES3, r11
-    addc @r9, r8
+    addc @r9, r5
     /* Column 17: 8 products. */
     mov 96(r1), &MPY
     ptr_sub 30, r4
     mov_next r4, OP2L
     mov_next r4, OP2H
     ptr_add 24, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     mov @r9, r7
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     add @r9, r7
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     add @r9, r7
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     add @r9, r7
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
-    nop
-    nop
-    nop
+    mov r10, 164(r1)
     mov_next r4, MAC
     add @r9, r7
     ptr_sub 8, r15
@@ -2448,10 +2439,9 @@ p751_mul_wide:
     add &RES0, r6                       /* t5[34] */
     mov r6, 166(r1)
     addc &RES1, r11                     /* t5[35] */
-    mov r11, 168(r1)
-    addc &RES2, r8
-    mov #0, r11
-    addc &RES3, r11
+    addc &RES2, r5
+    mov #0, r10
+    addc &RES3, r10
     addc @r9, r7
     /* Column 18: 7 products. */
     mov 96(r1), &MPY
@@ -2459,50 +2449,47 @@ p751_mul_wide:
     mov_next r4, OP2L
     mov_next r4, OP2H
     ptr_add 20, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     mov @r9, r6
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     add @r9, r6
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     add @r9, r6
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
-    nop
-    nop
-    nop
+    mov r11, 168(r1)
     mov_next r4, MAC
     add @r9, r6
     ptr_sub 8, r15
     mov_next r15, OP2L
     mov_next r15, OP2H
-    add &RES0, r8                       /* t5[36] */
-    mov r8, 170(r1)
-    addc &RES1, r11                     /* t5[37] */
-    mov r11, 172(r1)
+    add &RES0, r5                       /* t5[36] */
+    mov r5, 170(r1)
+    addc &RES1, r10                     /* t5[37] */
     addc &RES2, r7
     mov #0, r11
     addc &RES3, r11
@@ -2513,74 +2500,69 @@ p751_mul_wide:
     mov_next r4, OP2L
     mov_next r4, OP2H
     ptr_add 16, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
-    mov @r9, r8
+    mov @r9, r5
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
-    add @r9, r8
+    add @r9, r5
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
-    nop
-    nop
-    nop
+    mov r10, 172(r1)
     mov_next r4, MAC
-    add @r9, r8
+    add @r9, r5
     ptr_sub 8, r15
     mov_next r15, OP2L
     mov_next r15, OP2H
     add &RES0, r7                       /* t5[38] */
     mov r7, 174(r1)
     addc &RES1, r11                     /* t5[39] */
-    mov r11, 176(r1)
     addc &RES2, r6
-    mov #0, r11
-    addc &RES3, r11
-    addc @r9, r8
+    mov #0, r10
+    addc &RES3, r10
+    addc @r9, r5
     /* Column 20: 5 products. */
     mov 96(r1), &MPY
     ptr_sub 18, r4
     mov_next r4, OP2L
     mov_next r4, OP2H
     ptr_add 12, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     mov @r9, r7
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
-    nop
-    nop
-    nop
+    mov r11, 176(r1)
     mov_next r4, MAC
     add @r9, r7
     ptr_sub 8, r15
@@ -2588,9 +2570,8 @@ p751_mul_wide:
     mov_next r15, OP2H
     add &RES0, r6                       /* t5[40] */
     mov r6, 178(r1)
-    addc &RES1, r11                     /* t5[41] */
-    mov r11, 180(r1)
-    addc &RES2, r8
+    addc &RES1, r10                     /* t5[41] */
+    addc &RES2, r5
     mov #0, r11
     addc &RES3, r11
     addc @r9, r7
@@ -2600,32 +2581,29 @@ p751_mul_wide:
     mov_next r4, OP2L
     mov_next r4, OP2H
     ptr_add 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
     ptr_sub 8, r15
-    mov @r15+, r10
+    mov @r15+, r8
     mov_next r4, MAC32L
     mov_next r4, MAC32H
-    mov r10, &OP2L
+    mov r8, &OP2L
     mov_next r15, OP2H
-    nop
-    nop
-    nop
+    mov r10, 180(r1)
     mov_next r4, MAC
     mov @r9, r10
     ptr_sub 8, r15
     mov_next r15, OP2L
     mov_next r15, OP2H
-    add &RES0, r8                       /* t5[42] */
-    mov r8, 182(r1)
+    add &RES0, r5                       /* t5[42] */
+    mov r5, 182(r1)
     addc &RES1, r11                     /* t5[43] */
-    mov r11, 184(r1)
     addc &RES2, r7
-    mov #0, r11
-    addc &RES3, r11
+    mov #0, r8
+    addc &RES3, r8
     addc @r9, r10
     /* Column 22: 3 products. */
     mov 96(r1), &MPY
@@ -2633,31 +2611,29 @@ p751_mul_wide:
     mov_next r4, OP2L
     mov_next r4, OP2H
     ptr_add 4, r15
-    mov @r15+, r8
+    mov @r15+, r6
     mov_next r4, MAC32L
     mov_next r4, MAC32H
-    mov r8, &OP2L
+    mov r6, &OP2L
     mov_next r15, OP2H
-    nop
-    nop
-    nop
+    mov r11, 184(r1)
     mov_next r4, MAC
     mov 88(r1), &OP2L
     mov 90(r1), &OP2H
     add &RES0, r7                       /* t5[44] */
     mov r7, 186(r1)
-    addc &RES1, r11                     /* t5[45] */
-    mov r11, 188(r1)
+    addc &RES1, r8                      /* t5[45] */
     addc &RES2, r10
     mov #0, r11
     addc &RES3, r11
-    mov #0, r8
-    addc #0, r8
+    mov #0, r7
+    addc #0, r7
     /* Column 23: 2 products. */
     mov_next r15, MPY
     ptr_sub 6, r4
     mov_next r4, OP2L
     mov_next r4, OP2H
+    mov r8, 188(r1)
     mov_next r4, MAC
     ptr_sub 6, r15
     mov_next r15, OP2L
@@ -2666,10 +2642,10 @@ p751_mul_wide:
     mov r10, 190(r1)
     addc &RES1, r11                     /* t5[47] */
     mov r11, 192(r1)
-    addc &RES2, r8
+    addc &RES2, r7
     mov 46(r1), &MPY
     mov_next r15, OP2
-    add &RES0, r8                       /* t5[48] */
+    add &RES0, r7                       /* t5[48] */
     /* claim: t6[0:48] = a[0:24]*b[0:24] */
     ptr_sub 48, r13
     mov_next r13, MPY32L
@@ -5111,7 +5087,7 @@ p751_mul_wide:
     subc r14, 190(r1)                   /* t9[46] */
     subc #0, 192(r1)                    /* t9[47] */
     /* claim: t9[0:48] = a[0:24]*b[24:48] + a[24:48]*b[0:24] */
-    /* claim: t9[0:48] <= 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c545fffc80d155f0471f8f6b7b0342291ccbd4ea57dd1a6d45bfbd8b3cc148a0bc492b53272f60419c48e09b4bd5b03c3aba */
+    /* claim: t9[0:48] <= 0xdfcbaa83ee381c25213f2f75b8cd0ac56a08b964ae90109d30cfadd7d0edb52b363427ef98edc7d92d0a93f0f151bfff2034557c11c7e3dadec0d08a4732f53a95f7469b516fef62cf3052282f124ad4c9cbd81067123826d2f56c0f0eae4 */
     /* claim: t10[0:71] = t6[24:48] + t7[0:47]*2^384 + t9[0:48] */
     ptr_copy r1, r15
     ptr_add 98, r15
@@ -5194,7 +5170,7 @@ p751_mul_wide:
     addc #0, r14                        /* t10[70] */
     mov r14, 16(r12)
     /* claim: t6[0:24] + t10[0:71]*2^384 = a[0:48]*b[0:48] */
-    /* claim: t6[0:24] + t10[0:71]*2^384 <= 0x30e91d466df5429960d2536b6ae0d99aa4835fed951f1d323fb4c115170a25e037e40347e3ab06e7a12f5ff7b20ad617c8df437cfa421554fe2e49ca85bab790796cf84d4d74319a6c9bca37551ae9f5f5f6aff3b7f731b89b2da43f258aa1416adb1639dcd1967104acd8ffb2893b75184225cbeb3b82fc66b23ad6dd89fc3ece1480d6c63087b2c712d259ab48000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000019 */
+    /* claim: t6[0:24] + t10[0:71]*2^384 <= 0x30e91d466df5429960d2536b6ae0d99aa4835fed951f1d323fb4c115170a25e037e40347e3ab06e7a12f5ff7b20ad617c8df437cfa421554fe2e49ca85bab790796cf84d4d74319a6c9bca37551ae9f5f5f6aff3b7f731b89b2da43f258acb379ad3d2e462188cacdd92eba6248e3f56bb050686ee58fc23574ab2036f82166895916d835ba94024c2cfff9904ca0000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000121 */
     mov #0, r15
     mov r15, 18(r12)
 
@@ -5209,7 +5185,7 @@ p751_mul_wide:
  * p751_sqr_wide(w, a): w = a^2, exactly
  *   w in r12: 96 words, below wide_bound
  *   a in r13: 48 words, below 2p
- * 300 limb products, 7567 modelled cycles, 114 bytes of stack.
+ * 300 limb products, 7565 modelled cycles, 114 bytes of stack.
  *   karatsuba: 0
  *   square: double an operand
  *   doubled limbs: below
@@ -5361,59 +5337,57 @@ p751_sqr_wide:
     mov r9, 82(r1)
     mov @r13+, r9
     addc r9, r9
-    mov r9, 84(r1)
     ptr_sub 92, r13
     mov_next r13, MPY32L
     mov_next r13, MPY32H
     ptr_sub 4, r13
     mov_next r13, OP2L
     mov_next r13, OP2H
-    mov &RES0, r9                       /* t2[0] */
-    mov r9, 0(r12)
-    mov &RES1, r9                       /* t2[1] */
-    mov r9, 2(r12)
-    mov &RES2, r9
-    mov &RES3, r8
+    mov &RES0, r8                       /* t2[0] */
+    mov r8, 0(r12)
+    mov &RES1, r8                       /* t2[1] */
+    mov r8, 2(r12)
+    mov &RES2, r8
+    mov &RES3, r7
     mov_next r13, MPY32L
     mov_next r13, MPY32H
     mov r15, &OP2L
     mov r14, &OP2H
-    add &RES0, r9                       /* t2[2] */
-    mov r9, 4(r12)
-    addc &RES1, r8                      /* t2[3] */
-    mov r8, 6(r12)
-    mov #0, r9
-    addc &RES2, r9
+    add &RES0, r8                       /* t2[2] */
+    mov r8, 4(r12)
+    addc &RES1, r7                      /* t2[3] */
+    mov r7, 6(r12)
     mov #0, r8
-    addc &RES3, r8
+    addc &RES2, r8
+    mov #0, r7
+    addc &RES3, r7
     /* Column 2: 2 products. */
     ptr_sub 6, r13
-    mov @r13+, r7
-    add r7, r7
-    subc r7, r7
     mov @r13+, r6
-    bic r7, r6
-    add r6, r9
-    mov @r13+, r6
-    bic r7, r6
-    addc r6, r8
-    mov #0, r7
-    addc #0, r7
+    add r6, r6
+    subc r6, r6
+    mov @r13+, r5
+    bic r6, r5
+    add r5, r8
+    mov @r13+, r5
+    bic r6, r5
+    addc r5, r7
+    mov #0, r6
+    addc #0, r6
     ptr_sub 4, r13
     mov_next r13, OP2L
     mov_next r13, OP2H
-    mov r15, r6
-    nop
-    nop
+    mov r9, 84(r1)
+    mov r15, r9
     mov_next r13, MAC32L
     mov_next r13, MAC32H
-    mov r6, &OP2L
+    mov r9, &OP2L
     mov r14, &OP2H
-    add &RES0, r9                       /* t2[4] */
-    mov r9, 8(r12)
-    addc &RES1, r8                      /* t2[5] */
-    mov r8, 10(r12)
-    addc &RES2, r7
+    add &RES0, r8                       /* t2[4] */
+    mov r8, 8(r12)
+    addc &RES1, r7                      /* t2[5] */
+    mov r7, 10(r12)
+    addc &RES2, r6
     mov #0, r9
     addc &RES3, r9
     mov #0, r8
@@ -5424,16 +5398,16 @@ p751_sqr_wide:
     mov_next r13, MPY32H
     mov r11, &OP2L
     mov r10, &OP2H
-    mov r15, r6
+    mov r15, r7
     nop
     nop
     nop
     mov_next r13, MAC32L
     mov_next r13, MAC32H
-    mov r6, &OP2L
+    mov r7, &OP2L
     mov r14, &OP2H
-    add &RES0, r7                       /* t2[6] */
-    mov r7, 12(r12)
+    add &RES0, r6                       /* t2[6] */
+    mov r6, 12(r12)
     addc &RES1, r9                      /* t2[7] */
     mov r9, 14(r12)
     addc &RES2, r8
@@ -7836,7 +7810,7 @@ p751_sqr_wide:
  * p751_redc(r, w): r = w / radix mod p
  *   r in r12: 48 words, below 2p
  *   w in r13: 96 words, below wide_bound
- * 312 limb products, 6854 modelled cycles, 80 bytes of stack.
+ * 312 limb products, 6833 modelled cycles, 80 bytes of stack.
  *   registers: 11 of 12
  *   operands: cached
  */
@@ -7884,7 +7858,6 @@ p751_redc:
     add &RES0, r15                      /* q2[24] */
     mov r15, 0(r1)
     addc &RES1, r9                      /* q2[25] */
-    mov r9, 2(r1)
     addc &RES2, r8
     addc &RES3, r7
     mov #0, r15
@@ -7899,15 +7872,13 @@ p751_redc:
     mov_next r13, MPY32H
     mov #0x9685, &OP2L
     mov #0xe3ec, &OP2H
-    mov #0x78a8, r9
+    mov #0x78a8, r6
     nop
     mov_next r13, MAC32L
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r6, &OP2L
     mov #0x49f8, &OP2H
-    nop
-    nop
-    nop
+    mov r9, 2(r1)
     mov_next r13, MAC32L
     mov &SUMEXT, r9
     mov_next r13, MAC32H
@@ -7916,7 +7887,6 @@ p751_redc:
     add &RES0, r8                       /* q2[26] */
     mov r8, 4(r1)
     addc &RES1, r7                      /* q2[27] */
-    mov r7, 6(r1)
     addc &RES2, r15
     mov #0, r8
     addc &RES3, r8
@@ -7931,21 +7901,19 @@ p751_redc:
     mov_next r13, MPY32H
     mov #0xcc76, &OP2L
     mov #0x13f7, &OP2H
-    mov #0x9685, r7
+    mov #0x9685, r6
     nop
     mov_next r13, MAC32L
     mov_next r13, MAC32H
-    mov r7, &OP2L
+    mov r6, &OP2L
     mov #0xe3ec, &OP2H
-    mov #0x78a8, r7
+    mov #0x78a8, r6
     nop
     mov_next r13, MAC32L
     mov_next r13, MAC32H
-    mov r7, &OP2L
+    mov r6, &OP2L
     mov #0x49f8, &OP2H
-    nop
-    nop
-    nop
+    mov r7, 6(r1)
     mov_next r13, MAC32L
     mov #0x4ce, r7
     mov @r7, r6
@@ -7955,7 +7923,6 @@ p751_redc:
     add &RES0, r15                      /* q2[28] */
     mov r15, 8(r1)
     addc &RES1, r8                      /* q2[29] */
-    mov r8, 10(r1)
     addc &RES2, r9
     mov #0, r15
     addc &RES3, r15
@@ -7970,280 +7937,266 @@ p751_redc:
     mov_next r13, MPY32H
     mov #0x9b1a, &OP2L
     mov #0xda95, &OP2H
-    mov #0xcc76, r8
+    mov #0xcc76, r5
     nop
     mov_next r13, MAC32L
     mov_next r13, MAC32H
-    mov r8, &OP2L
+    mov r5, &OP2L
     mov #0x13f7, &OP2H
-    mov #0x9685, r8
+    mov #0x9685, r5
     nop
     mov_next r13, MAC32L
     mov_next r13, MAC32H
-    mov r8, &OP2L
+    mov r5, &OP2L
     mov #0xe3ec, &OP2H
-    mov #0x78a8, r8
+    mov #0x78a8, r5
     nop
     mov_next r13, MAC32L
-    mov @r7, r5
+    mov @r7, r4
     mov_next r13, MAC32H
-    mov r8, &OP2L
+    mov r5, &OP2L
     mov #0x49f8, &OP2H
-    nop
-    nop
-    nop
+    mov r8, 10(r1)
     mov_next r13, MAC32L
-    add @r7, r5
+    add @r7, r4
     mov_next r13, MAC32H
     mov #0, &OP2L
     mov r14, &OP2H
     add &RES0, r9                       /* q2[30] */
     mov r9, 12(r1)
     addc &RES1, r15                     /* q2[31] */
-    mov r15, 14(r1)
     addc &RES2, r6
-    mov #0, r15
-    addc &RES3, r15
-    addc @r7, r5
+    mov #0, r9
+    addc &RES3, r9
+    addc @r7, r4
     /* Column 16: 6 products. */
     ptr_add 44, r13
     add @r13+, r6
-    addc @r13+, r15
-    addc #0, r5
+    addc @r13+, r9
+    addc #0, r4
     ptr_sub 68, r13
     mov_next r13, MPY32L
     mov_next r13, MPY32H
     mov #0xe876, &OP2L
     mov #0xd6eb, &OP2H
-    mov #0x9b1a, r9
+    mov #0x9b1a, r8
     nop
     mov_next r13, MAC32L
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0xda95, &OP2H
-    mov #0xcc76, r9
+    mov #0xcc76, r8
     nop
     mov_next r13, MAC32L
-    mov @r7, r8
+    mov @r7, r5
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0x13f7, &OP2H
-    mov #0x9685, r9
+    mov #0x9685, r8
     nop
     mov_next r13, MAC32L
-    add @r7, r8
+    add @r7, r5
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0xe3ec, &OP2H
-    mov #0x78a8, r9
+    mov #0x78a8, r8
     nop
     mov_next r13, MAC32L
-    add @r7, r8
+    add @r7, r5
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0x49f8, &OP2H
-    nop
-    nop
-    nop
+    mov r15, 14(r1)
     mov_next r13, MAC32L
-    add @r7, r8
+    add @r7, r5
     mov_next r13, MAC32H
     mov #0, &OP2L
     mov r14, &OP2H
     add &RES0, r6                       /* q2[32] */
     mov r6, 16(r1)
-    addc &RES1, r15                     /* q2[33] */
-    mov r15, 18(r1)
-    addc &RES2, r5
+    addc &RES1, r9                      /* q2[33] */
+    addc &RES2, r4
     mov #0, r15
     addc &RES3, r15
-    addc @r7, r8
+    addc @r7, r5
     /* Column 17: 7 products. */
     ptr_add 44, r13
-    add @r13+, r5
+    add @r13+, r4
     addc @r13+, r15
-    addc #0, r8
+    addc #0, r5
     ptr_sub 72, r13
     mov_next r13, MPY32L
     mov_next r13, MPY32H
     mov #0x9867, &OP2L
     mov #0x84e, &OP2H
-    mov #0xe876, r9
+    mov #0xe876, r8
     nop
     mov_next r13, MAC32L
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0xd6eb, &OP2H
-    mov #0x9b1a, r9
+    mov #0x9b1a, r8
     nop
     mov_next r13, MAC32L
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0xda95, &OP2H
-    mov #0xcc76, r9
+    mov #0xcc76, r8
     nop
     mov_next r13, MAC32L
     mov @r7, r6
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0x13f7, &OP2H
-    mov #0x9685, r9
+    mov #0x9685, r8
     nop
     mov_next r13, MAC32L
     add @r7, r6
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0xe3ec, &OP2H
-    mov #0x78a8, r9
+    mov #0x78a8, r8
     nop
     mov_next r13, MAC32L
     add @r7, r6
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0x49f8, &OP2H
-    nop
-    nop
-    nop
+    mov r9, 18(r1)
     mov_next r13, MAC32L
     add @r7, r6
     mov_next r13, MAC32H
     mov #0, &OP2L
     mov r14, &OP2H
-    add &RES0, r5                       /* q2[34] */
-    mov r5, 20(r1)
+    add &RES0, r4                       /* q2[34] */
+    mov r4, 20(r1)
     addc &RES1, r15                     /* q2[35] */
-    mov r15, 22(r1)
-    addc &RES2, r8
-    mov #0, r15
-    addc &RES3, r15
+    addc &RES2, r5
+    mov #0, r9
+    addc &RES3, r9
     addc @r7, r6
     /* Column 18: 8 products. */
     ptr_add 44, r13
-    add @r13+, r8
-    addc @r13+, r15
+    add @r13+, r5
+    addc @r13+, r9
     addc #0, r6
     ptr_sub 76, r13
     mov_next r13, MPY32L
     mov_next r13, MPY32H
     mov #0x5748, &OP2L
     mov #0x5cb2, &OP2H
-    mov #0x9867, r9
+    mov #0x9867, r8
     nop
     mov_next r13, MAC32L
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0x84e, &OP2H
-    mov #0xe876, r9
+    mov #0xe876, r8
     nop
     mov_next r13, MAC32L
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0xd6eb, &OP2H
-    mov #0x9b1a, r9
+    mov #0x9b1a, r8
     nop
     mov_next r13, MAC32L
-    mov @r7, r5
+    mov @r7, r4
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0xda95, &OP2H
-    mov #0xcc76, r9
+    mov #0xcc76, r8
     nop
     mov_next r13, MAC32L
-    add @r7, r5
+    add @r7, r4
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0x13f7, &OP2H
-    mov #0x9685, r9
+    mov #0x9685, r8
     nop
     mov_next r13, MAC32L
-    add @r7, r5
+    add @r7, r4
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0xe3ec, &OP2H
-    mov #0x78a8, r9
+    mov #0x78a8, r8
     nop
     mov_next r13, MAC32L
-    add @r7, r5
+    add @r7, r4
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0x49f8, &OP2H
-    nop
-    nop
-    nop
+    mov r15, 22(r1)
     mov_next r13, MAC32L
-    add @r7, r5
+    add @r7, r4
     mov_next r13, MAC32H
     mov #0, &OP2L
     mov r14, &OP2H
-    add &RES0, r8                       /* q2[36] */
-    mov r8, 24(r1)
-    addc &RES1, r15                     /* q2[37] */
-    mov r15, 26(r1)
+    add &RES0, r5                       /* q2[36] */
+    mov r5, 24(r1)
+    addc &RES1, r9                      /* q2[37] */
     addc &RES2, r6
     mov #0, r15
     addc &RES3, r15
-    addc @r7, r5
+    addc @r7, r4
     /* Column 19: 9 products. */
     ptr_add 44, r13
     add @r13+, r6
     addc @r13+, r15
-    addc #0, r5
+    addc #0, r4
     ptr_sub 80, r13
     mov_next r13, MPY32L
     mov_next r13, MPY32H
     mov #0xb504, &OP2L
     mov #0x8562, &OP2H
-    mov #0x5748, r9
+    mov #0x5748, r8
     nop
     mov_next r13, MAC32L
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0x5cb2, &OP2H
-    mov #0x9867, r9
+    mov #0x9867, r8
     nop
     mov_next r13, MAC32L
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0x84e, &OP2H
-    mov #0xe876, r9
+    mov #0xe876, r8
     nop
     mov_next r13, MAC32L
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0xd6eb, &OP2H
-    mov #0x9b1a, r9
+    mov #0x9b1a, r8
     nop
     mov_next r13, MAC32L
-    mov @r7, r8
+    mov @r7, r5
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0xda95, &OP2H
-    mov #0xcc76, r9
+    mov #0xcc76, r8
     nop
     mov_next r13, MAC32L
-    add @r7, r8
+    add @r7, r5
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0x13f7, &OP2H
-    mov #0x9685, r9
+    mov #0x9685, r8
     nop
     mov_next r13, MAC32L
-    add @r7, r8
+    add @r7, r5
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0xe3ec, &OP2H
-    mov #0x78a8, r9
+    mov #0x78a8, r8
     nop
     mov_next r13, MAC32L
-    add @r7, r8
+    add @r7, r5
     mov_next r13, MAC32H
-    mov r9, &OP2L
+    mov r8, &OP2L
     mov #0x49f8, &OP2H
-    nop
-    nop
-    nop
+    mov r9, 26(r1)
     mov_next r13, MAC32L
-    add @r7, r8
+    add @r7, r5
     mov_next r13, MAC32H
     mov #0, &OP2L
     mov r14, &OP2H
@@ -8251,15 +8204,15 @@ p751_redc:
     mov r6, 28(r1)
     addc &RES1, r15                     /* q2[39] */
     mov r15, 30(r1)
-    addc &RES2, r5
+    addc &RES2, r4
     mov #0, r15
     addc &RES3, r15
-    addc @r7, r8
+    addc @r7, r5
     /* Column 20: 10 products. */
     ptr_add 44, r13
-    add @r13+, r5
+    add @r13+, r4
     addc @r13+, r15
-    addc #0, r8
+    addc #0, r5
     ptr_sub 84, r13
     mov_next r13, MPY32L
     mov_next r13, MPY32H
@@ -8274,49 +8227,49 @@ p751_redc:
     mov #0x5748, r9
     nop
     mov_next r13, MAC32L
-    mov @r7, r6
+    mov @r7, r8
     mov_next r13, MAC32H
     mov r9, &OP2L
     mov #0x5cb2, &OP2H
     mov #0x9867, r9
     nop
     mov_next r13, MAC32L
-    add @r7, r6
+    add @r7, r8
     mov_next r13, MAC32H
     mov r9, &OP2L
     mov #0x84e, &OP2H
     mov #0xe876, r9
     nop
     mov_next r13, MAC32L
-    add @r7, r6
+    add @r7, r8
     mov_next r13, MAC32H
     mov r9, &OP2L
     mov #0xd6eb, &OP2H
     mov #0x9b1a, r9
     nop
     mov_next r13, MAC32L
-    add @r7, r6
+    add @r7, r8
     mov_next r13, MAC32H
     mov r9, &OP2L
     mov #0xda95, &OP2H
     mov #0xcc76, r9
     nop
     mov_next r13, MAC32L
-    add @r7, r6
+    add @r7, r8
     mov_next r13, MAC32H
     mov r9, &OP2L
     mov #0x13f7, &OP2H
     mov #0x9685, r9
     nop
     mov_next r13, MAC32L
-    add @r7, r6
+    add @r7, r8
     mov_next r13, MAC32H
     mov r9, &OP2L
     mov #0xe3ec, &OP2H
     mov #0x78a8, r9
     nop
     mov_next r13, MAC32L
-    add @r7, r6
+    add @r7, r8
     mov_next r13, MAC32H
     mov r9, &OP2L
     mov #0x49f8, &OP2H
@@ -8324,23 +8277,23 @@ p751_redc:
     nop
     nop
     mov_next r13, MAC32L
-    add @r7, r6
+    add @r7, r8
     mov_next r13, MAC32H
     mov #0, &OP2L
     mov r14, &OP2H
-    add &RES0, r5                       /* q2[40] */
-    mov r5, 32(r1)
+    add &RES0, r4                       /* q2[40] */
+    mov r4, 32(r1)
     addc &RES1, r15                     /* q2[41] */
     mov r15, 34(r1)
-    addc &RES2, r8
+    addc &RES2, r5
     mov #0, r15
     addc &RES3, r15
-    addc @r7, r6
+    addc @r7, r8
     /* Column 21: 11 products. */
     ptr_add 44, r13
-    add @r13+, r8
+    add @r13+, r5
     addc @r13+, r15
-    addc #0, r6
+    addc #0, r8
     ptr_sub 88, r13
     mov_next r13, MPY32L
     mov_next r13, MPY32H
@@ -8361,49 +8314,49 @@ p751_redc:
     mov #0x5748, r9
     nop
     mov_next r13, MAC32L
-    mov @r7, r5
+    mov @r7, r6
     mov_next r13, MAC32H
     mov r9, &OP2L
     mov #0x5cb2, &OP2H
     mov #0x9867, r9
     nop
     mov_next r13, MAC32L
-    add @r7, r5
+    add @r7, r6
     mov_next r13, MAC32H
     mov r9, &OP2L
     mov #0x84e, &OP2H
     mov #0xe876, r9
     nop
     mov_next r13, MAC32L
-    add @r7, r5
+    add @r7, r6
     mov_next r13, MAC32H
     mov r9, &OP2L
     mov #0xd6eb, &OP2H
     mov #0x9b1a, r9
     nop
     mov_next r13, MAC32L
-    add @r7, r5
+    add @r7, r6
     mov_next r13, MAC32H
     mov r9, &OP2L
     mov #0xda95, &OP2H
     mov #0xcc76, r9
     nop
     mov_next r13, MAC32L
-    add @r7, r5
+    add @r7, r6
     mov_next r13, MAC32H
     mov r9, &OP2L
     mov #0x13f7, &OP2H
     mov #0x9685, r9
     nop
     mov_next r13, MAC32L
-    add @r7, r5
+    add @r7, r6
     mov_next r13, MAC32H
     mov r9, &OP2L
     mov #0xe3ec, &OP2H
     mov #0x78a8, r9
     nop
     mov_next r13, MAC32L
-    add @r7, r5
+    add @r7, r6
     mov_next r13, MAC32H
     mov r9, &OP2L
     mov #0x49f8, &OP2H
@@ -8411,23 +8364,23 @@ p751_redc:
     nop
     nop
     mov_next r13, MAC32L
-    add @r7, r5
+    add @r7, r6
     mov_next r13, MAC32H
     mov #0, &OP2L
     mov r14, &OP2H
-    add &RES0, r8                       /* q2[42] */
-    mov r8, 36(r1)
+    add &RES0, r5                       /* q2[42] */
+    mov r5, 36(r1)
     addc &RES1, r15                     /* q2[43] */
     mov r15, 38(r1)
-    addc &RES2, r6
+    addc &RES2, r8
     mov #0, r15
     addc &RES3, r15
-    addc @r7, r5
+    addc @r7, r6
     /* Column 22: 12 products. */
     ptr_add 44, r13
-    add @r13+, r6
+    add @r13+, r8
     addc @r13+, r15
-    addc #0, r5
+    addc #0, r6
     ptr_sub 92, r13
     mov_next r13, MPY32L
     mov_next r13, MPY32H
@@ -8448,6 +8401,105 @@ p751_redc:
     mov #0xb504, r9
     nop
     mov_next r13, MAC32L
+    mov @r7, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x8562, &OP2H
+    mov #0x5748, r9
+    nop
+    mov_next r13, MAC32L
+    add @r7, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x5cb2, &OP2H
+    mov #0x9867, r9
+    nop
+    mov_next r13, MAC32L
+    add @r7, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x84e, &OP2H
+    mov #0xe876, r9
+    nop
+    mov_next r13, MAC32L
+    add @r7, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0xd6eb, &OP2H
+    mov #0x9b1a, r9
+    nop
+    mov_next r13, MAC32L
+    add @r7, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0xda95, &OP2H
+    mov #0xcc76, r9
+    nop
+    mov_next r13, MAC32L
+    add @r7, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x13f7, &OP2H
+    mov #0x9685, r9
+    nop
+    mov_next r13, MAC32L
+    add @r7, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0xe3ec, &OP2H
+    mov #0x78a8, r9
+    nop
+    mov_next r13, MAC32L
+    add @r7, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x49f8, &OP2H
+    nop
+    nop
+    nop
+    nop
+    mov r11, &MAC32L
+    add @r7, r5
+    mov r10, &MAC32H
+    mov #0, &OP2L
+    mov r14, &OP2H
+    add &RES0, r8                       /* q2[44] */
+    mov r8, 40(r1)
+    addc &RES1, r15                     /* q2[45] */
+    mov r15, 42(r1)
+    addc &RES2, r6
+    mov #0, r15
+    addc &RES3, r15
+    addc @r7, r5
+    /* Column 23: 13 products. */
+    ptr_add 48, r13
+    add @r13+, r6
+    addc @r13+, r15
+    addc #0, r5
+    mov #0x6fe5, &MPY
+    ptr_sub 96, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov #0xf71c, r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0xd541, &OP2H
+    mov #0x909f, r9
+    nop
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0xe12, &OP2H
+    mov #0xdc66, r9
+    nop
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x97ba, &OP2H
+    mov #0xb504, r9
+    nop
+    mov_next r13, MAC32L
     mov @r7, r8
     mov_next r13, MAC32H
     mov r9, &OP2L
@@ -8496,108 +8548,9 @@ p751_redc:
     mov #0xe3ec, &OP2H
     mov #0x78a8, r9
     nop
-    mov_next r13, MAC32L
-    add @r7, r8
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x49f8, &OP2H
-    nop
-    nop
-    nop
     nop
     mov r11, &MAC32L
     add @r7, r8
-    mov r10, &MAC32H
-    mov #0, &OP2L
-    mov r14, &OP2H
-    add &RES0, r6                       /* q2[44] */
-    mov r6, 40(r1)
-    addc &RES1, r15                     /* q2[45] */
-    mov r15, 42(r1)
-    addc &RES2, r5
-    mov #0, r15
-    addc &RES3, r15
-    addc @r7, r8
-    /* Column 23: 13 products. */
-    ptr_add 48, r13
-    add @r13+, r5
-    addc @r13+, r15
-    addc #0, r8
-    mov #0x6fe5, &MPY
-    ptr_sub 96, r13
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov #0xf71c, r9
-    mov_next r13, MAC32L
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0xd541, &OP2H
-    mov #0x909f, r9
-    nop
-    mov_next r13, MAC32L
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0xe12, &OP2H
-    mov #0xdc66, r9
-    nop
-    mov_next r13, MAC32L
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x97ba, &OP2H
-    mov #0xb504, r9
-    nop
-    mov_next r13, MAC32L
-    mov @r7, r6
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x8562, &OP2H
-    mov #0x5748, r9
-    nop
-    mov_next r13, MAC32L
-    add @r7, r6
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x5cb2, &OP2H
-    mov #0x9867, r9
-    nop
-    mov_next r13, MAC32L
-    add @r7, r6
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x84e, &OP2H
-    mov #0xe876, r9
-    nop
-    mov_next r13, MAC32L
-    add @r7, r6
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0xd6eb, &OP2H
-    mov #0x9b1a, r9
-    nop
-    mov_next r13, MAC32L
-    add @r7, r6
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0xda95, &OP2H
-    mov #0xcc76, r9
-    nop
-    mov_next r13, MAC32L
-    add @r7, r6
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x13f7, &OP2H
-    mov #0x9685, r9
-    nop
-    mov_next r13, MAC32L
-    add @r7, r6
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0xe3ec, &OP2H
-    mov #0x78a8, r9
-    nop
-    nop
-    mov r11, &MAC32L
-    add @r7, r6
     mov r10, &MAC32H
     mov r9, &OP2L
     mov #0x49f8, &OP2H
@@ -8605,218 +8558,20 @@ p751_redc:
     nop
     nop
     mov_next r9, MAC32L
-    add @r7, r6
+    add @r7, r8
     mov_next r9, MAC32H
     mov #0, &OP2L
     mov r14, &OP2H
-    add &RES0, r5                       /* q2[46] */
-    mov r5, 44(r1)
+    add &RES0, r6                       /* q2[46] */
+    mov r6, 44(r1)
     addc &RES1, r15                     /* q2[47] */
     mov r15, 46(r1)
-    addc &RES2, r8
-    mov #0, r15
-    addc &RES3, r15
-    addc @r7, r6
-    /* Column 24: 13 products. */
-    ptr_add 52, r13
-    add @r13+, r8
-    addc @r13+, r15
-    addc #0, r6
-    mov #0x6fe5, &MPY
-    ptr_sub 96, r13
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov #0xf71c, r9
-    mov_next r13, MAC32L
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0xd541, &OP2H
-    mov #0x909f, r9
-    nop
-    mov_next r13, MAC32L
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0xe12, &OP2H
-    mov #0xdc66, r9
-    nop
-    mov_next r13, MAC32L
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x97ba, &OP2H
-    mov #0xb504, r9
-    nop
-    mov_next r13, MAC32L
-    mov @r7, r5
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x8562, &OP2H
-    mov #0x5748, r9
-    nop
-    mov_next r13, MAC32L
-    add @r7, r5
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x5cb2, &OP2H
-    mov #0x9867, r9
-    nop
-    mov_next r13, MAC32L
-    add @r7, r5
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x84e, &OP2H
-    mov #0xe876, r9
-    nop
-    mov_next r13, MAC32L
-    add @r7, r5
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0xd6eb, &OP2H
-    mov #0x9b1a, r9
-    nop
-    mov_next r13, MAC32L
-    add @r7, r5
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0xda95, &OP2H
-    mov #0xcc76, r9
-    nop
-    mov_next r13, MAC32L
-    add @r7, r5
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x13f7, &OP2H
-    mov #0x9685, r9
-    nop
-    nop
-    mov r11, &MAC32L
-    add @r7, r5
-    mov r10, &MAC32H
-    mov r9, &OP2L
-    mov #0xe3ec, &OP2H
-    mov #0x78a8, r9
-    ptr_copy r1, r4
-    mov_next r4, MAC32L
-    add @r7, r5
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0x49f8, &OP2H
-    nop
-    nop
-    nop
-    mov_next r4, MAC32L
-    add @r7, r5
-    mov_next r4, MAC32H
-    mov #0, &OP2L
-    mov r14, &OP2H
-    add &RES0, r8                       /* t3[0] */
-    mov r8, 0(r12)
-    addc &RES1, r15                     /* t3[1] */
-    mov r15, 2(r12)
-    addc &RES2, r6
-    mov #0, r15
-    addc &RES3, r15
-    addc @r7, r5
-    /* Column 25: 13 products. */
-    ptr_add 56, r13
-    add @r13+, r6
-    addc @r13+, r15
-    addc #0, r5
-    mov #0x6fe5, &MPY
-    ptr_sub 96, r13
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov #0xf71c, r9
-    mov_next r13, MAC32L
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0xd541, &OP2H
-    mov #0x909f, r9
-    nop
-    mov_next r13, MAC32L
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0xe12, &OP2H
-    mov #0xdc66, r9
-    nop
-    mov_next r13, MAC32L
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x97ba, &OP2H
-    mov #0xb504, r9
-    nop
-    mov_next r13, MAC32L
-    mov @r7, r8
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x8562, &OP2H
-    mov #0x5748, r9
-    nop
-    mov_next r13, MAC32L
-    add @r7, r8
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x5cb2, &OP2H
-    mov #0x9867, r9
-    nop
-    mov_next r13, MAC32L
-    add @r7, r8
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x84e, &OP2H
-    mov #0xe876, r9
-    nop
-    mov_next r13, MAC32L
-    add @r7, r8
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0xd6eb, &OP2H
-    mov #0x9b1a, r9
-    nop
-    mov_next r13, MAC32L
-    add @r7, r8
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0xda95, &OP2H
-    mov #0xcc76, r9
-    nop
-    nop
-    mov r11, &MAC32L
-    add @r7, r8
-    mov r10, &MAC32H
-    mov r9, &OP2L
-    mov #0x13f7, &OP2H
-    mov #0x9685, r9
-    ptr_copy r1, r4
-    mov_next r4, MAC32L
-    add @r7, r8
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0xe3ec, &OP2H
-    mov #0x78a8, r9
-    nop
-    mov_next r4, MAC32L
-    add @r7, r8
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0x49f8, &OP2H
-    nop
-    nop
-    nop
-    mov_next r4, MAC32L
-    add @r7, r8
-    mov_next r4, MAC32H
-    mov #0, &OP2L
-    mov r14, &OP2H
-    add &RES0, r6                       /* t3[2] */
-    mov r6, 4(r12)
-    addc &RES1, r15                     /* t3[3] */
-    mov r15, 6(r12)
     addc &RES2, r5
     mov #0, r15
     addc &RES3, r15
     addc @r7, r8
-    /* Column 26: 13 products. */
-    ptr_add 60, r13
+    /* Column 24: 13 products. */
+    ptr_add 52, r13
     add @r13+, r5
     addc @r13+, r15
     addc #0, r8
@@ -8871,28 +8626,28 @@ p751_redc:
     mov #0xd6eb, &OP2H
     mov #0x9b1a, r9
     nop
+    mov_next r13, MAC32L
+    add @r7, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0xda95, &OP2H
+    mov #0xcc76, r9
+    nop
+    mov_next r13, MAC32L
+    add @r7, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x13f7, &OP2H
+    mov #0x9685, r9
+    nop
     nop
     mov r11, &MAC32L
     add @r7, r6
     mov r10, &MAC32H
     mov r9, &OP2L
-    mov #0xda95, &OP2H
-    mov #0xcc76, r9
-    ptr_copy r1, r4
-    mov_next r4, MAC32L
-    add @r7, r6
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0x13f7, &OP2H
-    mov #0x9685, r9
-    nop
-    mov_next r4, MAC32L
-    add @r7, r6
-    mov_next r4, MAC32H
-    mov r9, &OP2L
     mov #0xe3ec, &OP2H
     mov #0x78a8, r9
-    nop
+    ptr_copy r1, r4
     mov_next r4, MAC32L
     add @r7, r6
     mov_next r4, MAC32H
@@ -8906,16 +8661,16 @@ p751_redc:
     mov_next r4, MAC32H
     mov #0, &OP2L
     mov r14, &OP2H
-    add &RES0, r5                       /* t3[4] */
-    mov r5, 8(r12)
-    addc &RES1, r15                     /* t3[5] */
-    mov r15, 10(r12)
+    add &RES0, r5                       /* t3[0] */
+    mov r5, 0(r12)
+    addc &RES1, r15                     /* t3[1] */
+    mov r15, 2(r12)
     addc &RES2, r8
     mov #0, r15
     addc &RES3, r15
     addc @r7, r6
-    /* Column 27: 13 products. */
-    ptr_add 64, r13
+    /* Column 25: 13 products. */
+    ptr_add 56, r13
     add @r13+, r8
     addc @r13+, r15
     addc #0, r6
@@ -8963,15 +8718,312 @@ p751_redc:
     mov #0x84e, &OP2H
     mov #0xe876, r9
     nop
+    mov_next r13, MAC32L
+    add @r7, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0xd6eb, &OP2H
+    mov #0x9b1a, r9
+    nop
+    mov_next r13, MAC32L
+    add @r7, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0xda95, &OP2H
+    mov #0xcc76, r9
+    nop
     nop
     mov r11, &MAC32L
     add @r7, r5
+    mov r10, &MAC32H
+    mov r9, &OP2L
+    mov #0x13f7, &OP2H
+    mov #0x9685, r9
+    ptr_copy r1, r4
+    mov_next r4, MAC32L
+    add @r7, r5
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0xe3ec, &OP2H
+    mov #0x78a8, r9
+    nop
+    mov_next r4, MAC32L
+    add @r7, r5
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0x49f8, &OP2H
+    nop
+    nop
+    nop
+    mov_next r4, MAC32L
+    add @r7, r5
+    mov_next r4, MAC32H
+    mov #0, &OP2L
+    mov r14, &OP2H
+    add &RES0, r8                       /* t3[2] */
+    mov r8, 4(r12)
+    addc &RES1, r15                     /* t3[3] */
+    mov r15, 6(r12)
+    addc &RES2, r6
+    mov #0, r15
+    addc &RES3, r15
+    addc @r7, r5
+    /* Column 26: 13 products. */
+    ptr_add 60, r13
+    add @r13+, r6
+    addc @r13+, r15
+    addc #0, r5
+    mov #0x6fe5, &MPY
+    ptr_sub 96, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov #0xf71c, r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0xd541, &OP2H
+    mov #0x909f, r9
+    nop
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0xe12, &OP2H
+    mov #0xdc66, r9
+    nop
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x97ba, &OP2H
+    mov #0xb504, r9
+    nop
+    mov_next r13, MAC32L
+    mov @r7, r8
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x8562, &OP2H
+    mov #0x5748, r9
+    nop
+    mov_next r13, MAC32L
+    add @r7, r8
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x5cb2, &OP2H
+    mov #0x9867, r9
+    nop
+    mov_next r13, MAC32L
+    add @r7, r8
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x84e, &OP2H
+    mov #0xe876, r9
+    nop
+    mov_next r13, MAC32L
+    add @r7, r8
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0xd6eb, &OP2H
+    mov #0x9b1a, r9
+    nop
+    nop
+    mov r11, &MAC32L
+    add @r7, r8
+    mov r10, &MAC32H
+    mov r9, &OP2L
+    mov #0xda95, &OP2H
+    mov #0xcc76, r9
+    ptr_copy r1, r4
+    mov_next r4, MAC32L
+    add @r7, r8
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0x13f7, &OP2H
+    mov #0x9685, r9
+    nop
+    mov_next r4, MAC32L
+    add @r7, r8
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0xe3ec, &OP2H
+    mov #0x78a8, r9
+    nop
+    mov_next r4, MAC32L
+    add @r7, r8
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0x49f8, &OP2H
+    nop
+    nop
+    nop
+    mov_next r4, MAC32L
+    add @r7, r8
+    mov_next r4, MAC32H
+    mov #0, &OP2L
+    mov r14, &OP2H
+    add &RES0, r6                       /* t3[4] */
+    mov r6, 8(r12)
+    addc &RES1, r15                     /* t3[5] */
+    mov r15, 10(r12)
+    addc &RES2, r5
+    mov #0, r15
+    addc &RES3, r15
+    addc @r7, r8
+    /* Column 27: 13 products. */
+    ptr_add 64, r13
+    add @r13+, r5
+    addc @r13+, r15
+    addc #0, r8
+    mov #0x6fe5, &MPY
+    ptr_sub 96, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov #0xf71c, r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0xd541, &OP2H
+    mov #0x909f, r9
+    nop
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0xe12, &OP2H
+    mov #0xdc66, r9
+    nop
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x97ba, &OP2H
+    mov #0xb504, r9
+    nop
+    mov_next r13, MAC32L
+    mov @r7, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x8562, &OP2H
+    mov #0x5748, r9
+    nop
+    mov_next r13, MAC32L
+    add @r7, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x5cb2, &OP2H
+    mov #0x9867, r9
+    nop
+    mov_next r13, MAC32L
+    add @r7, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x84e, &OP2H
+    mov #0xe876, r9
+    nop
+    nop
+    mov r11, &MAC32L
+    add @r7, r6
     mov r10, &MAC32H
     mov r9, &OP2L
     mov #0xd6eb, &OP2H
     mov #0x9b1a, r9
     ptr_sub 16, r4
     mov_next r4, MAC32L
+    add @r7, r6
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0xda95, &OP2H
+    mov #0xcc76, r9
+    nop
+    mov_next r4, MAC32L
+    add @r7, r6
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0x13f7, &OP2H
+    mov #0x9685, r9
+    nop
+    mov_next r4, MAC32L
+    add @r7, r6
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0xe3ec, &OP2H
+    mov #0x78a8, r9
+    nop
+    mov_next r4, MAC32L
+    add @r7, r6
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0x49f8, &OP2H
+    nop
+    nop
+    nop
+    mov_next r4, MAC32L
+    add @r7, r6
+    mov_next r4, MAC32H
+    mov #0, &OP2L
+    mov r14, &OP2H
+    add &RES0, r5                       /* t3[6] */
+    mov r5, 12(r12)
+    addc &RES1, r15                     /* t3[7] */
+    mov r15, 14(r12)
+    addc &RES2, r8
+    mov #0, r15
+    addc &RES3, r15
+    addc @r7, r6
+    /* Column 28: 13 products. */
+    ptr_add 68, r13
+    add @r13+, r8
+    addc @r13+, r15
+    addc #0, r6
+    mov #0x6fe5, &MPY
+    ptr_sub 96, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov #0xf71c, r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0xd541, &OP2H
+    mov #0x909f, r9
+    nop
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0xe12, &OP2H
+    mov #0xdc66, r9
+    nop
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x97ba, &OP2H
+    mov #0xb504, r9
+    nop
+    mov_next r13, MAC32L
+    mov @r7, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x8562, &OP2H
+    mov #0x5748, r9
+    nop
+    mov_next r13, MAC32L
+    add @r7, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0x5cb2, &OP2H
+    mov #0x9867, r9
+    nop
+    nop
+    mov r11, &MAC32L
+    add @r7, r5
+    mov r10, &MAC32H
+    mov r9, &OP2L
+    mov #0x84e, &OP2H
+    mov #0xe876, r9
+    ptr_sub 20, r4
+    mov_next r4, MAC32L
+    add @r7, r5
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0xd6eb, &OP2H
+    mov #0x9b1a, r9
+    nop
+    mov_next r4, MAC32L
     add @r7, r5
     mov_next r4, MAC32H
     mov r9, &OP2L
@@ -9005,16 +9057,16 @@ p751_redc:
     mov_next r4, MAC32H
     mov #0, &OP2L
     mov r14, &OP2H
-    add &RES0, r8                       /* t3[6] */
-    mov r8, 12(r12)
-    addc &RES1, r15                     /* t3[7] */
-    mov r15, 14(r12)
+    add &RES0, r8                       /* t3[8] */
+    mov r8, 16(r12)
+    addc &RES1, r15                     /* t3[9] */
+    mov r15, 18(r12)
     addc &RES2, r6
     mov #0, r15
     addc &RES3, r15
     addc @r7, r5
-    /* Column 28: 13 products. */
-    ptr_add 68, r13
+    /* Column 29: 13 products. */
+    ptr_add 72, r13
     add @r13+, r6
     addc @r13+, r15
     addc #0, r5
@@ -9048,21 +9100,21 @@ p751_redc:
     mov #0x8562, &OP2H
     mov #0x5748, r9
     nop
-    mov_next r13, MAC32L
-    add @r7, r8
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x5cb2, &OP2H
-    mov #0x9867, r9
-    nop
     nop
     mov r11, &MAC32L
     add @r7, r8
     mov r10, &MAC32H
     mov r9, &OP2L
+    mov #0x5cb2, &OP2H
+    mov #0x9867, r9
+    ptr_sub 24, r4
+    mov_next r4, MAC32L
+    add @r7, r8
+    mov_next r4, MAC32H
+    mov r9, &OP2L
     mov #0x84e, &OP2H
     mov #0xe876, r9
-    ptr_sub 20, r4
+    nop
     mov_next r4, MAC32L
     add @r7, r8
     mov_next r4, MAC32H
@@ -9104,16 +9156,16 @@ p751_redc:
     mov_next r4, MAC32H
     mov #0, &OP2L
     mov r14, &OP2H
-    add &RES0, r6                       /* t3[8] */
-    mov r6, 16(r12)
-    addc &RES1, r15                     /* t3[9] */
-    mov r15, 18(r12)
+    add &RES0, r6                       /* t3[10] */
+    mov r6, 20(r12)
+    addc &RES1, r15                     /* t3[11] */
+    mov r15, 22(r12)
     addc &RES2, r5
     mov #0, r15
     addc &RES3, r15
     addc @r7, r8
-    /* Column 29: 13 products. */
-    ptr_add 72, r13
+    /* Column 30: 13 products. */
+    ptr_add 76, r13
     add @r13+, r5
     addc @r13+, r15
     addc #0, r8
@@ -9140,157 +9192,58 @@ p751_redc:
     mov #0x97ba, &OP2H
     mov #0xb504, r9
     nop
-    mov_next r13, MAC32L
+    nop
+    mov r11, &MAC32L
     mov @r7, r6
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x8562, &OP2H
-    mov #0x5748, r9
-    nop
-    nop
-    mov r11, &MAC32L
-    add @r7, r6
-    mov r10, &MAC32H
-    mov r9, &OP2L
-    mov #0x5cb2, &OP2H
-    mov #0x9867, r9
-    ptr_sub 24, r4
-    mov_next r4, MAC32L
-    add @r7, r6
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0x84e, &OP2H
-    mov #0xe876, r9
-    nop
-    mov_next r4, MAC32L
-    add @r7, r6
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0xd6eb, &OP2H
-    mov #0x9b1a, r9
-    nop
-    mov_next r4, MAC32L
-    add @r7, r6
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0xda95, &OP2H
-    mov #0xcc76, r9
-    nop
-    mov_next r4, MAC32L
-    add @r7, r6
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0x13f7, &OP2H
-    mov #0x9685, r9
-    nop
-    mov_next r4, MAC32L
-    add @r7, r6
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0xe3ec, &OP2H
-    mov #0x78a8, r9
-    nop
-    mov_next r4, MAC32L
-    add @r7, r6
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0x49f8, &OP2H
-    nop
-    nop
-    nop
-    mov_next r4, MAC32L
-    add @r7, r6
-    mov_next r4, MAC32H
-    mov #0, &OP2L
-    mov r14, &OP2H
-    add &RES0, r5                       /* t3[10] */
-    mov r5, 20(r12)
-    addc &RES1, r15                     /* t3[11] */
-    mov r15, 22(r12)
-    addc &RES2, r8
-    mov #0, r15
-    addc &RES3, r15
-    addc @r7, r6
-    /* Column 30: 13 products. */
-    ptr_add 76, r13
-    add @r13+, r8
-    addc @r13+, r15
-    addc #0, r6
-    mov #0x6fe5, &MPY
-    ptr_sub 96, r13
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov #0xf71c, r9
-    mov_next r13, MAC32L
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0xd541, &OP2H
-    mov #0x909f, r9
-    nop
-    mov_next r13, MAC32L
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0xe12, &OP2H
-    mov #0xdc66, r9
-    nop
-    mov_next r13, MAC32L
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0x97ba, &OP2H
-    mov #0xb504, r9
-    nop
-    nop
-    mov r11, &MAC32L
-    mov @r7, r5
     mov r10, &MAC32H
     mov r9, &OP2L
     mov #0x8562, &OP2H
     mov #0x5748, r9
     ptr_sub 28, r4
     mov_next r4, MAC32L
-    add @r7, r5
+    add @r7, r6
     mov_next r4, MAC32H
     mov r9, &OP2L
     mov #0x5cb2, &OP2H
     mov #0x9867, r9
     nop
     mov_next r4, MAC32L
-    add @r7, r5
+    add @r7, r6
     mov_next r4, MAC32H
     mov r9, &OP2L
     mov #0x84e, &OP2H
     mov #0xe876, r9
     nop
     mov_next r4, MAC32L
-    add @r7, r5
+    add @r7, r6
     mov_next r4, MAC32H
     mov r9, &OP2L
     mov #0xd6eb, &OP2H
     mov #0x9b1a, r9
     nop
     mov_next r4, MAC32L
-    add @r7, r5
+    add @r7, r6
     mov_next r4, MAC32H
     mov r9, &OP2L
     mov #0xda95, &OP2H
     mov #0xcc76, r9
     nop
     mov_next r4, MAC32L
-    add @r7, r5
+    add @r7, r6
     mov_next r4, MAC32H
     mov r9, &OP2L
     mov #0x13f7, &OP2H
     mov #0x9685, r9
     nop
     mov_next r4, MAC32L
-    add @r7, r5
+    add @r7, r6
     mov_next r4, MAC32H
     mov r9, &OP2L
     mov #0xe3ec, &OP2H
     mov #0x78a8, r9
     nop
     mov_next r4, MAC32L
-    add @r7, r5
+    add @r7, r6
     mov_next r4, MAC32H
     mov r9, &OP2L
     mov #0x49f8, &OP2H
@@ -9298,23 +9251,23 @@ p751_redc:
     nop
     nop
     mov_next r4, MAC32L
-    add @r7, r5
+    add @r7, r6
     mov_next r4, MAC32H
     mov #0, &OP2L
     mov r14, &OP2H
-    add &RES0, r8                       /* t3[12] */
-    mov r8, 24(r12)
+    add &RES0, r5                       /* t3[12] */
+    mov r5, 24(r12)
     addc &RES1, r15                     /* t3[13] */
     mov r15, 26(r12)
-    addc &RES2, r6
+    addc &RES2, r8
     mov #0, r15
     addc &RES3, r15
-    addc @r7, r5
+    addc @r7, r6
     /* Column 31: 13 products. */
     ptr_add 80, r13
-    add @r13+, r6
+    add @r13+, r8
     addc @r13+, r15
-    addc #0, r5
+    addc #0, r6
     mov #0x6fe5, &MPY
     ptr_sub 96, r13
     mov_next r13, OP2L
@@ -9340,6 +9293,105 @@ p751_redc:
     mov #0xb504, r9
     ptr_sub 32, r4
     mov_next r4, MAC32L
+    mov @r7, r5
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0x8562, &OP2H
+    mov #0x5748, r9
+    nop
+    mov_next r4, MAC32L
+    add @r7, r5
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0x5cb2, &OP2H
+    mov #0x9867, r9
+    nop
+    mov_next r4, MAC32L
+    add @r7, r5
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0x84e, &OP2H
+    mov #0xe876, r9
+    nop
+    mov_next r4, MAC32L
+    add @r7, r5
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0xd6eb, &OP2H
+    mov #0x9b1a, r9
+    nop
+    mov_next r4, MAC32L
+    add @r7, r5
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0xda95, &OP2H
+    mov #0xcc76, r9
+    nop
+    mov_next r4, MAC32L
+    add @r7, r5
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0x13f7, &OP2H
+    mov #0x9685, r9
+    nop
+    mov_next r4, MAC32L
+    add @r7, r5
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0xe3ec, &OP2H
+    mov #0x78a8, r9
+    nop
+    mov_next r4, MAC32L
+    add @r7, r5
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0x49f8, &OP2H
+    nop
+    nop
+    nop
+    mov_next r4, MAC32L
+    add @r7, r5
+    mov_next r4, MAC32H
+    mov #0, &OP2L
+    mov r14, &OP2H
+    add &RES0, r8                       /* t3[14] */
+    mov r8, 28(r12)
+    addc &RES1, r15                     /* t3[15] */
+    mov r15, 30(r12)
+    addc &RES2, r6
+    mov #0, r15
+    addc &RES3, r15
+    addc @r7, r5
+    /* Column 32: 13 products. */
+    ptr_add 84, r13
+    add @r13+, r6
+    addc @r13+, r15
+    addc #0, r5
+    mov #0x6fe5, &MPY
+    ptr_sub 96, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov #0xf71c, r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov #0xd541, &OP2H
+    mov #0x909f, r9
+    nop
+    nop
+    mov r11, &MAC32L
+    mov r10, &MAC32H
+    mov r9, &OP2L
+    mov #0xe12, &OP2H
+    mov #0xdc66, r9
+    ptr_sub 36, r4
+    mov_next r4, MAC32L
+    mov_next r4, MAC32H
+    mov r9, &OP2L
+    mov #0x97ba, &OP2H
+    mov #0xb504, r9
+    nop
+    mov_next r4, MAC32L
     mov @r7, r8
     mov_next r4, MAC32H
     mov r9, &OP2L
@@ -9401,16 +9453,16 @@ p751_redc:
     mov_next r4, MAC32H
     mov #0, &OP2L
     mov r14, &OP2H
-    add &RES0, r6                       /* t3[14] */
-    mov r6, 28(r12)
-    addc &RES1, r15                     /* t3[15] */
-    mov r15, 30(r12)
+    add &RES0, r6                       /* t3[16] */
+    mov r6, 32(r12)
+    addc &RES1, r15                     /* t3[17] */
+    mov r15, 34(r12)
     addc &RES2, r5
     mov #0, r15
     addc &RES3, r15
     addc @r7, r8
-    /* Column 32: 13 products. */
-    ptr_add 84, r13
+    /* Column 33: 13 products. */
+    ptr_add 88, r13
     add @r13+, r5
     addc @r13+, r15
     addc #0, r8
@@ -9419,19 +9471,18 @@ p751_redc:
     mov_next r13, OP2L
     mov_next r13, OP2H
     mov #0xf71c, r9
-    mov_next r13, MAC32L
-    mov_next r13, MAC32H
-    mov r9, &OP2L
-    mov #0xd541, &OP2H
-    mov #0x909f, r9
-    nop
-    nop
     mov r11, &MAC32L
     mov r10, &MAC32H
     mov r9, &OP2L
+    mov #0xd541, &OP2H
+    mov #0x909f, r9
+    ptr_sub 40, r4
+    mov_next r4, MAC32L
+    mov_next r4, MAC32H
+    mov r9, &OP2L
     mov #0xe12, &OP2H
     mov #0xdc66, r9
-    ptr_sub 36, r4
+    nop
     mov_next r4, MAC32L
     mov_next r4, MAC32H
     mov r9, &OP2L
@@ -9500,117 +9551,19 @@ p751_redc:
     mov_next r4, MAC32H
     mov #0, &OP2L
     mov r14, &OP2H
-    add &RES0, r5                       /* t3[16] */
-    mov r5, 32(r12)
-    addc &RES1, r15                     /* t3[17] */
-    mov r15, 34(r12)
+    add &RES0, r5                       /* t3[18] */
+    mov r5, 36(r12)
+    addc &RES1, r15                     /* t3[19] */
+    mov r15, 38(r12)
     addc &RES2, r8
     mov #0, r15
     addc &RES3, r15
     addc @r7, r6
-    /* Column 33: 13 products. */
-    ptr_add 88, r13
+    /* Column 34: 13 products. */
+    ptr_add 92, r13
     add @r13+, r8
     addc @r13+, r15
     addc #0, r6
-    mov #0x6fe5, &MPY
-    ptr_sub 96, r13
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov #0xf71c, r9
-    mov r11, &MAC32L
-    mov r10, &MAC32H
-    mov r9, &OP2L
-    mov #0xd541, &OP2H
-    mov #0x909f, r9
-    ptr_sub 40, r4
-    mov_next r4, MAC32L
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0xe12, &OP2H
-    mov #0xdc66, r9
-    nop
-    mov_next r4, MAC32L
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0x97ba, &OP2H
-    mov #0xb504, r9
-    nop
-    mov_next r4, MAC32L
-    mov @r7, r5
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0x8562, &OP2H
-    mov #0x5748, r9
-    nop
-    mov_next r4, MAC32L
-    add @r7, r5
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0x5cb2, &OP2H
-    mov #0x9867, r9
-    nop
-    mov_next r4, MAC32L
-    add @r7, r5
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0x84e, &OP2H
-    mov #0xe876, r9
-    nop
-    mov_next r4, MAC32L
-    add @r7, r5
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0xd6eb, &OP2H
-    mov #0x9b1a, r9
-    nop
-    mov_next r4, MAC32L
-    add @r7, r5
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0xda95, &OP2H
-    mov #0xcc76, r9
-    nop
-    mov_next r4, MAC32L
-    add @r7, r5
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0x13f7, &OP2H
-    mov #0x9685, r9
-    nop
-    mov_next r4, MAC32L
-    add @r7, r5
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0xe3ec, &OP2H
-    mov #0x78a8, r9
-    nop
-    mov_next r4, MAC32L
-    add @r7, r5
-    mov_next r4, MAC32H
-    mov r9, &OP2L
-    mov #0x49f8, &OP2H
-    nop
-    nop
-    nop
-    mov_next r4, MAC32L
-    add @r7, r5
-    mov_next r4, MAC32H
-    mov #0, &OP2L
-    mov r14, &OP2H
-    add &RES0, r8                       /* t3[18] */
-    mov r8, 36(r12)
-    addc &RES1, r15                     /* t3[19] */
-    mov r15, 38(r12)
-    addc &RES2, r6
-    mov #0, r15
-    addc &RES3, r15
-    addc @r7, r5
-    /* Column 34: 13 products. */
-    ptr_add 92, r13
-    add @r13+, r6
-    addc @r13+, r15
-    addc #0, r5
     mov #0x6fe5, &MPY
     mov r11, &OP2L
     mov r10, &OP2H
@@ -9697,15 +9650,15 @@ p751_redc:
     mov #0, r11
     mov r11, &OP2L
     mov r14, &OP2H
-    add &RES0, r6                       /* t3[20] */
-    mov r6, 40(r12)
+    add &RES0, r8                       /* t3[20] */
+    mov r8, 40(r12)
     addc &RES1, r15                     /* t3[21] */
     mov r15, 42(r12)
-    addc &RES2, r5
+    addc &RES2, r6
     addc &RES3, r11
     addc @r7, r10
     /* Column 35: 12 products. */
-    add @r13+, r5
+    add @r13+, r6
     addc @r13+, r11
     addc #0, r10
     mov #0x6fe5, &MPY
@@ -9785,8 +9738,8 @@ p751_redc:
     mov_next r4, MAC32H
     mov r15, &OP2L
     mov #0x49f8, &OP2H
-    add &RES0, r5                       /* t3[22] */
-    mov r5, 44(r12)
+    add &RES0, r6                       /* t3[22] */
+    mov r6, 44(r12)
     addc &RES1, r11                     /* t3[23] */
     mov r11, 46(r12)
     addc &RES2, r10
@@ -10333,7 +10286,7 @@ p751_redc:
  *   r in r12: 48 words, below 2p
  *   a in r13: 48 words, below 2p
  *   b in r14: 48 words, below 2p
- * 769 limb products, 18481 modelled cycles, 434 bytes of stack.
+ * 769 limb products, 18436 modelled cycles, 434 bytes of stack.
  *   registers: 11 of 12
  *   operands: in memory
  */
@@ -10364,7 +10317,7 @@ p751_mul:
  * p751_sqr(r, a): r = a^2 / radix mod p
  *   r in r12: 48 words, below 2p
  *   a in r13: 48 words, below 2p
- * 612 limb products, 14452 modelled cycles, 318 bytes of stack.
+ * 612 limb products, 14429 modelled cycles, 318 bytes of stack.
  *   registers: 11 of 12
  *   operands: in memory
  */
@@ -11856,8 +11809,8 @@ p751_fp2_conj:
  *   r in r12: 2 elements of 48 words, each below 2p
  *   a in r13: 2 elements of 48 words, each below 2p
  *   b in r14: 2 elements of 48 words, each below 2p
- * 1995 limb products, 51230 modelled cycles, 1038 bytes of stack.
- *   registers: 10 of 12
+ * 1995 limb products, 51192 modelled cycles, 748 bytes of stack.
+ *   registers: 12 of 12
  *   operands: in memory
  */
     .section .text.p751_fp2_mul, "ax", @progbits
@@ -11866,1077 +11819,1171 @@ p751_fp2_conj:
     .type p751_fp2_mul, @function
 p751_fp2_mul:
     save_registers 7, r10
-    ptr_sub 780, r1
+    ptr_sub 490, r1
     ptr_store r12, 0
-    ptr_store r13, 4
-    ptr_store r14, 8
+    ptr_store r14, 4
+    ptr_store r13, 8
 
-    /* Three products: (a0 + a1) * (b0 + b1), a0 * b0 and a1 * b1. */
-    /* claim: t3[0:48] = a[0:47] + a[48:95] */
+    /* The product that both parts share: (a0 - a1) * b1. */
+    /* claim: t5[0:48] = a[0:48] + 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c547757ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff8 */
     mov @r13+, r15
-    ptr_copy r13, r12
-    ptr_add 94, r12
-    add @r12+, r15                      /* t3[0] */
+    add #0xfff8, r15                    /* t5[0] */
+    mov @r13+, r14
+    addc #-1, r14                       /* t5[1] */
+    mov @r13+, r12
+    addc #-1, r12                       /* t5[2] */
+    mov @r13+, r11
+    addc #-1, r11                       /* t5[3] */
+    mov @r13+, r10
+    addc #-1, r10                       /* t5[4] */
+    mov @r13+, r9
+    addc #-1, r9                        /* t5[5] */
+    mov @r13+, r8
+    addc #-1, r8                        /* t5[6] */
+    mov @r13+, r7
+    addc #-1, r7                        /* t5[7] */
+    mov @r13+, r6
+    addc #-1, r6                        /* t5[8] */
+    mov @r13+, r5
+    addc #-1, r5                        /* t5[9] */
+    mov @r13+, r4
+    addc #-1, r4                        /* t5[10] */
+    mov r4, 32(r1)
+    mov @r13+, r4
+    addc #-1, r4                        /* t5[11] */
+    mov r4, 34(r1)
+    mov @r13+, r4
+    addc #-1, r4                        /* t5[12] */
+    mov r4, 36(r1)
+    mov @r13+, r4
+    addc #-1, r4                        /* t5[13] */
+    mov r4, 38(r1)
+    mov @r13+, r4
+    addc #-1, r4                        /* t5[14] */
+    mov r4, 40(r1)
+    mov @r13+, r4
+    addc #-1, r4                        /* t5[15] */
+    mov r4, 42(r1)
+    mov @r13+, r4
+    addc #-1, r4                        /* t5[16] */
+    mov r4, 44(r1)
+    mov @r13+, r4
+    addc #-1, r4                        /* t5[17] */
+    mov r4, 46(r1)
+    mov @r13+, r4
+    addc #-1, r4                        /* t5[18] */
+    mov r4, 48(r1)
+    mov @r13+, r4
+    addc #-1, r4                        /* t5[19] */
+    mov r4, 50(r1)
+    mov @r13+, r4
+    addc #-1, r4                        /* t5[20] */
+    mov r4, 52(r1)
+    mov @r13+, r4
+    addc #-1, r4                        /* t5[21] */
+    mov r4, 54(r1)
+    mov @r13+, r4
+    addc #-1, r4                        /* t5[22] */
+    mov r4, 56(r1)
+    mov @r13+, r4
+    addc #0x757f, r4                    /* t5[23] */
+    mov r4, 58(r1)
+    mov @r13+, r4
+    addc #0xc547, r4                    /* t5[24] */
+    mov r4, 60(r1)
+    mov @r13+, r4
+    addc #0x4fc3, r4                    /* t5[25] */
+    mov r4, 62(r1)
+    mov @r13+, r4
+    addc #0xb42a, r4                    /* t5[26] */
+    mov r4, 64(r1)
+    mov @r13+, r4
+    addc #0x1f64, r4                    /* t5[27] */
+    mov r4, 66(r1)
+    mov @r13+, r4
+    addc #0x63b7, r4                    /* t5[28] */
+    mov r4, 68(r1)
+    mov @r13+, r4
+    addc #0x9fbe, r4                    /* t5[29] */
+    mov r4, 70(r1)
+    mov @r13+, r4
+    addc #0xd8d0, r4                    /* t5[30] */
+    mov r4, 72(r1)
+    mov @r13+, r4
+    addc #0xd4ac, r4                    /* t5[31] */
+    mov r4, 74(r1)
+    mov @r13+, r4
+    addc #0x43b6, r4                    /* t5[32] */
+    mov r4, 76(r1)
+    mov @r13+, r4
+    addc #0xb75f, r4                    /* t5[33] */
+    mov r4, 78(r1)
+    mov @r13+, r4
+    addc #0xc33e, r4                    /* t5[34] */
+    mov r4, 80(r1)
+    mov @r13+, r4
+    addc #0x4274, r4                    /* t5[35] */
+    mov r4, 82(r1)
+    mov @r13+, r4
+    addc #0xba40, r4                    /* t5[36] */
+    mov r4, 84(r1)
+    mov @r13+, r4
+    addc #0xe592, r4                    /* t5[37] */
+    mov r4, 86(r1)
+    mov @r13+, r4
+    addc #0xa822, r4                    /* t5[38] */
+    mov r4, 88(r1)
+    mov @r13+, r4
+    addc #0x2b15, r4                    /* t5[39] */
+    mov r4, 90(r1)
+    mov @r13+, r4
+    addc #0xe334, r4                    /* t5[40] */
+    mov r4, 92(r1)
+    mov @r13+, r4
+    addc #0xbdd6, r4                    /* t5[41] */
+    mov r4, 94(r1)
+    mov @r13+, r4
+    addc #0x84fc, r4                    /* t5[42] */
+    mov r4, 96(r1)
+    mov @r13+, r4
+    addc #0x7094, r4                    /* t5[43] */
+    mov r4, 98(r1)
+    mov @r13+, r4
+    addc #0xb8e0, r4                    /* t5[44] */
+    mov r4, 100(r1)
+    mov @r13+, r4
+    addc #0xaa0f, r4                    /* t5[45] */
+    mov r4, 102(r1)
+    mov @r13+, r4
+    addc #0x7f2e, r4                    /* t5[46] */
+    mov r4, 104(r1)
+    mov @r13+, r4
+    addc #3, r4                         /* t5[47] */
+    /* claim: t6[0:48] = t5[0:48] - a[48:96] */
+    sub @r13+, r15                      /* t6[0] */
     mov r15, 12(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[1] */
-    mov r15, 14(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[2] */
-    mov r15, 16(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[3] */
-    mov r15, 18(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[4] */
-    mov r15, 20(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[5] */
-    mov r15, 22(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[6] */
-    mov r15, 24(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[7] */
-    mov r15, 26(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[8] */
-    mov r15, 28(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[9] */
-    mov r15, 30(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[10] */
-    mov r15, 32(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[11] */
-    mov r15, 34(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[12] */
-    mov r15, 36(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[13] */
-    mov r15, 38(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[14] */
-    mov r15, 40(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[15] */
-    mov r15, 42(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[16] */
-    mov r15, 44(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[17] */
-    mov r15, 46(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[18] */
-    mov r15, 48(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[19] */
-    mov r15, 50(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[20] */
-    mov r15, 52(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[21] */
-    mov r15, 54(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[22] */
-    mov r15, 56(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[23] */
-    mov r15, 58(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[24] */
-    mov r15, 60(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[25] */
-    mov r15, 62(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[26] */
-    mov r15, 64(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[27] */
-    mov r15, 66(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[28] */
-    mov r15, 68(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[29] */
-    mov r15, 70(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[30] */
-    mov r15, 72(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[31] */
-    mov r15, 74(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[32] */
-    mov r15, 76(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[33] */
-    mov r15, 78(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[34] */
-    mov r15, 80(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[35] */
-    mov r15, 82(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[36] */
-    mov r15, 84(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[37] */
-    mov r15, 86(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[38] */
-    mov r15, 88(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[39] */
-    mov r15, 90(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[40] */
-    mov r15, 92(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[41] */
-    mov r15, 94(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[42] */
-    mov r15, 96(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[43] */
-    mov r15, 98(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[44] */
-    mov r15, 100(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[45] */
-    mov r15, 102(r1)
-    mov @r13+, r15
-    addc @r12+, r15                     /* t3[46] */
-    mov r15, 104(r1)
-    mov #0, r15
-    addc #0, r15                        /* t3[47] */
-    mov r15, 106(r1)
-    /* claim: t6[0:48] = b[0:47] + b[48:95] */
-    mov @r14+, r15
-    ptr_copy r14, r13
-    ptr_add 94, r13
-    add @r13+, r15                      /* t6[0] */
-    mov r15, 108(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[1] */
-    mov r15, 110(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[2] */
-    mov r15, 112(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[3] */
-    mov r15, 114(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[4] */
-    mov r15, 116(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[5] */
-    mov r15, 118(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[6] */
-    mov r15, 120(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[7] */
-    mov r15, 122(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[8] */
-    mov r15, 124(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[9] */
-    mov r15, 126(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[10] */
-    mov r15, 128(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[11] */
-    mov r15, 130(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[12] */
-    mov r15, 132(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[13] */
-    mov r15, 134(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[14] */
-    mov r15, 136(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[15] */
-    mov r15, 138(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[16] */
-    mov r15, 140(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[17] */
-    mov r15, 142(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[18] */
-    mov r15, 144(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[19] */
-    mov r15, 146(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[20] */
-    mov r15, 148(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[21] */
-    mov r15, 150(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[22] */
-    mov r15, 152(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[23] */
-    mov r15, 154(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[24] */
-    mov r15, 156(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[25] */
-    mov r15, 158(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[26] */
-    mov r15, 160(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[27] */
-    mov r15, 162(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[28] */
-    mov r15, 164(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[29] */
-    mov r15, 166(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[30] */
-    mov r15, 168(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[31] */
-    mov r15, 170(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[32] */
-    mov r15, 172(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[33] */
-    mov r15, 174(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[34] */
-    mov r15, 176(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[35] */
-    mov r15, 178(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[36] */
-    mov r15, 180(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[37] */
-    mov r15, 182(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[38] */
-    mov r15, 184(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[39] */
-    mov r15, 186(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[40] */
-    mov r15, 188(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[41] */
-    mov r15, 190(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[42] */
-    mov r15, 192(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[43] */
-    mov r15, 194(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[44] */
-    mov r15, 196(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[45] */
-    mov r15, 198(r1)
-    mov @r14+, r15
-    addc @r13+, r15                     /* t6[46] */
-    mov r15, 200(r1)
-    mov #0, r15
-    addc #0, r15                        /* t6[47] */
-    mov r15, 202(r1)
+    subc @r13+, r14                     /* t6[1] */
+    mov r14, 14(r1)
+    subc @r13+, r12                     /* t6[2] */
+    mov r12, 16(r1)
+    subc @r13+, r11                     /* t6[3] */
+    mov r11, 18(r1)
+    subc @r13+, r10                     /* t6[4] */
+    mov r10, 20(r1)
+    subc @r13+, r9                      /* t6[5] */
+    mov r9, 22(r1)
+    subc @r13+, r8                      /* t6[6] */
+    mov r8, 24(r1)
+    subc @r13+, r7                      /* t6[7] */
+    mov r7, 26(r1)
+    subc @r13+, r6                      /* t6[8] */
+    mov r6, 28(r1)
+    subc @r13+, r5                      /* t6[9] */
+    mov r5, 30(r1)
+    subc @r13+, 32(r1)                  /* t6[10] */
+    subc @r13+, 34(r1)                  /* t6[11] */
+    subc @r13+, 36(r1)                  /* t6[12] */
+    subc @r13+, 38(r1)                  /* t6[13] */
+    subc @r13+, 40(r1)                  /* t6[14] */
+    subc @r13+, 42(r1)                  /* t6[15] */
+    subc @r13+, 44(r1)                  /* t6[16] */
+    subc @r13+, 46(r1)                  /* t6[17] */
+    subc @r13+, 48(r1)                  /* t6[18] */
+    subc @r13+, 50(r1)                  /* t6[19] */
+    subc @r13+, 52(r1)                  /* t6[20] */
+    subc @r13+, 54(r1)                  /* t6[21] */
+    subc @r13+, 56(r1)                  /* t6[22] */
+    subc @r13+, 58(r1)                  /* t6[23] */
+    subc @r13+, 60(r1)                  /* t6[24] */
+    subc @r13+, 62(r1)                  /* t6[25] */
+    subc @r13+, 64(r1)                  /* t6[26] */
+    subc @r13+, 66(r1)                  /* t6[27] */
+    subc @r13+, 68(r1)                  /* t6[28] */
+    subc @r13+, 70(r1)                  /* t6[29] */
+    subc @r13+, 72(r1)                  /* t6[30] */
+    subc @r13+, 74(r1)                  /* t6[31] */
+    subc @r13+, 76(r1)                  /* t6[32] */
+    subc @r13+, 78(r1)                  /* t6[33] */
+    subc @r13+, 80(r1)                  /* t6[34] */
+    subc @r13+, 82(r1)                  /* t6[35] */
+    subc @r13+, 84(r1)                  /* t6[36] */
+    subc @r13+, 86(r1)                  /* t6[37] */
+    subc @r13+, 88(r1)                  /* t6[38] */
+    subc @r13+, 90(r1)                  /* t6[39] */
+    subc @r13+, 92(r1)                  /* t6[40] */
+    subc @r13+, 94(r1)                  /* t6[41] */
+    subc @r13+, 96(r1)                  /* t6[42] */
+    subc @r13+, 98(r1)                  /* t6[43] */
+    subc @r13+, 100(r1)                 /* t6[44] */
+    subc @r13+, 102(r1)                 /* t6[45] */
+    subc @r13+, 104(r1)                 /* t6[46] */
+    subc @r13+, r4                      /* t6[47] */
+    mov r4, 106(r1)
     ptr_copy r1, r12
-    ptr_add 204, r12
-    ptr_copy r1, r13
-    ptr_add 12, r13
-    ptr_copy r1, r14
-    ptr_add 108, r14
-    call_kernel p751_mul_wide
-    /* load: t7[0:95] = sp+204 */
-    ptr_copy r1, r12
-    ptr_add 12, r12
-    ptr_load r13, 4
-    ptr_load r14, 8
-    call_kernel p751_mul_wide
-    /* load: t8[0:94] = sp+12 */
-    ptr_copy r1, r12
-    ptr_add 396, r12
+    ptr_add 108, r12
     ptr_load r13, 4
     ptr_add 96, r13
-    ptr_load r14, 8
-    ptr_add 96, r14
+    ptr_copy r1, r14
+    ptr_add 12, r14
     call_kernel p751_mul_wide
-    /* load: t9[0:94] = sp+396 */
+    /* load: t7[0:95] = sp+108 */
 
-    /* Imaginary part: take a0 * b0 and a1 * b1 from the product of the sums. */
-    /* claim: t10[0:95] = t7[0:95] - t8[0:94] */
-    ptr_copy r1, r15
-    ptr_add 204, r15
+    /* Real part: add a0 * (b0 - b1). */
+    /* claim: t8[0:48] = b[0:48] + 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c547757ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff8 */
+    ptr_load r15, 4
     mov @r15+, r14
-    ptr_copy r1, r13
-    ptr_add 12, r13
-    sub @r13+, r14                      /* t10[0] */
-    mov @r15+, r12
-    subc @r13+, r12                     /* t10[1] */
-    mov @r15+, r11
-    subc @r13+, r11                     /* t10[2] */
-    mov @r15+, r10
-    subc @r13+, r10                     /* t10[3] */
-    mov @r15+, r9
-    subc @r13+, r9                      /* t10[4] */
-    mov @r15+, r8
-    subc @r13+, r8                      /* t10[5] */
-    mov @r15+, r7
-    subc @r13+, r7                      /* t10[6] */
-    mov @r15+, r6
-    subc @r13+, r6                      /* t10[7] */
-    mov @r15+, r5
-    subc @r13+, r5                      /* t10[8] */
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[9] */
-    mov r4, 606(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[10] */
-    mov r4, 608(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[11] */
-    mov r4, 610(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[12] */
-    mov r4, 612(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[13] */
-    mov r4, 614(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[14] */
-    mov r4, 616(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[15] */
-    mov r4, 618(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[16] */
-    mov r4, 620(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[17] */
-    mov r4, 622(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[18] */
-    mov r4, 624(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[19] */
-    mov r4, 626(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[20] */
-    mov r4, 628(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[21] */
-    mov r4, 630(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[22] */
-    mov r4, 632(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[23] */
-    mov r4, 634(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[24] */
-    mov r4, 636(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[25] */
-    mov r4, 638(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[26] */
-    mov r4, 640(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[27] */
-    mov r4, 642(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[28] */
-    mov r4, 644(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[29] */
-    mov r4, 646(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[30] */
-    mov r4, 648(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[31] */
-    mov r4, 650(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[32] */
-    mov r4, 652(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[33] */
-    mov r4, 654(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[34] */
-    mov r4, 656(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[35] */
-    mov r4, 658(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[36] */
-    mov r4, 660(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[37] */
-    mov r4, 662(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[38] */
-    mov r4, 664(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[39] */
-    mov r4, 666(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[40] */
-    mov r4, 668(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[41] */
-    mov r4, 670(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[42] */
-    mov r4, 672(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[43] */
-    mov r4, 674(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[44] */
-    mov r4, 676(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[45] */
-    mov r4, 678(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[46] */
-    mov r4, 680(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[47] */
-    mov r4, 682(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[48] */
-    mov r4, 684(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[49] */
-    mov r4, 686(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[50] */
-    mov r4, 688(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[51] */
-    mov r4, 690(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[52] */
-    mov r4, 692(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[53] */
-    mov r4, 694(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[54] */
-    mov r4, 696(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[55] */
-    mov r4, 698(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[56] */
-    mov r4, 700(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[57] */
-    mov r4, 702(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[58] */
-    mov r4, 704(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[59] */
-    mov r4, 706(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[60] */
-    mov r4, 708(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[61] */
-    mov r4, 710(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[62] */
-    mov r4, 712(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[63] */
-    mov r4, 714(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[64] */
-    mov r4, 716(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[65] */
-    mov r4, 718(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[66] */
-    mov r4, 720(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[67] */
-    mov r4, 722(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[68] */
-    mov r4, 724(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[69] */
-    mov r4, 726(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[70] */
-    mov r4, 728(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[71] */
-    mov r4, 730(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[72] */
-    mov r4, 732(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[73] */
-    mov r4, 734(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[74] */
-    mov r4, 736(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[75] */
-    mov r4, 738(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[76] */
-    mov r4, 740(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[77] */
-    mov r4, 742(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[78] */
-    mov r4, 744(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[79] */
-    mov r4, 746(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[80] */
-    mov r4, 748(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[81] */
-    mov r4, 750(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[82] */
-    mov r4, 752(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[83] */
-    mov r4, 754(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[84] */
-    mov r4, 756(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[85] */
-    mov r4, 758(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[86] */
-    mov r4, 760(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[87] */
-    mov r4, 762(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[88] */
-    mov r4, 764(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[89] */
-    mov r4, 766(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[90] */
-    mov r4, 768(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[91] */
-    mov r4, 770(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[92] */
-    mov r4, 772(r1)
-    mov @r15+, r4
-    subc @r13+, r4                      /* t10[93] */
-    mov r4, 774(r1)
-    mov @r15+, r15
-    subc #0, r15                        /* t10[94] */
-    /* claim: t11[0:95] = t10[0:95] - t9[0:94] */
-    ptr_copy r1, r13
-    ptr_add 396, r13
-    sub @r13+, r14                      /* t11[0] */
-    mov r14, 588(r1)
-    subc @r13+, r12                     /* t11[1] */
-    mov r12, 590(r1)
-    subc @r13+, r11                     /* t11[2] */
-    mov r11, 592(r1)
-    subc @r13+, r10                     /* t11[3] */
-    mov r10, 594(r1)
-    subc @r13+, r9                      /* t11[4] */
-    mov r9, 596(r1)
-    subc @r13+, r8                      /* t11[5] */
-    mov r8, 598(r1)
-    subc @r13+, r7                      /* t11[6] */
-    mov r7, 600(r1)
-    subc @r13+, r6                      /* t11[7] */
-    mov r6, 602(r1)
-    subc @r13+, r5                      /* t11[8] */
-    mov r5, 604(r1)
-    subc @r13+, 606(r1)                 /* t11[9] */
-    subc @r13+, 608(r1)                 /* t11[10] */
-    subc @r13+, 610(r1)                 /* t11[11] */
-    subc @r13+, 612(r1)                 /* t11[12] */
-    subc @r13+, 614(r1)                 /* t11[13] */
-    subc @r13+, 616(r1)                 /* t11[14] */
-    subc @r13+, 618(r1)                 /* t11[15] */
-    subc @r13+, 620(r1)                 /* t11[16] */
-    subc @r13+, 622(r1)                 /* t11[17] */
-    subc @r13+, 624(r1)                 /* t11[18] */
-    subc @r13+, 626(r1)                 /* t11[19] */
-    subc @r13+, 628(r1)                 /* t11[20] */
-    subc @r13+, 630(r1)                 /* t11[21] */
-    subc @r13+, 632(r1)                 /* t11[22] */
-    subc @r13+, 634(r1)                 /* t11[23] */
-    subc @r13+, 636(r1)                 /* t11[24] */
-    subc @r13+, 638(r1)                 /* t11[25] */
-    subc @r13+, 640(r1)                 /* t11[26] */
-    subc @r13+, 642(r1)                 /* t11[27] */
-    subc @r13+, 644(r1)                 /* t11[28] */
-    subc @r13+, 646(r1)                 /* t11[29] */
-    subc @r13+, 648(r1)                 /* t11[30] */
-    subc @r13+, 650(r1)                 /* t11[31] */
-    subc @r13+, 652(r1)                 /* t11[32] */
-    subc @r13+, 654(r1)                 /* t11[33] */
-    subc @r13+, 656(r1)                 /* t11[34] */
-    subc @r13+, 658(r1)                 /* t11[35] */
-    subc @r13+, 660(r1)                 /* t11[36] */
-    subc @r13+, 662(r1)                 /* t11[37] */
-    subc @r13+, 664(r1)                 /* t11[38] */
-    subc @r13+, 666(r1)                 /* t11[39] */
-    subc @r13+, 668(r1)                 /* t11[40] */
-    subc @r13+, 670(r1)                 /* t11[41] */
-    subc @r13+, 672(r1)                 /* t11[42] */
-    subc @r13+, 674(r1)                 /* t11[43] */
-    subc @r13+, 676(r1)                 /* t11[44] */
-    subc @r13+, 678(r1)                 /* t11[45] */
-    subc @r13+, 680(r1)                 /* t11[46] */
-    subc @r13+, 682(r1)                 /* t11[47] */
-    subc @r13+, 684(r1)                 /* t11[48] */
-    subc @r13+, 686(r1)                 /* t11[49] */
-    subc @r13+, 688(r1)                 /* t11[50] */
-    subc @r13+, 690(r1)                 /* t11[51] */
-    subc @r13+, 692(r1)                 /* t11[52] */
-    subc @r13+, 694(r1)                 /* t11[53] */
-    subc @r13+, 696(r1)                 /* t11[54] */
-    subc @r13+, 698(r1)                 /* t11[55] */
-    subc @r13+, 700(r1)                 /* t11[56] */
-    subc @r13+, 702(r1)                 /* t11[57] */
-    subc @r13+, 704(r1)                 /* t11[58] */
-    subc @r13+, 706(r1)                 /* t11[59] */
-    subc @r13+, 708(r1)                 /* t11[60] */
-    subc @r13+, 710(r1)                 /* t11[61] */
-    subc @r13+, 712(r1)                 /* t11[62] */
-    subc @r13+, 714(r1)                 /* t11[63] */
-    subc @r13+, 716(r1)                 /* t11[64] */
-    subc @r13+, 718(r1)                 /* t11[65] */
-    subc @r13+, 720(r1)                 /* t11[66] */
-    subc @r13+, 722(r1)                 /* t11[67] */
-    subc @r13+, 724(r1)                 /* t11[68] */
-    subc @r13+, 726(r1)                 /* t11[69] */
-    subc @r13+, 728(r1)                 /* t11[70] */
-    subc @r13+, 730(r1)                 /* t11[71] */
-    subc @r13+, 732(r1)                 /* t11[72] */
-    subc @r13+, 734(r1)                 /* t11[73] */
-    subc @r13+, 736(r1)                 /* t11[74] */
-    subc @r13+, 738(r1)                 /* t11[75] */
-    subc @r13+, 740(r1)                 /* t11[76] */
-    subc @r13+, 742(r1)                 /* t11[77] */
-    subc @r13+, 744(r1)                 /* t11[78] */
-    subc @r13+, 746(r1)                 /* t11[79] */
-    subc @r13+, 748(r1)                 /* t11[80] */
-    subc @r13+, 750(r1)                 /* t11[81] */
-    subc @r13+, 752(r1)                 /* t11[82] */
-    subc @r13+, 754(r1)                 /* t11[83] */
-    subc @r13+, 756(r1)                 /* t11[84] */
-    subc @r13+, 758(r1)                 /* t11[85] */
-    subc @r13+, 760(r1)                 /* t11[86] */
-    subc @r13+, 762(r1)                 /* t11[87] */
-    subc @r13+, 764(r1)                 /* t11[88] */
-    subc @r13+, 766(r1)                 /* t11[89] */
-    subc @r13+, 768(r1)                 /* t11[90] */
-    subc @r13+, 770(r1)                 /* t11[91] */
-    subc @r13+, 772(r1)                 /* t11[92] */
-    subc @r13+, 774(r1)                 /* t11[93] */
-    subc #0, r15                        /* t11[94] */
-    mov r15, 776(r1)
-    /* claim: t11[0:95] = a[0:47]*b[48:95] + a[48:95]*b[0:47] */
-    /* claim: t11[0:95] <= 0x18748ea336faa14cb06929b5b5706ccd5241aff6ca8f8e991fda608a8b8512f01bf201a3f1d58373d097affbd9056b0be46fa1be7d210aaa7f1724e542dd5bc83cb67c26a6ba18cd364de51baa8d74fafafb57f9dbfb98dc4d96d21f92c534a7401d0d55eae427109c67b56637ebf07974f47d13f38a1b643d9e234db81f9758e20c4d4daa1d1e38110b4b0299f8000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000012 */
-    mov #0, r15
-    mov r15, 778(r1)
-
-    /* Real part: a0 * b0 - a1 * b1, plus a multiple of p. */
-    /* claim: t8[0:47] + t16[47:95]*2^752 = t8[0:94] + 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c547757ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff800000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 */
-    ptr_copy r1, r15
-    ptr_add 106, r15
-    mov @r15+, r14
-    add #0x8000, r14                    /* t16[47] */
+    add #0xfff8, r14                    /* t8[0] */
     mov @r15+, r13
-    addc #-1, r13                       /* t16[48] */
+    addc #-1, r13                       /* t8[1] */
     mov @r15+, r12
-    addc #-1, r12                       /* t16[49] */
+    addc #-1, r12                       /* t8[2] */
     mov @r15+, r11
-    addc #-1, r11                       /* t16[50] */
+    addc #-1, r11                       /* t8[3] */
     mov @r15+, r10
-    addc #-1, r10                       /* t16[51] */
+    addc #-1, r10                       /* t8[4] */
     mov @r15+, r9
-    addc #-1, r9                        /* t16[52] */
+    addc #-1, r9                        /* t8[5] */
     mov @r15+, r8
-    addc #-1, r8                        /* t16[53] */
+    addc #-1, r8                        /* t8[6] */
     mov @r15+, r7
-    addc #-1, r7                        /* t16[54] */
+    addc #-1, r7                        /* t8[7] */
     mov @r15+, r6
-    addc #-1, r6                        /* t16[55] */
-    mov @r15+, r5
-    addc #-1, r5                        /* t16[56] */
-    mov r5, 316(r1)
-    mov @r15+, r5
-    addc #-1, r5                        /* t16[57] */
-    mov r5, 318(r1)
-    mov @r15+, r5
-    addc #-1, r5                        /* t16[58] */
-    mov r5, 320(r1)
-    mov @r15+, r5
-    addc #-1, r5                        /* t16[59] */
-    mov r5, 322(r1)
-    mov @r15+, r5
-    addc #-1, r5                        /* t16[60] */
-    mov r5, 324(r1)
-    mov @r15+, r5
-    addc #-1, r5                        /* t16[61] */
-    mov r5, 326(r1)
-    mov @r15+, r5
-    addc #-1, r5                        /* t16[62] */
-    mov r5, 328(r1)
-    mov @r15+, r5
-    addc #-1, r5                        /* t16[63] */
-    mov r5, 330(r1)
-    mov @r15+, r5
-    addc #-1, r5                        /* t16[64] */
-    mov r5, 332(r1)
-    mov @r15+, r5
-    addc #-1, r5                        /* t16[65] */
-    mov r5, 334(r1)
-    mov @r15+, r5
-    addc #-1, r5                        /* t16[66] */
-    mov r5, 336(r1)
-    mov @r15+, r5
-    addc #-1, r5                        /* t16[67] */
-    mov r5, 338(r1)
-    mov @r15+, r5
-    addc #-1, r5                        /* t16[68] */
-    mov r5, 340(r1)
-    mov @r15+, r5
-    addc #-1, r5                        /* t16[69] */
-    mov r5, 342(r1)
-    mov @r15+, r5
-    addc #-1, r5                        /* t16[70] */
-    mov r5, 344(r1)
-    mov @r15+, r5
-    addc #0x7757, r5                    /* t16[71] */
-    mov r5, 346(r1)
-    mov @r15+, r5
-    addc #0x3c54, r5                    /* t16[72] */
-    mov r5, 348(r1)
-    mov @r15+, r5
-    addc #0xa4fc, r5                    /* t16[73] */
-    mov r5, 350(r1)
-    mov @r15+, r5
-    addc #0x4b42, r5                    /* t16[74] */
-    mov r5, 352(r1)
-    mov @r15+, r5
-    addc #0x71f6, r5                    /* t16[75] */
-    mov r5, 354(r1)
-    mov @r15+, r5
-    addc #0xe63b, r5                    /* t16[76] */
-    mov r5, 356(r1)
-    mov @r15+, r5
-    addc #0x9fb, r5                     /* t16[77] */
-    mov r5, 358(r1)
-    mov @r15+, r5
-    addc #0xcd8d, r5                    /* t16[78] */
-    mov r5, 360(r1)
-    mov @r15+, r5
-    addc #0x6d4a, r5                    /* t16[79] */
-    mov r5, 362(r1)
-    mov @r15+, r5
-    addc #0xf43b, r5                    /* t16[80] */
-    mov r5, 364(r1)
-    mov @r15+, r5
-    addc #0xeb75, r5                    /* t16[81] */
-    mov r5, 366(r1)
-    mov @r15+, r5
-    addc #0x4c33, r5                    /* t16[82] */
-    mov r5, 368(r1)
-    mov @r15+, r5
-    addc #0x427, r5                     /* t16[83] */
-    mov r5, 370(r1)
-    mov @r15+, r5
-    addc #0x2ba4, r5                    /* t16[84] */
-    mov r5, 372(r1)
-    mov @r15+, r5
-    addc #0x2e59, r5                    /* t16[85] */
-    mov r5, 374(r1)
-    mov @r15+, r5
-    addc #0x5a82, r5                    /* t16[86] */
-    mov r5, 376(r1)
-    mov @r15+, r5
-    addc #0x42b1, r5                    /* t16[87] */
-    mov r5, 378(r1)
-    mov @r15+, r5
-    addc #0x6e33, r5                    /* t16[88] */
-    mov r5, 380(r1)
-    mov @r15+, r5
-    addc #0xcbdd, r5                    /* t16[89] */
-    mov r5, 382(r1)
-    mov @r15+, r5
-    addc #0x484f, r5                    /* t16[90] */
-    mov r5, 384(r1)
-    mov @r15+, r5
-    addc #0x709, r5                     /* t16[91] */
-    mov r5, 386(r1)
-    mov @r15+, r5
-    addc #0xfb8e, r5                    /* t16[92] */
-    mov r5, 388(r1)
-    mov @r15+, r5
-    addc #0xeaa0, r5                    /* t16[93] */
-    mov r5, 390(r1)
-    mov #0x37f2, r5
-    addc #0, r5                         /* t16[94] */
-    mov r5, 392(r1)
-    /* claim: t17[0:95] = t8[0:47] + t16[47:95]*2^752 - t9[0:94] */
-    ptr_sub 188, r15
-    mov @r15+, r5
-    ptr_copy r1, r4
-    ptr_add 396, r4
-    sub @r4+, r5                        /* t17[0] */
-    mov r5, 204(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[1] */
-    mov r5, 206(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[2] */
-    mov r5, 208(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[3] */
-    mov r5, 210(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[4] */
-    mov r5, 212(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[5] */
-    mov r5, 214(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[6] */
-    mov r5, 216(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[7] */
-    mov r5, 218(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[8] */
-    mov r5, 220(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[9] */
-    mov r5, 222(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[10] */
-    mov r5, 224(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[11] */
-    mov r5, 226(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[12] */
-    mov r5, 228(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[13] */
-    mov r5, 230(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[14] */
-    mov r5, 232(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[15] */
-    mov r5, 234(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[16] */
-    mov r5, 236(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[17] */
-    mov r5, 238(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[18] */
-    mov r5, 240(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[19] */
-    mov r5, 242(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[20] */
-    mov r5, 244(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[21] */
-    mov r5, 246(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[22] */
-    mov r5, 248(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[23] */
-    mov r5, 250(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[24] */
-    mov r5, 252(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[25] */
-    mov r5, 254(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[26] */
-    mov r5, 256(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[27] */
-    mov r5, 258(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[28] */
-    mov r5, 260(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[29] */
-    mov r5, 262(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[30] */
-    mov r5, 264(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[31] */
-    mov r5, 266(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[32] */
-    mov r5, 268(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[33] */
-    mov r5, 270(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[34] */
-    mov r5, 272(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[35] */
-    mov r5, 274(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[36] */
-    mov r5, 276(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[37] */
-    mov r5, 278(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[38] */
-    mov r5, 280(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[39] */
-    mov r5, 282(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[40] */
-    mov r5, 284(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[41] */
-    mov r5, 286(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[42] */
-    mov r5, 288(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[43] */
-    mov r5, 290(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[44] */
-    mov r5, 292(r1)
-    mov @r15+, r5
-    subc @r4+, r5                       /* t17[45] */
-    mov r5, 294(r1)
-    mov @r15+, r15
-    subc @r4+, r15                      /* t17[46] */
-    mov r15, 296(r1)
-    subc @r4+, r14                      /* t17[47] */
+    addc #-1, r6                        /* t8[8] */
+    mov @r15+, r5
+    addc #-1, r5                        /* t8[9] */
+    mov @r15+, r4
+    addc #-1, r4                        /* t8[10] */
+    mov r4, 32(r1)
+    mov @r15+, r4
+    addc #-1, r4                        /* t8[11] */
+    mov r4, 34(r1)
+    mov @r15+, r4
+    addc #-1, r4                        /* t8[12] */
+    mov r4, 36(r1)
+    mov @r15+, r4
+    addc #-1, r4                        /* t8[13] */
+    mov r4, 38(r1)
+    mov @r15+, r4
+    addc #-1, r4                        /* t8[14] */
+    mov r4, 40(r1)
+    mov @r15+, r4
+    addc #-1, r4                        /* t8[15] */
+    mov r4, 42(r1)
+    mov @r15+, r4
+    addc #-1, r4                        /* t8[16] */
+    mov r4, 44(r1)
+    mov @r15+, r4
+    addc #-1, r4                        /* t8[17] */
+    mov r4, 46(r1)
+    mov @r15+, r4
+    addc #-1, r4                        /* t8[18] */
+    mov r4, 48(r1)
+    mov @r15+, r4
+    addc #-1, r4                        /* t8[19] */
+    mov r4, 50(r1)
+    mov @r15+, r4
+    addc #-1, r4                        /* t8[20] */
+    mov r4, 52(r1)
+    mov @r15+, r4
+    addc #-1, r4                        /* t8[21] */
+    mov r4, 54(r1)
+    mov @r15+, r4
+    addc #-1, r4                        /* t8[22] */
+    mov r4, 56(r1)
+    mov @r15+, r4
+    addc #0x757f, r4                    /* t8[23] */
+    mov r4, 58(r1)
+    mov @r15+, r4
+    addc #0xc547, r4                    /* t8[24] */
+    mov r4, 60(r1)
+    mov @r15+, r4
+    addc #0x4fc3, r4                    /* t8[25] */
+    mov r4, 62(r1)
+    mov @r15+, r4
+    addc #0xb42a, r4                    /* t8[26] */
+    mov r4, 64(r1)
+    mov @r15+, r4
+    addc #0x1f64, r4                    /* t8[27] */
+    mov r4, 66(r1)
+    mov @r15+, r4
+    addc #0x63b7, r4                    /* t8[28] */
+    mov r4, 68(r1)
+    mov @r15+, r4
+    addc #0x9fbe, r4                    /* t8[29] */
+    mov r4, 70(r1)
+    mov @r15+, r4
+    addc #0xd8d0, r4                    /* t8[30] */
+    mov r4, 72(r1)
+    mov @r15+, r4
+    addc #0xd4ac, r4                    /* t8[31] */
+    mov r4, 74(r1)
+    mov @r15+, r4
+    addc #0x43b6, r4                    /* t8[32] */
+    mov r4, 76(r1)
+    mov @r15+, r4
+    addc #0xb75f, r4                    /* t8[33] */
+    mov r4, 78(r1)
+    mov @r15+, r4
+    addc #0xc33e, r4                    /* t8[34] */
+    mov r4, 80(r1)
+    mov @r15+, r4
+    addc #0x4274, r4                    /* t8[35] */
+    mov r4, 82(r1)
+    mov @r15+, r4
+    addc #0xba40, r4                    /* t8[36] */
+    mov r4, 84(r1)
+    mov @r15+, r4
+    addc #0xe592, r4                    /* t8[37] */
+    mov r4, 86(r1)
+    mov @r15+, r4
+    addc #0xa822, r4                    /* t8[38] */
+    mov r4, 88(r1)
+    mov @r15+, r4
+    addc #0x2b15, r4                    /* t8[39] */
+    mov r4, 90(r1)
+    mov @r15+, r4
+    addc #0xe334, r4                    /* t8[40] */
+    mov r4, 92(r1)
+    mov @r15+, r4
+    addc #0xbdd6, r4                    /* t8[41] */
+    mov r4, 94(r1)
+    mov @r15+, r4
+    addc #0x84fc, r4                    /* t8[42] */
+    mov r4, 96(r1)
+    mov @r15+, r4
+    addc #0x7094, r4                    /* t8[43] */
+    mov r4, 98(r1)
+    mov @r15+, r4
+    addc #0xb8e0, r4                    /* t8[44] */
+    mov r4, 100(r1)
+    mov @r15+, r4
+    addc #0xaa0f, r4                    /* t8[45] */
+    mov r4, 102(r1)
+    mov @r15+, r4
+    addc #0x7f2e, r4                    /* t8[46] */
+    mov r4, 104(r1)
+    mov @r15+, r4
+    addc #3, r4                         /* t8[47] */
+    /* claim: t9[0:48] = t8[0:48] - b[48:96] */
+    sub @r15+, r14                      /* t9[0] */
+    mov r14, 12(r1)
+    subc @r15+, r13                     /* t9[1] */
+    mov r13, 14(r1)
+    subc @r15+, r12                     /* t9[2] */
+    mov r12, 16(r1)
+    subc @r15+, r11                     /* t9[3] */
+    mov r11, 18(r1)
+    subc @r15+, r10                     /* t9[4] */
+    mov r10, 20(r1)
+    subc @r15+, r9                      /* t9[5] */
+    mov r9, 22(r1)
+    subc @r15+, r8                      /* t9[6] */
+    mov r8, 24(r1)
+    subc @r15+, r7                      /* t9[7] */
+    mov r7, 26(r1)
+    subc @r15+, r6                      /* t9[8] */
+    mov r6, 28(r1)
+    subc @r15+, r5                      /* t9[9] */
+    mov r5, 30(r1)
+    subc @r15+, 32(r1)                  /* t9[10] */
+    subc @r15+, 34(r1)                  /* t9[11] */
+    subc @r15+, 36(r1)                  /* t9[12] */
+    subc @r15+, 38(r1)                  /* t9[13] */
+    subc @r15+, 40(r1)                  /* t9[14] */
+    subc @r15+, 42(r1)                  /* t9[15] */
+    subc @r15+, 44(r1)                  /* t9[16] */
+    subc @r15+, 46(r1)                  /* t9[17] */
+    subc @r15+, 48(r1)                  /* t9[18] */
+    subc @r15+, 50(r1)                  /* t9[19] */
+    subc @r15+, 52(r1)                  /* t9[20] */
+    subc @r15+, 54(r1)                  /* t9[21] */
+    subc @r15+, 56(r1)                  /* t9[22] */
+    subc @r15+, 58(r1)                  /* t9[23] */
+    subc @r15+, 60(r1)                  /* t9[24] */
+    subc @r15+, 62(r1)                  /* t9[25] */
+    subc @r15+, 64(r1)                  /* t9[26] */
+    subc @r15+, 66(r1)                  /* t9[27] */
+    subc @r15+, 68(r1)                  /* t9[28] */
+    subc @r15+, 70(r1)                  /* t9[29] */
+    subc @r15+, 72(r1)                  /* t9[30] */
+    subc @r15+, 74(r1)                  /* t9[31] */
+    subc @r15+, 76(r1)                  /* t9[32] */
+    subc @r15+, 78(r1)                  /* t9[33] */
+    subc @r15+, 80(r1)                  /* t9[34] */
+    subc @r15+, 82(r1)                  /* t9[35] */
+    subc @r15+, 84(r1)                  /* t9[36] */
+    subc @r15+, 86(r1)                  /* t9[37] */
+    subc @r15+, 88(r1)                  /* t9[38] */
+    subc @r15+, 90(r1)                  /* t9[39] */
+    subc @r15+, 92(r1)                  /* t9[40] */
+    subc @r15+, 94(r1)                  /* t9[41] */
+    subc @r15+, 96(r1)                  /* t9[42] */
+    subc @r15+, 98(r1)                  /* t9[43] */
+    subc @r15+, 100(r1)                 /* t9[44] */
+    subc @r15+, 102(r1)                 /* t9[45] */
+    subc @r15+, 104(r1)                 /* t9[46] */
+    subc @r15+, r4                      /* t9[47] */
+    mov r4, 106(r1)
+    ptr_copy r1, r12
+    ptr_add 298, r12
+    ptr_load r13, 8
+    ptr_copy r1, r14
+    ptr_add 12, r14
+    call_kernel p751_mul_wide
+    /* load: t10[0:95] = sp+298 */
+    /* claim: t11[0:95] = t10[0:95] + t7[0:95] */
+    ptr_copy r1, r15
+    ptr_add 298, r15
+    mov @r15+, r14
+    ptr_copy r1, r13
+    ptr_add 108, r13
+    add @r13+, r14                      /* t11[0] */
     mov r14, 298(r1)
-    subc @r4+, r13                      /* t17[48] */
-    mov r13, 300(r1)
-    subc @r4+, r12                      /* t17[49] */
-    mov r12, 302(r1)
-    subc @r4+, r11                      /* t17[50] */
-    mov r11, 304(r1)
-    subc @r4+, r10                      /* t17[51] */
-    mov r10, 306(r1)
-    subc @r4+, r9                       /* t17[52] */
-    mov r9, 308(r1)
-    subc @r4+, r8                       /* t17[53] */
-    mov r8, 310(r1)
-    subc @r4+, r7                       /* t17[54] */
-    mov r7, 312(r1)
-    subc @r4+, r6                       /* t17[55] */
-    mov r6, 314(r1)
-    subc @r4+, 316(r1)                  /* t17[56] */
-    subc @r4+, 318(r1)                  /* t17[57] */
-    subc @r4+, 320(r1)                  /* t17[58] */
-    subc @r4+, 322(r1)                  /* t17[59] */
-    subc @r4+, 324(r1)                  /* t17[60] */
-    subc @r4+, 326(r1)                  /* t17[61] */
-    subc @r4+, 328(r1)                  /* t17[62] */
-    subc @r4+, 330(r1)                  /* t17[63] */
-    subc @r4+, 332(r1)                  /* t17[64] */
-    subc @r4+, 334(r1)                  /* t17[65] */
-    subc @r4+, 336(r1)                  /* t17[66] */
-    subc @r4+, 338(r1)                  /* t17[67] */
-    subc @r4+, 340(r1)                  /* t17[68] */
-    subc @r4+, 342(r1)                  /* t17[69] */
-    subc @r4+, 344(r1)                  /* t17[70] */
-    subc @r4+, 346(r1)                  /* t17[71] */
-    subc @r4+, 348(r1)                  /* t17[72] */
-    subc @r4+, 350(r1)                  /* t17[73] */
-    subc @r4+, 352(r1)                  /* t17[74] */
-    subc @r4+, 354(r1)                  /* t17[75] */
-    subc @r4+, 356(r1)                  /* t17[76] */
-    subc @r4+, 358(r1)                  /* t17[77] */
-    subc @r4+, 360(r1)                  /* t17[78] */
-    subc @r4+, 362(r1)                  /* t17[79] */
-    subc @r4+, 364(r1)                  /* t17[80] */
-    subc @r4+, 366(r1)                  /* t17[81] */
-    subc @r4+, 368(r1)                  /* t17[82] */
-    subc @r4+, 370(r1)                  /* t17[83] */
-    subc @r4+, 372(r1)                  /* t17[84] */
-    subc @r4+, 374(r1)                  /* t17[85] */
-    subc @r4+, 376(r1)                  /* t17[86] */
-    subc @r4+, 378(r1)                  /* t17[87] */
-    subc @r4+, 380(r1)                  /* t17[88] */
-    subc @r4+, 382(r1)                  /* t17[89] */
-    subc @r4+, 384(r1)                  /* t17[90] */
-    subc @r4+, 386(r1)                  /* t17[91] */
-    subc @r4+, 388(r1)                  /* t17[92] */
-    subc @r4+, 390(r1)                  /* t17[93] */
-    subc #0, 392(r1)                    /* t17[94] */
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[1] */
+    mov r14, 300(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[2] */
+    mov r14, 302(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[3] */
+    mov r14, 304(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[4] */
+    mov r14, 306(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[5] */
+    mov r14, 308(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[6] */
+    mov r14, 310(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[7] */
+    mov r14, 312(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[8] */
+    mov r14, 314(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[9] */
+    mov r14, 316(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[10] */
+    mov r14, 318(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[11] */
+    mov r14, 320(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[12] */
+    mov r14, 322(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[13] */
+    mov r14, 324(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[14] */
+    mov r14, 326(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[15] */
+    mov r14, 328(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[16] */
+    mov r14, 330(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[17] */
+    mov r14, 332(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[18] */
+    mov r14, 334(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[19] */
+    mov r14, 336(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[20] */
+    mov r14, 338(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[21] */
+    mov r14, 340(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[22] */
+    mov r14, 342(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[23] */
+    mov r14, 344(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[24] */
+    mov r14, 346(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[25] */
+    mov r14, 348(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[26] */
+    mov r14, 350(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[27] */
+    mov r14, 352(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[28] */
+    mov r14, 354(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[29] */
+    mov r14, 356(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[30] */
+    mov r14, 358(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[31] */
+    mov r14, 360(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[32] */
+    mov r14, 362(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[33] */
+    mov r14, 364(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[34] */
+    mov r14, 366(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[35] */
+    mov r14, 368(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[36] */
+    mov r14, 370(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[37] */
+    mov r14, 372(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[38] */
+    mov r14, 374(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[39] */
+    mov r14, 376(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[40] */
+    mov r14, 378(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[41] */
+    mov r14, 380(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[42] */
+    mov r14, 382(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[43] */
+    mov r14, 384(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[44] */
+    mov r14, 386(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[45] */
+    mov r14, 388(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[46] */
+    mov r14, 390(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[47] */
+    mov r14, 392(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[48] */
+    mov r14, 394(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[49] */
+    mov r14, 396(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[50] */
+    mov r14, 398(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[51] */
+    mov r14, 400(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[52] */
+    mov r14, 402(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[53] */
+    mov r14, 404(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[54] */
+    mov r14, 406(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[55] */
+    mov r14, 408(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[56] */
+    mov r14, 410(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[57] */
+    mov r14, 412(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[58] */
+    mov r14, 414(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[59] */
+    mov r14, 416(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[60] */
+    mov r14, 418(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[61] */
+    mov r14, 420(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[62] */
+    mov r14, 422(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[63] */
+    mov r14, 424(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[64] */
+    mov r14, 426(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[65] */
+    mov r14, 428(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[66] */
+    mov r14, 430(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[67] */
+    mov r14, 432(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[68] */
+    mov r14, 434(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[69] */
+    mov r14, 436(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[70] */
+    mov r14, 438(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[71] */
+    mov r14, 440(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[72] */
+    mov r14, 442(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[73] */
+    mov r14, 444(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[74] */
+    mov r14, 446(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[75] */
+    mov r14, 448(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[76] */
+    mov r14, 450(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[77] */
+    mov r14, 452(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[78] */
+    mov r14, 454(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[79] */
+    mov r14, 456(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[80] */
+    mov r14, 458(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[81] */
+    mov r14, 460(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[82] */
+    mov r14, 462(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[83] */
+    mov r14, 464(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[84] */
+    mov r14, 466(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[85] */
+    mov r14, 468(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[86] */
+    mov r14, 470(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[87] */
+    mov r14, 472(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[88] */
+    mov r14, 474(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[89] */
+    mov r14, 476(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[90] */
+    mov r14, 478(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[91] */
+    mov r14, 480(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[92] */
+    mov r14, 482(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t11[93] */
+    mov r14, 484(r1)
+    mov @r15+, r15
+    addc @r13+, r15                     /* t11[94] */
+    mov r15, 486(r1)
     mov #0, r15
-    mov r15, 394(r1)
+    mov r15, 488(r1)
+    /* claim: t12[0:48] = b[0:48] + b[48:96] */
+    ptr_load r15, 4
+    mov @r15+, r14
+    ptr_copy r15, r13
+    ptr_add 94, r13
+    add @r13+, r14                      /* t12[0] */
+    mov r14, 12(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[1] */
+    mov r14, 14(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[2] */
+    mov r14, 16(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[3] */
+    mov r14, 18(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[4] */
+    mov r14, 20(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[5] */
+    mov r14, 22(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[6] */
+    mov r14, 24(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[7] */
+    mov r14, 26(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[8] */
+    mov r14, 28(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[9] */
+    mov r14, 30(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[10] */
+    mov r14, 32(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[11] */
+    mov r14, 34(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[12] */
+    mov r14, 36(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[13] */
+    mov r14, 38(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[14] */
+    mov r14, 40(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[15] */
+    mov r14, 42(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[16] */
+    mov r14, 44(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[17] */
+    mov r14, 46(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[18] */
+    mov r14, 48(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[19] */
+    mov r14, 50(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[20] */
+    mov r14, 52(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[21] */
+    mov r14, 54(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[22] */
+    mov r14, 56(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[23] */
+    mov r14, 58(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[24] */
+    mov r14, 60(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[25] */
+    mov r14, 62(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[26] */
+    mov r14, 64(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[27] */
+    mov r14, 66(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[28] */
+    mov r14, 68(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[29] */
+    mov r14, 70(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[30] */
+    mov r14, 72(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[31] */
+    mov r14, 74(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[32] */
+    mov r14, 76(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[33] */
+    mov r14, 78(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[34] */
+    mov r14, 80(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[35] */
+    mov r14, 82(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[36] */
+    mov r14, 84(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[37] */
+    mov r14, 86(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[38] */
+    mov r14, 88(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[39] */
+    mov r14, 90(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[40] */
+    mov r14, 92(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[41] */
+    mov r14, 94(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[42] */
+    mov r14, 96(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[43] */
+    mov r14, 98(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[44] */
+    mov r14, 100(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[45] */
+    mov r14, 102(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t12[46] */
+    mov r14, 104(r1)
+    mov @r15+, r15
+    addc @r13+, r15                     /* t12[47] */
+    mov r15, 106(r1)
     ptr_load r12, 0
     ptr_copy r1, r13
-    ptr_add 204, r13
+    ptr_add 298, r13
     call_kernel p751_redc
+
+    /* Imaginary part: add a1 * (b0 + b1). */
+    ptr_copy r1, r12
+    ptr_add 298, r12
+    ptr_load r13, 8
+    ptr_add 96, r13
+    ptr_copy r1, r14
+    ptr_add 12, r14
+    call_kernel p751_mul_wide
+    /* load: t13[0:95] = sp+298 */
+    /* claim: t14[0:95] = t13[0:95] + t7[0:95] */
+    ptr_copy r1, r15
+    ptr_add 298, r15
+    mov @r15+, r14
+    ptr_copy r1, r13
+    ptr_add 108, r13
+    add @r13+, r14                      /* t14[0] */
+    mov r14, 4(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[1] */
+    mov r14, 6(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[2] */
+    mov r14, 8(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[3] */
+    mov r14, 10(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[4] */
+    mov r14, 12(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[5] */
+    mov r14, 14(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[6] */
+    mov r14, 16(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[7] */
+    mov r14, 18(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[8] */
+    mov r14, 20(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[9] */
+    mov r14, 22(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[10] */
+    mov r14, 24(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[11] */
+    mov r14, 26(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[12] */
+    mov r14, 28(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[13] */
+    mov r14, 30(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[14] */
+    mov r14, 32(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[15] */
+    mov r14, 34(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[16] */
+    mov r14, 36(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[17] */
+    mov r14, 38(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[18] */
+    mov r14, 40(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[19] */
+    mov r14, 42(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[20] */
+    mov r14, 44(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[21] */
+    mov r14, 46(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[22] */
+    mov r14, 48(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[23] */
+    mov r14, 50(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[24] */
+    mov r14, 52(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[25] */
+    mov r14, 54(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[26] */
+    mov r14, 56(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[27] */
+    mov r14, 58(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[28] */
+    mov r14, 60(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[29] */
+    mov r14, 62(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[30] */
+    mov r14, 64(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[31] */
+    mov r14, 66(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[32] */
+    mov r14, 68(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[33] */
+    mov r14, 70(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[34] */
+    mov r14, 72(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[35] */
+    mov r14, 74(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[36] */
+    mov r14, 76(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[37] */
+    mov r14, 78(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[38] */
+    mov r14, 80(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[39] */
+    mov r14, 82(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[40] */
+    mov r14, 84(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[41] */
+    mov r14, 86(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[42] */
+    mov r14, 88(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[43] */
+    mov r14, 90(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[44] */
+    mov r14, 92(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[45] */
+    mov r14, 94(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[46] */
+    mov r14, 96(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[47] */
+    mov r14, 98(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[48] */
+    mov r14, 100(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[49] */
+    mov r14, 102(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[50] */
+    mov r14, 104(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[51] */
+    mov r14, 106(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[52] */
+    mov r14, 108(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[53] */
+    mov r14, 110(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[54] */
+    mov r14, 112(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[55] */
+    mov r14, 114(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[56] */
+    mov r14, 116(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[57] */
+    mov r14, 118(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[58] */
+    mov r14, 120(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[59] */
+    mov r14, 122(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[60] */
+    mov r14, 124(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[61] */
+    mov r14, 126(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[62] */
+    mov r14, 128(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[63] */
+    mov r14, 130(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[64] */
+    mov r14, 132(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[65] */
+    mov r14, 134(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[66] */
+    mov r14, 136(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[67] */
+    mov r14, 138(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[68] */
+    mov r14, 140(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[69] */
+    mov r14, 142(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[70] */
+    mov r14, 144(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[71] */
+    mov r14, 146(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[72] */
+    mov r14, 148(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[73] */
+    mov r14, 150(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[74] */
+    mov r14, 152(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[75] */
+    mov r14, 154(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[76] */
+    mov r14, 156(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[77] */
+    mov r14, 158(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[78] */
+    mov r14, 160(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[79] */
+    mov r14, 162(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[80] */
+    mov r14, 164(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[81] */
+    mov r14, 166(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[82] */
+    mov r14, 168(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[83] */
+    mov r14, 170(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[84] */
+    mov r14, 172(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[85] */
+    mov r14, 174(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[86] */
+    mov r14, 176(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[87] */
+    mov r14, 178(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[88] */
+    mov r14, 180(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[89] */
+    mov r14, 182(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[90] */
+    mov r14, 184(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[91] */
+    mov r14, 186(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[92] */
+    mov r14, 188(r1)
+    mov @r15+, r14
+    addc @r13+, r14                     /* t14[93] */
+    mov r14, 190(r1)
+    mov @r15+, r15
+    addc @r13+, r15                     /* t14[94] */
+    mov r15, 192(r1)
+    mov #0, r15
+    mov r15, 194(r1)
     ptr_load r12, 0
     ptr_add 96, r12
     ptr_copy r1, r13
-    ptr_add 588, r13
+    ptr_add 4, r13
     call_kernel p751_redc
 
-    ptr_add 780, r1
+    ptr_add 490, r1
     restore_registers 7, r10
     leave_kernel
     .size p751_fp2_mul, . - p751_fp2_mul
@@ -12945,7 +12992,7 @@ p751_fp2_mul:
  * p751_fp2_sqr(r, a): r = a^2 / radix in F_p[i]
  *   r in r12: 2 elements of 48 words, each below 2p
  *   a in r13: 2 elements of 48 words, each below 2p
- * 1538 limb products, 38168 modelled cycles, 762 bytes of stack.
+ * 1538 limb products, 38083 modelled cycles, 762 bytes of stack.
  *   registers: 12 of 12
  *   operands: in memory
  */
@@ -12960,7 +13007,7 @@ p751_fp2_sqr:
     ptr_store r13, 4
 
     /* The factors a0 + a1, a0 - a1 and 2 * a0. */
-    /* claim: t3[0:48] = a[0:47] + a[48:95] */
+    /* claim: t3[0:48] = a[0:48] + a[48:96] */
     mov @r13+, r15
     ptr_copy r13, r14
     ptr_add 94, r14
@@ -13104,13 +13151,13 @@ p751_fp2_sqr:
     mov @r13+, r15
     addc @r14+, r15                     /* t3[46] */
     mov r15, 100(r1)
-    mov #0, r15
-    addc #0, r15                        /* t3[47] */
-    mov r15, 102(r1)
-    /* claim: t4[0:48] = a[0:47] + 2*p */
-    ptr_sub 94, r13
     mov @r13+, r15
-    add #0xfffe, r15                    /* t4[0] */
+    addc @r14+, r15                     /* t3[47] */
+    mov r15, 102(r1)
+    /* claim: t4[0:48] = a[0:48] + 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c547757ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff8 */
+    ptr_sub 96, r13
+    mov @r13+, r15
+    add #0xfff8, r15                    /* t4[0] */
     mov @r13+, r14
     addc #-1, r14                       /* t4[1] */
     mov @r13+, r12
@@ -13169,81 +13216,80 @@ p751_fp2_sqr:
     addc #-1, r4                        /* t4[22] */
     mov r4, 148(r1)
     mov @r13+, r4
-    addc #0xdd5f, r4                    /* t4[23] */
+    addc #0x757f, r4                    /* t4[23] */
     mov r4, 150(r1)
     mov @r13+, r4
-    addc #0xf151, r4                    /* t4[24] */
+    addc #0xc547, r4                    /* t4[24] */
     mov r4, 152(r1)
     mov @r13+, r4
-    addc #0x93f0, r4                    /* t4[25] */
+    addc #0x4fc3, r4                    /* t4[25] */
     mov r4, 154(r1)
     mov @r13+, r4
-    addc #0x2d0a, r4                    /* t4[26] */
+    addc #0xb42a, r4                    /* t4[26] */
     mov r4, 156(r1)
     mov @r13+, r4
-    addc #0xc7d9, r4                    /* t4[27] */
+    addc #0x1f64, r4                    /* t4[27] */
     mov r4, 158(r1)
     mov @r13+, r4
-    addc #0x98ed, r4                    /* t4[28] */
+    addc #0x63b7, r4                    /* t4[28] */
     mov r4, 160(r1)
     mov @r13+, r4
-    addc #0x27ef, r4                    /* t4[29] */
+    addc #0x9fbe, r4                    /* t4[29] */
     mov r4, 162(r1)
     mov @r13+, r4
-    addc #0x3634, r4                    /* t4[30] */
+    addc #0xd8d0, r4                    /* t4[30] */
     mov r4, 164(r1)
     mov @r13+, r4
-    addc #0xb52b, r4                    /* t4[31] */
+    addc #0xd4ac, r4                    /* t4[31] */
     mov r4, 166(r1)
     mov @r13+, r4
-    addc #0xd0ed, r4                    /* t4[32] */
+    addc #0x43b6, r4                    /* t4[32] */
     mov r4, 168(r1)
     mov @r13+, r4
-    addc #0xadd7, r4                    /* t4[33] */
+    addc #0xb75f, r4                    /* t4[33] */
     mov r4, 170(r1)
     mov @r13+, r4
-    addc #0x30cf, r4                    /* t4[34] */
+    addc #0xc33e, r4                    /* t4[34] */
     mov r4, 172(r1)
     mov @r13+, r4
-    addc #0x109d, r4                    /* t4[35] */
+    addc #0x4274, r4                    /* t4[35] */
     mov r4, 174(r1)
     mov @r13+, r4
-    addc #0xae90, r4                    /* t4[36] */
+    addc #0xba40, r4                    /* t4[36] */
     mov r4, 176(r1)
     mov @r13+, r4
-    addc #0xb964, r4                    /* t4[37] */
+    addc #0xe592, r4                    /* t4[37] */
     mov r4, 178(r1)
     mov @r13+, r4
-    addc #0x6a08, r4                    /* t4[38] */
+    addc #0xa822, r4                    /* t4[38] */
     mov r4, 180(r1)
     mov @r13+, r4
-    addc #0xac5, r4                     /* t4[39] */
+    addc #0x2b15, r4                    /* t4[39] */
     mov r4, 182(r1)
     mov @r13+, r4
-    addc #0xb8cd, r4                    /* t4[40] */
+    addc #0xe334, r4                    /* t4[40] */
     mov r4, 184(r1)
     mov @r13+, r4
-    addc #0x2f75, r4                    /* t4[41] */
+    addc #0xbdd6, r4                    /* t4[41] */
     mov r4, 186(r1)
     mov @r13+, r4
-    addc #0x213f, r4                    /* t4[42] */
+    addc #0x84fc, r4                    /* t4[42] */
     mov r4, 188(r1)
     mov @r13+, r4
-    addc #0x1c25, r4                    /* t4[43] */
+    addc #0x7094, r4                    /* t4[43] */
     mov r4, 190(r1)
     mov @r13+, r4
-    addc #0xee38, r4                    /* t4[44] */
+    addc #0xb8e0, r4                    /* t4[44] */
     mov r4, 192(r1)
     mov @r13+, r4
-    addc #0xaa83, r4                    /* t4[45] */
+    addc #0xaa0f, r4                    /* t4[45] */
     mov r4, 194(r1)
     mov @r13+, r4
-    addc #0xdfcb, r4                    /* t4[46] */
+    addc #0x7f2e, r4                    /* t4[46] */
     mov r4, 196(r1)
-    mov #0, r4
-    addc #0, r4                         /* t4[47] */
-    /* claim: t5[0:48] = t4[0:48] - a[48:95] */
-    ptr_add 2, r13
+    mov @r13+, r4
+    addc #3, r4                         /* t4[47] */
+    /* claim: t5[0:48] = t4[0:48] - a[48:96] */
     sub @r13+, r15                      /* t5[0] */
     mov r15, 104(r1)
     subc @r13+, r14                     /* t5[1] */
@@ -13301,10 +13347,10 @@ p751_fp2_sqr:
     subc @r13+, 192(r1)                 /* t5[44] */
     subc @r13+, 194(r1)                 /* t5[45] */
     subc @r13+, 196(r1)                 /* t5[46] */
-    subc #0, r4                         /* t5[47] */
+    subc @r13+, r4                      /* t5[47] */
     mov r4, 198(r1)
-    /* claim: t6[0:48] = a[0:47] + a[0:47] */
-    ptr_sub 190, r13
+    /* claim: t6[0:48] = a[0:48] + a[0:48] */
+    ptr_sub 192, r13
     mov @r13+, r15
     add r15, r15                        /* t6[0] */
     mov r15, 200(r1)
@@ -13446,8 +13492,8 @@ p751_fp2_sqr:
     mov @r13+, r15
     addc r15, r15                       /* t6[46] */
     mov r15, 292(r1)
-    mov #0, r15
-    addc #0, r15                        /* t6[47] */
+    mov @r13+, r15
+    addc r15, r15                       /* t6[47] */
     mov r15, 294(r1)
     ptr_load r12, 0
     ptr_add 96, r12

@@ -327,6 +327,376 @@ static void power(limb *r, const limb *a, const chain_link *link, const chain_li
     copy(r, result);
 }
 
+#if defined(__MSP430__) && defined(__GNUC__) && !defined(__MSP430X_LARGE__) && !defined(FPGEN_INV_BY_CHAIN)
+
+/*
+ * Inversion by the divsteps of Bernstein and Yang, from delta = 1/2, on the 32-bit multiplier. (f, g) starts as (p, a)
+ * and ends as (+-1, 0), while d * a and e * a stay equal to f and g mod p, but for a power of two. All four are in two's
+ * complement. A batch is two runs of 15 steps; its matrix is applied to whole limbs.
+ */
+#define BATCHES 58 /* (9437 * bits + 1) / 4096 steps are proved to be enough */
+#define GROWING 24 /* the batches through which d and e stay below p/2 with no reduction */
+#define FG_LIMBS 25 /* for f with 14 zeros below it, times a factor of the matrix */
+#define DE_LIMBS 25 /* for 2^32 * p, and a sign */
+
+static const limb long_modulus[DE_LIMBS] = {
+    0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff,
+    0xffffffff, 0xffffffff, 0xffffffff, 0xeeafffff, 0x49f878a8, 0xe3ec9685, 0x13f7cc76, 0xda959b1a,
+    0xd6ebe876, 0x084e9867, 0x5cb25748, 0x8562b504, 0x97badc66, 0x0e12909f, 0xd541f71c, 0x00006fe5,
+    0x00000000,
+};
+static const limb minus_inverse[2] = {0x00000001, 0}; /* -1 / p mod 2^32 */
+static const number stray_factor = {{
+    0x6a2fe227, 0xab5f8a01, 0xd5e38170, 0x0589641f, 0x6449dad4, 0x52a23304, 0x161a6964, 0xd8edb010,
+    0x41472e3f, 0x7065e369, 0xe2082a2e, 0xb84f40bf, 0x42a0ce34, 0x68ead659, 0x4a5727f7, 0xb8ee3499,
+    0x55b5d775, 0x8b06ff5a, 0x7f206ded, 0x275c2c49, 0xa7a15e0a, 0x8eb69314, 0x6e78e07e, 0x00002501,
+}};
+
+/* What is to be given back after a use of the multiplier. */
+typedef struct {
+    word status, modes;
+} borrowed;
+
+/* Masks interrupts, since a handler that multiplies would corrupt a product, and sets the modes as the kernels do. */
+__attribute__((always_inline)) static inline borrowed borrow_multiplier(void)
+{
+    borrowed before;
+    __asm__ volatile(
+        "mov r2, %0\n"
+        "dint\n"
+        "nop\n"
+        "mov &0x04ec, %1\n"              /* MPY32CTL0 */
+        "mov #0x100, &0x04ec\n"          /* MPY32CTL0 */
+        : "=r"(before.status), "=r"(before.modes) : : "memory");
+    return before;
+}
+
+__attribute__((always_inline)) static inline void return_multiplier(borrowed before)
+{
+    __asm__ volatile(
+        "mov %1, &0x04ec\n"              /* MPY32CTL0 */
+        "mov %0, r2\n"
+        "nop\n"
+        : : "r"(before.status), "r"(before.modes) : "cc", "memory");
+}
+
+/* r = a[0] * b[0] + a[1] * b[1] mod 2^32, on a borrowed multiplier. */
+__attribute__((always_inline)) static inline void dot(limb *r, const limb *a, const limb *b)
+{
+    __asm__ volatile(
+        "mov @%1, &0x04d0\n"             /* MPY32L */
+        "mov 2(%1), &0x04d2\n"           /* MPY32H */
+        "mov @%2, &0x04e0\n"             /* OP2L */
+        "mov 2(%2), &0x04e2\n"           /* OP2H */
+        "nop\n"
+        "mov 4(%1), &0x04d8\n"           /* MAC32L */
+        "mov 6(%1), &0x04da\n"           /* MAC32H */
+        "mov 4(%2), &0x04e0\n"           /* OP2L */
+        "mov 6(%2), &0x04e2\n"           /* OP2H */
+        "mov &0x04e4, 0(%0)\n"           /* RES0 */
+        "mov &0x04e6, 2(%0)\n"           /* RES1 */
+        : : "r"(r), "r"(a), "r"(b) : "memory");
+}
+
+/*
+ * r = factors[0] * x + factors[1] * y in `count` limbs, and then a limb of its sign. r may start at or below x or y.
+ * The multiplier is unsigned, so a negative factor u gives |u| * ~x + |u|.
+ */
+__attribute__((noinline)) static void combine(limb *r, const void *x, const void *y, const limb *factors, unsigned count)
+{
+    const borrowed before = borrow_multiplier();
+    register limb *to __asm__("r12") = r;
+    register const void *from_x __asm__("r13") = x, *from_y __asm__("r14") = y;
+    register const limb *row __asm__("r15") = factors, *end __asm__("r11") = r + count;
+    __asm__ volatile(
+        "push r11\n"
+        "mov @r15+, r11\n"
+        "mov @r15+, r10\n"
+        "mov @r15+, r6\n"
+        "mov @r15, r9\n"
+        /* r8 and r7 are the factors' signs. Their magnitudes are r10:r11, and r9 over the top of the stack. */
+        "mov r10, r8\n"
+        "add r8, r8\n"
+        "subc r8, r8\n"
+        "xor #-1, r8\n"
+        "xor r8, r11\n"
+        "xor r8, r10\n"
+        "sub r8, r11\n"
+        "subc r8, r10\n"
+        "mov r9, r7\n"
+        "add r7, r7\n"
+        "subc r7, r7\n"
+        "xor #-1, r7\n"
+        "xor r7, r6\n"
+        "xor r7, r9\n"
+        "sub r7, r6\n"
+        "subc r7, r9\n"
+        "push r6\n"
+        /* r5:r6 is the carry, at first the magnitudes of the negative factors. */
+        "and r7, r6\n"
+        "mov r9, r5\n"
+        "and r7, r5\n"
+        "mov r11, r15\n"
+        "and r8, r15\n"
+        "add r15, r6\n"
+        "addc #0, r5\n"
+        "mov r10, r15\n"
+        "and r8, r15\n"
+        "add r15, r5\n"
+        "1: mov r11, &0x04d0\n"          /* MPY32L */
+        "mov r10, &0x04d2\n"             /* MPY32H */
+        "mov @r13+, r15\n"
+        "xor r8, r15\n"
+        "mov r15, &0x04e0\n"             /* OP2L */
+        "mov @r13+, r15\n"
+        "xor r8, r15\n"
+        "mov r15, &0x04e2\n"             /* OP2H */
+        "mov @r14+, r15\n"
+        "xor r7, r15\n"
+        "mov @r1, &0x04d8\n"             /* MAC32L */
+        "mov r9, &0x04da\n"              /* MAC32H */
+        "mov r15, &0x04e0\n"             /* OP2L */
+        "mov @r14+, r15\n"
+        "xor r7, r15\n"
+        "mov r15, &0x04e2\n"             /* OP2H */
+        "add &0x04e4, r6\n"              /* RES0 */
+        "mov r6, 0(r12)\n"
+        "addc &0x04e6, r5\n"             /* RES1 */
+        "mov r5, 2(r12)\n"
+        "mov #0, r6\n"
+        "addc &0x04e8, r6\n"             /* RES2 */
+        "mov #0, r5\n"
+        "addc &0x04ea, r5\n"             /* RES3 */
+        "add #4, r12\n"
+        "cmp 2(r1), r12\n"
+        "jne 1b\n"
+        "mov -2(r12), r15\n"
+        "add r15, r15\n"
+        "subc r15, r15\n"
+        "xor #-1, r15\n"
+        "mov r15, 0(r12)\n"
+        "mov r15, 2(r12)\n"
+        "add #4, r1\n"
+        : "+r"(to), "+r"(from_x), "+r"(from_y), "+r"(row), "+r"(end)
+        :
+        : "r5", "r6", "r7", "r8", "r9", "r10", "cc", "memory");
+    return_multiplier(before);
+}
+
+/*
+ * 15 steps on the low bits of f and g. Their matrix is computed negated, since only that fits words; two such make a
+ * batch's. `balance` is delta - 1/2; returns its new value.
+ */
+__attribute__((noinline)) static word run(limb *matrix, word balance, word f, word g)
+{
+    register limb *to __asm__("r12") = matrix;
+    register word delta __asm__("r13") = balance, low_f __asm__("r14") = f, low_g __asm__("r15") = g;
+    __asm__ volatile(
+        /* The rows are (r11, r10) and (r9, r8). */
+        "push r12\n"
+        "mov #-1, r11\n"
+        "mov #0, r10\n"
+        "mov #0, r9\n"
+        "mov #-1, r8\n"
+        "mov #15, r12\n"
+        /* r7 is set if g is even, and r6 if it is odd and delta is positive. */
+        "1: bit #1, r15\n"
+        "subc r7, r7\n"
+        "mov r13, r6\n"
+        "add r6, r6\n"
+        "subc r6, r6\n"
+        "bic r7, r6\n"
+        /* If g is odd it gains f, or loses it on a swap; then adding g to f gives the old g. */
+        "mov r14, r5\n"
+        "bic r7, r5\n"
+        "xor r6, r5\n"
+        "sub r6, r5\n"
+        "add r5, r15\n"
+        "mov r15, r5\n"
+        "and r6, r5\n"
+        "add r5, r14\n"
+        "rra r15\n"
+        "mov r11, r5\n"
+        "bic r7, r5\n"
+        "xor r6, r5\n"
+        "sub r6, r5\n"
+        "add r5, r9\n"
+        "mov r9, r5\n"
+        "and r6, r5\n"
+        "add r5, r11\n"
+        "add r11, r11\n"
+        "mov r10, r5\n"
+        "bic r7, r5\n"
+        "xor r6, r5\n"
+        "sub r6, r5\n"
+        "add r5, r8\n"
+        "mov r8, r5\n"
+        "and r6, r5\n"
+        "add r5, r10\n"
+        "add r10, r10\n"
+        "xor r6, r13\n"
+        "add #1, r13\n"
+        "sub #1, r12\n"
+        "jne 1b\n"
+        "pop r12\n"
+        "mov r11, 0(r12)\n"
+        "add r11, r11\n"
+        "subc r11, r11\n"
+        "xor #-1, r11\n"
+        "mov r11, 2(r12)\n"
+        "mov r10, 4(r12)\n"
+        "add r10, r10\n"
+        "subc r10, r10\n"
+        "xor #-1, r10\n"
+        "mov r10, 6(r12)\n"
+        "mov r9, 8(r12)\n"
+        "add r9, r9\n"
+        "subc r9, r9\n"
+        "xor #-1, r9\n"
+        "mov r9, 10(r12)\n"
+        "mov r8, 12(r12)\n"
+        "add r8, r8\n"
+        "subc r8, r8\n"
+        "xor #-1, r8\n"
+        "mov r8, 14(r12)\n"
+        : "+r"(to), "+r"(delta), "+r"(low_f), "+r"(low_g)
+        :
+        : "r5", "r6", "r7", "r8", "r9", "r10", "r11", "cc", "memory");
+    return delta;
+}
+
+/* Two numbers, each `skip` words into its array. */
+typedef struct {
+    limb *x, *y;
+    unsigned skip;
+} vector;
+
+static const word *number_in(const limb *array, const vector *v)
+{
+    return (const word *)(const void *)array + v->skip;
+}
+
+/* The 32 bits from bit `zeros` up, which is even and below 16. */
+static void take_low(limb *r, const word *x, unsigned zeros)
+{
+    __asm__ volatile(
+        "mov @%1+, r5\n"
+        "mov @%1+, r6\n"
+        "mov @%1, r7\n"
+        "jmp 2f\n"
+        "1: rra r7\n"
+        "rrc r6\n"
+        "rrc r5\n"
+        "rra r7\n"
+        "rrc r6\n"
+        "rrc r5\n"
+        "2: sub #2, %0\n"
+        "jhs 1b\n"
+        "mov r5, 0(%2)\n"
+        "mov r6, 2(%2)\n"
+        : "+r"(zeros), "+r"(x) : "r"(r) : "r5", "r6", "r7", "cc", "memory");
+}
+
+/* Bits 15 to 30. Arithmetic on a limb is kept out of C, where a carry may become a branch. */
+static word after_run(limb x)
+{
+    word low = (word)x, high = (word)(x >> 16);
+    __asm__("add %0, %0\n\taddc %1, %1" : "+r"(low), "+r"(high) : : "cc");
+    return high;
+}
+
+/* The matrix of 30 steps, by rows and times 2^30. Returns the new balance. */
+static word run_batch(limb *matrix, word balance, const vector *fg, unsigned zeros)
+{
+    limb low[2], next[2], first[4], second[4], across;
+    borrowed before;
+    take_low(low, number_in(fg->x, fg), zeros);
+    take_low(low + 1, number_in(fg->y, fg), zeros);
+    balance = run(first, balance, (word)low[0], (word)low[1]);
+    before = borrow_multiplier();
+    dot(next, first, low);
+    dot(next + 1, first + 2, low);
+    return_multiplier(before);
+    balance = run(second, balance, after_run(next[0]), after_run(next[1]));
+    across = first[1]; /* to columns */
+    first[1] = first[2];
+    first[2] = across;
+    before = borrow_multiplier();
+    dot(matrix, second, first);
+    dot(matrix + 1, second, first + 2);
+    dot(matrix + 2, second + 2, first);
+    dot(matrix + 3, second + 2, first + 2);
+    return_multiplier(before);
+    return balance;
+}
+
+/* v = matrix * v. Its first number moves to the spare array; returns the array that is then spare. */
+static limb *transform(vector *v, const limb *matrix, limb *spare, unsigned count)
+{
+    limb *old = v->x;
+    const word *x = number_in(old, v), *y = number_in(v->y, v);
+    combine(spare, x, y, matrix, count);
+    combine(v->y, x, y, matrix + 2, count);
+    v->x = spare;
+    return old;
+}
+
+/* Adds the multiple of p, of either sign, that clears the low limb. The rest is then within 2p/3 of zero. */
+static void clear_low_limb(limb *x)
+{
+    limb factors[2];
+    const borrowed before = borrow_multiplier();
+    dot(factors + 1, x, minus_inverse);
+    return_multiplier(before);
+    factors[0] = 1;
+    combine(x, x, long_modulus, factors, DE_LIMBS);
+}
+
+static void invert(limb *r, const limb *a)
+{
+    limb f[FG_LIMBS + 1], g[FG_LIMBS + 1], d[FG_LIMBS + 1], e[FG_LIMBS + 1], other[FG_LIMBS + 1], matrix[4];
+    volatile limb *const first_f = f, *const first_g = g;
+    limb *spare = other;
+    vector fg, de;
+    word balance = 0;
+    unsigned zeros = 0, needed = 30 * BATCHES + 2; /* the bits of f and g that are zero, and that still matter */
+    number x;
+    reduce(&x, a);
+    for (unsigned i = 0; i < FG_LIMBS; i++) {
+        first_f[i] = i < LIMBS ? long_modulus[i] : 0;
+        first_g[i] = i < LIMBS ? x.limbs[i] : 0;
+    }
+    d[0] = 0;
+    e[0] = 1;
+    fg.x = f, fg.y = g, de.x = d, de.y = e;
+    fg.skip = de.skip = 0;
+    for (unsigned batch = 0; batch < BATCHES; batch++) {
+        const unsigned limbs = (needed + zeros + 31) >> 5;
+        balance = run_batch(matrix, balance, &fg, zeros);
+        spare = transform(&fg, matrix, spare, limbs < FG_LIMBS ? limbs : FG_LIMBS);
+        fg.skip = zeros ? 2 : 1;
+        zeros = (zeros + 30) & 15;
+        needed -= 30;
+        spare = transform(&de, matrix, spare, batch < DE_LIMBS ? batch + 1 : DE_LIMBS);
+        if (batch >= GROWING) {
+            clear_low_limb(de.x);
+            clear_low_limb(de.y);
+            de.skip = 2;
+        }
+    }
+    /* d times the sign of f, plus p if that is negative. */
+    take_low(matrix, number_in(fg.x, &fg), zeros);
+    matrix[0] = (limb)(int16_t)opaque((word)(1 - ((word)matrix[0] & 2)));
+    matrix[1] = 0;
+    combine(spare, de.x + 1, long_modulus, matrix, DE_LIMBS);
+    matrix[0] = 1;
+    matrix[1] = spare[DE_LIMBS] & 1;
+    combine(spare, spare, long_modulus, matrix, LIMBS);
+    p751_mul(r, spare, stray_factor.limbs);
+}
+
+#else
+
 /* r = a^(p - 2) */
 static void invert(limb *r, const limb *a)
 {
@@ -358,6 +728,8 @@ static void invert(limb *r, const limb *a)
     };
     power(r, a, chain, chain + 113);
 }
+
+#endif
 
 void p751_inv(limb r[LIMBS], const limb a[LIMBS])
 {

@@ -127,7 +127,7 @@ SYMBOL(p751_add):
     mov 88(%rsi), %rax
     add 88(%rcx), %rax                  /* t3[0] */
     /* claim: t4[0:2] = t3[0]*0x249ad */
-    mov $149933, %rdx
+    mov $149933, %edx
     mulx %rax, %rax, %r8                /* t4[0], t4[1] */
     /* claim: t5[0:12] = a[0:12] + b[0:12] + t4[1]*0xffff901a2abe08e3f1ed6f60684523997a9d4afba34da8b7f7b1679829141789256a64e5ec0833891c13697ab6078757115000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000001 mod 2^768 */
     /* A row of 12 products, into words 0 to 12. */
@@ -233,8 +233,9 @@ LOCAL(p751_add_constants):
  *   r in rdi: 12 words, below 2p
  *   a in rsi: 12 words, below 2p
  *   b in rdx: 12 words, below 2p
- * 0 limb products, 24 modelled cycles, 152 bytes of stack.
- *   correction: select
+ * 0 limb products, 28 modelled cycles, 120 bytes of stack.
+ *   correction: mask
+ *   masked constants: and
  *   registers: 13 of 13
  *   operands: in memory
  */
@@ -261,16 +262,15 @@ SYMBOL(p751_sub):
     save %rdi
     save %rsi
 #endif
-    sub $104, %rsp
-    SEH(.seh_stackalloc 104)
-    CFI(.cfi_adjust_cfa_offset 104)
+    sub $72, %rsp
+    SEH(.seh_stackalloc 72)
+    CFI(.cfi_adjust_cfa_offset 72)
     SEH(.seh_endprologue)
 #if WINDOWS_CONVENTION
     mov ARGUMENT1, %rdi
     mov ARGUMENT2, %rsi
     mov %r8, %rdx
 #endif
-    mov %rdi, (%rsp)
 
     /* Subtract, and add 2p if that went below zero. */
     /* claim: t3[0:13] = a[0:12] - b[0:12] mod 2^832 */
@@ -278,96 +278,86 @@ SYMBOL(p751_sub):
     sub (%rdx), %rax                    /* t3[0] */
     mov 8(%rsi), %rcx
     sbb 8(%rdx), %rcx                   /* t3[1] */
-    mov %rcx, 8(%rsp)
-    mov 16(%rsi), %rdi
-    sbb 16(%rdx), %rdi                  /* t3[2] */
-    mov %rdi, 16(%rsp)
-    mov 24(%rsi), %r8
-    sbb 24(%rdx), %r8                   /* t3[3] */
-    mov %r8, 24(%rsp)
-    mov 32(%rsi), %r9
-    sbb 32(%rdx), %r9                   /* t3[4] */
-    mov %r9, 32(%rsp)
-    mov 40(%rsi), %r10
-    sbb 40(%rdx), %r10                  /* t3[5] */
-    mov %r10, 40(%rsp)
-    mov 48(%rsi), %r11
-    sbb 48(%rdx), %r11                  /* t3[6] */
-    mov %r11, 48(%rsp)
-    mov 56(%rsi), %rbx
-    sbb 56(%rdx), %rbx                  /* t3[7] */
-    mov %rbx, 56(%rsp)
+    mov 16(%rsi), %r8
+    sbb 16(%rdx), %r8                   /* t3[2] */
+    mov 24(%rsi), %r9
+    sbb 24(%rdx), %r9                   /* t3[3] */
+    mov 32(%rsi), %r10
+    sbb 32(%rdx), %r10                  /* t3[4] */
+    mov 40(%rsi), %r11
+    sbb 40(%rdx), %r11                  /* t3[5] */
+    mov 48(%rsi), %rbx
+    sbb 48(%rdx), %rbx                  /* t3[6] */
+    mov 56(%rsi), %rbp
+    sbb 56(%rdx), %rbp                  /* t3[7] */
+    mov %rbp, (%rsp)
     mov 64(%rsi), %rbp
     sbb 64(%rdx), %rbp                  /* t3[8] */
-    mov %rbp, 64(%rsp)
-    mov 72(%rsi), %r12
-    sbb 72(%rdx), %r12                  /* t3[9] */
-    mov %r12, 72(%rsp)
-    mov 80(%rsi), %r13
-    sbb 80(%rdx), %r13                  /* t3[10] */
-    mov %r13, 80(%rsp)
+    mov %rbp, 8(%rsp)
+    mov 72(%rsi), %rbp
+    sbb 72(%rdx), %rbp                  /* t3[9] */
+    mov %rbp, 16(%rsp)
+    mov 80(%rsi), %rbp
+    sbb 80(%rdx), %rbp                  /* t3[10] */
+    mov %rbp, 24(%rsp)
     mov 88(%rsi), %rsi
     sbb 88(%rdx), %rsi                  /* t3[11] */
-    mov %rsi, 88(%rsp)
-    sbb %rdx, %rdx                      /* t3[12] */
-    /* claim: t4[0:12] = t3[0:12] + 2*p mod 2^768 */
-    mov %rax, %r13
-    add $-2, %r13                       /* t4[0] */
-    adc $-1, %rcx                       /* t4[1] */
-    adc $-1, %rdi                       /* t4[2] */
-    adc $-1, %r8                        /* t4[3] */
-    adc $-1, %r9                        /* t4[4] */
-    adc LOCAL(p751_sub_constants)+0(%rip), %r10 /* t4[5] */
-    adc LOCAL(p751_sub_constants)+8(%rip), %r11 /* t4[6] */
-    adc LOCAL(p751_sub_constants)+16(%rip), %rbx /* t4[7] */
-    adc LOCAL(p751_sub_constants)+24(%rip), %rbp /* t4[8] */
-    adc LOCAL(p751_sub_constants)+32(%rip), %r12 /* t4[9] */
-    mov %r12, 96(%rsp)
-    mov 80(%rsp), %r12
-    adc LOCAL(p751_sub_constants)+40(%rip), %r12 /* t4[10] */
-    adc LOCAL(p751_sub_constants)+48(%rip), %rsi /* t4[11] */
-    /* claim: t5[0:12] = (t3[12] ? t4[0:12] : t3[0:12]) */
-    bt $63, %rdx
-    cmovc %r13, %rax                    /* t5[0] */
-    mov (%rsp), %rdx
-    mov %rax, (%rdx)
+    mov %rsi, 32(%rsp)
+    sbb %rsi, %rsi                      /* t3[12] */
+    /* claim: t4[0] + t3[12]*2^64 + t3[12]*2^128 + t3[12]*2^192 + t3[12]*2^256 + t4[5:12]*2^320 = (t3[12] ? 2*p : 0) */
+    mov %rsi, %rdx
+    and $-2, %rdx                       /* t4[0] */
+    mov %rsi, %rbp
+    and LOCAL(p751_sub_constants)+0(%rip), %rbp /* t4[5] */
+    mov %rsi, %r12
+    and LOCAL(p751_sub_constants)+8(%rip), %r12 /* t4[6] */
+    mov %rsi, %r13
+    and LOCAL(p751_sub_constants)+16(%rip), %r13 /* t4[7] */
+    mov %r13, 40(%rsp)
+    mov %rsi, %r13
+    and LOCAL(p751_sub_constants)+24(%rip), %r13 /* t4[8] */
+    mov %r13, 48(%rsp)
+    mov %rsi, %r13
+    and LOCAL(p751_sub_constants)+32(%rip), %r13 /* t4[9] */
+    mov %r13, 56(%rsp)
+    mov %rsi, %r13
+    and LOCAL(p751_sub_constants)+40(%rip), %r13 /* t4[10] */
+    mov %r13, 64(%rsp)
+    mov %rsi, %r13
+    and LOCAL(p751_sub_constants)+48(%rip), %r13 /* t4[11] */
+    /* claim: t5[0:12] = t3[0:12] + (t4[0] + t3[12]*2^64 + t3[12]*2^128 + t3[12]*2^192 + t3[12]*2^256 + t4[5:12]*2^320) mod 2^768 */
+    add %rdx, %rax                      /* t5[0] */
+    mov %rax, (%rdi)
+    adc %rsi, %rcx                      /* t5[1] */
+    mov %rcx, 8(%rdi)
+    adc %rsi, %r8                       /* t5[2] */
+    mov %r8, 16(%rdi)
+    adc %rsi, %r9                       /* t5[3] */
+    mov %r9, 24(%rdi)
+    adc %rsi, %r10                      /* t5[4] */
+    mov %r10, 32(%rdi)
+    adc %rbp, %r11                      /* t5[5] */
+    mov %r11, 40(%rdi)
+    adc %r12, %rbx                      /* t5[6] */
+    mov %rbx, 48(%rdi)
+    mov (%rsp), %rax
+    adc 40(%rsp), %rax                  /* t5[7] */
+    mov %rax, 56(%rdi)
     mov 8(%rsp), %rax
-    cmovc %rcx, %rax                    /* t5[1] */
-    mov %rax, 8(%rdx)
+    adc 48(%rsp), %rax                  /* t5[8] */
+    mov %rax, 64(%rdi)
     mov 16(%rsp), %rax
-    cmovc %rdi, %rax                    /* t5[2] */
-    mov %rax, 16(%rdx)
+    adc 56(%rsp), %rax                  /* t5[9] */
+    mov %rax, 72(%rdi)
     mov 24(%rsp), %rax
-    cmovc %r8, %rax                     /* t5[3] */
-    mov %rax, 24(%rdx)
-    mov 32(%rsp), %rax
-    cmovc %r9, %rax                     /* t5[4] */
-    mov %rax, 32(%rdx)
-    mov 40(%rsp), %rax
-    cmovc %r10, %rax                    /* t5[5] */
-    mov %rax, 40(%rdx)
-    mov 48(%rsp), %rax
-    cmovc %r11, %rax                    /* t5[6] */
-    mov %rax, 48(%rdx)
-    mov 56(%rsp), %rax
-    cmovc %rbx, %rax                    /* t5[7] */
-    mov %rax, 56(%rdx)
-    mov 64(%rsp), %rax
-    cmovc %rbp, %rax                    /* t5[8] */
-    mov %rax, 64(%rdx)
-    mov 72(%rsp), %rax
-    cmovc 96(%rsp), %rax                /* t5[9] */
-    mov %rax, 72(%rdx)
-    mov 80(%rsp), %rax
-    cmovc %r12, %rax                    /* t5[10] */
-    mov %rax, 80(%rdx)
-    mov 88(%rsp), %rax
-    cmovc %rsi, %rax                    /* t5[11] */
-    mov %rax, 88(%rdx)
+    adc 64(%rsp), %rax                  /* t5[10] */
+    mov %rax, 80(%rdi)
+    adc 32(%rsp), %r13                  /* t5[11] */
+    mov %r13, 88(%rdi)
     /* claim: t5[0:12] <= 2*p - 1 */
 
-    add $104, %rsp
-    CFI(.cfi_adjust_cfa_offset -104)
+    add $72, %rsp
+    CFI(.cfi_adjust_cfa_offset -72)
 #if WINDOWS_CONVENTION
     restore %rsi
     restore %rdi
@@ -403,9 +393,10 @@ LOCAL(p751_sub_constants):
  * p751_neg(r, a): r = -a mod p
  *   r in rdi: 12 words, below 2p
  *   a in rsi: 12 words, below 2p
- * 0 limb products, 23 modelled cycles, 152 bytes of stack.
- *   correction: select
- *   registers: 15 of 15
+ * 0 limb products, 29 modelled cycles, 120 bytes of stack.
+ *   correction: mask
+ *   masked constants: and
+ *   registers: 12 of 12
  *   operands: in memory
  */
 #if defined(__APPLE__)
@@ -426,16 +417,13 @@ SYMBOL(p751_neg):
     save %rbx
     save %rbp
     save %r12
-    save %r13
-    save %r14
-    save %r15
 #if WINDOWS_CONVENTION
     save %rdi
     save %rsi
 #endif
-    sub $88, %rsp
-    SEH(.seh_stackalloc 88)
-    CFI(.cfi_adjust_cfa_offset 88)
+    sub $80, %rsp
+    SEH(.seh_stackalloc 80)
+    CFI(.cfi_adjust_cfa_offset 80)
     SEH(.seh_endprologue)
 #if WINDOWS_CONVENTION
     mov ARGUMENT1, %rdi
@@ -444,104 +432,95 @@ SYMBOL(p751_neg):
 
     /* Subtract, and add 2p if that went below zero. */
     /* claim: t2[0:13] = 0 - a[0:12] mod 2^832 */
-    mov $0, %rax
+    mov $0, %eax
     sub (%rsi), %rax                    /* t2[0] */
-    mov $0, %rcx
+    mov $0, %ecx
     sbb 8(%rsi), %rcx                   /* t2[1] */
-    mov %rcx, (%rsp)
-    mov $0, %r8
+    mov $0, %r8d
     sbb 16(%rsi), %r8                   /* t2[2] */
-    mov %r8, 8(%rsp)
-    mov $0, %r9
+    mov $0, %r9d
     sbb 24(%rsi), %r9                   /* t2[3] */
-    mov %r9, 16(%rsp)
-    mov $0, %r10
+    mov $0, %r10d
     sbb 32(%rsi), %r10                  /* t2[4] */
-    mov %r10, 24(%rsp)
-    mov $0, %r11
+    mov $0, %r11d
     sbb 40(%rsi), %r11                  /* t2[5] */
-    mov %r11, 32(%rsp)
-    mov $0, %rdx
+    mov $0, %edx
     sbb 48(%rsi), %rdx                  /* t2[6] */
+    mov %rdx, (%rsp)
+    mov $0, %edx
+    sbb 56(%rsi), %rdx                  /* t2[7] */
+    mov %rdx, 8(%rsp)
+    mov $0, %edx
+    sbb 64(%rsi), %rdx                  /* t2[8] */
+    mov %rdx, 16(%rsp)
+    mov $0, %edx
+    sbb 72(%rsi), %rdx                  /* t2[9] */
+    mov %rdx, 24(%rsp)
+    mov $0, %edx
+    sbb 80(%rsi), %rdx                  /* t2[10] */
+    mov %rdx, 32(%rsp)
+    mov $0, %edx
+    sbb 88(%rsi), %rdx                  /* t2[11] */
     mov %rdx, 40(%rsp)
-    mov $0, %rbx
-    sbb 56(%rsi), %rbx                  /* t2[7] */
-    mov %rbx, 48(%rsp)
-    mov $0, %rbp
-    sbb 64(%rsi), %rbp                  /* t2[8] */
-    mov %rbp, 56(%rsp)
-    mov $0, %r12
-    sbb 72(%rsi), %r12                  /* t2[9] */
-    mov %r12, 64(%rsp)
-    mov $0, %r13
-    sbb 80(%rsi), %r13                  /* t2[10] */
-    mov %r13, 72(%rsp)
-    mov $0, %r14
-    sbb 88(%rsi), %r14                  /* t2[11] */
-    mov %r14, 80(%rsp)
     sbb %rsi, %rsi                      /* t2[12] */
-    /* claim: t3[0:12] = t2[0:12] + 2*p mod 2^768 */
-    mov %rax, %r15
-    add $-2, %r15                       /* t3[0] */
-    adc $-1, %rcx                       /* t3[1] */
-    adc $-1, %r8                        /* t3[2] */
-    adc $-1, %r9                        /* t3[3] */
-    adc $-1, %r10                       /* t3[4] */
-    adc LOCAL(p751_neg_constants)+0(%rip), %r11 /* t3[5] */
-    adc LOCAL(p751_neg_constants)+8(%rip), %rdx /* t3[6] */
-    adc LOCAL(p751_neg_constants)+16(%rip), %rbx /* t3[7] */
-    adc LOCAL(p751_neg_constants)+24(%rip), %rbp /* t3[8] */
-    adc LOCAL(p751_neg_constants)+32(%rip), %r12 /* t3[9] */
-    adc LOCAL(p751_neg_constants)+40(%rip), %r13 /* t3[10] */
-    adc LOCAL(p751_neg_constants)+48(%rip), %r14 /* t3[11] */
-    /* claim: t4[0:12] = (t2[12] ? t3[0:12] : t2[0:12]) */
-    bt $63, %rsi
-    cmovc %r15, %rax                    /* t4[0] */
+    /* claim: t3[0] + t2[12]*2^64 + t2[12]*2^128 + t2[12]*2^192 + t2[12]*2^256 + t3[5:12]*2^320 = (t2[12] ? 2*p : 0) */
+    mov %rsi, %rdx
+    and $-2, %rdx                       /* t3[0] */
+    mov %rsi, %rbx
+    and LOCAL(p751_neg_constants)+0(%rip), %rbx /* t3[5] */
+    mov %rsi, %rbp
+    and LOCAL(p751_neg_constants)+8(%rip), %rbp /* t3[6] */
+    mov %rsi, %r12
+    and LOCAL(p751_neg_constants)+16(%rip), %r12 /* t3[7] */
+    mov %r12, 48(%rsp)
+    mov %rsi, %r12
+    and LOCAL(p751_neg_constants)+24(%rip), %r12 /* t3[8] */
+    mov %r12, 56(%rsp)
+    mov %rsi, %r12
+    and LOCAL(p751_neg_constants)+32(%rip), %r12 /* t3[9] */
+    mov %r12, 64(%rsp)
+    mov %rsi, %r12
+    and LOCAL(p751_neg_constants)+40(%rip), %r12 /* t3[10] */
+    mov %r12, 72(%rsp)
+    mov %rsi, %r12
+    and LOCAL(p751_neg_constants)+48(%rip), %r12 /* t3[11] */
+    /* claim: t4[0:12] = t2[0:12] + (t3[0] + t2[12]*2^64 + t2[12]*2^128 + t2[12]*2^192 + t2[12]*2^256 + t3[5:12]*2^320) mod 2^768 */
+    add %rdx, %rax                      /* t4[0] */
     mov %rax, (%rdi)
-    mov (%rsp), %rax
-    cmovc %rcx, %rax                    /* t4[1] */
-    mov %rax, 8(%rdi)
+    adc %rsi, %rcx                      /* t4[1] */
+    mov %rcx, 8(%rdi)
+    adc %rsi, %r8                       /* t4[2] */
+    mov %r8, 16(%rdi)
+    adc %rsi, %r9                       /* t4[3] */
+    mov %r9, 24(%rdi)
+    adc %rsi, %r10                      /* t4[4] */
+    mov %r10, 32(%rdi)
+    adc %rbx, %r11                      /* t4[5] */
+    mov %r11, 40(%rdi)
+    adc (%rsp), %rbp                    /* t4[6] */
+    mov %rbp, 48(%rdi)
     mov 8(%rsp), %rax
-    cmovc %r8, %rax                     /* t4[2] */
-    mov %rax, 16(%rdi)
-    mov 16(%rsp), %rax
-    cmovc %r9, %rax                     /* t4[3] */
-    mov %rax, 24(%rdi)
-    mov 24(%rsp), %rax
-    cmovc %r10, %rax                    /* t4[4] */
-    mov %rax, 32(%rdi)
-    mov 32(%rsp), %rax
-    cmovc %r11, %rax                    /* t4[5] */
-    mov %rax, 40(%rdi)
-    mov 40(%rsp), %rax
-    cmovc %rdx, %rax                    /* t4[6] */
-    mov %rax, 48(%rdi)
-    mov 48(%rsp), %rax
-    cmovc %rbx, %rax                    /* t4[7] */
+    adc 48(%rsp), %rax                  /* t4[7] */
     mov %rax, 56(%rdi)
-    mov 56(%rsp), %rax
-    cmovc %rbp, %rax                    /* t4[8] */
+    mov 16(%rsp), %rax
+    adc 56(%rsp), %rax                  /* t4[8] */
     mov %rax, 64(%rdi)
-    mov 64(%rsp), %rax
-    cmovc %r12, %rax                    /* t4[9] */
+    mov 24(%rsp), %rax
+    adc 64(%rsp), %rax                  /* t4[9] */
     mov %rax, 72(%rdi)
-    mov 72(%rsp), %rax
-    cmovc %r13, %rax                    /* t4[10] */
+    mov 32(%rsp), %rax
+    adc 72(%rsp), %rax                  /* t4[10] */
     mov %rax, 80(%rdi)
-    mov 80(%rsp), %rax
-    cmovc %r14, %rax                    /* t4[11] */
-    mov %rax, 88(%rdi)
+    adc 40(%rsp), %r12                  /* t4[11] */
+    mov %r12, 88(%rdi)
     /* claim: t4[0:12] <= 2*p - 1 */
 
-    add $88, %rsp
-    CFI(.cfi_adjust_cfa_offset -88)
+    add $80, %rsp
+    CFI(.cfi_adjust_cfa_offset -80)
 #if WINDOWS_CONVENTION
     restore %rsi
     restore %rdi
 #endif
-    restore %r15
-    restore %r14
-    restore %r13
     restore %r12
     restore %rbp
     restore %rbx
@@ -1286,7 +1265,7 @@ SYMBOL(p751_sqr_wide):
     adox %r12, %rax                     /* t2[2] */
     mov %rax, 16(%rdi)
     adcx %rsi, %r13
-    mov $1, %rax
+    mov $1, %eax
     shlx %rax, 16(%rbp), %rax
     mulx %rax, %rax, %rsi
     adox %rax, %r13                     /* t2[3] */
@@ -1330,7 +1309,7 @@ SYMBOL(p751_sqr_wide):
     adox %rax, %rsi                     /* t2[4] */
     mov %rsi, 32(%rdi)
     adcx %rcx, %r13
-    mov $1, %rax
+    mov $1, %eax
     shlx %rax, 24(%rbp), %rcx
     mulx %rcx, %rcx, %rsi
     adox %rcx, %r13                     /* t2[5] */
@@ -3002,7 +2981,7 @@ SYMBOL(p751_sqr):
     adox %r12, %rax                     /* q2[2] */
     mov %rax, 8(%rsp)
     adcx %rsi, %r13
-    mov $1, %rax
+    mov $1, %eax
     shlx %rax, 16(%rbp), %rsi
     mulx %rsi, %rsi, %r12
     adox %rsi, %r13                     /* q2[3] */
@@ -3828,7 +3807,7 @@ SYMBOL(p751_cswap):
     mov %r8, %rdx
 #endif
     mov %edx, %eax
-    mov $0, %rcx
+    mov $0, %ecx
     sub %rax, %rcx
     /* claim: t4[0] = (t1[0] ? b[0] : a[0]) */
     mov (%rdi), %rax
@@ -3973,7 +3952,7 @@ SYMBOL(p751_cmov):
     mov %r8, %rdx
 #endif
     mov %edx, %eax
-    mov $0, %rcx
+    mov $0, %ecx
     sub %rax, %rcx
     /* claim: t4[0] = (t1[0] ? a[0] : r[0]) */
     mov (%rdi), %rax
@@ -4113,22 +4092,22 @@ SYMBOL(p751_half):
     and $1, %rsi                        /* t3[0] */
     mov %rax, (%rdi)
     /* claim: t4[0] = 0 - t3[0] mod 2^64 */
-    mov $0, %rax
+    mov $0, %eax
     sub %rsi, %rax                      /* t4[0] */
     /* claim: t5[5:12]*2^320 = (t4[0] ? 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c54775800000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 : 0) */
-    mov $0, %rax
+    mov $0, %eax
     cmovc LOCAL(p751_half_constants)+0(%rip), %rax /* t5[5] */
-    mov $0, %rsi
+    mov $0, %esi
     cmovc LOCAL(p751_half_constants)+8(%rip), %rsi /* t5[6] */
-    mov $0, %rbp
+    mov $0, %ebp
     cmovc LOCAL(p751_half_constants)+16(%rip), %rbp /* t5[7] */
-    mov $0, %r12
+    mov $0, %r12d
     cmovc LOCAL(p751_half_constants)+24(%rip), %r12 /* t5[8] */
-    mov $0, %r13
+    mov $0, %r13d
     cmovc LOCAL(p751_half_constants)+32(%rip), %r13 /* t5[9] */
-    mov $0, %r14
+    mov $0, %r14d
     cmovc LOCAL(p751_half_constants)+40(%rip), %r14 /* t5[10] */
-    mov $0, %r15
+    mov $0, %r15d
     cmovc LOCAL(p751_half_constants)+48(%rip), %r15 /* t5[11] */
     /* claim: r[0:12] = r[0:5] + t2[5:12]*2^320 + t5[5:12]*2^320 */
     add %rax, %rcx                      /* r[5] */
@@ -4219,7 +4198,7 @@ SYMBOL(p751_select):
     mov %rcx, %r10
 #endif
     mov %r10d, %eax
-    mov $0, %rcx
+    mov $0, %ecx
     sub %rax, %rcx
     /* claim: t4[0] = (t1[0] ? a[0] : b[0]) */
     mov (%rdx), %rax
@@ -4340,7 +4319,7 @@ SYMBOL(p751_fp2_add):
     mov 88(%rsi), %rax
     add 88(%rcx), %rax                  /* t5[0] */
     /* claim: t6[0:2] = t5[0]*0x249ad */
-    mov $149933, %rdx
+    mov $149933, %edx
     mulx %rax, %rax, %r8                /* t6[0], t6[1] */
     /* claim: r_re[0:12] = a_re[0:12] + b_re[0:12] + t6[1]*0xffff901a2abe08e3f1ed6f60684523997a9d4afba34da8b7f7b1679829141789256a64e5ec0833891c13697ab6078757115000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000001 mod 2^768 */
     /* A row of 12 products, into words 0 to 12. */
@@ -4413,7 +4392,7 @@ SYMBOL(p751_fp2_add):
     mov (%rsp), %rcx
     add 184(%rcx), %rax                 /* t8[0] */
     /* claim: t9[0:2] = t8[0]*0x249ad */
-    mov $149933, %rdx
+    mov $149933, %edx
     mulx %rax, %rax, %r8                /* t9[0], t9[1] */
     /* claim: r_im[0:12] = a_im[0:12] + b_im[0:12] + t9[1]*0xffff901a2abe08e3f1ed6f60684523997a9d4afba34da8b7f7b1679829141789256a64e5ec0833891c13697ab6078757115000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000001 mod 2^768 */
     /* A row of 12 products, into words 0 to 12. */
@@ -4769,9 +4748,9 @@ LOCAL(p751_fp2_sub_constants):
  * p751_fp2_neg(r, a): r = -a in F_p[i]
  *   r in rdi: 2 elements of 12 words, each below 2p
  *   a in rsi: 2 elements of 12 words, each below 2p
- * 14 limb products, 36 modelled cycles, 80 bytes of stack.
+ * 0 limb products, 38 modelled cycles, 128 bytes of stack.
  *   sums: merged
- *   registers: 14 of 14
+ *   registers: 15 of 15
  *   operands: in memory
  */
 #if defined(__APPLE__)
@@ -4799,9 +4778,9 @@ SYMBOL(p751_fp2_neg):
     save %rdi
     save %rsi
 #endif
-    sub $16, %rsp
-    SEH(.seh_stackalloc 16)
-    CFI(.cfi_adjust_cfa_offset 16)
+    sub $64, %rsp
+    SEH(.seh_stackalloc 64)
+    CFI(.cfi_adjust_cfa_offset 64)
     SEH(.seh_endprologue)
 #if WINDOWS_CONVENTION
     mov ARGUMENT1, %rdi
@@ -4812,150 +4791,172 @@ SYMBOL(p751_fp2_neg):
     /* load: a_im[0:12] = &a+96 */
 
     /* step: line 1: r_re = -a_re */
-    /* claim: t3[0:12] = 2*p - a_re[0:12] */
-    mov $-2, %rax
+    /* claim: t3[0:13] = 0 - a_re[0:12] mod 2^832 */
+    mov $0, %eax
     sub (%rsi), %rax                    /* t3[0] */
-    mov $-1, %rcx
+    mov $0, %ecx
     sbb 8(%rsi), %rcx                   /* t3[1] */
-    mov $-1, %r8
+    mov $0, %r8d
     sbb 16(%rsi), %r8                   /* t3[2] */
-    mov $-1, %r9
+    mov $0, %r9d
     sbb 24(%rsi), %r9                   /* t3[3] */
-    mov $-1, %r10
+    mov $0, %r10d
     sbb 32(%rsi), %r10                  /* t3[4] */
-    mov LOCAL(p751_fp2_neg_constants)+0(%rip), %r11
+    mov $0, %r11d
     sbb 40(%rsi), %r11                  /* t3[5] */
-    mov LOCAL(p751_fp2_neg_constants)+8(%rip), %rbx
-    sbb 48(%rsi), %rbx                  /* t3[6] */
-    mov LOCAL(p751_fp2_neg_constants)+16(%rip), %rbp
-    sbb 56(%rsi), %rbp                  /* t3[7] */
-    mov LOCAL(p751_fp2_neg_constants)+24(%rip), %r12
-    sbb 64(%rsi), %r12                  /* t3[8] */
-    mov LOCAL(p751_fp2_neg_constants)+32(%rip), %r13
-    sbb 72(%rsi), %r13                  /* t3[9] */
-    mov LOCAL(p751_fp2_neg_constants)+40(%rip), %r14
-    sbb 80(%rsi), %r14                  /* t3[10] */
-    mov LOCAL(p751_fp2_neg_constants)+48(%rip), %r15
-    sbb 88(%rsi), %r15                  /* t3[11] */
-    mov %r15, 8(%rsp)
-
-    /* Subtract p if bit 751 is set. */
-    /* claim: t4[0] = t3[11] >> 47 */
-    mov %r15, %rsi
-    shr $47, %rsi                       /* t4[0] */
-    /* claim: r_re[0:12] = t3[0:12] + t4[0]*0xffff901a2abe08e3f1ed6f60684523997a9d4afba34da8b7f7b1679829141789256a64e5ec0833891c13697ab6078757115000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000001 mod 2^768 */
-    /* A row of 12 products, into words 0 to 12. */
-    xor %r15d, %r15d
-    adcx %rsi, %rax                     /* r_re[0] */
+    mov $0, %edx
+    sbb 48(%rsi), %rdx                  /* t3[6] */
+    mov $0, %ebx
+    sbb 56(%rsi), %rbx                  /* t3[7] */
+    mov $0, %ebp
+    sbb 64(%rsi), %rbp                  /* t3[8] */
+    mov %rbp, 8(%rsp)
+    mov $0, %ebp
+    sbb 72(%rsi), %rbp                  /* t3[9] */
+    mov %rbp, 16(%rsp)
+    mov $0, %ebp
+    sbb 80(%rsi), %rbp                  /* t3[10] */
+    mov %rbp, 24(%rsp)
+    mov $0, %ebp
+    sbb 88(%rsi), %rbp                  /* t3[11] */
+    mov %rbp, 32(%rsp)
+    sbb %rsi, %rsi                      /* t3[12] */
+    /* claim: t4[0] + t3[12]*2^64 + t3[12]*2^128 + t3[12]*2^192 + t3[12]*2^256 + t4[5:12]*2^320 = (t3[12] ? 2*p : 0) */
+    mov %rsi, %rbp
+    and $-2, %rbp                       /* t4[0] */
+    mov %rsi, %r12
+    and LOCAL(p751_fp2_neg_constants)+0(%rip), %r12 /* t4[5] */
+    mov %rsi, %r13
+    and LOCAL(p751_fp2_neg_constants)+8(%rip), %r13 /* t4[6] */
+    mov %rsi, %r14
+    and LOCAL(p751_fp2_neg_constants)+16(%rip), %r14 /* t4[7] */
+    mov %rsi, %r15
+    and LOCAL(p751_fp2_neg_constants)+24(%rip), %r15 /* t4[8] */
+    mov %r15, 40(%rsp)
+    mov %rsi, %r15
+    and LOCAL(p751_fp2_neg_constants)+32(%rip), %r15 /* t4[9] */
+    mov %r15, 48(%rsp)
+    mov %rsi, %r15
+    and LOCAL(p751_fp2_neg_constants)+40(%rip), %r15 /* t4[10] */
+    mov %r15, 56(%rsp)
+    mov %rsi, %r15
+    and LOCAL(p751_fp2_neg_constants)+48(%rip), %r15 /* t4[11] */
+    /* claim: r_re[0:12] = t3[0:12] + (t4[0] + t3[12]*2^64 + t3[12]*2^128 + t3[12]*2^192 + t3[12]*2^256 + t4[5:12]*2^320) mod 2^768 */
+    add %rbp, %rax                      /* r_re[0] */
     mov %rax, (%rdi)
-    adcx %r15, %rcx                     /* r_re[1] */
+    adc %rsi, %rcx                      /* r_re[1] */
     mov %rcx, 8(%rdi)
-    adcx %r15, %r8                      /* r_re[2] */
+    adc %rsi, %r8                       /* r_re[2] */
     mov %r8, 16(%rdi)
-    adcx %r15, %r9                      /* r_re[3] */
+    adc %rsi, %r9                       /* r_re[3] */
     mov %r9, 24(%rdi)
-    adcx %r15, %r10                     /* r_re[4] */
+    adc %rsi, %r10                      /* r_re[4] */
     mov %r10, 32(%rdi)
-    mov %rsi, %rdx
-    mulx LOCAL(p751_fp2_neg_constants)+56(%rip), %rax, %rcx
-    adcx %r11, %rax                     /* r_re[5] */
-    mov %rax, 40(%rdi)
-    mulx LOCAL(p751_fp2_neg_constants)+64(%rip), %rax, %rcx
-    adcx %rbx, %rax                     /* r_re[6] */
-    mov %rax, 48(%rdi)
-    mulx LOCAL(p751_fp2_neg_constants)+72(%rip), %rax, %rcx
-    adcx %rbp, %rax                     /* r_re[7] */
-    mov %rax, 56(%rdi)
-    mulx LOCAL(p751_fp2_neg_constants)+80(%rip), %rax, %rcx
-    adcx %r12, %rax                     /* r_re[8] */
+    adc %r12, %r11                      /* r_re[5] */
+    mov %r11, 40(%rdi)
+    adc %r13, %rdx                      /* r_re[6] */
+    mov %rdx, 48(%rdi)
+    adc %r14, %rbx                      /* r_re[7] */
+    mov %rbx, 56(%rdi)
+    mov 8(%rsp), %rax
+    adc 40(%rsp), %rax                  /* r_re[8] */
     mov %rax, 64(%rdi)
-    mulx LOCAL(p751_fp2_neg_constants)+88(%rip), %rax, %rcx
-    adcx %r13, %rax                     /* r_re[9] */
+    mov 16(%rsp), %rax
+    adc 48(%rsp), %rax                  /* r_re[9] */
     mov %rax, 72(%rdi)
-    mulx LOCAL(p751_fp2_neg_constants)+96(%rip), %rax, %rcx
-    adcx %r14, %rax                     /* r_re[10] */
+    mov 24(%rsp), %rax
+    adc 56(%rsp), %rax                  /* r_re[10] */
     mov %rax, 80(%rdi)
-    mulx LOCAL(p751_fp2_neg_constants)+104(%rip), %rax, %rcx
-    adcx 8(%rsp), %rax                  /* r_re[11] */
-    mov %rax, 88(%rdi)
-    /* claim: r_re[0:12] = t3[0:12] - t4[0]*p */
-    /* claim: r_re[0:12] <= 0x7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff */
-    /* value: r_re[0:12] < 2^751, r_re[0:12] = - a_re[0:12] mod p */
+    adc 32(%rsp), %r15                  /* r_re[11] */
+    mov %r15, 88(%rdi)
+    /* claim: r_re[0:12] <= 2*p - 1 */
+    /* value: r_re[0:12] < 2*p, r_re[0:12] = - a_re[0:12] mod p */
 
     /* step: line 1: r_im = -a_im */
-    /* claim: t6[0:12] = 2*p - a_im[0:12] */
-    mov $-2, %rax
+    /* claim: t6[0:13] = 0 - a_im[0:12] mod 2^832 */
+    mov $0, %eax
     mov (%rsp), %rcx
     sub 96(%rcx), %rax                  /* t6[0] */
-    mov $-1, %rsi
+    mov $0, %esi
     sbb 104(%rcx), %rsi                 /* t6[1] */
-    mov $-1, %r8
+    mov $0, %r8d
     sbb 112(%rcx), %r8                  /* t6[2] */
-    mov $-1, %r9
+    mov $0, %r9d
     sbb 120(%rcx), %r9                  /* t6[3] */
-    mov $-1, %r10
+    mov $0, %r10d
     sbb 128(%rcx), %r10                 /* t6[4] */
-    mov LOCAL(p751_fp2_neg_constants)+0(%rip), %r11
+    mov $0, %r11d
     sbb 136(%rcx), %r11                 /* t6[5] */
-    mov LOCAL(p751_fp2_neg_constants)+8(%rip), %rbx
-    sbb 144(%rcx), %rbx                 /* t6[6] */
-    mov LOCAL(p751_fp2_neg_constants)+16(%rip), %rbp
-    sbb 152(%rcx), %rbp                 /* t6[7] */
-    mov LOCAL(p751_fp2_neg_constants)+24(%rip), %r12
-    sbb 160(%rcx), %r12                 /* t6[8] */
-    mov LOCAL(p751_fp2_neg_constants)+32(%rip), %r13
-    sbb 168(%rcx), %r13                 /* t6[9] */
-    mov LOCAL(p751_fp2_neg_constants)+40(%rip), %r14
-    sbb 176(%rcx), %r14                 /* t6[10] */
-    mov LOCAL(p751_fp2_neg_constants)+48(%rip), %r15
-    sbb 184(%rcx), %r15                 /* t6[11] */
-    mov %r15, (%rsp)
-
-    /* Subtract p if bit 751 is set. */
-    /* claim: t7[0] = t6[11] >> 47 */
-    mov %r15, %rcx
-    shr $47, %rcx                       /* t7[0] */
-    /* claim: r_im[0:12] = t6[0:12] + t7[0]*0xffff901a2abe08e3f1ed6f60684523997a9d4afba34da8b7f7b1679829141789256a64e5ec0833891c13697ab6078757115000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000001 mod 2^768 */
-    /* A row of 12 products, into words 0 to 12. */
-    xor %r15d, %r15d
-    adcx %rcx, %rax                     /* r_im[0] */
+    mov $0, %edx
+    sbb 144(%rcx), %rdx                 /* t6[6] */
+    mov $0, %ebx
+    sbb 152(%rcx), %rbx                 /* t6[7] */
+    mov $0, %ebp
+    sbb 160(%rcx), %rbp                 /* t6[8] */
+    mov %rbp, (%rsp)
+    mov $0, %ebp
+    sbb 168(%rcx), %rbp                 /* t6[9] */
+    mov %rbp, 8(%rsp)
+    mov $0, %ebp
+    sbb 176(%rcx), %rbp                 /* t6[10] */
+    mov %rbp, 16(%rsp)
+    mov $0, %ebp
+    sbb 184(%rcx), %rbp                 /* t6[11] */
+    mov %rbp, 24(%rsp)
+    sbb %rcx, %rcx                      /* t6[12] */
+    /* claim: t7[0] + t6[12]*2^64 + t6[12]*2^128 + t6[12]*2^192 + t6[12]*2^256 + t7[5:12]*2^320 = (t6[12] ? 2*p : 0) */
+    mov %rcx, %rbp
+    and $-2, %rbp                       /* t7[0] */
+    mov %rcx, %r12
+    and LOCAL(p751_fp2_neg_constants)+0(%rip), %r12 /* t7[5] */
+    mov %rcx, %r13
+    and LOCAL(p751_fp2_neg_constants)+8(%rip), %r13 /* t7[6] */
+    mov %rcx, %r14
+    and LOCAL(p751_fp2_neg_constants)+16(%rip), %r14 /* t7[7] */
+    mov %rcx, %r15
+    and LOCAL(p751_fp2_neg_constants)+24(%rip), %r15 /* t7[8] */
+    mov %r15, 32(%rsp)
+    mov %rcx, %r15
+    and LOCAL(p751_fp2_neg_constants)+32(%rip), %r15 /* t7[9] */
+    mov %r15, 40(%rsp)
+    mov %rcx, %r15
+    and LOCAL(p751_fp2_neg_constants)+40(%rip), %r15 /* t7[10] */
+    mov %r15, 48(%rsp)
+    mov %rcx, %r15
+    and LOCAL(p751_fp2_neg_constants)+48(%rip), %r15 /* t7[11] */
+    /* claim: r_im[0:12] = t6[0:12] + (t7[0] + t6[12]*2^64 + t6[12]*2^128 + t6[12]*2^192 + t6[12]*2^256 + t7[5:12]*2^320) mod 2^768 */
+    add %rbp, %rax                      /* r_im[0] */
     mov %rax, 96(%rdi)
-    adcx %r15, %rsi                     /* r_im[1] */
+    adc %rcx, %rsi                      /* r_im[1] */
     mov %rsi, 104(%rdi)
-    adcx %r15, %r8                      /* r_im[2] */
+    adc %rcx, %r8                       /* r_im[2] */
     mov %r8, 112(%rdi)
-    adcx %r15, %r9                      /* r_im[3] */
+    adc %rcx, %r9                       /* r_im[3] */
     mov %r9, 120(%rdi)
-    adcx %r15, %r10                     /* r_im[4] */
+    adc %rcx, %r10                      /* r_im[4] */
     mov %r10, 128(%rdi)
-    mov %rcx, %rdx
-    mulx LOCAL(p751_fp2_neg_constants)+56(%rip), %rax, %rcx
-    adcx %r11, %rax                     /* r_im[5] */
-    mov %rax, 136(%rdi)
-    mulx LOCAL(p751_fp2_neg_constants)+64(%rip), %rax, %rcx
-    adcx %rbx, %rax                     /* r_im[6] */
-    mov %rax, 144(%rdi)
-    mulx LOCAL(p751_fp2_neg_constants)+72(%rip), %rax, %rcx
-    adcx %rbp, %rax                     /* r_im[7] */
-    mov %rax, 152(%rdi)
-    mulx LOCAL(p751_fp2_neg_constants)+80(%rip), %rax, %rcx
-    adcx %r12, %rax                     /* r_im[8] */
+    adc %r12, %r11                      /* r_im[5] */
+    mov %r11, 136(%rdi)
+    adc %r13, %rdx                      /* r_im[6] */
+    mov %rdx, 144(%rdi)
+    adc %r14, %rbx                      /* r_im[7] */
+    mov %rbx, 152(%rdi)
+    mov (%rsp), %rax
+    adc 32(%rsp), %rax                  /* r_im[8] */
     mov %rax, 160(%rdi)
-    mulx LOCAL(p751_fp2_neg_constants)+88(%rip), %rax, %rcx
-    adcx %r13, %rax                     /* r_im[9] */
+    mov 8(%rsp), %rax
+    adc 40(%rsp), %rax                  /* r_im[9] */
     mov %rax, 168(%rdi)
-    mulx LOCAL(p751_fp2_neg_constants)+96(%rip), %rax, %rcx
-    adcx %r14, %rax                     /* r_im[10] */
+    mov 16(%rsp), %rax
+    adc 48(%rsp), %rax                  /* r_im[10] */
     mov %rax, 176(%rdi)
-    mulx LOCAL(p751_fp2_neg_constants)+104(%rip), %rax, %rcx
-    adcx (%rsp), %rax                   /* r_im[11] */
-    mov %rax, 184(%rdi)
-    /* claim: r_im[0:12] = t6[0:12] - t7[0]*p */
-    /* claim: r_im[0:12] <= 0x7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff */
-    /* value: r_im[0:12] < 2^751, r_im[0:12] = - a_im[0:12] mod p */
+    adc 24(%rsp), %r15                  /* r_im[11] */
+    mov %r15, 184(%rdi)
+    /* claim: r_im[0:12] <= 2*p - 1 */
+    /* value: r_im[0:12] < 2*p, r_im[0:12] = - a_im[0:12] mod p */
 
-    add $16, %rsp
-    CFI(.cfi_adjust_cfa_offset -16)
+    add $64, %rsp
+    CFI(.cfi_adjust_cfa_offset -64)
 #if WINDOWS_CONVENTION
     restore %rsi
     restore %rdi
@@ -4988,21 +4989,14 @@ LOCAL(p751_fp2_neg_constants):
     .quad 0x0ac56a08b964ae90
     .quad 0x1c25213f2f75b8cd
     .quad 0x0000dfcbaa83ee38
-    .quad 0x1150000000000000
-    .quad 0x1c13697ab6078757
-    .quad 0x256a64e5ec083389
-    .quad 0xf7b1679829141789
-    .quad 0x7a9d4afba34da8b7
-    .quad 0xf1ed6f6068452399
-    .quad 0xffff901a2abe08e3
 
 /*
  * p751_fp2_conj(r, a): r = the conjugate of a in F_p[i]
  *   r in rdi: 2 elements of 12 words, each below 2p
  *   a in rsi: 2 elements of 12 words, each below 2p
- * 7 limb products, 25 modelled cycles, 80 bytes of stack.
+ * 0 limb products, 28 modelled cycles, 128 bytes of stack.
  *   sums: merged
- *   registers: 12 of 12
+ *   registers: 9 of 9
  *   operands: in memory
  */
 #if defined(__APPLE__)
@@ -5020,17 +5014,13 @@ SYMBOL(p751_fp2_conj):
     SEH(.seh_proc p751_fp2_conj)
     CFI(.cfi_startproc)
     endbr64
-    save %rbx
-    save %rbp
-    save %r12
-    save %r13
 #if WINDOWS_CONVENTION
     save %rdi
     save %rsi
 #endif
-    sub $32, %rsp
-    SEH(.seh_stackalloc 32)
-    CFI(.cfi_adjust_cfa_offset 32)
+    sub $112, %rsp
+    SEH(.seh_stackalloc 112)
+    CFI(.cfi_adjust_cfa_offset 112)
     SEH(.seh_endprologue)
 #if WINDOWS_CONVENTION
     mov ARGUMENT1, %rdi
@@ -5041,77 +5031,95 @@ SYMBOL(p751_fp2_conj):
     /* load: a_re[0:12] = &a+0 */
 
     /* step: line 1: r_im = -a_im */
-    /* claim: t3[0:12] = 2*p - a_im[0:12] */
-    mov $-2, %rax
+    /* claim: t3[0:13] = 0 - a_im[0:12] mod 2^832 */
+    mov $0, %eax
     sub 96(%rsi), %rax                  /* t3[0] */
-    mov $-1, %rcx
+    mov $0, %ecx
     sbb 104(%rsi), %rcx                 /* t3[1] */
-    mov $-1, %r8
+    mov $0, %r8d
     sbb 112(%rsi), %r8                  /* t3[2] */
-    mov $-1, %r9
+    mov $0, %r9d
     sbb 120(%rsi), %r9                  /* t3[3] */
-    mov $-1, %r10
+    mov $0, %r10d
     sbb 128(%rsi), %r10                 /* t3[4] */
-    mov LOCAL(p751_fp2_conj_constants)+0(%rip), %r11
+    mov $0, %r11d
     sbb 136(%rsi), %r11                 /* t3[5] */
-    mov LOCAL(p751_fp2_conj_constants)+8(%rip), %rbx
-    sbb 144(%rsi), %rbx                 /* t3[6] */
-    mov LOCAL(p751_fp2_conj_constants)+16(%rip), %rbp
-    sbb 152(%rsi), %rbp                 /* t3[7] */
-    mov LOCAL(p751_fp2_conj_constants)+24(%rip), %r12
-    sbb 160(%rsi), %r12                 /* t3[8] */
-    mov LOCAL(p751_fp2_conj_constants)+32(%rip), %r13
-    sbb 168(%rsi), %r13                 /* t3[9] */
-    mov %r13, 8(%rsp)
-    mov LOCAL(p751_fp2_conj_constants)+40(%rip), %r13
-    sbb 176(%rsi), %r13                 /* t3[10] */
-    mov %r13, 16(%rsp)
-    mov LOCAL(p751_fp2_conj_constants)+48(%rip), %r13
-    sbb 184(%rsi), %r13                 /* t3[11] */
-    mov %r13, 24(%rsp)
-
-    /* Subtract p if bit 751 is set. */
-    /* claim: t4[0] = t3[11] >> 47 */
-    mov %r13, %rsi
-    shr $47, %rsi                       /* t4[0] */
-    /* claim: r_im[0:12] = t3[0:12] + t4[0]*0xffff901a2abe08e3f1ed6f60684523997a9d4afba34da8b7f7b1679829141789256a64e5ec0833891c13697ab6078757115000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000001 mod 2^768 */
-    /* A row of 12 products, into words 0 to 12. */
-    xor %r13d, %r13d
-    adcx %rsi, %rax                     /* r_im[0] */
-    mov %rax, 96(%rdi)
-    adcx %r13, %rcx                     /* r_im[1] */
-    mov %rcx, 104(%rdi)
-    adcx %r13, %r8                      /* r_im[2] */
-    mov %r8, 112(%rdi)
-    adcx %r13, %r9                      /* r_im[3] */
-    mov %r9, 120(%rdi)
-    adcx %r13, %r10                     /* r_im[4] */
-    mov %r10, 128(%rdi)
+    mov %r11, 8(%rsp)
+    mov $0, %r11d
+    sbb 144(%rsi), %r11                 /* t3[6] */
+    mov %r11, 16(%rsp)
+    mov $0, %r11d
+    sbb 152(%rsi), %r11                 /* t3[7] */
+    mov %r11, 24(%rsp)
+    mov $0, %r11d
+    sbb 160(%rsi), %r11                 /* t3[8] */
+    mov %r11, 32(%rsp)
+    mov $0, %r11d
+    sbb 168(%rsi), %r11                 /* t3[9] */
+    mov %r11, 40(%rsp)
+    mov $0, %r11d
+    sbb 176(%rsi), %r11                 /* t3[10] */
+    mov %r11, 48(%rsp)
+    mov $0, %r11d
+    sbb 184(%rsi), %r11                 /* t3[11] */
+    mov %r11, 56(%rsp)
+    sbb %rsi, %rsi                      /* t3[12] */
+    /* claim: t4[0] + t3[12]*2^64 + t3[12]*2^128 + t3[12]*2^192 + t3[12]*2^256 + t4[5:12]*2^320 = (t3[12] ? 2*p : 0) */
+    mov %rsi, %r11
+    and $-2, %r11                       /* t4[0] */
     mov %rsi, %rdx
-    mulx LOCAL(p751_fp2_conj_constants)+56(%rip), %rax, %rcx
-    adcx %r11, %rax                     /* r_im[5] */
+    and LOCAL(p751_fp2_conj_constants)+0(%rip), %rdx /* t4[5] */
+    mov %rdx, 64(%rsp)
+    mov %rsi, %rdx
+    and LOCAL(p751_fp2_conj_constants)+8(%rip), %rdx /* t4[6] */
+    mov %rdx, 72(%rsp)
+    mov %rsi, %rdx
+    and LOCAL(p751_fp2_conj_constants)+16(%rip), %rdx /* t4[7] */
+    mov %rdx, 80(%rsp)
+    mov %rsi, %rdx
+    and LOCAL(p751_fp2_conj_constants)+24(%rip), %rdx /* t4[8] */
+    mov %rdx, 88(%rsp)
+    mov %rsi, %rdx
+    and LOCAL(p751_fp2_conj_constants)+32(%rip), %rdx /* t4[9] */
+    mov %rdx, 96(%rsp)
+    mov %rsi, %rdx
+    and LOCAL(p751_fp2_conj_constants)+40(%rip), %rdx /* t4[10] */
+    mov %rdx, 104(%rsp)
+    mov %rsi, %rdx
+    and LOCAL(p751_fp2_conj_constants)+48(%rip), %rdx /* t4[11] */
+    /* claim: r_im[0:12] = t3[0:12] + (t4[0] + t3[12]*2^64 + t3[12]*2^128 + t3[12]*2^192 + t3[12]*2^256 + t4[5:12]*2^320) mod 2^768 */
+    add %r11, %rax                      /* r_im[0] */
+    mov %rax, 96(%rdi)
+    adc %rsi, %rcx                      /* r_im[1] */
+    mov %rcx, 104(%rdi)
+    adc %rsi, %r8                       /* r_im[2] */
+    mov %r8, 112(%rdi)
+    adc %rsi, %r9                       /* r_im[3] */
+    mov %r9, 120(%rdi)
+    adc %rsi, %r10                      /* r_im[4] */
+    mov %r10, 128(%rdi)
+    mov 8(%rsp), %rax
+    adc 64(%rsp), %rax                  /* r_im[5] */
     mov %rax, 136(%rdi)
-    mulx LOCAL(p751_fp2_conj_constants)+64(%rip), %rax, %rcx
-    adcx %rbx, %rax                     /* r_im[6] */
+    mov 16(%rsp), %rax
+    adc 72(%rsp), %rax                  /* r_im[6] */
     mov %rax, 144(%rdi)
-    mulx LOCAL(p751_fp2_conj_constants)+72(%rip), %rax, %rcx
-    adcx %rbp, %rax                     /* r_im[7] */
+    mov 24(%rsp), %rax
+    adc 80(%rsp), %rax                  /* r_im[7] */
     mov %rax, 152(%rdi)
-    mulx LOCAL(p751_fp2_conj_constants)+80(%rip), %rax, %rcx
-    adcx %r12, %rax                     /* r_im[8] */
+    mov 32(%rsp), %rax
+    adc 88(%rsp), %rax                  /* r_im[8] */
     mov %rax, 160(%rdi)
-    mulx LOCAL(p751_fp2_conj_constants)+88(%rip), %rax, %rcx
-    adcx 8(%rsp), %rax                  /* r_im[9] */
+    mov 40(%rsp), %rax
+    adc 96(%rsp), %rax                  /* r_im[9] */
     mov %rax, 168(%rdi)
-    mulx LOCAL(p751_fp2_conj_constants)+96(%rip), %rax, %rcx
-    adcx 16(%rsp), %rax                 /* r_im[10] */
+    mov 48(%rsp), %rax
+    adc 104(%rsp), %rax                 /* r_im[10] */
     mov %rax, 176(%rdi)
-    mulx LOCAL(p751_fp2_conj_constants)+104(%rip), %rax, %rcx
-    adcx 24(%rsp), %rax                 /* r_im[11] */
-    mov %rax, 184(%rdi)
-    /* claim: r_im[0:12] = t3[0:12] - t4[0]*p */
-    /* claim: r_im[0:12] <= 0x7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff */
-    /* value: r_im[0:12] < 2^751, r_im[0:12] = - a_im[0:12] mod p */
+    adc 56(%rsp), %rdx                  /* r_im[11] */
+    mov %rdx, 184(%rdi)
+    /* claim: r_im[0:12] <= 2*p - 1 */
+    /* value: r_im[0:12] < 2*p, r_im[0:12] = - a_im[0:12] mod p */
     mov (%rsp), %rax
     mov (%rax), %rcx
     mov %rcx, (%rdi)
@@ -5138,16 +5146,12 @@ SYMBOL(p751_fp2_conj):
     mov 88(%rax), %rax
     mov %rax, 88(%rdi)
 
-    add $32, %rsp
-    CFI(.cfi_adjust_cfa_offset -32)
+    add $112, %rsp
+    CFI(.cfi_adjust_cfa_offset -112)
 #if WINDOWS_CONVENTION
     restore %rsi
     restore %rdi
 #endif
-    restore %r13
-    restore %r12
-    restore %rbp
-    restore %rbx
     ret
     CFI(.cfi_endproc)
     SEH(.seh_endproc)
@@ -5170,24 +5174,18 @@ LOCAL(p751_fp2_conj_constants):
     .quad 0x0ac56a08b964ae90
     .quad 0x1c25213f2f75b8cd
     .quad 0x0000dfcbaa83ee38
-    .quad 0x1150000000000000
-    .quad 0x1c13697ab6078757
-    .quad 0x256a64e5ec083389
-    .quad 0xf7b1679829141789
-    .quad 0x7a9d4afba34da8b7
-    .quad 0xf1ed6f6068452399
-    .quad 0xffff901a2abe08e3
 
 /*
  * p751_fp2_mul(r, a, b): r = a * b / radix in F_p[i]
  *   r in rdi: 2 elements of 12 words, each below 2p
  *   a in rsi: 2 elements of 12 words, each below 2p
  *   b in rdx: 2 elements of 12 words, each below 2p
- * 600 limb products, 954 modelled cycles, 648 bytes of stack.
+ * 600 limb products, 728 modelled cycles, 472 bytes of stack.
  *   form: three products
  *   karatsuba: 0
  *   product tiles: 0
  *   reduction tiles: 0
+ *   order: fused
  *   registers: 14 of 14
  *   operands: in memory
  */
@@ -5216,9 +5214,9 @@ SYMBOL(p751_fp2_mul):
     save %rdi
     save %rsi
 #endif
-    sub $584, %rsp
-    SEH(.seh_stackalloc 584)
-    CFI(.cfi_adjust_cfa_offset 584)
+    sub $408, %rsp
+    SEH(.seh_stackalloc 408)
+    CFI(.cfi_adjust_cfa_offset 408)
     SEH(.seh_endprologue)
 #if WINDOWS_CONVENTION
     mov ARGUMENT1, %rdi
@@ -5230,530 +5228,66 @@ SYMBOL(p751_fp2_mul):
     mov %rdi, (%rsp)
     mov %rsi, 8(%rsp)
 
-    /* Three products: a0 * b0, a1 * b1 and (a0 + a1) * (b0 + b1). */
-    /* claim: t5[0:24] = a[0:12]*b[0:12] */
-    /* A row of 12 products, into words 0 to 12. */
-    mov (%rsi), %rdx
-    mulx (%rcx), %rax, %rdi             /* t5[0], _ */
-    mov %rax, 16(%rsp)
-    mulx 8(%rcx), %rax, %r8
-    xor %r9d, %r9d
-    adcx %rdi, %rax
-    mulx 16(%rcx), %rdi, %r9
-    adcx %r8, %rdi
-    mulx 24(%rcx), %r8, %r10
-    adcx %r9, %r8
-    mulx 32(%rcx), %r9, %r11
-    adcx %r10, %r9
-    mulx 40(%rcx), %r10, %rbx
-    adcx %r11, %r10
-    mulx 48(%rcx), %r11, %rbp
-    adcx %rbx, %r11
-    mulx 56(%rcx), %rbx, %r12
-    adcx %rbp, %rbx
-    mulx 64(%rcx), %rbp, %r13
-    adcx %r12, %rbp
-    mulx 72(%rcx), %r12, %r14
-    adcx %r13, %r12
-    mulx 80(%rcx), %r13, %r15
-    adcx %r14, %r13
-    mov %r13, 24(%rsp)
-    mulx 88(%rcx), %r13, %r14
-    adcx %r15, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    /* A row of 12 products, into words 1 to 13. */
-    xor %r15d, %r15d
-    mov 8(%rsi), %rdx
-    mulx (%rcx), %rsi, %r15
-    adox %rsi, %rax                     /* t5[1] */
-    mov %rax, 32(%rsp)
-    adcx %rdi, %r15
-    mulx 8(%rcx), %rax, %rsi
-    adox %rax, %r15
-    adcx %r8, %rsi
-    mulx 16(%rcx), %rax, %rdi
-    adox %rax, %rsi
-    adcx %r9, %rdi
-    mulx 24(%rcx), %rax, %r8
-    adox %rax, %rdi
-    adcx %r10, %r8
-    mulx 32(%rcx), %rax, %r9
-    adox %rax, %r8
-    adcx %r11, %r9
-    mulx 40(%rcx), %rax, %r10
-    adox %rax, %r9
-    adcx %rbx, %r10
-    mulx 48(%rcx), %rax, %r11
-    adox %rax, %r10
-    adcx %rbp, %r11
-    mulx 56(%rcx), %rax, %rbx
-    adox %rax, %r11
-    adcx %r12, %rbx
-    mulx 64(%rcx), %rax, %rbp
-    adox %rax, %rbx
-    adcx 24(%rsp), %rbp
-    mulx 72(%rcx), %rax, %r12
-    adox %rax, %rbp
-    adcx %r13, %r12
-    mulx 80(%rcx), %rax, %r13
-    adox %rax, %r12
-    adcx %r14, %r13
-    mulx 88(%rcx), %rax, %r14
-    adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    mov %r14, 24(%rsp)
-    /* A row of 12 products, into words 2 to 14. */
-    xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 16(%rax), %rdx
-    mulx (%rcx), %rax, %r14
-    adox %rax, %r15                     /* t5[2] */
-    mov %r15, 40(%rsp)
-    adcx %rsi, %r14
-    mulx 8(%rcx), %rax, %rsi
-    adox %rax, %r14
-    adcx %rdi, %rsi
-    mulx 16(%rcx), %rax, %rdi
-    adox %rax, %rsi
-    adcx %r8, %rdi
-    mulx 24(%rcx), %rax, %r8
-    adox %rax, %rdi
-    adcx %r9, %r8
-    mulx 32(%rcx), %rax, %r9
-    adox %rax, %r8
-    adcx %r10, %r9
-    mulx 40(%rcx), %rax, %r10
-    adox %rax, %r9
-    adcx %r11, %r10
-    mulx 48(%rcx), %rax, %r11
-    adox %rax, %r10
-    adcx %rbx, %r11
-    mulx 56(%rcx), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx 64(%rcx), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r12, %rbp
-    mulx 72(%rcx), %rax, %r12
-    adox %rax, %rbp
-    adcx %r13, %r12
-    mulx 80(%rcx), %rax, %r13
-    adox %rax, %r12
-    adcx 24(%rsp), %r13
-    mulx 88(%rcx), %rax, %r15
-    adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    mov %r15, 24(%rsp)
-    /* A row of 12 products, into words 3 to 15. */
-    xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 24(%rax), %rdx
-    mulx (%rcx), %rax, %r15
-    adox %rax, %r14                     /* t5[3] */
-    mov %r14, 48(%rsp)
-    adcx %rsi, %r15
-    mulx 8(%rcx), %rax, %rsi
-    adox %rax, %r15
-    adcx %rdi, %rsi
-    mulx 16(%rcx), %rax, %rdi
-    adox %rax, %rsi
-    adcx %r8, %rdi
-    mulx 24(%rcx), %rax, %r8
-    adox %rax, %rdi
-    adcx %r9, %r8
-    mulx 32(%rcx), %rax, %r9
-    adox %rax, %r8
-    adcx %r10, %r9
-    mulx 40(%rcx), %rax, %r10
-    adox %rax, %r9
-    adcx %r11, %r10
-    mulx 48(%rcx), %rax, %r11
-    adox %rax, %r10
-    adcx %rbx, %r11
-    mulx 56(%rcx), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx 64(%rcx), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r12, %rbp
-    mulx 72(%rcx), %rax, %r12
-    adox %rax, %rbp
-    adcx %r13, %r12
-    mulx 80(%rcx), %rax, %r13
-    adox %rax, %r12
-    adcx 24(%rsp), %r13
-    mulx 88(%rcx), %rax, %r14
-    adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    mov %r14, 24(%rsp)
-    /* A row of 12 products, into words 4 to 16. */
-    xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 32(%rax), %rdx
-    mulx (%rcx), %rax, %r14
-    adox %rax, %r15                     /* t5[4] */
-    mov %r15, 56(%rsp)
-    adcx %rsi, %r14
-    mulx 8(%rcx), %rax, %rsi
-    adox %rax, %r14
-    adcx %rdi, %rsi
-    mulx 16(%rcx), %rax, %rdi
-    adox %rax, %rsi
-    adcx %r8, %rdi
-    mulx 24(%rcx), %rax, %r8
-    adox %rax, %rdi
-    adcx %r9, %r8
-    mulx 32(%rcx), %rax, %r9
-    adox %rax, %r8
-    adcx %r10, %r9
-    mulx 40(%rcx), %rax, %r10
-    adox %rax, %r9
-    adcx %r11, %r10
-    mulx 48(%rcx), %rax, %r11
-    adox %rax, %r10
-    adcx %rbx, %r11
-    mulx 56(%rcx), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx 64(%rcx), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r12, %rbp
-    mulx 72(%rcx), %rax, %r12
-    adox %rax, %rbp
-    adcx %r13, %r12
-    mulx 80(%rcx), %rax, %r13
-    adox %rax, %r12
-    adcx 24(%rsp), %r13
-    mulx 88(%rcx), %rax, %r15
-    adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    mov %r15, 24(%rsp)
-    /* A row of 12 products, into words 5 to 17. */
-    xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 40(%rax), %rdx
-    mulx (%rcx), %rax, %r15
-    adox %rax, %r14                     /* t5[5] */
-    mov %r14, 64(%rsp)
-    adcx %rsi, %r15
-    mulx 8(%rcx), %rax, %rsi
-    adox %rax, %r15
-    adcx %rdi, %rsi
-    mulx 16(%rcx), %rax, %rdi
-    adox %rax, %rsi
-    adcx %r8, %rdi
-    mulx 24(%rcx), %rax, %r8
-    adox %rax, %rdi
-    adcx %r9, %r8
-    mulx 32(%rcx), %rax, %r9
-    adox %rax, %r8
-    adcx %r10, %r9
-    mulx 40(%rcx), %rax, %r10
-    adox %rax, %r9
-    adcx %r11, %r10
-    mulx 48(%rcx), %rax, %r11
-    adox %rax, %r10
-    adcx %rbx, %r11
-    mulx 56(%rcx), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx 64(%rcx), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r12, %rbp
-    mulx 72(%rcx), %rax, %r12
-    adox %rax, %rbp
-    adcx %r13, %r12
-    mulx 80(%rcx), %rax, %r13
-    adox %rax, %r12
-    adcx 24(%rsp), %r13
-    mulx 88(%rcx), %rax, %r14
-    adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    mov %r14, 24(%rsp)
-    /* A row of 12 products, into words 6 to 18. */
-    xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 48(%rax), %rdx
-    mulx (%rcx), %rax, %r14
-    adox %rax, %r15                     /* t5[6] */
-    mov %r15, 72(%rsp)
-    adcx %rsi, %r14
-    mulx 8(%rcx), %rax, %rsi
-    adox %rax, %r14
-    adcx %rdi, %rsi
-    mulx 16(%rcx), %rax, %rdi
-    adox %rax, %rsi
-    adcx %r8, %rdi
-    mulx 24(%rcx), %rax, %r8
-    adox %rax, %rdi
-    adcx %r9, %r8
-    mulx 32(%rcx), %rax, %r9
-    adox %rax, %r8
-    adcx %r10, %r9
-    mulx 40(%rcx), %rax, %r10
-    adox %rax, %r9
-    adcx %r11, %r10
-    mulx 48(%rcx), %rax, %r11
-    adox %rax, %r10
-    adcx %rbx, %r11
-    mulx 56(%rcx), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx 64(%rcx), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r12, %rbp
-    mulx 72(%rcx), %rax, %r12
-    adox %rax, %rbp
-    adcx %r13, %r12
-    mulx 80(%rcx), %rax, %r13
-    adox %rax, %r12
-    adcx 24(%rsp), %r13
-    mulx 88(%rcx), %rax, %r15
-    adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    mov %r15, 24(%rsp)
-    /* A row of 12 products, into words 7 to 19. */
-    xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 56(%rax), %rdx
-    mulx (%rcx), %rax, %r15
-    adox %rax, %r14                     /* t5[7] */
+    /* The product that both parts share: (a0 - a1) * b1. */
+    /* claim: t5[0:12] = a[0:12] + 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c547757ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff8 */
+    clc
+    mov (%rsi), %rax
+    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %rax /* t5[0] */
+    mov 8(%rsi), %rdi
+    adcx LOCAL(p751_fp2_mul_constants)+8(%rip), %rdi /* t5[1] */
+    mov 16(%rsi), %r8
+    adcx LOCAL(p751_fp2_mul_constants)+8(%rip), %r8 /* t5[2] */
+    mov 24(%rsi), %r9
+    adcx LOCAL(p751_fp2_mul_constants)+8(%rip), %r9 /* t5[3] */
+    mov 32(%rsi), %r10
+    adcx LOCAL(p751_fp2_mul_constants)+8(%rip), %r10 /* t5[4] */
+    mov 40(%rsi), %r11
+    adcx LOCAL(p751_fp2_mul_constants)+16(%rip), %r11 /* t5[5] */
+    mov 48(%rsi), %rbx
+    adcx LOCAL(p751_fp2_mul_constants)+24(%rip), %rbx /* t5[6] */
+    mov 56(%rsi), %rbp
+    adcx LOCAL(p751_fp2_mul_constants)+32(%rip), %rbp /* t5[7] */
+    mov 64(%rsi), %r12
+    adcx LOCAL(p751_fp2_mul_constants)+40(%rip), %r12 /* t5[8] */
+    mov 72(%rsi), %r13
+    adcx LOCAL(p751_fp2_mul_constants)+48(%rip), %r13 /* t5[9] */
+    mov 80(%rsi), %r14
+    adcx LOCAL(p751_fp2_mul_constants)+56(%rip), %r14 /* t5[10] */
+    mov 88(%rsi), %r15
+    adcx LOCAL(p751_fp2_mul_constants)+64(%rip), %r15 /* t5[11] */
+    /* claim: t6[0:12] = t5[0:12] - a[12:24] */
+    sub 96(%rsi), %rax                  /* t6[0] */
+    sbb 104(%rsi), %rdi                 /* t6[1] */
+    sbb 112(%rsi), %r8                  /* t6[2] */
+    mov %r8, 16(%rsp)
+    sbb 120(%rsi), %r9                  /* t6[3] */
+    mov %r9, 24(%rsp)
+    sbb 128(%rsi), %r10                 /* t6[4] */
+    mov %r10, 32(%rsp)
+    sbb 136(%rsi), %r11                 /* t6[5] */
+    mov %r11, 40(%rsp)
+    sbb 144(%rsi), %rbx                 /* t6[6] */
+    mov %rbx, 48(%rsp)
+    sbb 152(%rsi), %rbp                 /* t6[7] */
+    mov %rbp, 56(%rsp)
+    sbb 160(%rsi), %r12                 /* t6[8] */
+    mov %r12, 64(%rsp)
+    sbb 168(%rsi), %r13                 /* t6[9] */
+    mov %r13, 72(%rsp)
+    sbb 176(%rsi), %r14                 /* t6[10] */
     mov %r14, 80(%rsp)
-    adcx %rsi, %r15
-    mulx 8(%rcx), %rax, %rsi
-    adox %rax, %r15
-    adcx %rdi, %rsi
-    mulx 16(%rcx), %rax, %rdi
-    adox %rax, %rsi
-    adcx %r8, %rdi
-    mulx 24(%rcx), %rax, %r8
-    adox %rax, %rdi
-    adcx %r9, %r8
-    mulx 32(%rcx), %rax, %r9
-    adox %rax, %r8
-    adcx %r10, %r9
-    mulx 40(%rcx), %rax, %r10
-    adox %rax, %r9
-    adcx %r11, %r10
-    mulx 48(%rcx), %rax, %r11
-    adox %rax, %r10
-    adcx %rbx, %r11
-    mulx 56(%rcx), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx 64(%rcx), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r12, %rbp
-    mulx 72(%rcx), %rax, %r12
-    adox %rax, %rbp
-    adcx %r13, %r12
-    mulx 80(%rcx), %rax, %r13
-    adox %rax, %r12
-    adcx 24(%rsp), %r13
-    mulx 88(%rcx), %rax, %r14
-    adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    mov %r14, 24(%rsp)
-    /* A row of 12 products, into words 8 to 20. */
-    xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 64(%rax), %rdx
-    mulx (%rcx), %rax, %r14
-    adox %rax, %r15                     /* t5[8] */
+    sbb 184(%rsi), %r15                 /* t6[11] */
     mov %r15, 88(%rsp)
-    adcx %rsi, %r14
-    mulx 8(%rcx), %rax, %rsi
-    adox %rax, %r14
-    adcx %rdi, %rsi
-    mulx 16(%rcx), %rax, %rdi
-    adox %rax, %rsi
-    adcx %r8, %rdi
-    mulx 24(%rcx), %rax, %r8
-    adox %rax, %rdi
-    adcx %r9, %r8
-    mulx 32(%rcx), %rax, %r9
-    adox %rax, %r8
-    adcx %r10, %r9
-    mulx 40(%rcx), %rax, %r10
-    adox %rax, %r9
-    adcx %r11, %r10
-    mulx 48(%rcx), %rax, %r11
-    adox %rax, %r10
-    adcx %rbx, %r11
-    mulx 56(%rcx), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx 64(%rcx), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r12, %rbp
-    mulx 72(%rcx), %rax, %r12
-    adox %rax, %rbp
-    adcx %r13, %r12
-    mulx 80(%rcx), %rax, %r13
-    adox %rax, %r12
-    adcx 24(%rsp), %r13
-    mulx 88(%rcx), %rax, %r15
-    adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    mov %r15, 24(%rsp)
-    /* A row of 12 products, into words 9 to 21. */
-    xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 72(%rax), %rdx
-    mulx (%rcx), %rax, %r15
-    adox %rax, %r14                     /* t5[9] */
-    mov %r14, 96(%rsp)
-    adcx %rsi, %r15
-    mulx 8(%rcx), %rax, %rsi
-    adox %rax, %r15
-    adcx %rdi, %rsi
-    mulx 16(%rcx), %rax, %rdi
-    adox %rax, %rsi
-    adcx %r8, %rdi
-    mulx 24(%rcx), %rax, %r8
-    adox %rax, %rdi
-    adcx %r9, %r8
-    mulx 32(%rcx), %rax, %r9
-    adox %rax, %r8
-    adcx %r10, %r9
-    mulx 40(%rcx), %rax, %r10
-    adox %rax, %r9
-    adcx %r11, %r10
-    mulx 48(%rcx), %rax, %r11
-    adox %rax, %r10
-    adcx %rbx, %r11
-    mulx 56(%rcx), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx 64(%rcx), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r12, %rbp
-    mulx 72(%rcx), %rax, %r12
-    adox %rax, %rbp
-    adcx %r13, %r12
-    mulx 80(%rcx), %rax, %r13
-    adox %rax, %r12
-    adcx 24(%rsp), %r13
-    mulx 88(%rcx), %rax, %r14
-    adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    mov %r14, 24(%rsp)
-    /* A row of 12 products, into words 10 to 22. */
-    xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 80(%rax), %rdx
-    mulx (%rcx), %rax, %r14
-    adox %rax, %r15                     /* t5[10] */
-    mov %r15, 104(%rsp)
-    adcx %rsi, %r14
-    mulx 8(%rcx), %rax, %rsi
-    adox %rax, %r14
-    adcx %rdi, %rsi
-    mulx 16(%rcx), %rax, %rdi
-    adox %rax, %rsi
-    adcx %r8, %rdi
-    mulx 24(%rcx), %rax, %r8
-    adox %rax, %rdi
-    adcx %r9, %r8
-    mulx 32(%rcx), %rax, %r9
-    adox %rax, %r8
-    adcx %r10, %r9
-    mulx 40(%rcx), %rax, %r10
-    adox %rax, %r9
-    adcx %r11, %r10
-    mulx 48(%rcx), %rax, %r11
-    adox %rax, %r10
-    adcx %rbx, %r11
-    mulx 56(%rcx), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx 64(%rcx), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r12, %rbp
-    mulx 72(%rcx), %rax, %r12
-    adox %rax, %rbp
-    adcx %r13, %r12
-    mulx 80(%rcx), %rax, %r13
-    adox %rax, %r12
-    adcx 24(%rsp), %r13
-    mulx 88(%rcx), %rax, %r15
-    adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    mov %r15, 24(%rsp)
-    /* A row of 12 products, into words 11 to 23. */
-    xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 88(%rax), %rdx
-    mulx (%rcx), %rax, %r15
-    adox %rax, %r14                     /* t5[11] */
-    mov %r14, 112(%rsp)
-    adcx %rsi, %r15
-    mulx 8(%rcx), %rax, %rsi
-    adox %rax, %r15                     /* t5[12] */
-    mov %r15, 120(%rsp)
-    adcx %rdi, %rsi
-    mulx 16(%rcx), %rax, %rdi
-    adox %rax, %rsi                     /* t5[13] */
-    mov %rsi, 128(%rsp)
-    adcx %r8, %rdi
-    mulx 24(%rcx), %rax, %rsi
-    adox %rax, %rdi                     /* t5[14] */
-    mov %rdi, 136(%rsp)
-    adcx %r9, %rsi
-    mulx 32(%rcx), %rax, %rdi
-    adox %rax, %rsi                     /* t5[15] */
-    mov %rsi, 144(%rsp)
-    adcx %r10, %rdi
-    mulx 40(%rcx), %rax, %rsi
-    adox %rax, %rdi                     /* t5[16] */
-    mov %rdi, 152(%rsp)
-    adcx %r11, %rsi
-    mulx 48(%rcx), %rax, %rdi
-    adox %rax, %rsi                     /* t5[17] */
-    mov %rsi, 160(%rsp)
-    adcx %rbx, %rdi
-    mulx 56(%rcx), %rax, %rsi
-    adox %rax, %rdi                     /* t5[18] */
-    mov %rdi, 168(%rsp)
-    adcx %rbp, %rsi
-    mulx 64(%rcx), %rax, %rdi
-    adox %rax, %rsi                     /* t5[19] */
-    mov %rsi, 176(%rsp)
-    adcx %r12, %rdi
-    mulx 72(%rcx), %rax, %rsi
-    adox %rax, %rdi                     /* t5[20] */
-    mov %rdi, 184(%rsp)
-    adcx %r13, %rsi
-    mulx 80(%rcx), %rax, %rdi
-    adox %rax, %rsi                     /* t5[21] */
-    mov %rsi, 192(%rsp)
-    adcx 24(%rsp), %rdi
-    mulx 88(%rcx), %rax, %rsi
-    adox %rax, %rdi                     /* t5[22] */
-    mov %rdi, 24(%rsp)
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %rsi /* t5[23] */
-    mov %rsi, 200(%rsp)
-    /* claim: t6[0:24] = a[12:24]*b[12:24] */
+    /* claim: t7[0:24] = t6[0:12]*b[12:24] */
     /* A row of 12 products, into words 0 to 12. */
-    mov 8(%rsp), %rax
-    mov 96(%rax), %rdx
-    mulx 96(%rcx), %rsi, %rdi           /* t6[0], _ */
-    mov %rsi, 208(%rsp)
-    mulx 104(%rcx), %rsi, %r8
+    mov %rax, %rdx
+    mulx 96(%rcx), %rax, %rsi           /* t7[0], _ */
+    mov %rax, 96(%rsp)
+    mulx 104(%rcx), %rax, %r8
     xor %r9d, %r9d
-    adcx %rdi, %rsi
-    mulx 112(%rcx), %rdi, %r9
-    adcx %r8, %rdi
+    adcx %rsi, %rax
+    mulx 112(%rcx), %rsi, %r9
+    adcx %r8, %rsi
     mulx 120(%rcx), %r8, %r10
     adcx %r9, %r8
     mulx 128(%rcx), %r9, %r11
@@ -5770,17 +5304,17 @@ SYMBOL(p751_fp2_mul):
     adcx %r13, %r12
     mulx 176(%rcx), %r13, %r15
     adcx %r14, %r13
-    mov %r13, 216(%rsp)
+    mov %r13, 104(%rsp)
     mulx 184(%rcx), %r13, %r14
     adcx %r15, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
     /* A row of 12 products, into words 1 to 13. */
     xor %r15d, %r15d
-    mov 104(%rax), %rdx
-    mulx 96(%rcx), %rax, %r15
-    adox %rax, %rsi                     /* t6[1] */
-    mov %rsi, 224(%rsp)
-    adcx %rdi, %r15
+    mov %rdi, %rdx
+    mulx 96(%rcx), %rdi, %r15
+    adox %rdi, %rax                     /* t7[1] */
+    mov %rax, 112(%rsp)
+    adcx %rsi, %r15
     mulx 104(%rcx), %rax, %rsi
     adox %rax, %r15
     adcx %r8, %rsi
@@ -5804,7 +5338,7 @@ SYMBOL(p751_fp2_mul):
     adcx %r12, %rbx
     mulx 160(%rcx), %rax, %rbp
     adox %rax, %rbx
-    adcx 216(%rsp), %rbp
+    adcx 104(%rsp), %rbp
     mulx 168(%rcx), %rax, %r12
     adox %rax, %rbp
     adcx %r13, %r12
@@ -5813,16 +5347,15 @@ SYMBOL(p751_fp2_mul):
     adcx %r14, %r13
     mulx 184(%rcx), %rax, %r14
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    mov %r14, 216(%rsp)
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
+    mov %r14, 104(%rsp)
     /* A row of 12 products, into words 2 to 14. */
     xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 112(%rax), %rdx
+    mov 16(%rsp), %rdx
     mulx 96(%rcx), %rax, %r14
-    adox %rax, %r15                     /* t6[2] */
-    mov %r15, 232(%rsp)
+    adox %rax, %r15                     /* t7[2] */
+    mov %r15, 16(%rsp)
     adcx %rsi, %r14
     mulx 104(%rcx), %rax, %rsi
     adox %rax, %r14
@@ -5853,19 +5386,18 @@ SYMBOL(p751_fp2_mul):
     adcx %r13, %r12
     mulx 176(%rcx), %rax, %r13
     adox %rax, %r12
-    adcx 216(%rsp), %r13
+    adcx 104(%rsp), %r13
     mulx 184(%rcx), %rax, %r15
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    mov %r15, 216(%rsp)
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r15
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r15
+    mov %r15, 104(%rsp)
     /* A row of 12 products, into words 3 to 15. */
     xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 120(%rax), %rdx
+    mov 24(%rsp), %rdx
     mulx 96(%rcx), %rax, %r15
-    adox %rax, %r14                     /* t6[3] */
-    mov %r14, 240(%rsp)
+    adox %rax, %r14                     /* t7[3] */
+    mov %r14, 24(%rsp)
     adcx %rsi, %r15
     mulx 104(%rcx), %rax, %rsi
     adox %rax, %r15
@@ -5896,19 +5428,18 @@ SYMBOL(p751_fp2_mul):
     adcx %r13, %r12
     mulx 176(%rcx), %rax, %r13
     adox %rax, %r12
-    adcx 216(%rsp), %r13
+    adcx 104(%rsp), %r13
     mulx 184(%rcx), %rax, %r14
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    mov %r14, 216(%rsp)
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
+    mov %r14, 104(%rsp)
     /* A row of 12 products, into words 4 to 16. */
     xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 128(%rax), %rdx
+    mov 32(%rsp), %rdx
     mulx 96(%rcx), %rax, %r14
-    adox %rax, %r15                     /* t6[4] */
-    mov %r15, 248(%rsp)
+    adox %rax, %r15                     /* t7[4] */
+    mov %r15, 32(%rsp)
     adcx %rsi, %r14
     mulx 104(%rcx), %rax, %rsi
     adox %rax, %r14
@@ -5939,19 +5470,18 @@ SYMBOL(p751_fp2_mul):
     adcx %r13, %r12
     mulx 176(%rcx), %rax, %r13
     adox %rax, %r12
-    adcx 216(%rsp), %r13
+    adcx 104(%rsp), %r13
     mulx 184(%rcx), %rax, %r15
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    mov %r15, 216(%rsp)
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r15
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r15
+    mov %r15, 104(%rsp)
     /* A row of 12 products, into words 5 to 17. */
     xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 136(%rax), %rdx
+    mov 40(%rsp), %rdx
     mulx 96(%rcx), %rax, %r15
-    adox %rax, %r14                     /* t6[5] */
-    mov %r14, 256(%rsp)
+    adox %rax, %r14                     /* t7[5] */
+    mov %r14, 40(%rsp)
     adcx %rsi, %r15
     mulx 104(%rcx), %rax, %rsi
     adox %rax, %r15
@@ -5982,19 +5512,18 @@ SYMBOL(p751_fp2_mul):
     adcx %r13, %r12
     mulx 176(%rcx), %rax, %r13
     adox %rax, %r12
-    adcx 216(%rsp), %r13
+    adcx 104(%rsp), %r13
     mulx 184(%rcx), %rax, %r14
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    mov %r14, 216(%rsp)
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
+    mov %r14, 104(%rsp)
     /* A row of 12 products, into words 6 to 18. */
     xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 144(%rax), %rdx
+    mov 48(%rsp), %rdx
     mulx 96(%rcx), %rax, %r14
-    adox %rax, %r15                     /* t6[6] */
-    mov %r15, 264(%rsp)
+    adox %rax, %r15                     /* t7[6] */
+    mov %r15, 48(%rsp)
     adcx %rsi, %r14
     mulx 104(%rcx), %rax, %rsi
     adox %rax, %r14
@@ -6025,19 +5554,18 @@ SYMBOL(p751_fp2_mul):
     adcx %r13, %r12
     mulx 176(%rcx), %rax, %r13
     adox %rax, %r12
-    adcx 216(%rsp), %r13
+    adcx 104(%rsp), %r13
     mulx 184(%rcx), %rax, %r15
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    mov %r15, 216(%rsp)
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r15
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r15
+    mov %r15, 104(%rsp)
     /* A row of 12 products, into words 7 to 19. */
     xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 152(%rax), %rdx
+    mov 56(%rsp), %rdx
     mulx 96(%rcx), %rax, %r15
-    adox %rax, %r14                     /* t6[7] */
-    mov %r14, 272(%rsp)
+    adox %rax, %r14                     /* t7[7] */
+    mov %r14, 56(%rsp)
     adcx %rsi, %r15
     mulx 104(%rcx), %rax, %rsi
     adox %rax, %r15
@@ -6068,19 +5596,18 @@ SYMBOL(p751_fp2_mul):
     adcx %r13, %r12
     mulx 176(%rcx), %rax, %r13
     adox %rax, %r12
-    adcx 216(%rsp), %r13
+    adcx 104(%rsp), %r13
     mulx 184(%rcx), %rax, %r14
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    mov %r14, 216(%rsp)
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
+    mov %r14, 104(%rsp)
     /* A row of 12 products, into words 8 to 20. */
     xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 160(%rax), %rdx
+    mov 64(%rsp), %rdx
     mulx 96(%rcx), %rax, %r14
-    adox %rax, %r15                     /* t6[8] */
-    mov %r15, 280(%rsp)
+    adox %rax, %r15                     /* t7[8] */
+    mov %r15, 64(%rsp)
     adcx %rsi, %r14
     mulx 104(%rcx), %rax, %rsi
     adox %rax, %r14
@@ -6111,19 +5638,18 @@ SYMBOL(p751_fp2_mul):
     adcx %r13, %r12
     mulx 176(%rcx), %rax, %r13
     adox %rax, %r12
-    adcx 216(%rsp), %r13
+    adcx 104(%rsp), %r13
     mulx 184(%rcx), %rax, %r15
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    mov %r15, 216(%rsp)
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r15
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r15
+    mov %r15, 104(%rsp)
     /* A row of 12 products, into words 9 to 21. */
     xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 168(%rax), %rdx
+    mov 72(%rsp), %rdx
     mulx 96(%rcx), %rax, %r15
-    adox %rax, %r14                     /* t6[9] */
-    mov %r14, 288(%rsp)
+    adox %rax, %r14                     /* t7[9] */
+    mov %r14, 72(%rsp)
     adcx %rsi, %r15
     mulx 104(%rcx), %rax, %rsi
     adox %rax, %r15
@@ -6154,19 +5680,18 @@ SYMBOL(p751_fp2_mul):
     adcx %r13, %r12
     mulx 176(%rcx), %rax, %r13
     adox %rax, %r12
-    adcx 216(%rsp), %r13
+    adcx 104(%rsp), %r13
     mulx 184(%rcx), %rax, %r14
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    mov %r14, 216(%rsp)
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
+    mov %r14, 104(%rsp)
     /* A row of 12 products, into words 10 to 22. */
     xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 176(%rax), %rdx
+    mov 80(%rsp), %rdx
     mulx 96(%rcx), %rax, %r14
-    adox %rax, %r15                     /* t6[10] */
-    mov %r15, 296(%rsp)
+    adox %rax, %r15                     /* t7[10] */
+    mov %r15, 80(%rsp)
     adcx %rsi, %r14
     mulx 104(%rcx), %rax, %rsi
     adox %rax, %r14
@@ -6197,1462 +5722,1802 @@ SYMBOL(p751_fp2_mul):
     adcx %r13, %r12
     mulx 176(%rcx), %rax, %r13
     adox %rax, %r12
-    adcx 216(%rsp), %r13
+    adcx 104(%rsp), %r13
     mulx 184(%rcx), %rax, %r15
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    mov %r15, 216(%rsp)
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r15
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r15
+    mov %r15, 104(%rsp)
     /* A row of 12 products, into words 11 to 23. */
     xor %eax, %eax
-    mov 8(%rsp), %rax
-    mov 184(%rax), %rdx
+    mov 88(%rsp), %rdx
     mulx 96(%rcx), %rax, %r15
-    adox %rax, %r14                     /* t6[11] */
-    mov %r14, 304(%rsp)
+    adox %rax, %r14                     /* t7[11] */
+    mov %r14, 88(%rsp)
     adcx %rsi, %r15
     mulx 104(%rcx), %rax, %rsi
-    adox %rax, %r15                     /* t6[12] */
-    mov %r15, 312(%rsp)
+    adox %rax, %r15                     /* t7[12] */
+    mov %r15, 120(%rsp)
     adcx %rdi, %rsi
     mulx 112(%rcx), %rax, %rdi
-    adox %rax, %rsi                     /* t6[13] */
-    mov %rsi, 320(%rsp)
+    adox %rax, %rsi                     /* t7[13] */
+    mov %rsi, 128(%rsp)
     adcx %r8, %rdi
     mulx 120(%rcx), %rax, %rsi
-    adox %rax, %rdi                     /* t6[14] */
-    mov %rdi, 328(%rsp)
+    adox %rax, %rdi                     /* t7[14] */
+    mov %rdi, 136(%rsp)
     adcx %r9, %rsi
     mulx 128(%rcx), %rax, %rdi
-    adox %rax, %rsi                     /* t6[15] */
-    mov %rsi, 336(%rsp)
+    adox %rax, %rsi                     /* t7[15] */
+    mov %rsi, 144(%rsp)
     adcx %r10, %rdi
     mulx 136(%rcx), %rax, %rsi
-    adox %rax, %rdi                     /* t6[16] */
-    mov %rdi, 344(%rsp)
+    adox %rax, %rdi                     /* t7[16] */
+    mov %rdi, 152(%rsp)
     adcx %r11, %rsi
     mulx 144(%rcx), %rax, %rdi
-    adox %rax, %rsi                     /* t6[17] */
-    mov %rsi, 352(%rsp)
+    adox %rax, %rsi                     /* t7[17] */
+    mov %rsi, 160(%rsp)
     adcx %rbx, %rdi
     mulx 152(%rcx), %rax, %rsi
-    adox %rax, %rdi                     /* t6[18] */
-    mov %rdi, 360(%rsp)
+    adox %rax, %rdi                     /* t7[18] */
+    mov %rdi, 168(%rsp)
     adcx %rbp, %rsi
     mulx 160(%rcx), %rax, %rdi
-    adox %rax, %rsi                     /* t6[19] */
-    mov %rsi, 368(%rsp)
+    adox %rax, %rsi                     /* t7[19] */
+    mov %rsi, 176(%rsp)
     adcx %r12, %rdi
     mulx 168(%rcx), %rax, %rsi
-    adox %rax, %rdi                     /* t6[20] */
-    mov %rdi, 376(%rsp)
+    adox %rax, %rdi                     /* t7[20] */
+    mov %rdi, 184(%rsp)
     adcx %r13, %rsi
     mulx 176(%rcx), %rax, %rdi
-    adox %rax, %rsi                     /* t6[21] */
-    mov %rsi, 384(%rsp)
-    adcx 216(%rsp), %rdi
+    adox %rax, %rsi                     /* t7[21] */
+    mov %rsi, 192(%rsp)
+    adcx 104(%rsp), %rdi
     mulx 184(%rcx), %rax, %rsi
-    adox %rax, %rdi                     /* t6[22] */
-    mov %rdi, 216(%rsp)
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %rsi /* t6[23] */
-    mov %rsi, 392(%rsp)
-    /* claim: t7[0:12] = a[0:12] + a[12:24] */
-    clc
-    mov 8(%rsp), %rax
-    mov (%rax), %rsi
-    adcx 96(%rax), %rsi                 /* t7[0] */
-    mov 8(%rax), %rdi
-    adcx 104(%rax), %rdi                /* t7[1] */
-    mov %rdi, 8(%rsp)
-    mov 16(%rax), %rdi
-    adcx 112(%rax), %rdi                /* t7[2] */
-    mov %rdi, 400(%rsp)
-    mov 24(%rax), %rdi
-    adcx 120(%rax), %rdi                /* t7[3] */
-    mov %rdi, 408(%rsp)
-    mov 32(%rax), %rdi
-    adcx 128(%rax), %rdi                /* t7[4] */
-    mov %rdi, 416(%rsp)
-    mov 40(%rax), %rdi
-    adcx 136(%rax), %rdi                /* t7[5] */
-    mov %rdi, 424(%rsp)
-    mov 48(%rax), %rdi
-    adcx 144(%rax), %rdi                /* t7[6] */
-    mov %rdi, 432(%rsp)
-    mov 56(%rax), %rdi
-    adcx 152(%rax), %rdi                /* t7[7] */
-    mov %rdi, 440(%rsp)
-    mov 64(%rax), %rdi
-    adcx 160(%rax), %rdi                /* t7[8] */
-    mov %rdi, 448(%rsp)
-    mov 72(%rax), %rdi
-    adcx 168(%rax), %rdi                /* t7[9] */
-    mov %rdi, 456(%rsp)
-    mov 80(%rax), %rdi
-    adcx 176(%rax), %rdi                /* t7[10] */
-    mov %rdi, 464(%rsp)
-    mov 88(%rax), %rdi
-    adcx 184(%rax), %rdi                /* t7[11] */
-    mov %rdi, 472(%rsp)
+    adox %rax, %rdi                     /* t7[22] */
+    mov %rdi, 104(%rsp)
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rsi /* t7[23] */
+    mov %rsi, 200(%rsp)
     /* claim: t8[0:12] = b[0:12] + b[12:24] */
     clc
     mov (%rcx), %rax
     adcx 96(%rcx), %rax                 /* t8[0] */
-    mov %rax, 480(%rsp)
-    mov 8(%rcx), %rdi
-    adcx 104(%rcx), %rdi                /* t8[1] */
-    mov %rdi, 488(%rsp)
-    mov 16(%rcx), %r8
-    adcx 112(%rcx), %r8                 /* t8[2] */
-    mov 24(%rcx), %r9
-    adcx 120(%rcx), %r9                 /* t8[3] */
-    mov %r9, 496(%rsp)
-    mov 32(%rcx), %r10
-    adcx 128(%rcx), %r10                /* t8[4] */
-    mov %r10, 504(%rsp)
-    mov 40(%rcx), %r11
-    adcx 136(%rcx), %r11                /* t8[5] */
-    mov %r11, 512(%rsp)
-    mov 48(%rcx), %rbx
-    adcx 144(%rcx), %rbx                /* t8[6] */
-    mov %rbx, 520(%rsp)
-    mov 56(%rcx), %rbp
-    adcx 152(%rcx), %rbp                /* t8[7] */
-    mov %rbp, 528(%rsp)
-    mov 64(%rcx), %r12
-    adcx 160(%rcx), %r12                /* t8[8] */
-    mov %r12, 536(%rsp)
-    mov 72(%rcx), %r13
-    adcx 168(%rcx), %r13                /* t8[9] */
-    mov %r13, 544(%rsp)
-    mov 80(%rcx), %r14
-    adcx 176(%rcx), %r14                /* t8[10] */
-    mov %r14, 552(%rsp)
+    mov %rax, 208(%rsp)
+    mov 8(%rcx), %rax
+    adcx 104(%rcx), %rax                /* t8[1] */
+    mov %rax, 216(%rsp)
+    mov 16(%rcx), %rax
+    adcx 112(%rcx), %rax                /* t8[2] */
+    mov %rax, 224(%rsp)
+    mov 24(%rcx), %rax
+    adcx 120(%rcx), %rax                /* t8[3] */
+    mov %rax, 232(%rsp)
+    mov 32(%rcx), %rax
+    adcx 128(%rcx), %rax                /* t8[4] */
+    mov %rax, 240(%rsp)
+    mov 40(%rcx), %rax
+    adcx 136(%rcx), %rax                /* t8[5] */
+    mov %rax, 248(%rsp)
+    mov 48(%rcx), %rax
+    adcx 144(%rcx), %rax                /* t8[6] */
+    mov %rax, 256(%rsp)
+    mov 56(%rcx), %rax
+    adcx 152(%rcx), %rax                /* t8[7] */
+    mov %rax, 264(%rsp)
+    mov 64(%rcx), %rax
+    adcx 160(%rcx), %rax                /* t8[8] */
+    mov %rax, 272(%rsp)
+    mov 72(%rcx), %rax
+    adcx 168(%rcx), %rax                /* t8[9] */
+    mov %rax, 280(%rsp)
+    mov 80(%rcx), %rax
+    adcx 176(%rcx), %rax                /* t8[10] */
+    mov %rax, 288(%rsp)
+    mov 88(%rcx), %rax
+    adcx 184(%rcx), %rax                /* t8[11] */
+    mov %rax, 296(%rsp)
+    /* claim: t9[0:12] = b[0:12] + 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c547757ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff8 */
+    clc
+    mov (%rcx), %rax
+    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %rax /* t9[0] */
+    mov 8(%rcx), %rsi
+    adcx LOCAL(p751_fp2_mul_constants)+8(%rip), %rsi /* t9[1] */
+    mov 16(%rcx), %rdi
+    adcx LOCAL(p751_fp2_mul_constants)+8(%rip), %rdi /* t9[2] */
+    mov 24(%rcx), %r8
+    adcx LOCAL(p751_fp2_mul_constants)+8(%rip), %r8 /* t9[3] */
+    mov 32(%rcx), %r9
+    adcx LOCAL(p751_fp2_mul_constants)+8(%rip), %r9 /* t9[4] */
+    mov 40(%rcx), %r10
+    adcx LOCAL(p751_fp2_mul_constants)+16(%rip), %r10 /* t9[5] */
+    mov 48(%rcx), %r11
+    adcx LOCAL(p751_fp2_mul_constants)+24(%rip), %r11 /* t9[6] */
+    mov 56(%rcx), %rbx
+    adcx LOCAL(p751_fp2_mul_constants)+32(%rip), %rbx /* t9[7] */
+    mov 64(%rcx), %rbp
+    adcx LOCAL(p751_fp2_mul_constants)+40(%rip), %rbp /* t9[8] */
+    mov 72(%rcx), %r12
+    adcx LOCAL(p751_fp2_mul_constants)+48(%rip), %r12 /* t9[9] */
+    mov 80(%rcx), %r13
+    adcx LOCAL(p751_fp2_mul_constants)+56(%rip), %r13 /* t9[10] */
     mov 88(%rcx), %r15
-    adcx 184(%rcx), %r15                /* t8[11] */
-    mov %r15, 560(%rsp)
-    /* claim: t9[0:24] = t7[0:12]*t8[0:12] */
+    adcx LOCAL(p751_fp2_mul_constants)+64(%rip), %r15 /* t9[11] */
+    /* claim: t10[0:12] = t9[0:12] - b[12:24] */
+    sub 96(%rcx), %rax                  /* t10[0] */
+    mov %rax, 304(%rsp)
+    sbb 104(%rcx), %rsi                 /* t10[1] */
+    mov %rsi, 312(%rsp)
+    sbb 112(%rcx), %rdi                 /* t10[2] */
+    mov %rdi, 320(%rsp)
+    sbb 120(%rcx), %r8                  /* t10[3] */
+    mov %r8, 328(%rsp)
+    sbb 128(%rcx), %r9                  /* t10[4] */
+    mov %r9, 336(%rsp)
+    sbb 136(%rcx), %r10                 /* t10[5] */
+    mov %r10, 344(%rsp)
+    sbb 144(%rcx), %r11                 /* t10[6] */
+    mov %r11, 352(%rsp)
+    sbb 152(%rcx), %rbx                 /* t10[7] */
+    mov %rbx, 360(%rsp)
+    sbb 160(%rcx), %rbp                 /* t10[8] */
+    mov %rbp, 368(%rsp)
+    sbb 168(%rcx), %r12                 /* t10[9] */
+    mov %r12, 376(%rsp)
+    sbb 176(%rcx), %r13                 /* t10[10] */
+    mov %r13, 384(%rsp)
+    sbb 184(%rcx), %r15                 /* t10[11] */
+    mov %r15, 392(%rsp)
+
+    /* Real part: add a0 * (b0 - b1). */
+
+    /* Multiply, and reduce by Montgomery's method. */
+    /* claim: t12[0:12]*2^768 = a[0:12]*t10[0:12] + t7[0:24] + q11[0:12]*p */
     /* A row of 12 products, into words 0 to 12. */
-    mov %rsi, %rdx
-    mulx %rax, %rax, %rcx               /* t9[0], _ */
-    mov %rax, 568(%rsp)
-    mulx %rdi, %rax, %rsi
-    xor %edi, %edi
-    adcx %rcx, %rax
-    mulx %r8, %rcx, %rdi
-    adcx %rsi, %rcx
-    mulx %r9, %rsi, %r9
-    adcx %rdi, %rsi
-    mulx %r10, %rdi, %r10
-    adcx %r9, %rdi
-    mulx %r11, %r9, %r11
-    adcx %r10, %r9
-    mulx %rbx, %r10, %rbx
-    adcx %r11, %r10
-    mulx %rbp, %r11, %rbp
-    adcx %rbx, %r11
-    mulx %r12, %rbx, %r12
-    adcx %rbp, %rbx
-    mulx %r13, %rbp, %r13
-    adcx %r12, %rbp
-    mulx %r14, %r12, %r14
-    adcx %r13, %r12
-    mulx %r15, %r13, %r15
-    adcx %r14, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    mov %r15, 576(%rsp)
-    /* A row of 12 products, into words 1 to 13. */
-    xor %r14d, %r14d
-    mov 8(%rsp), %rdx
-    mulx 480(%rsp), %r14, %r15
-    adox %r14, %rax                     /* t9[1] */
-    mov %rax, 8(%rsp)
-    adcx %rcx, %r15
-    mulx 488(%rsp), %rax, %rcx
-    adox %rax, %r15
-    adcx %rsi, %rcx
-    mulx %r8, %rax, %rsi
+    xor %ecx, %ecx
+    mov 8(%rsp), %rcx
+    mov (%rcx), %rdx
+    mulx %rax, %rax, %rcx
+    adox 96(%rsp), %rax                 /* q11[0] */
+    mov %rax, 400(%rsp)
+    adcx 112(%rsp), %rcx
+    mulx %rsi, %rax, %rsi
     adox %rax, %rcx
-    adcx %rdi, %rsi
-    mulx 496(%rsp), %rax, %rdi
+    adcx 16(%rsp), %rsi
+    mulx %rdi, %rax, %rdi
     adox %rax, %rsi
-    adcx %r9, %rdi
-    mulx 504(%rsp), %rax, %r9
+    adcx 24(%rsp), %rdi
+    mulx %r8, %rax, %r8
     adox %rax, %rdi
-    adcx %r10, %r9
-    mulx 512(%rsp), %rax, %r10
+    adcx 32(%rsp), %r8
+    mulx %r9, %rax, %r9
+    adox %rax, %r8
+    adcx 40(%rsp), %r9
+    mulx %r10, %rax, %r10
     adox %rax, %r9
+    adcx 48(%rsp), %r10
+    mulx %r11, %rax, %r11
+    adox %rax, %r10
+    adcx 56(%rsp), %r11
+    mulx %rbx, %rax, %rbx
+    adox %rax, %r11
+    adcx 64(%rsp), %rbx
+    mulx %rbp, %rax, %rbp
+    adox %rax, %rbx
+    adcx 72(%rsp), %rbp
+    mulx %r12, %rax, %r12
+    adox %rax, %rbp
+    adcx 80(%rsp), %r12
+    mulx %r13, %rax, %r13
+    adox %rax, %r12
+    adcx %r14, %r13
+    mulx %r15, %rax, %r14
+    adox %rax, %r13
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
+    /* Clear word 0 with a multiple of the modulus. */
+    xor %eax, %eax
+    mov 400(%rsp), %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %r15
+    adox %rax, %r9
+    adcx %r10, %r15
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %r10
+    adox %rax, %r15
     adcx %r11, %r10
-    mulx 520(%rsp), %rax, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %r11
     adox %rax, %r10
     adcx %rbx, %r11
-    mulx 528(%rsp), %rax, %rbx
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %rbx
     adox %rax, %r11
     adcx %rbp, %rbx
-    mulx 536(%rsp), %rax, %rbp
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %rbp
     adox %rax, %rbx
     adcx %r12, %rbp
-    mulx 544(%rsp), %rax, %r12
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %r12
     adox %rax, %rbp
     adcx %r13, %r12
-    mulx 552(%rsp), %rax, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %r13
     adox %rax, %r12
-    adcx 576(%rsp), %r13
-    mulx 560(%rsp), %rax, %r14
-    adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    mov %r14, 576(%rsp)
+    adcx %r14, %r13
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r13
+    /* A row of 12 products, into words 1 to 13. */
+    xor %eax, %eax
+    mov 8(%rsp), %rax
+    mov 8(%rax), %rdx
+    mulx 304(%rsp), %rax, %r14
+    adox %rax, %rcx                     /* q11[1] */
+    adcx %rsi, %r14
+    mulx 312(%rsp), %rax, %rsi
+    adox %rax, %r14
+    adcx %rdi, %rsi
+    mulx 320(%rsp), %rax, %rdi
+    adox %rax, %rsi
+    adcx %r8, %rdi
+    mulx 328(%rsp), %rax, %r8
+    adox %rax, %rdi
+    adcx %r9, %r8
+    mulx 336(%rsp), %rax, %r9
+    adox %rax, %r8
+    adcx %r15, %r9
+    mulx 344(%rsp), %rax, %r15
+    adox %rax, %r9
+    adcx %r10, %r15
+    mulx 352(%rsp), %rax, %r10
+    adox %rax, %r15
+    adcx %r11, %r10
+    mulx 360(%rsp), %rax, %r11
+    adox %rax, %r10
+    adcx %rbx, %r11
+    mulx 368(%rsp), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx 376(%rsp), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx 384(%rsp), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx 392(%rsp), %rax, %r13
+    adox %rax, %r12
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r13
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r13
+    /* Clear word 1 with a multiple of the modulus. */
+    xor %eax, %eax
+    mov %rcx, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %rcx
+    adox %rax, %r9
+    adcx %r15, %rcx
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %r15
+    adox %rax, %rcx
+    adcx %r10, %r15
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %r10
+    adox %rax, %r15
+    adcx %r11, %r10
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %r11
+    adox %rax, %r10
+    adcx %rbx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r12
     /* A row of 12 products, into words 2 to 14. */
     xor %eax, %eax
-    mov 400(%rsp), %rdx
-    mulx 480(%rsp), %rax, %r14
-    adox %rax, %r15                     /* t9[2] */
-    mov %r15, 400(%rsp)
-    adcx %rcx, %r14
-    mulx 488(%rsp), %rax, %rcx
-    adox %rax, %r14
-    adcx %rsi, %rcx
-    mulx %r8, %rax, %rsi
-    adox %rax, %rcx
+    mov 8(%rsp), %rax
+    mov 16(%rax), %rdx
+    mulx 304(%rsp), %rax, %r13
+    adox %rax, %r14                     /* q11[2] */
+    adcx %rsi, %r13
+    mulx 312(%rsp), %rax, %rsi
+    adox %rax, %r13
     adcx %rdi, %rsi
-    mulx 496(%rsp), %rax, %rdi
+    mulx 320(%rsp), %rax, %rdi
     adox %rax, %rsi
-    adcx %r9, %rdi
-    mulx 504(%rsp), %rax, %r9
+    adcx %r8, %rdi
+    mulx 328(%rsp), %rax, %r8
     adox %rax, %rdi
-    adcx %r10, %r9
-    mulx 512(%rsp), %rax, %r10
+    adcx %r9, %r8
+    mulx 336(%rsp), %rax, %r9
+    adox %rax, %r8
+    adcx %rcx, %r9
+    mulx 344(%rsp), %rax, %rcx
     adox %rax, %r9
+    adcx %r15, %rcx
+    mulx 352(%rsp), %rax, %r15
+    adox %rax, %rcx
+    adcx %r10, %r15
+    mulx 360(%rsp), %rax, %r10
+    adox %rax, %r15
     adcx %r11, %r10
-    mulx 520(%rsp), %rax, %r11
+    mulx 368(%rsp), %rax, %r11
     adox %rax, %r10
     adcx %rbx, %r11
-    mulx 528(%rsp), %rax, %rbx
+    mulx 376(%rsp), %rax, %rbx
     adox %rax, %r11
     adcx %rbp, %rbx
-    mulx 536(%rsp), %rax, %rbp
+    mulx 384(%rsp), %rax, %rbp
     adox %rax, %rbx
     adcx %r12, %rbp
-    mulx 544(%rsp), %rax, %r12
+    mulx 392(%rsp), %rax, %r12
     adox %rax, %rbp
-    adcx %r13, %r12
-    mulx 552(%rsp), %rax, %r13
-    adox %rax, %r12
-    adcx 576(%rsp), %r13
-    mulx 560(%rsp), %rax, %r15
-    adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    mov %r15, 576(%rsp)
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r12
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r12
+    /* Clear word 2 with a multiple of the modulus. */
+    xor %eax, %eax
+    mov %r14, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %r14
+    adox %rax, %r9
+    adcx %rcx, %r14
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %rcx
+    adox %rax, %r14
+    adcx %r15, %rcx
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %r15
+    adox %rax, %rcx
+    adcx %r10, %r15
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %r10
+    adox %rax, %r15
+    adcx %r11, %r10
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %r11
+    adox %rax, %r10
+    adcx %rbx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rbp
     /* A row of 12 products, into words 3 to 15. */
     xor %eax, %eax
-    mov 408(%rsp), %rdx
-    mulx 480(%rsp), %rax, %r15
-    adox %rax, %r14                     /* t9[3] */
-    mov %r14, 408(%rsp)
-    adcx %rcx, %r15
-    mulx 488(%rsp), %rax, %rcx
-    adox %rax, %r15
-    adcx %rsi, %rcx
-    mulx %r8, %rax, %rsi
-    adox %rax, %rcx
+    mov 8(%rsp), %rax
+    mov 24(%rax), %rdx
+    mulx 304(%rsp), %rax, %r12
+    adox %rax, %r13                     /* q11[3] */
+    adcx %rsi, %r12
+    mulx 312(%rsp), %rax, %rsi
+    adox %rax, %r12
     adcx %rdi, %rsi
-    mulx 496(%rsp), %rax, %rdi
+    mulx 320(%rsp), %rax, %rdi
     adox %rax, %rsi
-    adcx %r9, %rdi
-    mulx 504(%rsp), %rax, %r9
+    adcx %r8, %rdi
+    mulx 328(%rsp), %rax, %r8
     adox %rax, %rdi
-    adcx %r10, %r9
-    mulx 512(%rsp), %rax, %r10
+    adcx %r9, %r8
+    mulx 336(%rsp), %rax, %r9
+    adox %rax, %r8
+    adcx %r14, %r9
+    mulx 344(%rsp), %rax, %r14
     adox %rax, %r9
+    adcx %rcx, %r14
+    mulx 352(%rsp), %rax, %rcx
+    adox %rax, %r14
+    adcx %r15, %rcx
+    mulx 360(%rsp), %rax, %r15
+    adox %rax, %rcx
+    adcx %r10, %r15
+    mulx 368(%rsp), %rax, %r10
+    adox %rax, %r15
     adcx %r11, %r10
-    mulx 520(%rsp), %rax, %r11
+    mulx 376(%rsp), %rax, %r11
     adox %rax, %r10
     adcx %rbx, %r11
-    mulx 528(%rsp), %rax, %rbx
+    mulx 384(%rsp), %rax, %rbx
     adox %rax, %r11
     adcx %rbp, %rbx
-    mulx 536(%rsp), %rax, %rbp
+    mulx 392(%rsp), %rax, %rbp
     adox %rax, %rbx
-    adcx %r12, %rbp
-    mulx 544(%rsp), %rax, %r12
-    adox %rax, %rbp
-    adcx %r13, %r12
-    mulx 552(%rsp), %rax, %r13
-    adox %rax, %r12
-    adcx 576(%rsp), %r13
-    mulx 560(%rsp), %rax, %r14
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %rbp
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rbp
+    /* Clear word 3 with a multiple of the modulus. */
+    xor %eax, %eax
+    mov %r13, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %r13
+    adox %rax, %r9
+    adcx %r14, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %r14
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    mov %r14, 576(%rsp)
+    adcx %rcx, %r14
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %rcx
+    adox %rax, %r14
+    adcx %r15, %rcx
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %r15
+    adox %rax, %rcx
+    adcx %r10, %r15
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %r10
+    adox %rax, %r15
+    adcx %r11, %r10
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %r11
+    adox %rax, %r10
+    adcx %rbx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rbx
     /* A row of 12 products, into words 4 to 16. */
     xor %eax, %eax
-    mov 416(%rsp), %rdx
-    mulx 480(%rsp), %rax, %r14
-    adox %rax, %r15                     /* t9[4] */
-    mov %r15, 416(%rsp)
-    adcx %rcx, %r14
-    mulx 488(%rsp), %rax, %rcx
-    adox %rax, %r14
-    adcx %rsi, %rcx
-    mulx %r8, %rax, %rsi
-    adox %rax, %rcx
+    mov 8(%rsp), %rax
+    mov 32(%rax), %rdx
+    mulx 304(%rsp), %rax, %rbp
+    adox %rax, %r12                     /* q11[4] */
+    adcx %rsi, %rbp
+    mulx 312(%rsp), %rax, %rsi
+    adox %rax, %rbp
     adcx %rdi, %rsi
-    mulx 496(%rsp), %rax, %rdi
+    mulx 320(%rsp), %rax, %rdi
     adox %rax, %rsi
-    adcx %r9, %rdi
-    mulx 504(%rsp), %rax, %r9
+    adcx %r8, %rdi
+    mulx 328(%rsp), %rax, %r8
     adox %rax, %rdi
-    adcx %r10, %r9
-    mulx 512(%rsp), %rax, %r10
+    adcx %r9, %r8
+    mulx 336(%rsp), %rax, %r9
+    adox %rax, %r8
+    adcx %r13, %r9
+    mulx 344(%rsp), %rax, %r13
     adox %rax, %r9
+    adcx %r14, %r13
+    mulx 352(%rsp), %rax, %r14
+    adox %rax, %r13
+    adcx %rcx, %r14
+    mulx 360(%rsp), %rax, %rcx
+    adox %rax, %r14
+    adcx %r15, %rcx
+    mulx 368(%rsp), %rax, %r15
+    adox %rax, %rcx
+    adcx %r10, %r15
+    mulx 376(%rsp), %rax, %r10
+    adox %rax, %r15
     adcx %r11, %r10
-    mulx 520(%rsp), %rax, %r11
+    mulx 384(%rsp), %rax, %r11
     adox %rax, %r10
     adcx %rbx, %r11
-    mulx 528(%rsp), %rax, %rbx
+    mulx 392(%rsp), %rax, %rbx
     adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx 536(%rsp), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r12, %rbp
-    mulx 544(%rsp), %rax, %r12
-    adox %rax, %rbp
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %rbx
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rbx
+    /* Clear word 4 with a multiple of the modulus. */
+    xor %eax, %eax
+    mov %r12, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %r12
+    adox %rax, %r9
     adcx %r13, %r12
-    mulx 552(%rsp), %rax, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %r13
     adox %rax, %r12
-    adcx 576(%rsp), %r13
-    mulx 560(%rsp), %rax, %r15
+    adcx %r14, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %r14
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    mov %r15, 576(%rsp)
+    adcx %rcx, %r14
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %rcx
+    adox %rax, %r14
+    adcx %r15, %rcx
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %r15
+    adox %rax, %rcx
+    adcx %r10, %r15
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %r10
+    adox %rax, %r15
+    adcx %r11, %r10
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %r11
+    adox %rax, %r10
+    adcx %rbx, %r11
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r11
     /* A row of 12 products, into words 5 to 17. */
     xor %eax, %eax
-    mov 424(%rsp), %rdx
-    mulx 480(%rsp), %rax, %r15
-    adox %rax, %r14                     /* t9[5] */
-    mov %r14, 424(%rsp)
-    adcx %rcx, %r15
-    mulx 488(%rsp), %rax, %rcx
-    adox %rax, %r15
-    adcx %rsi, %rcx
-    mulx %r8, %rax, %rsi
-    adox %rax, %rcx
-    adcx %rdi, %rsi
-    mulx 496(%rsp), %rax, %rdi
-    adox %rax, %rsi
-    adcx %r9, %rdi
-    mulx 504(%rsp), %rax, %r9
-    adox %rax, %rdi
-    adcx %r10, %r9
-    mulx 512(%rsp), %rax, %r10
-    adox %rax, %r9
-    adcx %r11, %r10
-    mulx 520(%rsp), %rax, %r11
-    adox %rax, %r10
-    adcx %rbx, %r11
-    mulx 528(%rsp), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx 536(%rsp), %rax, %rbp
+    mov 8(%rsp), %rax
+    mov 40(%rax), %rdx
+    mulx 304(%rsp), %rax, %rbx
+    adox %rax, %rbp                     /* q11[5] */
+    adcx %rsi, %rbx
+    mulx 312(%rsp), %rax, %rsi
     adox %rax, %rbx
+    adcx %rdi, %rsi
+    mulx 320(%rsp), %rax, %rdi
+    adox %rax, %rsi
+    adcx %r8, %rdi
+    mulx 328(%rsp), %rax, %r8
+    adox %rax, %rdi
+    adcx %r9, %r8
+    mulx 336(%rsp), %rax, %r9
+    adox %rax, %r8
+    adcx %r12, %r9
+    mulx 344(%rsp), %rax, %r12
+    adox %rax, %r9
+    adcx %r13, %r12
+    mulx 352(%rsp), %rax, %r13
+    adox %rax, %r12
+    adcx %r14, %r13
+    mulx 360(%rsp), %rax, %r14
+    adox %rax, %r13
+    adcx %rcx, %r14
+    mulx 368(%rsp), %rax, %rcx
+    adox %rax, %r14
+    adcx %r15, %rcx
+    mulx 376(%rsp), %rax, %r15
+    adox %rax, %rcx
+    adcx %r10, %r15
+    mulx 384(%rsp), %rax, %r10
+    adox %rax, %r15
+    adcx %r11, %r10
+    mulx 392(%rsp), %rax, %r11
+    adox %rax, %r10
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r11
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r11
+    /* Clear word 5 with a multiple of the modulus. */
+    xor %eax, %eax
+    mov %rbp, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %rbp
+    adox %rax, %r9
     adcx %r12, %rbp
-    mulx 544(%rsp), %rax, %r12
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %r12
     adox %rax, %rbp
     adcx %r13, %r12
-    mulx 552(%rsp), %rax, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %r13
     adox %rax, %r12
-    adcx 576(%rsp), %r13
-    mulx 560(%rsp), %rax, %r14
+    adcx %r14, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %r14
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    mov %r14, 576(%rsp)
+    adcx %rcx, %r14
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %rcx
+    adox %rax, %r14
+    adcx %r15, %rcx
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %r15
+    adox %rax, %rcx
+    adcx %r10, %r15
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %r10
+    adox %rax, %r15
+    adcx %r11, %r10
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r10
     /* A row of 12 products, into words 6 to 18. */
     xor %eax, %eax
-    mov 432(%rsp), %rdx
-    mulx 480(%rsp), %rax, %r14
-    adox %rax, %r15                     /* t9[6] */
-    mov %r15, 432(%rsp)
-    adcx %rcx, %r14
-    mulx 488(%rsp), %rax, %rcx
-    adox %rax, %r14
-    adcx %rsi, %rcx
-    mulx %r8, %rax, %rsi
-    adox %rax, %rcx
-    adcx %rdi, %rsi
-    mulx 496(%rsp), %rax, %rdi
-    adox %rax, %rsi
-    adcx %r9, %rdi
-    mulx 504(%rsp), %rax, %r9
-    adox %rax, %rdi
-    adcx %r10, %r9
-    mulx 512(%rsp), %rax, %r10
-    adox %rax, %r9
-    adcx %r11, %r10
-    mulx 520(%rsp), %rax, %r11
-    adox %rax, %r10
-    adcx %rbx, %r11
-    mulx 528(%rsp), %rax, %rbx
+    mov 8(%rsp), %rax
+    mov 48(%rax), %rdx
+    mulx 304(%rsp), %rax, %r11
+    adox %rax, %rbx                     /* q11[6] */
+    adcx %rsi, %r11
+    mulx 312(%rsp), %rax, %rsi
     adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx 536(%rsp), %rax, %rbp
-    adox %rax, %rbx
+    adcx %rdi, %rsi
+    mulx 320(%rsp), %rax, %rdi
+    adox %rax, %rsi
+    adcx %r8, %rdi
+    mulx 328(%rsp), %rax, %r8
+    adox %rax, %rdi
+    adcx %r9, %r8
+    mulx 336(%rsp), %rax, %r9
+    adox %rax, %r8
+    adcx %rbp, %r9
+    mulx 344(%rsp), %rax, %rbp
+    adox %rax, %r9
     adcx %r12, %rbp
-    mulx 544(%rsp), %rax, %r12
+    mulx 352(%rsp), %rax, %r12
     adox %rax, %rbp
     adcx %r13, %r12
-    mulx 552(%rsp), %rax, %r13
+    mulx 360(%rsp), %rax, %r13
     adox %rax, %r12
-    adcx 576(%rsp), %r13
-    mulx 560(%rsp), %rax, %r15
+    adcx %r14, %r13
+    mulx 368(%rsp), %rax, %r14
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    mov %r15, 576(%rsp)
+    adcx %rcx, %r14
+    mulx 376(%rsp), %rax, %rcx
+    adox %rax, %r14
+    adcx %r15, %rcx
+    mulx 384(%rsp), %rax, %r15
+    adox %rax, %rcx
+    adcx %r10, %r15
+    mulx 392(%rsp), %rax, %r10
+    adox %rax, %r15
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r10
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r10
+    /* Clear word 6 with a multiple of the modulus. */
+    xor %eax, %eax
+    mov %rbx, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %rbx
+    adox %rax, %r9
+    adcx %rbp, %rbx
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %r13
+    adox %rax, %r12
+    adcx %r14, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %r14
+    adox %rax, %r13
+    adcx %rcx, %r14
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %rcx
+    adox %rax, %r14
+    adcx %r15, %rcx
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %r15
+    adox %rax, %rcx
+    adcx %r10, %r15
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r15
     /* A row of 12 products, into words 7 to 19. */
     xor %eax, %eax
-    mov 440(%rsp), %rdx
-    mulx 480(%rsp), %rax, %r15
-    adox %rax, %r14                     /* t9[7] */
-    mov %r14, 440(%rsp)
-    adcx %rcx, %r15
-    mulx 488(%rsp), %rax, %rcx
-    adox %rax, %r15
-    adcx %rsi, %rcx
-    mulx %r8, %rax, %rsi
-    adox %rax, %rcx
-    adcx %rdi, %rsi
-    mulx 496(%rsp), %rax, %rdi
-    adox %rax, %rsi
-    adcx %r9, %rdi
-    mulx 504(%rsp), %rax, %r9
-    adox %rax, %rdi
-    adcx %r10, %r9
-    mulx 512(%rsp), %rax, %r10
-    adox %rax, %r9
-    adcx %r11, %r10
-    mulx 520(%rsp), %rax, %r11
+    mov 8(%rsp), %rax
+    mov 56(%rax), %rdx
+    mulx 304(%rsp), %rax, %r10
+    adox %rax, %r11                     /* q11[7] */
+    adcx %rsi, %r10
+    mulx 312(%rsp), %rax, %rsi
     adox %rax, %r10
-    adcx %rbx, %r11
-    mulx 528(%rsp), %rax, %rbx
-    adox %rax, %r11
+    adcx %rdi, %rsi
+    mulx 320(%rsp), %rax, %rdi
+    adox %rax, %rsi
+    adcx %r8, %rdi
+    mulx 328(%rsp), %rax, %r8
+    adox %rax, %rdi
+    adcx %r9, %r8
+    mulx 336(%rsp), %rax, %r9
+    adox %rax, %r8
+    adcx %rbx, %r9
+    mulx 344(%rsp), %rax, %rbx
+    adox %rax, %r9
     adcx %rbp, %rbx
-    mulx 536(%rsp), %rax, %rbp
+    mulx 352(%rsp), %rax, %rbp
     adox %rax, %rbx
     adcx %r12, %rbp
-    mulx 544(%rsp), %rax, %r12
+    mulx 360(%rsp), %rax, %r12
     adox %rax, %rbp
     adcx %r13, %r12
-    mulx 552(%rsp), %rax, %r13
+    mulx 368(%rsp), %rax, %r13
     adox %rax, %r12
-    adcx 576(%rsp), %r13
-    mulx 560(%rsp), %rax, %r14
+    adcx %r14, %r13
+    mulx 376(%rsp), %rax, %r14
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    mov %r14, 576(%rsp)
+    adcx %rcx, %r14
+    mulx 384(%rsp), %rax, %rcx
+    adox %rax, %r14
+    adcx %r15, %rcx
+    mulx 392(%rsp), %rax, %r15
+    adox %rax, %rcx
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r15
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r15
+    /* Clear word 7 with a multiple of the modulus. */
+    xor %eax, %eax
+    adcx 120(%rsp), %r9
+    mov %r11, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %r11
+    adox %rax, %r9
+    adcx %rbx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %r13
+    adox %rax, %r12
+    adcx %r14, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %r14
+    adox %rax, %r13
+    adcx %rcx, %r14
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %rcx
+    adox %rax, %r14
+    adcx %r15, %rcx
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rcx
     /* A row of 12 products, into words 8 to 20. */
     xor %eax, %eax
-    mov 448(%rsp), %rdx
-    mulx 480(%rsp), %rax, %r14
-    adox %rax, %r15                     /* t9[8] */
-    mov %r15, 448(%rsp)
-    adcx %rcx, %r14
-    mulx 488(%rsp), %rax, %rcx
-    adox %rax, %r14
-    adcx %rsi, %rcx
-    mulx %r8, %rax, %rsi
-    adox %rax, %rcx
+    mov 8(%rsp), %rax
+    mov 64(%rax), %rdx
+    mulx 304(%rsp), %rax, %r15
+    adox %rax, %r10                     /* q11[8] */
+    adcx %rsi, %r15
+    mulx 312(%rsp), %rax, %rsi
+    adox %rax, %r15
     adcx %rdi, %rsi
-    mulx 496(%rsp), %rax, %rdi
+    mulx 320(%rsp), %rax, %rdi
     adox %rax, %rsi
-    adcx %r9, %rdi
-    mulx 504(%rsp), %rax, %r9
+    adcx %r8, %rdi
+    mulx 328(%rsp), %rax, %r8
     adox %rax, %rdi
-    adcx %r10, %r9
-    mulx 512(%rsp), %rax, %r10
+    adcx %r9, %r8
+    mulx 336(%rsp), %rax, %r9
+    adox %rax, %r8
+    adcx %r11, %r9
+    mulx 344(%rsp), %rax, %r11
     adox %rax, %r9
-    adcx %r11, %r10
-    mulx 520(%rsp), %rax, %r11
-    adox %rax, %r10
     adcx %rbx, %r11
-    mulx 528(%rsp), %rax, %rbx
+    mulx 352(%rsp), %rax, %rbx
     adox %rax, %r11
     adcx %rbp, %rbx
-    mulx 536(%rsp), %rax, %rbp
+    mulx 360(%rsp), %rax, %rbp
     adox %rax, %rbx
     adcx %r12, %rbp
-    mulx 544(%rsp), %rax, %r12
+    mulx 368(%rsp), %rax, %r12
     adox %rax, %rbp
     adcx %r13, %r12
-    mulx 552(%rsp), %rax, %r13
+    mulx 376(%rsp), %rax, %r13
     adox %rax, %r12
-    adcx 576(%rsp), %r13
-    mulx 560(%rsp), %rax, %r15
+    adcx %r14, %r13
+    mulx 384(%rsp), %rax, %r14
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    mov %r15, 576(%rsp)
+    adcx %rcx, %r14
+    mulx 392(%rsp), %rax, %rcx
+    adox %rax, %r14
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %rcx
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rcx
+    /* Clear word 8 with a multiple of the modulus. */
+    xor %eax, %eax
+    adcx 128(%rsp), %r9
+    mov %r10, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %r10
+    adox %rax, %r9
+    adcx %r11, %r10
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %r11
+    adox %rax, %r10
+    adcx %rbx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %r13
+    adox %rax, %r12
+    adcx %r14, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %r14
+    adox %rax, %r13
+    adcx %rcx, %r14
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
     /* A row of 12 products, into words 9 to 21. */
     xor %eax, %eax
-    mov 456(%rsp), %rdx
-    mulx 480(%rsp), %rax, %r15
-    adox %rax, %r14                     /* t9[9] */
-    mov %r14, 456(%rsp)
-    adcx %rcx, %r15
-    mulx 488(%rsp), %rax, %rcx
-    adox %rax, %r15
+    mov 8(%rsp), %rax
+    mov 72(%rax), %rdx
+    mulx 304(%rsp), %rax, %rcx
+    adox %rax, %r15                     /* q11[9] */
     adcx %rsi, %rcx
-    mulx %r8, %rax, %rsi
+    mulx 312(%rsp), %rax, %rsi
     adox %rax, %rcx
     adcx %rdi, %rsi
-    mulx 496(%rsp), %rax, %rdi
+    mulx 320(%rsp), %rax, %rdi
     adox %rax, %rsi
-    adcx %r9, %rdi
-    mulx 504(%rsp), %rax, %r9
+    adcx %r8, %rdi
+    mulx 328(%rsp), %rax, %r8
     adox %rax, %rdi
+    adcx %r9, %r8
+    mulx 336(%rsp), %rax, %r9
+    adox %rax, %r8
     adcx %r10, %r9
-    mulx 512(%rsp), %rax, %r10
+    mulx 344(%rsp), %rax, %r10
     adox %rax, %r9
     adcx %r11, %r10
-    mulx 520(%rsp), %rax, %r11
+    mulx 352(%rsp), %rax, %r11
     adox %rax, %r10
     adcx %rbx, %r11
-    mulx 528(%rsp), %rax, %rbx
+    mulx 360(%rsp), %rax, %rbx
     adox %rax, %r11
     adcx %rbp, %rbx
-    mulx 536(%rsp), %rax, %rbp
+    mulx 368(%rsp), %rax, %rbp
     adox %rax, %rbx
     adcx %r12, %rbp
-    mulx 544(%rsp), %rax, %r12
+    mulx 376(%rsp), %rax, %r12
     adox %rax, %rbp
     adcx %r13, %r12
-    mulx 552(%rsp), %rax, %r13
+    mulx 384(%rsp), %rax, %r13
     adox %rax, %r12
-    adcx 576(%rsp), %r13
-    mulx 560(%rsp), %rax, %r14
+    adcx %r14, %r13
+    mulx 392(%rsp), %rax, %r14
     adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r14
-    mov %r14, 576(%rsp)
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
+    /* Clear word 9 with a multiple of the modulus. */
+    xor %eax, %eax
+    adcx 136(%rsp), %r9
+    mov %r15, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %r15
+    adox %rax, %r9
+    adcx %r10, %r15
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %r10
+    adox %rax, %r15
+    adcx %r11, %r10
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %r11
+    adox %rax, %r10
+    adcx %rbx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %r13
+    adox %rax, %r12
+    adcx %r14, %r13
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r13
     /* A row of 12 products, into words 10 to 22. */
     xor %eax, %eax
-    mov 464(%rsp), %rdx
-    mulx 480(%rsp), %rax, %r14
-    adox %rax, %r15                     /* t9[10] */
-    mov %r15, 464(%rsp)
-    adcx %rcx, %r14
-    mulx 488(%rsp), %rax, %rcx
+    mov 8(%rsp), %rax
+    mov 80(%rax), %rdx
+    mulx 304(%rsp), %rax, %r14
+    adox %rax, %rcx                     /* q11[10] */
+    adcx %rsi, %r14
+    mulx 312(%rsp), %rax, %rsi
     adox %rax, %r14
-    adcx %rsi, %rcx
-    mulx %r8, %rax, %rsi
-    adox %rax, %rcx
     adcx %rdi, %rsi
-    mulx 496(%rsp), %rax, %rdi
+    mulx 320(%rsp), %rax, %rdi
     adox %rax, %rsi
-    adcx %r9, %rdi
-    mulx 504(%rsp), %rax, %r9
+    adcx %r8, %rdi
+    mulx 328(%rsp), %rax, %r8
     adox %rax, %rdi
-    adcx %r10, %r9
-    mulx 512(%rsp), %rax, %r10
+    adcx %r9, %r8
+    mulx 336(%rsp), %rax, %r9
+    adox %rax, %r8
+    adcx %r15, %r9
+    mulx 344(%rsp), %rax, %r15
     adox %rax, %r9
+    adcx %r10, %r15
+    mulx 352(%rsp), %rax, %r10
+    adox %rax, %r15
     adcx %r11, %r10
-    mulx 520(%rsp), %rax, %r11
+    mulx 360(%rsp), %rax, %r11
     adox %rax, %r10
     adcx %rbx, %r11
-    mulx 528(%rsp), %rax, %rbx
+    mulx 368(%rsp), %rax, %rbx
     adox %rax, %r11
     adcx %rbp, %rbx
-    mulx 536(%rsp), %rax, %rbp
+    mulx 376(%rsp), %rax, %rbp
     adox %rax, %rbx
     adcx %r12, %rbp
-    mulx 544(%rsp), %rax, %r12
+    mulx 384(%rsp), %rax, %r12
     adox %rax, %rbp
     adcx %r13, %r12
-    mulx 552(%rsp), %rax, %r13
+    mulx 392(%rsp), %rax, %r13
     adox %rax, %r12
-    adcx 576(%rsp), %r13
-    mulx 560(%rsp), %rax, %r15
-    adox %rax, %r13
-    adcx LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r15
-    mov %r15, 576(%rsp)
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r13
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r13
+    /* Clear word 10 with a multiple of the modulus. */
+    xor %eax, %eax
+    adcx 144(%rsp), %r9
+    mov %rcx, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %rcx
+    adox %rax, %r9
+    adcx %r15, %rcx
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %r15
+    adox %rax, %rcx
+    adcx %r10, %r15
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %r10
+    adox %rax, %r15
+    adcx %r11, %r10
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %r11
+    adox %rax, %r10
+    adcx %rbx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r12
     /* A row of 12 products, into words 11 to 23. */
     xor %eax, %eax
-    mov 472(%rsp), %rdx
-    mulx 480(%rsp), %rax, %r15
-    adox %rax, %r14                     /* t9[11] */
-    adcx %rcx, %r15
-    mulx 488(%rsp), %rax, %rcx
-    adox %rax, %r15                     /* t9[12] */
-    adcx %rsi, %rcx
-    mulx %r8, %rax, %rsi
-    adox %rax, %rcx                     /* t9[13] */
-    adcx %rdi, %rsi
-    mulx 496(%rsp), %rax, %rdi
-    adox %rax, %rsi                     /* t9[14] */
-    adcx %r9, %rdi
-    mulx 504(%rsp), %rax, %r8
-    adox %rax, %rdi                     /* t9[15] */
-    adcx %r10, %r8
-    mulx 512(%rsp), %rax, %r9
-    adox %rax, %r8                      /* t9[16] */
-    adcx %r11, %r9
-    mulx 520(%rsp), %rax, %r10
-    adox %rax, %r9                      /* t9[17] */
-    adcx %rbx, %r10
-    mulx 528(%rsp), %rax, %r11
-    adox %rax, %r10                     /* t9[18] */
-    adcx %rbp, %r11
-    mulx 536(%rsp), %rax, %rbx
-    adox %rax, %r11                     /* t9[19] */
-    adcx %r12, %rbx
-    mulx 544(%rsp), %rax, %rbp
-    adox %rax, %rbx                     /* t9[20] */
-    adcx %r13, %rbp
-    mulx 552(%rsp), %rax, %r12
-    adox %rax, %rbp                     /* t9[21] */
-    adcx 576(%rsp), %r12
-    mulx 560(%rsp), %rax, %r13
-    adox %rax, %r12                     /* t9[22] */
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r13 /* t9[23] */
-
-    /* Imaginary part: take a0 * b0 and a1 * b1 from the product of the sums. */
-    /* claim: t10[0:24] = t9[0:24] - t5[0:24] */
-    mov 568(%rsp), %rax
-    sub 16(%rsp), %rax                  /* t10[0] */
-    mov %rax, 472(%rsp)
     mov 8(%rsp), %rax
-    sbb 32(%rsp), %rax                  /* t10[1] */
-    mov %rax, 8(%rsp)
-    mov 400(%rsp), %rax
-    sbb 40(%rsp), %rax                  /* t10[2] */
-    mov %rax, 400(%rsp)
-    mov 408(%rsp), %rax
-    sbb 48(%rsp), %rax                  /* t10[3] */
-    mov %rax, 408(%rsp)
-    mov 416(%rsp), %rax
-    sbb 56(%rsp), %rax                  /* t10[4] */
-    mov %rax, 416(%rsp)
-    mov 424(%rsp), %rax
-    sbb 64(%rsp), %rax                  /* t10[5] */
-    mov %rax, 424(%rsp)
-    mov 432(%rsp), %rax
-    sbb 72(%rsp), %rax                  /* t10[6] */
-    mov %rax, 432(%rsp)
-    mov 440(%rsp), %rax
-    sbb 80(%rsp), %rax                  /* t10[7] */
-    mov %rax, 440(%rsp)
-    mov 448(%rsp), %rax
-    sbb 88(%rsp), %rax                  /* t10[8] */
-    mov %rax, 448(%rsp)
-    mov 456(%rsp), %rax
-    sbb 96(%rsp), %rax                  /* t10[9] */
-    mov %rax, 456(%rsp)
-    mov 464(%rsp), %rax
-    sbb 104(%rsp), %rax                 /* t10[10] */
-    sbb 112(%rsp), %r14                 /* t10[11] */
-    sbb 120(%rsp), %r15                 /* t10[12] */
-    sbb 128(%rsp), %rcx                 /* t10[13] */
-    sbb 136(%rsp), %rsi                 /* t10[14] */
-    sbb 144(%rsp), %rdi                 /* t10[15] */
-    sbb 152(%rsp), %r8                  /* t10[16] */
-    sbb 160(%rsp), %r9                  /* t10[17] */
-    sbb 168(%rsp), %r10                 /* t10[18] */
-    sbb 176(%rsp), %r11                 /* t10[19] */
-    sbb 184(%rsp), %rbx                 /* t10[20] */
-    sbb 192(%rsp), %rbp                 /* t10[21] */
-    sbb 24(%rsp), %r12                  /* t10[22] */
-    sbb 200(%rsp), %r13                 /* t10[23] */
-    mov %r13, 464(%rsp)
-    /* claim: t11[0:24] = t10[0:24] - t6[0:24] */
-    mov 472(%rsp), %r13
-    sub 208(%rsp), %r13                 /* t11[0] */
-    mov %r13, 472(%rsp)
-    mov 8(%rsp), %r13
-    sbb 224(%rsp), %r13                 /* t11[1] */
-    mov %r13, 8(%rsp)
-    mov 400(%rsp), %r13
-    sbb 232(%rsp), %r13                 /* t11[2] */
-    mov %r13, 400(%rsp)
-    mov 408(%rsp), %r13
-    sbb 240(%rsp), %r13                 /* t11[3] */
-    mov %r13, 408(%rsp)
-    mov 416(%rsp), %r13
-    sbb 248(%rsp), %r13                 /* t11[4] */
-    mov %r13, 416(%rsp)
-    mov 424(%rsp), %r13
-    sbb 256(%rsp), %r13                 /* t11[5] */
-    mov %r13, 424(%rsp)
-    mov 432(%rsp), %r13
-    sbb 264(%rsp), %r13                 /* t11[6] */
-    mov %r13, 432(%rsp)
-    mov 440(%rsp), %r13
-    sbb 272(%rsp), %r13                 /* t11[7] */
-    mov %r13, 440(%rsp)
-    mov 448(%rsp), %r13
-    sbb 280(%rsp), %r13                 /* t11[8] */
-    mov %r13, 448(%rsp)
-    mov 456(%rsp), %r13
-    sbb 288(%rsp), %r13                 /* t11[9] */
-    sbb 296(%rsp), %rax                 /* t11[10] */
-    sbb 304(%rsp), %r14                 /* t11[11] */
-    sbb 312(%rsp), %r15                 /* t11[12] */
-    sbb 320(%rsp), %rcx                 /* t11[13] */
-    sbb 328(%rsp), %rsi                 /* t11[14] */
-    mov %rsi, 456(%rsp)
-    sbb 336(%rsp), %rdi                 /* t11[15] */
-    mov %rdi, 480(%rsp)
-    sbb 344(%rsp), %r8                  /* t11[16] */
-    mov %r8, 488(%rsp)
-    sbb 352(%rsp), %r9                  /* t11[17] */
-    mov %r9, 496(%rsp)
-    sbb 360(%rsp), %r10                 /* t11[18] */
-    mov %r10, 504(%rsp)
-    sbb 368(%rsp), %r11                 /* t11[19] */
-    mov %r11, 512(%rsp)
-    sbb 376(%rsp), %rbx                 /* t11[20] */
-    mov %rbx, 520(%rsp)
-    sbb 384(%rsp), %rbp                 /* t11[21] */
-    mov %rbp, 528(%rsp)
-    sbb 216(%rsp), %r12                 /* t11[22] */
-    mov %r12, 536(%rsp)
-    mov 464(%rsp), %rsi
-    sbb 392(%rsp), %rsi                 /* t11[23] */
-    mov %rsi, 464(%rsp)
-    /* claim: t11[0:24] = a[0:12]*b[12:24] + a[12:24]*b[0:12] */
-    /* claim: t11[0:24] <= 0x18748ea336faa14cb06929b5b5706ccd5241aff6ca8f8e991fda608a8b8512f01bf201a3f1d58373d097affbd9056b0be46fa1be7d210aaa7f1724e542dd5bc83cb67c26a6ba18cd364de51baa8d74fafafb57f9dbfb98dc4d96d21f92c534a7401d0d55eae427109c67b56637ebf07974f47d13f38a1b643d9e234db81f9758e20c4d4daa1d1e38110b4b0299f8000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000012 */
-
-    /* Montgomery reduction. */
-    /* claim: t17[0:12]*2^768 = t11[0:24] + (t11[0:5] + q16[5:12]*2^320)*p */
-    /* Clear word 0 with a multiple of the modulus. */
-    xor %esi, %esi
-    mov 472(%rsp), %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rdi, %r8
-    adox 424(%rsp), %rdi                /* q16[5] */
-    adcx 432(%rsp), %r8
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %r9, %r10
-    adox %r9, %r8
-    adcx 440(%rsp), %r10
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %r9, %r11
-    adox %r9, %r10
-    adcx 448(%rsp), %r11
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %r9, %rbx
-    adox %r9, %r11
-    adcx %r13, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %r9, %rbp
-    adox %r9, %rbx
-    adcx %rax, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rax, %r9
-    adox %rax, %rbp
-    adcx %r14, %r9
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rax, %r12
-    adox %rax, %r9
-    adcx %rsi, %r12
-    adox %rsi, %r12
-    /* Clear word 1 with a multiple of the modulus. */
-    xor %eax, %eax
-    mov 8(%rsp), %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rsi, %r13
-    adox %rsi, %r8                      /* q16[6] */
-    adcx %r10, %r13
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rsi, %r10
-    adox %rsi, %r13
-    adcx %r11, %r10
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rsi, %r11
-    adox %rsi, %r10
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rsi, %rbx
-    adox %rsi, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rsi, %rbp
-    adox %rsi, %rbx
-    adcx %r9, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rsi, %r9
-    adox %rsi, %rbp
-    adcx %r12, %r9
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rsi, %r12
-    adox %rsi, %r9
-    adox %rax, %r12
-    /* Clear word 2 with a multiple of the modulus. */
-    xor %eax, %eax
-    mov 400(%rsp), %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rsi, %r14
-    adox %rsi, %r13                     /* q16[7] */
-    adcx %r10, %r14
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rsi, %r10
-    adox %rsi, %r14
-    adcx %r11, %r10
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rsi, %r11
-    adox %rsi, %r10
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rsi, %rbx
-    adox %rsi, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rsi, %rbp
-    adox %rsi, %rbx
-    adcx %r9, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rsi, %r9
-    adox %rsi, %rbp
-    adcx %r12, %r9
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rsi, %r12
-    adox %rsi, %r9
-    adox %rax, %r12
-    /* Clear word 3 with a multiple of the modulus. */
-    xor %eax, %eax
-    mov 408(%rsp), %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rax, %rsi
-    adox %rax, %r14                     /* q16[8] */
-    mov %r14, 8(%rsp)
-    adcx %r10, %rsi
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rax, %r10
-    adox %rax, %rsi
-    adcx %r11, %r10
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rax, %r11
-    adox %rax, %r10
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r9, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rax, %r9
-    adox %rax, %rbp
-    adcx %r12, %r9
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rax, %r12
-    adox %rax, %r9
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r12
-    /* Clear word 4 with a multiple of the modulus. */
-    xor %eax, %eax
-    mov 416(%rsp), %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rax, %r14
-    adox %rax, %rsi                     /* q16[9] */
-    adcx %r10, %r14
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rax, %r10
-    adox %rax, %r14
-    adcx %r11, %r10
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rax, %r11
-    adox %rax, %r10
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r9, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rax, %r9
-    adox %rax, %rbp
-    adcx %r12, %r9
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rax, %r12
-    adox %rax, %r9
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r12
-    /* Clear word 5 with a multiple of the modulus. */
-    xor %eax, %eax
-    mov %rdi, %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rax, %rdi
-    adox %rax, %r14                     /* q16[10] */
+    mov 88(%rax), %rdx
+    mulx 304(%rsp), %rax, %r13
+    adox %rax, %r14                     /* q11[11] */
+    adcx %rsi, %r13
+    mulx 312(%rsp), %rax, %rsi
+    adox %rax, %r13                     /* t12[0] */
+    mov (%rsp), %rax
+    mov %r13, (%rax)
+    adcx %rdi, %rsi
+    mulx 320(%rsp), %rdi, %r13
+    adox %rdi, %rsi                     /* t12[1] */
+    mov %rsi, 8(%rax)
+    adcx %r8, %r13
+    mulx 328(%rsp), %rsi, %rdi
+    adox %rsi, %r13                     /* t12[2] */
+    mov %r13, 16(%rax)
+    adcx %r9, %rdi
+    mulx 336(%rsp), %rsi, %r8
+    adox %rsi, %rdi                     /* t12[3] */
+    mov %rdi, 24(%rax)
+    adcx %rcx, %r8
+    mulx 344(%rsp), %rcx, %rsi
+    adox %rcx, %r8
+    adcx %r15, %rsi
+    mulx 352(%rsp), %rcx, %rdi
+    adox %rcx, %rsi
     adcx %r10, %rdi
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rax, %r10
-    adox %rax, %rdi
-    adcx %r11, %r10
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rax, %r11
-    adox %rax, %r10
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r9, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rax, %r9
-    adox %rax, %rbp
-    adcx %r12, %r9
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rax, %r12
-    adox %rax, %r9
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r12
-    /* Clear word 6 with a multiple of the modulus. */
-    xor %eax, %eax
-    mov %r8, %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rax, %r8
-    adox %rax, %rdi                     /* q16[11] */
-    adcx %r10, %r8
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rax, %r10
-    adox %rax, %r8
-    adcx %r11, %r10
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rax, %r11
-    adox %rax, %r10
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r9, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rax, %r9
-    adox %rax, %rbp
-    adcx %r12, %r9
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rax, %r12
-    adox %rax, %r9
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r12
-    /* Clear word 7 with a multiple of the modulus. */
-    xor %eax, %eax
-    adcx %r8, %r15
-    mov %r13, %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %r8, %r13
-    adox %r8, %r15                      /* t17[0] */
-    mov (%rsp), %r8
-    mov %r15, 96(%r8)
-    adcx %r10, %r13
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %r10, %r15
-    adox %r10, %r13
-    adcx %r11, %r15
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %r10, %r11
-    adox %r10, %r15
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %r10, %rbx
-    adox %r10, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %r10, %rbp
-    adox %r10, %rbx
-    adcx %r9, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %r9, %r10
-    adox %r9, %rbp
-    adcx %r12, %r10
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %r9, %r12
-    adox %r9, %r10
-    adox %rax, %r12
-    /* Clear word 8 with a multiple of the modulus. */
-    xor %eax, %eax
-    adcx %r13, %rcx
-    mov 8(%rsp), %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %r9, %r13
-    adox %r9, %rcx                      /* t17[1] */
-    mov %rcx, 104(%r8)
-    adcx %r15, %r13
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rcx, %r9
-    adox %rcx, %r13
-    adcx %r11, %r9
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rcx, %r11
-    adox %rcx, %r9
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rcx, %rbx
-    adox %rcx, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rcx, %rbp
-    adox %rcx, %rbx
-    adcx %r10, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rcx, %r10
-    adox %rcx, %rbp
-    adcx %r12, %r10
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rcx, %r12
-    adox %rcx, %r10
-    adox %rax, %r12
-    /* Clear word 9 with a multiple of the modulus. */
-    xor %eax, %eax
-    adcx 456(%rsp), %r13
-    mov %rsi, %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rcx, %rsi
-    adox %rcx, %r13                     /* t17[2] */
-    mov %r13, 112(%r8)
-    adcx %r9, %rsi
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rcx, %r9
-    adox %rcx, %rsi
-    adcx %r11, %r9
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rcx, %r11
-    adox %rcx, %r9
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rcx, %rbx
-    adox %rcx, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rcx, %rbp
-    adox %rcx, %rbx
-    adcx %r10, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rcx, %r10
-    adox %rcx, %rbp
-    adcx %r12, %r10
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rcx, %r12
-    adox %rcx, %r10
-    adox %rax, %r12
-    /* Clear word 10 with a multiple of the modulus. */
-    xor %eax, %eax
-    adcx 480(%rsp), %rsi
-    mov %r14, %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rcx, %r13
-    adox %rcx, %rsi                     /* t17[3] */
-    mov %rsi, 120(%r8)
-    adcx %r9, %r13
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rcx, %rsi
-    adox %rcx, %r13
-    adcx %r11, %rsi
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rcx, %r9
-    adox %rcx, %rsi
-    adcx %rbx, %r9
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rcx, %r11
-    adox %rcx, %r9
-    adcx %rbp, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rcx, %rbx
-    adox %rcx, %r11
-    adcx %r10, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rcx, %r10
-    adox %rcx, %rbx
-    adcx %r12, %r10
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rcx, %rbp
-    adox %rcx, %r10
-    adox %rax, %rbp
-    /* Clear word 11 with a multiple of the modulus. */
-    xor %eax, %eax
-    mov %rdi, %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rcx, %rdi
-    adox %rcx, %r13
-    adcx %rsi, %rdi
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rcx, %rsi
+    mulx 360(%rsp), %rcx, %r9
     adox %rcx, %rdi
-    adcx %r9, %rsi
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rcx, %r9
-    adox %rcx, %rsi
     adcx %r11, %r9
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rcx, %r11
+    mulx 368(%rsp), %rcx, %r10
     adox %rcx, %r9
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rcx, %rbx
-    adox %rcx, %r11
-    adcx %r10, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rcx, %r10
-    adox %rcx, %rbx
-    adcx %rbp, %r10
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rcx, %rbp
+    adcx %rbx, %r10
+    mulx 376(%rsp), %rcx, %r11
     adox %rcx, %r10
-    adox %rax, %rbp
-    clc
-    adcx 488(%rsp), %r13                /* t17[4] */
-    mov %r13, 128(%r8)
-    adcx 496(%rsp), %rdi                /* t17[5] */
-    mov %rdi, 136(%r8)
-    adcx 504(%rsp), %rsi                /* t17[6] */
-    mov %rsi, 144(%r8)
-    adcx 512(%rsp), %r9                 /* t17[7] */
-    mov %r9, 152(%r8)
-    adcx 520(%rsp), %r11                /* t17[8] */
-    mov %r11, 160(%r8)
-    adcx 528(%rsp), %rbx                /* t17[9] */
-    mov %rbx, 168(%r8)
-    adcx 536(%rsp), %r10                /* t17[10] */
-    mov %r10, 176(%r8)
-    adcx 464(%rsp), %rbp                /* t17[11] */
-    mov %rbp, 184(%r8)
-
-    /* Real part: a0 * b0 - a1 * b1, plus a multiple of p. */
-    /* claim: t5[0:11] + t18[11:24]*2^704 = t5[0:24] + 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c547757ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff800000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 */
-    clc
-    mov 112(%rsp), %rax
-    adcx LOCAL(p751_fp2_mul_constants)+64(%rip), %rax /* t18[11] */
-    mov 120(%rsp), %rcx
-    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %rcx /* t18[12] */
-    mov 128(%rsp), %rsi
-    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %rsi /* t18[13] */
-    mov 136(%rsp), %rdi
-    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %rdi /* t18[14] */
-    mov 144(%rsp), %r8
-    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r8 /* t18[15] */
-    mov 152(%rsp), %r9
-    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r9 /* t18[16] */
-    mov 160(%rsp), %r10
-    adcx LOCAL(p751_fp2_mul_constants)+80(%rip), %r10 /* t18[17] */
-    mov 168(%rsp), %r11
-    adcx LOCAL(p751_fp2_mul_constants)+88(%rip), %r11 /* t18[18] */
-    mov 176(%rsp), %rbx
-    adcx LOCAL(p751_fp2_mul_constants)+96(%rip), %rbx /* t18[19] */
-    mov 184(%rsp), %rbp
-    adcx LOCAL(p751_fp2_mul_constants)+104(%rip), %rbp /* t18[20] */
-    mov 192(%rsp), %r12
-    adcx LOCAL(p751_fp2_mul_constants)+112(%rip), %r12 /* t18[21] */
-    mov 24(%rsp), %r13
-    adcx LOCAL(p751_fp2_mul_constants)+120(%rip), %r13 /* t18[22] */
-    mov 200(%rsp), %r14
-    adcx LOCAL(p751_fp2_mul_constants)+128(%rip), %r14 /* t18[23] */
-    /* claim: t19[0:24] = t5[0:11] + t18[11:24]*2^704 - t6[0:24] */
-    mov 16(%rsp), %r15
-    sub 208(%rsp), %r15                 /* t19[0] */
-    mov %r15, 8(%rsp)
-    mov 32(%rsp), %r15
-    sbb 224(%rsp), %r15                 /* t19[1] */
-    mov %r15, 16(%rsp)
-    mov 40(%rsp), %r15
-    sbb 232(%rsp), %r15                 /* t19[2] */
-    mov %r15, 24(%rsp)
-    mov 48(%rsp), %r15
-    sbb 240(%rsp), %r15                 /* t19[3] */
-    mov %r15, 32(%rsp)
-    mov 56(%rsp), %r15
-    sbb 248(%rsp), %r15                 /* t19[4] */
-    mov %r15, 40(%rsp)
-    mov 64(%rsp), %r15
-    sbb 256(%rsp), %r15                 /* t19[5] */
-    mov %r15, 48(%rsp)
-    mov 72(%rsp), %r15
-    sbb 264(%rsp), %r15                 /* t19[6] */
-    mov %r15, 56(%rsp)
-    mov 80(%rsp), %r15
-    sbb 272(%rsp), %r15                 /* t19[7] */
-    mov %r15, 64(%rsp)
-    mov 88(%rsp), %r15
-    sbb 280(%rsp), %r15                 /* t19[8] */
-    mov %r15, 72(%rsp)
-    mov 96(%rsp), %r15
-    sbb 288(%rsp), %r15                 /* t19[9] */
-    mov %r15, 80(%rsp)
-    mov 104(%rsp), %r15
-    sbb 296(%rsp), %r15                 /* t19[10] */
-    sbb 304(%rsp), %rax                 /* t19[11] */
-    sbb 312(%rsp), %rcx                 /* t19[12] */
-    sbb 320(%rsp), %rsi                 /* t19[13] */
-    sbb 328(%rsp), %rdi                 /* t19[14] */
-    mov %rdi, 88(%rsp)
-    sbb 336(%rsp), %r8                  /* t19[15] */
-    mov %r8, 96(%rsp)
-    sbb 344(%rsp), %r9                  /* t19[16] */
-    mov %r9, 104(%rsp)
-    sbb 352(%rsp), %r10                 /* t19[17] */
-    mov %r10, 112(%rsp)
-    sbb 360(%rsp), %r11                 /* t19[18] */
-    mov %r11, 120(%rsp)
-    sbb 368(%rsp), %rbx                 /* t19[19] */
-    mov %rbx, 128(%rsp)
-    sbb 376(%rsp), %rbp                 /* t19[20] */
-    mov %rbp, 136(%rsp)
-    sbb 384(%rsp), %r12                 /* t19[21] */
-    mov %r12, 144(%rsp)
-    sbb 216(%rsp), %r13                 /* t19[22] */
-    mov %r13, 152(%rsp)
-    sbb 392(%rsp), %r14                 /* t19[23] */
-    mov %r14, 160(%rsp)
-
-    /* Montgomery reduction. */
-    /* claim: t21[0:12]*2^768 = t19[0:24] + (t19[0:5] + q20[5:12]*2^320)*p */
-    /* Clear word 0 with a multiple of the modulus. */
-    xor %edi, %edi
-    mov 8(%rsp), %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %r8, %r9
-    adox 48(%rsp), %r8                  /* q20[5] */
-    adcx 56(%rsp), %r9
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %r10, %r11
-    adox %r10, %r9
-    adcx 64(%rsp), %r11
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %r10, %rbx
-    adox %r10, %r11
-    adcx 72(%rsp), %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %r10, %rbp
-    adox %r10, %rbx
-    adcx 80(%rsp), %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %r10, %r12
-    adox %r10, %rbp
-    adcx %r15, %r12
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %r10, %r13
-    adox %r10, %r12
-    adcx %rax, %r13
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rax, %r10
-    adox %rax, %r13
-    adcx %rdi, %r10
-    adox %rdi, %r10
-    /* Clear word 1 with a multiple of the modulus. */
-    xor %eax, %eax
-    mov 16(%rsp), %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rdi, %r14
-    adox %rdi, %r9                      /* q20[6] */
-    adcx %r11, %r14
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rdi, %r11
-    adox %rdi, %r14
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rdi, %rbx
-    adox %rdi, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rdi, %rbp
-    adox %rdi, %rbx
-    adcx %r12, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rdi, %r12
-    adox %rdi, %rbp
-    adcx %r13, %r12
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rdi, %r13
-    adox %rdi, %r12
-    adcx %r10, %r13
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rdi, %r10
-    adox %rdi, %r13
-    adox %rax, %r10
-    /* Clear word 2 with a multiple of the modulus. */
-    xor %eax, %eax
-    mov 24(%rsp), %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rdi, %r15
-    adox %rdi, %r14                     /* q20[7] */
-    adcx %r11, %r15
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rdi, %r11
-    adox %rdi, %r15
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rdi, %rbx
-    adox %rdi, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rdi, %rbp
-    adox %rdi, %rbx
-    adcx %r12, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rdi, %r12
-    adox %rdi, %rbp
-    adcx %r13, %r12
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rdi, %r13
-    adox %rdi, %r12
-    adcx %r10, %r13
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rdi, %r10
-    adox %rdi, %r13
-    adox %rax, %r10
-    /* Clear word 3 with a multiple of the modulus. */
-    xor %eax, %eax
-    mov 32(%rsp), %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rax, %rdi
-    adox %rax, %r15                     /* q20[8] */
-    mov %r15, 8(%rsp)
-    adcx %r11, %rdi
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rax, %r11
-    adox %rax, %rdi
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r12, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rax, %r12
-    adox %rax, %rbp
-    adcx %r13, %r12
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rax, %r13
-    adox %rax, %r12
-    adcx %r10, %r13
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rax, %r10
-    adox %rax, %r13
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r10
-    /* Clear word 4 with a multiple of the modulus. */
-    xor %eax, %eax
-    mov 40(%rsp), %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rax, %r15
-    adox %rax, %rdi                     /* q20[9] */
-    adcx %r11, %r15
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rax, %r11
-    adox %rax, %r15
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r12, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rax, %r12
-    adox %rax, %rbp
-    adcx %r13, %r12
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rax, %r13
-    adox %rax, %r12
-    adcx %r10, %r13
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rax, %r10
-    adox %rax, %r13
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r10
-    /* Clear word 5 with a multiple of the modulus. */
-    xor %eax, %eax
-    mov %r8, %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rax, %r8
-    adox %rax, %r15                     /* q20[10] */
-    adcx %r11, %r8
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rax, %r11
-    adox %rax, %r8
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r12, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rax, %r12
-    adox %rax, %rbp
-    adcx %r13, %r12
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rax, %r13
-    adox %rax, %r12
-    adcx %r10, %r13
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rax, %r10
-    adox %rax, %r13
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r10
-    /* Clear word 6 with a multiple of the modulus. */
-    xor %eax, %eax
-    mov %r9, %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rax, %r9
-    adox %rax, %r8                      /* q20[11] */
-    adcx %r11, %r9
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rax, %r11
-    adox %rax, %r9
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rax, %rbx
-    adox %rax, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rax, %rbp
-    adox %rax, %rbx
-    adcx %r12, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rax, %r12
-    adox %rax, %rbp
-    adcx %r13, %r12
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rax, %r13
-    adox %rax, %r12
-    adcx %r10, %r13
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rax, %r10
-    adox %rax, %r13
-    adox LOCAL(p751_fp2_mul_constants)+0(%rip), %r10
-    /* Clear word 7 with a multiple of the modulus. */
-    xor %eax, %eax
-    adcx %r9, %rcx
-    mov %r14, %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %r9, %r14
-    adox %r9, %rcx                      /* t21[0] */
-    mov (%rsp), %r9
-    mov %rcx, (%r9)
-    adcx %r11, %r14
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rcx, %r11
-    adox %rcx, %r14
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rcx, %rbx
-    adox %rcx, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rcx, %rbp
-    adox %rcx, %rbx
-    adcx %r12, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rcx, %r12
-    adox %rcx, %rbp
-    adcx %r13, %r12
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rcx, %r13
-    adox %rcx, %r12
-    adcx %r10, %r13
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rcx, %r10
-    adox %rcx, %r13
-    adox %rax, %r10
-    /* Clear word 8 with a multiple of the modulus. */
-    xor %eax, %eax
-    adcx %r14, %rsi
-    mov 8(%rsp), %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rcx, %r14
-    adox %rcx, %rsi                     /* t21[1] */
-    mov %rsi, 8(%r9)
-    adcx %r11, %r14
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rcx, %rsi
-    adox %rcx, %r14
-    adcx %rbx, %rsi
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rcx, %r11
-    adox %rcx, %rsi
     adcx %rbp, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rcx, %rbx
+    mulx 384(%rsp), %rcx, %rbx
     adox %rcx, %r11
     adcx %r12, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rcx, %rbp
+    mulx 392(%rsp), %rcx, %rbp
+    adox %rcx, %rbx
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rbp
+    /* Clear word 11 with a multiple of the modulus. */
+    xor %ecx, %ecx
+    mov %r14, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %r12, %r13
+    adox %r12, %r8
+    adcx %rsi, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rsi, %r12
+    adox %rsi, %r13
+    adcx %rdi, %r12
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rsi, %rdi
+    adox %rsi, %r12
+    adcx %r9, %rdi
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rsi, %r9
+    adox %rsi, %rdi
+    adcx %r10, %r9
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rsi, %r10
+    adox %rsi, %r9
+    adcx %r11, %r10
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rsi, %r11
+    adox %rsi, %r10
+    adcx %rbx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rsi, %rbx
+    adox %rsi, %r11
+    adcx %rbp, %rbx
+    adox %rcx, %rbx
+    clc
+    adcx 152(%rsp), %r8                 /* t12[4] */
+    mov %r8, 32(%rax)
+    adcx 160(%rsp), %r13                /* t12[5] */
+    mov %r13, 40(%rax)
+    adcx 168(%rsp), %r12                /* t12[6] */
+    mov %r12, 48(%rax)
+    adcx 176(%rsp), %rdi                /* t12[7] */
+    mov %rdi, 56(%rax)
+    adcx 184(%rsp), %r9                 /* t12[8] */
+    mov %r9, 64(%rax)
+    adcx 192(%rsp), %r10                /* t12[9] */
+    mov %r10, 72(%rax)
+    adcx 104(%rsp), %r11                /* t12[10] */
+    mov %r11, 80(%rax)
+    adcx 200(%rsp), %rbx                /* t12[11] */
+    mov %rbx, 88(%rax)
+
+    /* Imaginary part: add a1 * (b0 + b1). */
+
+    /* Multiply, and reduce by Montgomery's method. */
+    /* claim: t14[0:12]*2^768 = a[12:24]*t8[0:12] + t7[0:24] + q13[0:12]*p */
+    /* A row of 12 products, into words 0 to 12. */
+    xor %eax, %eax
+    mov 8(%rsp), %rcx
+    mov 96(%rcx), %rdx
+    mulx 208(%rsp), %rsi, %rdi
+    adox 96(%rsp), %rsi                 /* q13[0] */
+    adcx 112(%rsp), %rdi
+    mulx 216(%rsp), %r8, %r9
+    adox %r8, %rdi
+    adcx 16(%rsp), %r9
+    mulx 224(%rsp), %r8, %r10
+    adox %r8, %r9
+    adcx 24(%rsp), %r10
+    mulx 232(%rsp), %r8, %r11
+    adox %r8, %r10
+    mov %r10, 16(%rsp)
+    adcx 32(%rsp), %r11
+    mulx 240(%rsp), %r8, %r10
+    adox %r8, %r11
+    mov %r11, 24(%rsp)
+    adcx 40(%rsp), %r10
+    mulx 248(%rsp), %r8, %r11
+    adox %r8, %r10
+    adcx 48(%rsp), %r11
+    mulx 256(%rsp), %r8, %rbx
+    adox %r8, %r11
+    adcx 56(%rsp), %rbx
+    mulx 264(%rsp), %r8, %rbp
+    adox %r8, %rbx
+    adcx 64(%rsp), %rbp
+    mulx 272(%rsp), %r8, %r12
+    adox %r8, %rbp
+    adcx 72(%rsp), %r12
+    mulx 280(%rsp), %r8, %r13
+    adox %r8, %r12
+    adcx 80(%rsp), %r13
+    mulx 288(%rsp), %r8, %r14
+    adox %r8, %r13
+    adcx 88(%rsp), %r14
+    mulx 296(%rsp), %r8, %r15
+    adox %r8, %r14
+    adcx %rax, %r15
+    adox %rax, %r15
+    /* Clear word 0 with a multiple of the modulus. */
+    xor %eax, %eax
+    mov %rsi, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rsi, %r8
+    adox %rsi, %r10
+    adcx %r11, %r8
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rsi, %r11
+    adox %rsi, %r8
+    adcx %rbx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rsi, %rbx
+    adox %rsi, %r11
+    adcx %rbp, %rbx
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rsi, %rbp
+    adox %rsi, %rbx
+    adcx %r12, %rbp
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rsi, %r12
+    adox %rsi, %rbp
+    adcx %r13, %r12
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rsi, %r13
+    adox %rsi, %r12
+    adcx %r14, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rsi, %r14
+    adox %rsi, %r13
+    adcx %r15, %r14
+    adox %rax, %r14
+    /* A row of 12 products, into words 1 to 13. */
+    xor %eax, %eax
+    mov 104(%rcx), %rdx
+    mulx 208(%rsp), %rax, %rsi
+    adox %rax, %rdi                     /* q13[1] */
+    adcx %r9, %rsi
+    mulx 216(%rsp), %rax, %r9
+    adox %rax, %rsi
+    adcx 16(%rsp), %r9
+    mulx 224(%rsp), %rax, %r15
+    adox %rax, %r9
+    mov %r9, 16(%rsp)
+    adcx 24(%rsp), %r15
+    mulx 232(%rsp), %rax, %r9
+    adox %rax, %r15
+    adcx %r10, %r9
+    mulx 240(%rsp), %rax, %r10
+    adox %rax, %r9
+    adcx %r8, %r10
+    mulx 248(%rsp), %rax, %r8
+    adox %rax, %r10
+    adcx %r11, %r8
+    mulx 256(%rsp), %rax, %r11
+    adox %rax, %r8
+    adcx %rbx, %r11
+    mulx 264(%rsp), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx 272(%rsp), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx 280(%rsp), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx 288(%rsp), %rax, %r13
+    adox %rax, %r12
+    adcx %r14, %r13
+    mulx 296(%rsp), %rax, %r14
+    adox %rax, %r13
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r14
+    /* Clear word 1 with a multiple of the modulus. */
+    xor %eax, %eax
+    mov %rdi, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %rdi
+    adox %rax, %r10
+    adcx %r8, %rdi
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %r8
+    adox %rax, %rdi
+    adcx %r11, %r8
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %r11
+    adox %rax, %r8
+    adcx %rbx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %r13
+    adox %rax, %r12
+    adcx %r14, %r13
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r13
+    /* A row of 12 products, into words 2 to 14. */
+    xor %eax, %eax
+    mov 112(%rcx), %rdx
+    mulx 208(%rsp), %rax, %rcx
+    adox %rax, %rsi                     /* q13[2] */
+    adcx 16(%rsp), %rcx
+    mulx 216(%rsp), %rax, %r14
+    adox %rax, %rcx
+    adcx %r15, %r14
+    mulx 224(%rsp), %rax, %r15
+    adox %rax, %r14
+    adcx %r9, %r15
+    mulx 232(%rsp), %rax, %r9
+    adox %rax, %r15
+    adcx %r10, %r9
+    mulx 240(%rsp), %rax, %r10
+    adox %rax, %r9
+    adcx %rdi, %r10
+    mulx 248(%rsp), %rax, %rdi
+    adox %rax, %r10
+    adcx %r8, %rdi
+    mulx 256(%rsp), %rax, %r8
+    adox %rax, %rdi
+    adcx %r11, %r8
+    mulx 264(%rsp), %rax, %r11
+    adox %rax, %r8
+    adcx %rbx, %r11
+    mulx 272(%rsp), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx 280(%rsp), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx 288(%rsp), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx 296(%rsp), %rax, %r13
+    adox %rax, %r12
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r13
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r13
+    /* Clear word 2 with a multiple of the modulus. */
+    xor %eax, %eax
+    mov %rsi, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %rsi
+    adox %rax, %r10
+    adcx %rdi, %rsi
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %rdi
+    adox %rax, %rsi
+    adcx %r8, %rdi
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %r8
+    adox %rax, %rdi
+    adcx %r11, %r8
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %r11
+    adox %rax, %r8
+    adcx %rbx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r12
+    /* A row of 12 products, into words 3 to 15. */
+    xor %eax, %eax
+    mov 8(%rsp), %rax
+    mov 120(%rax), %rdx
+    mulx 208(%rsp), %rax, %r13
+    adox %rax, %rcx                     /* q13[3] */
+    adcx %r14, %r13
+    mulx 216(%rsp), %rax, %r14
+    adox %rax, %r13
+    adcx %r15, %r14
+    mulx 224(%rsp), %rax, %r15
+    adox %rax, %r14
+    adcx %r9, %r15
+    mulx 232(%rsp), %rax, %r9
+    adox %rax, %r15
+    adcx %r10, %r9
+    mulx 240(%rsp), %rax, %r10
+    adox %rax, %r9
+    adcx %rsi, %r10
+    mulx 248(%rsp), %rax, %rsi
+    adox %rax, %r10
+    adcx %rdi, %rsi
+    mulx 256(%rsp), %rax, %rdi
+    adox %rax, %rsi
+    adcx %r8, %rdi
+    mulx 264(%rsp), %rax, %r8
+    adox %rax, %rdi
+    adcx %r11, %r8
+    mulx 272(%rsp), %rax, %r11
+    adox %rax, %r8
+    adcx %rbx, %r11
+    mulx 280(%rsp), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx 288(%rsp), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx 296(%rsp), %rax, %r12
+    adox %rax, %rbp
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r12
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r12
+    /* Clear word 3 with a multiple of the modulus. */
+    xor %eax, %eax
+    mov %rcx, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %rcx
+    adox %rax, %r10
+    adcx %rsi, %rcx
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %rsi
+    adox %rax, %rcx
+    adcx %rdi, %rsi
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %rdi
+    adox %rax, %rsi
+    adcx %r8, %rdi
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %r8
+    adox %rax, %rdi
+    adcx %r11, %r8
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %r11
+    adox %rax, %r8
+    adcx %rbx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rbp
+    /* A row of 12 products, into words 4 to 16. */
+    xor %eax, %eax
+    mov 8(%rsp), %rax
+    mov 128(%rax), %rdx
+    mulx 208(%rsp), %rax, %r12
+    adox %rax, %r13                     /* q13[4] */
+    adcx %r14, %r12
+    mulx 216(%rsp), %rax, %r14
+    adox %rax, %r12
+    adcx %r15, %r14
+    mulx 224(%rsp), %rax, %r15
+    adox %rax, %r14
+    adcx %r9, %r15
+    mulx 232(%rsp), %rax, %r9
+    adox %rax, %r15
+    adcx %r10, %r9
+    mulx 240(%rsp), %rax, %r10
+    adox %rax, %r9
+    adcx %rcx, %r10
+    mulx 248(%rsp), %rax, %rcx
+    adox %rax, %r10
+    adcx %rsi, %rcx
+    mulx 256(%rsp), %rax, %rsi
+    adox %rax, %rcx
+    adcx %rdi, %rsi
+    mulx 264(%rsp), %rax, %rdi
+    adox %rax, %rsi
+    adcx %r8, %rdi
+    mulx 272(%rsp), %rax, %r8
+    adox %rax, %rdi
+    adcx %r11, %r8
+    mulx 280(%rsp), %rax, %r11
+    adox %rax, %r8
+    adcx %rbx, %r11
+    mulx 288(%rsp), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx 296(%rsp), %rax, %rbp
+    adox %rax, %rbx
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %rbp
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rbp
+    /* Clear word 4 with a multiple of the modulus. */
+    xor %eax, %eax
+    mov %r13, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %r13
+    adox %rax, %r10
+    adcx %rcx, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %rcx
+    adox %rax, %r13
+    adcx %rsi, %rcx
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %rsi
+    adox %rax, %rcx
+    adcx %rdi, %rsi
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %rdi
+    adox %rax, %rsi
+    adcx %r8, %rdi
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %r8
+    adox %rax, %rdi
+    adcx %r11, %r8
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %r11
+    adox %rax, %r8
+    adcx %rbx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rbx
+    /* A row of 12 products, into words 5 to 17. */
+    xor %eax, %eax
+    mov 8(%rsp), %rax
+    mov 136(%rax), %rdx
+    mulx 208(%rsp), %rax, %rbp
+    adox %rax, %r12                     /* q13[5] */
+    adcx %r14, %rbp
+    mulx 216(%rsp), %rax, %r14
+    adox %rax, %rbp
+    adcx %r15, %r14
+    mulx 224(%rsp), %rax, %r15
+    adox %rax, %r14
+    adcx %r9, %r15
+    mulx 232(%rsp), %rax, %r9
+    adox %rax, %r15
+    adcx %r10, %r9
+    mulx 240(%rsp), %rax, %r10
+    adox %rax, %r9
+    adcx %r13, %r10
+    mulx 248(%rsp), %rax, %r13
+    adox %rax, %r10
+    adcx %rcx, %r13
+    mulx 256(%rsp), %rax, %rcx
+    adox %rax, %r13
+    adcx %rsi, %rcx
+    mulx 264(%rsp), %rax, %rsi
+    adox %rax, %rcx
+    adcx %rdi, %rsi
+    mulx 272(%rsp), %rax, %rdi
+    adox %rax, %rsi
+    adcx %r8, %rdi
+    mulx 280(%rsp), %rax, %r8
+    adox %rax, %rdi
+    adcx %r11, %r8
+    mulx 288(%rsp), %rax, %r11
+    adox %rax, %r8
+    adcx %rbx, %r11
+    mulx 296(%rsp), %rax, %rbx
+    adox %rax, %r11
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %rbx
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rbx
+    /* Clear word 5 with a multiple of the modulus. */
+    xor %eax, %eax
+    mov %r12, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %r12
+    adox %rax, %r10
+    adcx %r13, %r12
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %r13
+    adox %rax, %r12
+    adcx %rcx, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %rcx
+    adox %rax, %r13
+    adcx %rsi, %rcx
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %rsi
+    adox %rax, %rcx
+    adcx %rdi, %rsi
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %rdi
+    adox %rax, %rsi
+    adcx %r8, %rdi
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %r8
+    adox %rax, %rdi
+    adcx %r11, %r8
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %r11
+    adox %rax, %r8
+    adcx %rbx, %r11
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r11
+    /* A row of 12 products, into words 6 to 18. */
+    xor %eax, %eax
+    mov 8(%rsp), %rax
+    mov 144(%rax), %rdx
+    mulx 208(%rsp), %rax, %rbx
+    adox %rax, %rbp                     /* q13[6] */
+    adcx %r14, %rbx
+    mulx 216(%rsp), %rax, %r14
+    adox %rax, %rbx
+    adcx %r15, %r14
+    mulx 224(%rsp), %rax, %r15
+    adox %rax, %r14
+    adcx %r9, %r15
+    mulx 232(%rsp), %rax, %r9
+    adox %rax, %r15
+    adcx %r10, %r9
+    mulx 240(%rsp), %rax, %r10
+    adox %rax, %r9
+    adcx %r12, %r10
+    mulx 248(%rsp), %rax, %r12
+    adox %rax, %r10
+    adcx %r13, %r12
+    mulx 256(%rsp), %rax, %r13
+    adox %rax, %r12
+    adcx %rcx, %r13
+    mulx 264(%rsp), %rax, %rcx
+    adox %rax, %r13
+    adcx %rsi, %rcx
+    mulx 272(%rsp), %rax, %rsi
+    adox %rax, %rcx
+    adcx %rdi, %rsi
+    mulx 280(%rsp), %rax, %rdi
+    adox %rax, %rsi
+    adcx %r8, %rdi
+    mulx 288(%rsp), %rax, %r8
+    adox %rax, %rdi
+    adcx %r11, %r8
+    mulx 296(%rsp), %rax, %r11
+    adox %rax, %r8
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r11
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r11
+    /* Clear word 6 with a multiple of the modulus. */
+    xor %eax, %eax
+    mov %rbp, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %rbp
+    adox %rax, %r10
+    adcx %r12, %rbp
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %r13
+    adox %rax, %r12
+    adcx %rcx, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %rcx
+    adox %rax, %r13
+    adcx %rsi, %rcx
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %rsi
+    adox %rax, %rcx
+    adcx %rdi, %rsi
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %rdi
+    adox %rax, %rsi
+    adcx %r8, %rdi
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %r8
+    adox %rax, %rdi
+    adcx %r11, %r8
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r8
+    /* A row of 12 products, into words 7 to 19. */
+    xor %eax, %eax
+    mov 8(%rsp), %rax
+    mov 152(%rax), %rdx
+    mulx 208(%rsp), %rax, %r11
+    adox %rax, %rbx                     /* q13[7] */
+    adcx %r14, %r11
+    mulx 216(%rsp), %rax, %r14
+    adox %rax, %r11
+    adcx %r15, %r14
+    mulx 224(%rsp), %rax, %r15
+    adox %rax, %r14
+    adcx %r9, %r15
+    mulx 232(%rsp), %rax, %r9
+    adox %rax, %r15
+    adcx %r10, %r9
+    mulx 240(%rsp), %rax, %r10
+    adox %rax, %r9
+    adcx %rbp, %r10
+    mulx 248(%rsp), %rax, %rbp
+    adox %rax, %r10
+    adcx %r12, %rbp
+    mulx 256(%rsp), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx 264(%rsp), %rax, %r13
+    adox %rax, %r12
+    adcx %rcx, %r13
+    mulx 272(%rsp), %rax, %rcx
+    adox %rax, %r13
+    adcx %rsi, %rcx
+    mulx 280(%rsp), %rax, %rsi
+    adox %rax, %rcx
+    adcx %rdi, %rsi
+    mulx 288(%rsp), %rax, %rdi
+    adox %rax, %rsi
+    adcx %r8, %rdi
+    mulx 296(%rsp), %rax, %r8
+    adox %rax, %rdi
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %r8
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r8
+    /* Clear word 7 with a multiple of the modulus. */
+    xor %eax, %eax
+    adcx 120(%rsp), %r10
+    mov %rbx, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %rbx
+    adox %rax, %r10
+    adcx %rbp, %rbx
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %r13
+    adox %rax, %r12
+    adcx %rcx, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %rcx
+    adox %rax, %r13
+    adcx %rsi, %rcx
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %rsi
+    adox %rax, %rcx
+    adcx %rdi, %rsi
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %rdi
+    adox %rax, %rsi
+    adcx %r8, %rdi
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rdi
+    /* A row of 12 products, into words 8 to 20. */
+    xor %eax, %eax
+    mov 8(%rsp), %rax
+    mov 160(%rax), %rdx
+    mulx 208(%rsp), %rax, %r8
+    adox %rax, %r11                     /* q13[8] */
+    adcx %r14, %r8
+    mulx 216(%rsp), %rax, %r14
+    adox %rax, %r8
+    adcx %r15, %r14
+    mulx 224(%rsp), %rax, %r15
+    adox %rax, %r14
+    adcx %r9, %r15
+    mulx 232(%rsp), %rax, %r9
+    adox %rax, %r15
+    adcx %r10, %r9
+    mulx 240(%rsp), %rax, %r10
+    adox %rax, %r9
+    adcx %rbx, %r10
+    mulx 248(%rsp), %rax, %rbx
+    adox %rax, %r10
+    adcx %rbp, %rbx
+    mulx 256(%rsp), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx 264(%rsp), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx 272(%rsp), %rax, %r13
+    adox %rax, %r12
+    adcx %rcx, %r13
+    mulx 280(%rsp), %rax, %rcx
+    adox %rax, %r13
+    adcx %rsi, %rcx
+    mulx 288(%rsp), %rax, %rsi
+    adox %rax, %rcx
+    adcx %rdi, %rsi
+    mulx 296(%rsp), %rax, %rdi
+    adox %rax, %rsi
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %rdi
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rdi
+    /* Clear word 8 with a multiple of the modulus. */
+    xor %eax, %eax
+    adcx 128(%rsp), %r10
+    mov %r11, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %r11
+    adox %rax, %r10
+    adcx %rbx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %r13
+    adox %rax, %r12
+    adcx %rcx, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %rcx
+    adox %rax, %r13
+    adcx %rsi, %rcx
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %rsi
+    adox %rax, %rcx
+    adcx %rdi, %rsi
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rsi
+    /* A row of 12 products, into words 9 to 21. */
+    xor %eax, %eax
+    mov 8(%rsp), %rax
+    mov 168(%rax), %rdx
+    mulx 208(%rsp), %rax, %rdi
+    adox %rax, %r8                      /* q13[9] */
+    adcx %r14, %rdi
+    mulx 216(%rsp), %rax, %r14
+    adox %rax, %rdi
+    adcx %r15, %r14
+    mulx 224(%rsp), %rax, %r15
+    adox %rax, %r14
+    adcx %r9, %r15
+    mulx 232(%rsp), %rax, %r9
+    adox %rax, %r15
+    adcx %r10, %r9
+    mulx 240(%rsp), %rax, %r10
+    adox %rax, %r9
+    adcx %r11, %r10
+    mulx 248(%rsp), %rax, %r11
+    adox %rax, %r10
+    adcx %rbx, %r11
+    mulx 256(%rsp), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx 264(%rsp), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx 272(%rsp), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx 280(%rsp), %rax, %r13
+    adox %rax, %r12
+    adcx %rcx, %r13
+    mulx 288(%rsp), %rax, %rcx
+    adox %rax, %r13
+    adcx %rsi, %rcx
+    mulx 296(%rsp), %rax, %rsi
+    adox %rax, %rcx
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %rsi
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rsi
+    /* Clear word 9 with a multiple of the modulus. */
+    xor %eax, %eax
+    adcx 136(%rsp), %r10
+    mov %r8, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %r8
+    adox %rax, %r10
+    adcx %r11, %r8
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %r11
+    adox %rax, %r8
+    adcx %rbx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %r13
+    adox %rax, %r12
+    adcx %rcx, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %rcx
+    adox %rax, %r13
+    adcx %rsi, %rcx
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rcx
+    /* A row of 12 products, into words 10 to 22. */
+    xor %eax, %eax
+    mov 8(%rsp), %rax
+    mov 176(%rax), %rdx
+    mulx 208(%rsp), %rax, %rsi
+    adox %rax, %rdi                     /* q13[10] */
+    adcx %r14, %rsi
+    mulx 216(%rsp), %rax, %r14
+    adox %rax, %rsi
+    adcx %r15, %r14
+    mulx 224(%rsp), %rax, %r15
+    adox %rax, %r14
+    adcx %r9, %r15
+    mulx 232(%rsp), %rax, %r9
+    adox %rax, %r15
+    adcx %r10, %r9
+    mulx 240(%rsp), %rax, %r10
+    adox %rax, %r9
+    adcx %r8, %r10
+    mulx 248(%rsp), %rax, %r8
+    adox %rax, %r10
+    adcx %r11, %r8
+    mulx 256(%rsp), %rax, %r11
+    adox %rax, %r8
+    adcx %rbx, %r11
+    mulx 264(%rsp), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx 272(%rsp), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx 280(%rsp), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx 288(%rsp), %rax, %r13
+    adox %rax, %r12
+    adcx %rcx, %r13
+    mulx 296(%rsp), %rax, %rcx
+    adox %rax, %r13
+    adcx LOCAL(p751_fp2_mul_constants)+72(%rip), %rcx
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rcx
+    /* Clear word 10 with a multiple of the modulus. */
+    xor %eax, %eax
+    adcx 144(%rsp), %r10
+    mov %rdi, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rax, %rdi
+    adox %rax, %r10
+    adcx %r8, %rdi
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rax, %r8
+    adox %rax, %rdi
+    adcx %r11, %r8
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rax, %r11
+    adox %rax, %r8
+    adcx %rbx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rax, %rbx
+    adox %rax, %r11
+    adcx %rbp, %rbx
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rax, %rbp
+    adox %rax, %rbx
+    adcx %r12, %rbp
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rax, %r12
+    adox %rax, %rbp
+    adcx %r13, %r12
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rax, %r13
+    adox %rax, %r12
+    adcx %rcx, %r13
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r13
+    /* A row of 12 products, into words 11 to 23. */
+    xor %eax, %eax
+    mov 8(%rsp), %rax
+    mov 184(%rax), %rdx
+    mulx 208(%rsp), %rax, %rcx
+    adox %rax, %rsi                     /* q13[11] */
+    adcx %r14, %rcx
+    mulx 216(%rsp), %rax, %r14
+    adox %rax, %rcx                     /* t14[0] */
+    mov (%rsp), %rax
+    mov %rcx, 96(%rax)
+    adcx %r15, %r14
+    mulx 224(%rsp), %rcx, %r15
+    adox %rcx, %r14                     /* t14[1] */
+    mov %r14, 104(%rax)
+    adcx %r9, %r15
+    mulx 232(%rsp), %rcx, %r9
+    adox %rcx, %r15                     /* t14[2] */
+    mov %r15, 112(%rax)
+    adcx %r10, %r9
+    mulx 240(%rsp), %rcx, %r10
+    adox %rcx, %r9                      /* t14[3] */
+    mov %r9, 120(%rax)
+    adcx %rdi, %r10
+    mulx 248(%rsp), %rcx, %rdi
+    adox %rcx, %r10
+    adcx %r8, %rdi
+    mulx 256(%rsp), %rcx, %r8
+    adox %rcx, %rdi
+    adcx %r11, %r8
+    mulx 264(%rsp), %rcx, %r9
+    adox %rcx, %r8
+    adcx %rbx, %r9
+    mulx 272(%rsp), %rcx, %r11
+    adox %rcx, %r9
+    adcx %rbp, %r11
+    mulx 280(%rsp), %rcx, %rbx
+    adox %rcx, %r11
+    adcx %r12, %rbx
+    mulx 288(%rsp), %rcx, %rbp
     adox %rcx, %rbx
     adcx %r13, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rcx, %r12
+    mulx 296(%rsp), %rcx, %r12
     adox %rcx, %rbp
-    adcx %r10, %r12
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rcx, %r10
-    adox %rcx, %r12
-    adox %rax, %r10
-    /* Clear word 9 with a multiple of the modulus. */
-    xor %eax, %eax
-    adcx 88(%rsp), %r14
-    mov %rdi, %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rcx, %rdi
-    adox %rcx, %r14                     /* t21[2] */
-    mov %r14, 16(%r9)
-    adcx %rsi, %rdi
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rcx, %rsi
-    adox %rcx, %rdi
-    adcx %r11, %rsi
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rcx, %r11
-    adox %rcx, %rsi
-    adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rcx, %rbx
-    adox %rcx, %r11
-    adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rcx, %rbp
-    adox %rcx, %rbx
-    adcx %r12, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rcx, %r12
-    adox %rcx, %rbp
-    adcx %r10, %r12
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rcx, %r10
-    adox %rcx, %r12
-    adox %rax, %r10
-    /* Clear word 10 with a multiple of the modulus. */
-    xor %eax, %eax
-    adcx 96(%rsp), %rdi
-    mov %r15, %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rcx, %r13
-    adox %rcx, %rdi                     /* t21[3] */
-    mov %rdi, 24(%r9)
-    adcx %rsi, %r13
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rcx, %rsi
-    adox %rcx, %r13
-    adcx %r11, %rsi
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rcx, %rdi
-    adox %rcx, %rsi
-    adcx %rbx, %rdi
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rcx, %r11
-    adox %rcx, %rdi
-    adcx %rbp, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rcx, %rbx
-    adox %rcx, %r11
-    adcx %r12, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rcx, %rbp
-    adox %rcx, %rbx
-    adcx %r10, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rcx, %r10
-    adox %rcx, %rbp
-    adox %rax, %r10
+    adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r12
     /* Clear word 11 with a multiple of the modulus. */
-    xor %eax, %eax
-    mov %r8, %rdx
-    mulx LOCAL(p751_fp2_mul_constants)+8(%rip), %rcx, %r8
-    adox %rcx, %r13
-    adcx %rsi, %r8
-    mulx LOCAL(p751_fp2_mul_constants)+16(%rip), %rcx, %rsi
-    adox %rcx, %r8
-    adcx %rdi, %rsi
-    mulx LOCAL(p751_fp2_mul_constants)+24(%rip), %rcx, %rdi
-    adox %rcx, %rsi
-    adcx %r11, %rdi
-    mulx LOCAL(p751_fp2_mul_constants)+32(%rip), %rcx, %r11
-    adox %rcx, %rdi
+    xor %ecx, %ecx
+    mov %rsi, %rdx
+    mulx LOCAL(p751_fp2_mul_constants)+80(%rip), %rsi, %r13
+    adox %rsi, %r10
+    adcx %rdi, %r13
+    mulx LOCAL(p751_fp2_mul_constants)+88(%rip), %rsi, %rdi
+    adox %rsi, %r13
+    adcx %r8, %rdi
+    mulx LOCAL(p751_fp2_mul_constants)+96(%rip), %rsi, %r8
+    adox %rsi, %rdi
+    adcx %r9, %r8
+    mulx LOCAL(p751_fp2_mul_constants)+104(%rip), %rsi, %r9
+    adox %rsi, %r8
+    adcx %r11, %r9
+    mulx LOCAL(p751_fp2_mul_constants)+112(%rip), %rsi, %r11
+    adox %rsi, %r9
     adcx %rbx, %r11
-    mulx LOCAL(p751_fp2_mul_constants)+40(%rip), %rcx, %rbx
-    adox %rcx, %r11
+    mulx LOCAL(p751_fp2_mul_constants)+120(%rip), %rsi, %rbx
+    adox %rsi, %r11
     adcx %rbp, %rbx
-    mulx LOCAL(p751_fp2_mul_constants)+48(%rip), %rcx, %rbp
-    adox %rcx, %rbx
-    adcx %r10, %rbp
-    mulx LOCAL(p751_fp2_mul_constants)+56(%rip), %rcx, %r10
+    mulx LOCAL(p751_fp2_mul_constants)+128(%rip), %rsi, %rbp
+    adox %rsi, %rbx
+    adcx %r12, %rbp
     adox %rcx, %rbp
-    adox %rax, %r10
     clc
-    adcx 104(%rsp), %r13                /* t21[4] */
-    mov %r13, 32(%r9)
-    adcx 112(%rsp), %r8                 /* t21[5] */
-    mov %r8, 40(%r9)
-    adcx 120(%rsp), %rsi                /* t21[6] */
-    mov %rsi, 48(%r9)
-    adcx 128(%rsp), %rdi                /* t21[7] */
-    mov %rdi, 56(%r9)
-    adcx 136(%rsp), %r11                /* t21[8] */
-    mov %r11, 64(%r9)
-    adcx 144(%rsp), %rbx                /* t21[9] */
-    mov %rbx, 72(%r9)
-    adcx 152(%rsp), %rbp                /* t21[10] */
-    mov %rbp, 80(%r9)
-    adcx 160(%rsp), %r10                /* t21[11] */
-    mov %r10, 88(%r9)
+    adcx 152(%rsp), %r10                /* t14[4] */
+    mov %r10, 128(%rax)
+    adcx 160(%rsp), %r13                /* t14[5] */
+    mov %r13, 136(%rax)
+    adcx 168(%rsp), %rdi                /* t14[6] */
+    mov %rdi, 144(%rax)
+    adcx 176(%rsp), %r8                 /* t14[7] */
+    mov %r8, 152(%rax)
+    adcx 184(%rsp), %r9                 /* t14[8] */
+    mov %r9, 160(%rax)
+    adcx 192(%rsp), %r11                /* t14[9] */
+    mov %r11, 168(%rax)
+    adcx 104(%rsp), %rbx                /* t14[10] */
+    mov %rbx, 176(%rax)
+    adcx 200(%rsp), %rbp                /* t14[11] */
+    mov %rbp, 184(%rax)
 
-    add $584, %rsp
-    CFI(.cfi_adjust_cfa_offset -584)
+    add $408, %rsp
+    CFI(.cfi_adjust_cfa_offset -408)
 #if WINDOWS_CONVENTION
     restore %rsi
     restore %rdi
@@ -7678,6 +7543,15 @@ SYMBOL(p751_fp2_mul):
 #endif
     .p2align 3
 LOCAL(p751_fp2_mul_constants):
+    .quad 0xfffffffffffffff8
+    .quad 0xffffffffffffffff
+    .quad 0x757fffffffffffff
+    .quad 0x1f64b42a4fc3c547
+    .quad 0xd4acd8d09fbe63b7
+    .quad 0x4274c33eb75f43b6
+    .quad 0x2b15a822e592ba40
+    .quad 0x709484fcbdd6e334
+    .quad 0x00037f2eaa0fb8e0
     .quad 0x0000000000000000
     .quad 0xeeb0000000000000
     .quad 0xe3ec968549f878a8
@@ -7686,15 +7560,6 @@ LOCAL(p751_fp2_mul_constants):
     .quad 0x8562b5045cb25748
     .quad 0x0e12909f97badc66
     .quad 0x00006fe5d541f71c
-    .quad 0x8000000000000000
-    .quad 0xffffffffffffffff
-    .quad 0x7757ffffffffffff
-    .quad 0x71f64b42a4fc3c54
-    .quad 0x6d4acd8d09fbe63b
-    .quad 0x04274c33eb75f43b
-    .quad 0x42b15a822e592ba4
-    .quad 0x0709484fcbdd6e33
-    .quad 0x000037f2eaa0fb8e
 
 /*
  * p751_fp2_sqr(r, a): r = a^2 / radix in F_p[i]
@@ -7777,9 +7642,9 @@ SYMBOL(p751_fp2_sqr):
     mov 88(%rsi), %rax
     adc 184(%rsi), %rax                 /* t3[11] */
     mov %rax, 104(%rsp)
-    /* claim: t4[0:12] = a[0:12] + 2*p */
+    /* claim: t4[0:12] = a[0:12] + 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c547757ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff8 */
     mov (%rsi), %rax
-    add $-2, %rax                       /* t4[0] */
+    add $-8, %rax                       /* t4[0] */
     mov 8(%rsi), %rcx
     adc $-1, %rcx                       /* t4[1] */
     mov 16(%rsi), %rdi
@@ -7900,13 +7765,13 @@ SYMBOL(p751_fp2_sqr):
 #endif
     .p2align 3
 LOCAL(p751_fp2_sqr_constants):
-    .quad 0xdd5fffffffffffff
-    .quad 0xc7d92d0a93f0f151
-    .quad 0xb52b363427ef98ed
-    .quad 0x109d30cfadd7d0ed
-    .quad 0x0ac56a08b964ae90
-    .quad 0x1c25213f2f75b8cd
-    .quad 0x0000dfcbaa83ee38
+    .quad 0x757fffffffffffff
+    .quad 0x1f64b42a4fc3c547
+    .quad 0xd4acd8d09fbe63b7
+    .quad 0x4274c33eb75f43b6
+    .quad 0x2b15a822e592ba40
+    .quad 0x709484fcbdd6e334
+    .quad 0x00037f2eaa0fb8e0
 
 #if defined(__APPLE__)
 #if defined(FPGEN_HIDDEN)

@@ -329,7 +329,7 @@ static void power(limb *r, const limb *a, const chain_link *link, const chain_li
     copy(r, result);
 }
 
-#ifdef __SIZEOF_INT128__
+#if defined(__SIZEOF_INT128__)
 
 /*
  * Inversion by the divsteps of Bernstein and Yang, from delta = 1/2. (f, g) starts as (p, a) and ends as
@@ -834,13 +834,19 @@ static void query_cpu(uint32_t registers[4], uint32_t leaf)
 #define query_cpu(registers, leaf) __cpuidex((int *)(registers), leaf, 0)
 #endif
 
-int p751_cpu_supported(void)
+/* Whether the CPU has all of these, which are bits of EBX in leaf 7. */
+static int has_features(uint32_t wanted)
 {
-    const uint32_t bmi2_and_adx = 1u << 8 | 1u << 19;
     uint32_t registers[4];
     query_cpu(registers, 0);
     if (registers[0] < 7)
         return 0;
     query_cpu(registers, 7);
-    return (registers[1] & bmi2_and_adx) == bmi2_and_adx;
+    return (registers[1] & wanted) == wanted;
+}
+
+int p751_cpu_supported(void)
+{
+    const uint32_t bmi2_and_adx = (1u << 8) | (1u << 19);
+    return has_features(bmi2_and_adx);
 }
