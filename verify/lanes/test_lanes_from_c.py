@@ -51,7 +51,7 @@ def test_any_count_and_alignment_with_lanes_and_without(tmp_path):
     [
         ("count - count % 8", "count", "no right to.*with lanes"),
         (">> 31) << lane", ">> 31) << 0", "wrong result"),
-        ("bits |= (", 'if (flags[lane]) { __asm__ volatile("nop"); } else continue; bits |= (', "not constant time"),
+        ("bits |= (", 'if (flags[lane] && ({ __asm__ volatile("nop"); 1; })) bits |= (', "not constant time"),
     ],
 )
 def test_verify_finds_a_fault_in_many_on_any_host(tmp_path, old, new, message):
