@@ -54,7 +54,8 @@ def report(specs: tuple[str, ...]) -> str:
             for file, text in built.files.items():
                 (folder / file).write_text(text)
         sources, assembly = ([folder / f"{spec}.{ending}" for spec in specs] for ending in "cS")
-        library = race.link(folder, sources, assembly, [_GLUE.format(spec, count=COUNT) for spec in specs])
+        glue = [_GLUE.format(spec, count=COUNT) for spec in specs]
+        library = race.link(folder, sources, assembly, glue, (one.symbol for one in entrants.values()))
         times = race.race(library, entrants, ROUNDS)
 
     def cell(spec: str, column: str) -> str:

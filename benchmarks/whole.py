@@ -110,7 +110,9 @@ def measure(only: Sequence[str] = ()) -> list[Cell]:
         theirs = [path for contest in contests for path in peers.whole_sources(contest.library, contest.theirs, folder)]
         assembly = [*ours_assembly, *(path for path in dict.fromkeys(theirs) if path.suffix == ".S")]
         objects = [path for path in dict.fromkeys(theirs) if path.suffix == ".o"]
-        library = race.link(folder, [*ours_c, *objects], assembly, [_GLUE[spec] for spec in specs if spec in _GLUE])
+        symbols = [symbol for one in contests for symbol in (_our_symbol(one), one.theirs)]
+        glue = [_GLUE[spec] for spec in specs if spec in _GLUE]
+        library = race.link(folder, [*ours_c, *objects], assembly, glue, symbols)
     times: dict[str, float] = {}
     for contest in contests:
         _require_agreement(library, contest, built[contest.spec][0])

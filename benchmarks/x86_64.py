@@ -21,13 +21,13 @@ def measure(only: list[str] | None = None) -> tuple[dict[str, list[Cell]], float
     rivals = [peer for peer in peers.peers("x86_64") if not only or peer.spec in only]
     specs = dict.fromkeys(peer.spec for peer in rivals)
     jobs = [job_for(spec, "x86_64", tuple(peer.kernel for peer in rivals if peer.spec == spec)) for spec in specs]
+    symbols = [symbol for peer in rivals for symbol in (f"{peer.spec}_{peer.kernel}", peer.symbol)]
     with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
         fields = run_all(write_field, [(job, Path(scratch)) for job in jobs], None)
         assembly = [*(source for source, _ in fields), *(peer.source for peer in rivals)]
-        library = race.link(Path(scratch), [], assembly, [peer.glue for peer in rivals])
+        library = race.link(Path(scratch), [], assembly, [peer.glue for peer in rivals], symbols)
     for peer in rivals:
         peers.require_agreement(peer, partial(race.call, library, peer.symbol))
-    symbols = [symbol for peer in rivals for symbol in (f"{peer.spec}_{peer.kernel}", peer.symbol)]
     entrants = {(symbol, mode): race.Entrant(symbol, mode == MODES[0], CALLS) for mode in MODES for symbol in symbols}
     first, second = (race.race(library, entrants, ROUNDS // 2) for _ in range(2))
 
