@@ -9,6 +9,8 @@ from fpgen.backends.asm.mir.instructions import CARRY, EACH_FLAG, Address, Flags
 from fpgen.contract import KERNELS, ArgumentKind
 from fpgen.ir import Choices, Number, Place, Program, Word, ops
 
+Computation = ops.Chain | ops.Masked | ops.Select | ops.Bits | ops.TopBits | ops.Sum
+
 
 class Lowering(ABC):
     argument_registers: tuple[str, ...]
@@ -171,7 +173,6 @@ class Lowering(ABC):
         return out
 
     def run(self) -> list[Insn]:
-        self._carries_in_flags = {op.total.words[-1] for op in self.program.ops if isinstance(op, ops.TopBits)}
         self._enter()
         for op in self.program.ops:
             if isinstance(op, ops.Phase):
@@ -183,31 +184,17 @@ class Lowering(ABC):
             else:
                 self.note(notes.ClaimNote(op, self._values))
                 if not isinstance(op, ops.Lemma):
-                    self.bind(op.out, self._compute(op))
+                    self.bind(op.out, self.lower_operation(op))
         read = {value for insn in self.insns for value in insn.inputs} | self._value_words
         return [insn for insn in self.insns if not insn.op.optional or insn.values[0] in read]
 
-    def top_bits(self, op: ops.TopBits) -> Value:
-        raise NotImplementedError
-
-    def less_borrow(self, xs: Sequence[Value], mask: Value) -> list[Value]:
-        raise NotImplementedError
-
-    def add_into_flags(self, xs: Sequence[Value], ys: Sequence[Value]) -> list[Value]:
-        """The chain before `top_bits`. Its last word is a carry that no instruction writes."""
-        raise NotImplementedError
-
-    def _compute(self, op: ops.Chain | ops.Masked | ops.Select | ops.Bits | ops.TopBits | ops.Sum) -> list[Value]:
+    def lower_operation(self, op: Computation) -> list[Value]:
         length = len(op.out)
         match op:
-            case ops.Chain(subtract=True, carry=Number() as borrow):
-                return self.less_borrow(self.words(op.x), self.words(borrow)[0])
+            case ops.TopBits() | ops.Chain(subtract=True, carry=Number()):
+                raise AssertionError("only for a target that works on flags")
             case ops.Chain(subtract=True):
                 return self.subtract(self.words(op.x), self.words(op.y), length)
-            case ops.Chain() if self._carries_in_flags.intersection(op.out.words[-1:]):
-                return self.add_into_flags(*(self.padded(self.words(one), length - 1) for one in (op.x, op.y)))
-            case ops.TopBits():
-                return [self.top_bits(op)]
             case ops.Chain():
                 mask = self.words(op.carry)[0] if op.carry else self.zero
                 if mask.max:

@@ -5,8 +5,9 @@ from functools import cache
 
 from fpgen.backends.asm.lower.partial_products import Limb, copied
 from fpgen.backends.asm.lower.sums import SumLowering
+from fpgen.backends.asm.lower.words import Computation
 from fpgen.backends.asm.mir.instructions import CARRY, COPY, FLAGS, OVERFLOW, Kind, Opcode, Value
-from fpgen.ir import ops
+from fpgen.ir import Choices, Number, Program, ops
 
 _MUL = Opcode("mulq {3}", Kind.MULTIPLY, results=2, in_memory=1, writes=FLAGS, timing="wide")
 _IMUL = Opcode("imul {2}, {0}", Kind.MULTIPLY, tied=(0,), in_memory=1, commutes=True, writes=FLAGS, timing="slow")
@@ -43,6 +44,22 @@ class X86Lowering(SumLowering):
     selects_by_carry = True
     # Where the prologue puts them, under either convention. The multiplier needs rax and rdx.
     argument_registers: tuple[str, ...] = ("rdi", "rsi", "rcx", "r10", "r8", "r9", "r11", "rbx")
+
+    def __init__(self, program: Program, choices: Choices) -> None:
+        super().__init__(program, choices)
+        self._carries_in_flags = {op.total.words[-1] for op in program.ops if isinstance(op, ops.TopBits)}
+
+    def lower_operation(self, op: Computation) -> list[Value]:
+        match op:
+            case ops.TopBits():
+                return [self._top_bits(op)]
+            case ops.Chain(subtract=True, carry=Number() as borrow):
+                return self._less_borrow(self.words(op.x), self.words(borrow)[0])
+            case ops.Chain(subtract=True, exact=True) if op.x.is_constant and op.x.max == op.y.max == 1:
+                return [self.bitwise("xor", *self.words(op.y), self.constant(1))]  # needs no register for the 1
+            case ops.Chain(subtract=False) if self._carries_in_flags.intersection(op.out.words[-1:]):
+                return self._add_into_flags(*(self.padded(self.words(one), len(op.out) - 1) for one in (op.x, op.y)))
+        return super().lower_operation(op)
 
     def add_word(self, x: Value, y: Value, carry_in: bool, carry_out: bool) -> Value:
         return self.emit(binary("adc" if carry_in else "add"), x, y)
@@ -85,7 +102,7 @@ class X86Lowering(SumLowering):
         self._carry_from(mask)
         return self.emit(_IF_CARRY, if_clear, if_set)
 
-    def less_borrow(self, xs: Sequence[Value], mask: Value) -> list[Value]:
+    def _less_borrow(self, xs: Sequence[Value], mask: Value) -> list[Value]:
         self._carry_from(mask)
         return [self.emit(binary("sbb"), x, self.zero) for x in xs]
 
@@ -94,12 +111,12 @@ class X86Lowering(SumLowering):
             self.set_carry(mask)
             self.flags[CARRY].mask = mask
 
-    def add_into_flags(self, xs: Sequence[Value], ys: Sequence[Value]) -> list[Value]:
-        """ADCX would not set the sign."""
+    def _add_into_flags(self, xs: Sequence[Value], ys: Sequence[Value]) -> list[Value]:
+        """The chain before `_top_bits`, without ADCX, which sets no sign. No instruction writes its last word."""
         pairs = ((x, y) if x.constant is None else (y, x) for x, y in zip(xs, ys))
         return [*(self.emit(binary("adc" if index else "add"), *pair) for index, pair in enumerate(pairs)), Value(1)]
 
-    def top_bits(self, op: ops.TopBits) -> Value:
+    def _top_bits(self, op: ops.TopBits) -> Value:
         if_carry = op.constant + op.factor * (2 if op.has_sign else 1)
         word = self.emit(_IF_CARRY, self.constant(op.constant), self.constant(if_carry))
         if not op.has_sign:
