@@ -21,7 +21,7 @@ from fpgen.spec import Job
 
 _WORK, _STEP_WORK = 4000, 800  # for each unit of effort, how many statements to price
 # A C compiler's time grows faster than a function's length, so less is inlined than in assembly.
-_FOR_SPEED = Policy(None, 24, 150, product_price=PRODUCT_PRICE, formula_products=200, formula_words=400)
+_FOR_SPEED = Policy(None, 24, 300, product_price=PRODUCT_PRICE, formula_products=200, formula_words=400)
 _FOR_SIZE = replace(_FOR_SPEED, inline_products=0, shares_square=True, formula_products=0, formula_words=0)
 
 

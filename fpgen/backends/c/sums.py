@@ -106,8 +106,9 @@ def _rows(words: Words, term: ops.SumTerm, skip: int, cells_of: Callable[[Number
 
 
 def _square(words: Words, xs: Sequence[Cell]) -> list[Cell]:
+    """The cross products are added twice: to double them first, a compiler would save the flag while it multiplies."""
     cross = _Total(words)
     for index, x in enumerate(xs):
-        cross.add(Row(2 * index + 1, x, xs[index + 1 :]))
-    doubled = words.chain(cross.cells, cross.cells, 2 * len(xs))
-    return words.chain(doubled, [half for x in xs for half in words.multiply(x, x)], 2 * len(xs))
+        cross.add(Row(index, x, xs[:index]))
+    once = words.chain(cross.cells, [half for x in xs for half in words.multiply(x, x)], 2 * len(xs))
+    return words.chain(once, cross.cells, 2 * len(xs))

@@ -67,7 +67,7 @@ class Words:
         if not carry.max and largest <= self.ones:
             return self.value("{} + {}", largest, x, y), ZERO
         if not (x.max or y.max):
-            return self.value("(word){}", 1, carry), ZERO
+            return self.value("carry_word({})", 1, carry), ZERO
         low, out = Cell(min(largest, self.ones)), Cell(1, is_carry=True)
         self.statements.append(Statement("ADD({}, {}, {}, {}, {});", (low, out), (x, y, carry)))
         return low, out if largest > self.ones else ZERO
