@@ -17,15 +17,17 @@ class ChainedRowLowering(RowLowering):
     def gather(self, columns: Columns, start: int, length: int) -> tuple[list[Value], Value]:
         """The words that a row adds to, and a second one for its first column.
 
-        Above the row, only words that the row before left are taken in: others would start a long ripple.
+        Above the row, only words that the row before left, or the sum's last, are taken in: others would start a
+        long ripple.
         """
         top = start + length
         words = [columns.take(column) or self.zero for column in range(start, top)]
         # After the last row, one chain adds whatever is left. If there is to be one, it takes the second word for less.
         ends_with_chain = not columns.next_row and start >= columns.settled and any(columns.words[start + 1 : top])
         extra = (None if ends_with_chain else columns.take(start)) or self.zero
-        if columns.last_top <= top + 1:
-            words += [columns.take(column) or self.zero for column in range(top, columns.last_top + 1)]
+        highest = top if top + 1 == len(columns.words) else columns.last_top
+        if highest <= top + 1:
+            words += [columns.take(column) or self.zero for column in range(top, highest + 1)]
         words = self.padded(words, max(len(words), length + 1) + any(word.max for word in words[length:]))
         while words and not columns.cap(start + len(words) - 1):
             words.pop()
