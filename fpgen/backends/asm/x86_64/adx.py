@@ -33,7 +33,8 @@ class AdxLowering(ChainedRowLowering, X86Lowering):
 
     def __init__(self, program: Program, choices: Choices) -> None:
         super().__init__(program, choices)
-        self._multiplies = any(isinstance(op, ops.Sum) for op in program.ops)
+        kinds = set(map(type, program.ops))
+        self._multiplies = ops.Sum in kinds and ops.Call not in kinds  # one that calls leaves the products to others
         self._cleared = self.zero  # what the last XOR left in its register
 
     def run(self) -> list[Insn]:
