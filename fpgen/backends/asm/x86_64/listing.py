@@ -26,7 +26,7 @@ def render(routine: Routine, prefix: str, symbol: str) -> Listing:
         return f"LOCAL({symbol}_constants)+{8 * pool.setdefault(operand, len(pool))}(%rip)"
 
     def text(insn: Insn) -> str:
-        if insn.op.kind is Kind.NOTE:
+        if insn.op.kind is Kind.NOTE or _copies_to_itself(insn):
             return ""
         if insn.op is CALL:
             return _call(insn, prefix)
@@ -63,6 +63,11 @@ def _later_arguments(arguments: Sequence[str], below: int, defines: tuple[str, .
     moves = [(source, f"%{register}") for source, register in zip(sources, arguments)]
     # The fourth leaves its register before the third takes that, and the third before the fifth does.
     return [f"mov {source}, {target}" for source, target in (*moves[3:4], *moves[2:3], *moves[4:]) if source != target]
+
+
+def _copies_to_itself(insn: Insn) -> bool:
+    """The spiller copied a value to keep it, and then dropped it before its next use."""
+    return insn.op is COPY and not insn.values and register_of(insn.results[0]) == register_of(insn.operands[0])
 
 
 def _low_half(name: str) -> str:
