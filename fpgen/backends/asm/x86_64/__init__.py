@@ -1,14 +1,13 @@
 """x86-64, with or without BMI2 and ADX. The cycles are those of an Ice Lake core running a dependent chain of calls."""
 
-from collections import Counter
 from copy import copy
 from dataclasses import replace
 
 from fpgen.backends.asm.cost import out_of_order
 from fpgen.backends.asm.cost.pipeline import Pipeline, Timing
 from fpgen.backends.asm.mir.instructions import Kind
-from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target, array_of
-from fpgen.backends.asm.x86_64 import listing
+from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target
+from fpgen.backends.asm.x86_64 import listing, zen
 from fpgen.backends.asm.x86_64.adx import AdxLowering
 from fpgen.backends.asm.x86_64.lowering import X86Lowering
 from fpgen.ir import Choices, Program, ops
@@ -41,15 +40,6 @@ _SHARE_OF_ADDITIONS = 0.75  # of independent calls in their score: their chains 
 _CYCLES_PER_FLAGS = 0.75  # in an addition, for a turn on ports 0 and 6, which its call and return need too; fitted
 _CACHED_INSNS = 2300  # about what the cache of decoded instructions holds
 _DECODE_PENALTY = 0.1  # a longer kernel is decoded afresh on each call; fitted to timings of point additions
-
-
-def _zen_surcharge(routine: Routine) -> float:
-    """What slows a candidate on Zen and not in Ice Lake's model. The weights are fitted to timings on Zen 4."""
-    timings = Counter(insn.op.timing for insn in routine.insns)
-    reads_of_a = sum(array_of(insn.operands[-1]) == "a" for insn in routine.insns if insn.operands)
-    # Additions share the multiplier's ports, SHRD is several operations, and `a` was stored only just now.
-    contention = (timings["adx"] + timings["alu"]) / 3 + 1.5 * timings["funnel"] + reads_of_a / 5
-    return max(contention, 0.15 * len(routine.insns))
 
 
 def _only_adds(program: Program) -> bool:
@@ -115,7 +105,7 @@ class X86(Target):
         if self._is_addition:
             independent += _CYCLES_PER_FLAGS * sum(insn.op.timing in ("flags", "adx") for insn in routine.insns)
             share = _SHARE_OF_ADDITIONS
-        score = 2 * (share * independent + (1 - share) * (dependent + _zen_surcharge(routine) / 2))
+        score = 2 * (share * independent + (1 - share) * (dependent + zen.surcharge(routine) / 2))
         routine.surcharge = score - routine.cycles.total()
         if len(routine.insns) > _CACHED_INSNS:
             routine.cycles["decoding"] = round(_DECODE_PENALTY * routine.cycles.total())

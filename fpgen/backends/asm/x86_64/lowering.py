@@ -56,7 +56,7 @@ class X86Lowering(SumLowering):
             case ops.Chain(subtract=True, carry=Number() as borrow):
                 return self._less_borrow(self.words(op.x), self.words(borrow)[0])
             case ops.Chain(subtract=True, exact=True) if op.x.is_constant and op.x.max == op.y.max == 1:
-                return [self.bitwise("xor", *self.words(op.y), self.constant(1))]  # needs no register for the 1
+                return [self.bitwise("xor", self.words(op.y)[0], self.constant(1))]  # needs no register for the 1
             case ops.Chain(subtract=False) if self._carries_in_flags.intersection(op.out.words[-1:]):
                 return self._add_into_flags(*(self.padded(self.words(one), len(op.out) - 1) for one in (op.x, op.y)))
         return super().lower_operation(op)
