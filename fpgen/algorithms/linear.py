@@ -12,6 +12,8 @@ def add(context: Context, a: Number, b: Number) -> Number:
         context.program.phase("Add, and add 1")
         all_ones = context.program.constant((1 << context.field.word_bits) - 1)
         return lower_unless_carried(context, context.program.add(a, b, carry=all_ones))
+    if early := _with_p_taken_off_first(context, a, b):
+        return early
     estimate = _early_estimate(context, a, b)
     if estimate is None or context.choices.pick("addition", ["sum first", "quotient first"]) == "sum first":
         context.program.phase("Add")
@@ -21,6 +23,21 @@ def add(context: Context, a: Number, b: Number) -> Number:
     top = program.add(program.shift_right(a, estimate.shift), program.shift_right(b, estimate.shift))
     quotient = program.sum([SumTerm(top, program.constant(estimate.reciprocal))])[1:]
     return remainder(context, [a, b], quotient, estimate.divisor, estimate.largest_remainder(top.max))
+
+
+def _with_p_taken_off_first(context: Context, a: Number, b: Number) -> Number | None:
+    """Where p fills its words, the last carry of a + (b - p) says whether that was right, and needs no word."""
+    program, field = context.program, context.field
+    if field.shape.bits != field.words * field.word_bits or max(a.max, b.max) >= field.prime:
+        return None
+    match context.choices.pick("full sum", ["plain", "gap first", "negated"]):
+        case "gap first":
+            program.phase(f"Add, and add 2^{field.shape.bits} - p")
+            return lower_unless_carried(context, program.add(program.add(a, program.constant(field.shape.gap)), b))
+        case "negated":
+            program.phase("Negate the second addend")
+            return subtract(context, a, program.subtract(program.constant(field.prime), b))
+    return None
 
 
 def _early_estimate(context: Context, a: Number, b: Number) -> Estimate | None:
