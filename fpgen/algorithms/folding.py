@@ -2,7 +2,8 @@
 
 from fpgen.algorithms.context import Context
 from fpgen.algorithms.finish import reduce_to
-from fpgen.ir import Number, SumTerm
+from fpgen.algorithms.slices import Slice, folded_slices, packed
+from fpgen.ir import Number, Program, SumTerm
 
 
 def reduce_pseudo_mersenne(context: Context, terms: list[SumTerm]) -> Number:
@@ -36,20 +37,34 @@ def _fold_top_limb_first(context: Context, x: Number, factor: Number) -> Number:
 
 
 def reduce_solinas(context: Context, terms: list[SumTerm]) -> Number:
-    """Each high limb's weight is congruent to a few small multiples of low weights: add and subtract those."""
-    program, field = context.program, context.field
-    if field.shape.folds and context.choices.pick("variant", ["folds", "matrix"]) == "folds":
+    """The weight of each high limb, or of each run of high bits, is congruent to a few low weights."""
+    program, shape = context.program, context.field.shape
+    slices = folded_slices(shape, sum(term.max for term in terms).bit_length(), program.word_bits)
+    variant = context.choices.pick("variant", ["slices"] * bool(slices) + ["folds"] * shape.folds + ["matrix"])
+    if variant == "folds":
         return reduce_pseudo_mersenne(context, terms)
-    x, step = program.sum(terms), field.words_per_limb
+    x = program.sum(terms)
     program.phase("Solinas reduction")
+    added, subtracted = _by_slices(program, x, slices) if variant == "slices" else _by_limbs(context, x)
+    negative = program.sum(subtracted)
+    added.append(SumTerm(program.constant(-(-negative.max // shape.prime) * shape.prime)))
+    total = program.sum(added)
+    return reduce_to(context, program.subtract(total, negative) if negative.max else total, context.bound)
+
+
+def _by_slices(program: Program, x: Number, slices: list[Slice]) -> tuple[list[SumTerm], list[SumTerm]]:
+    added, subtracted = (packed(program, x, [one for one in slices if one.sign == sign]) for sign in (1, -1))
+    return list(map(SumTerm, added)), list(map(SumTerm, subtracted))
+
+
+def _by_limbs(context: Context, x: Number) -> tuple[list[SumTerm], list[SumTerm]]:
+    program, field, step = context.program, context.field, context.field.words_per_limb
     added, subtracted = [SumTerm(x[: field.words])], []
     for start in range(field.words, len(x), step):
         plus, minus = _balanced_limbs(pow(2, start * field.word_bits, field.prime), field.prime, field.limb_bits)
         added.append(SumTerm(x[start : start + step], program.constant(plus)))
         subtracted.append(SumTerm(x[start : start + step], program.constant(minus)))
-    negative = program.sum(subtracted)
-    added.append(SumTerm(program.constant(-(-negative.max // field.prime) * field.prime)))
-    return reduce_to(context, program.subtract(program.sum(added), negative), context.bound)
+    return added, subtracted
 
 
 def _balanced_limbs(residue: int, prime: int, limb_bits: int) -> tuple[int, int]:

@@ -44,7 +44,21 @@ def just_below_whole_limbs(rng):
     return 2 ** (64 * limbs) - (rng.randrange(1, 1 + 2 ** (64 * (limbs // 2 - 1))) << 64) + low
 
 
+def few_terms(rng):
+    """Each middle term lies on a word's edge or within a word, and is added or subtracted."""
+    bits = rng.choice([32 * rng.randint(2, 10), rng.randrange(64, 330)])
+    middles = [rng.randrange(1, bits // 2), rng.randrange(1, 8), 32 * rng.randint(1, bits // 64), bits // 2]
+    powers = [0, *rng.sample(middles, rng.choice([1, 1, 2]))]
+    return 2**bits + sum(rng.choice([1, -1]) << power for power in powers)
+
+
+def fills_its_limbs(rng):
+    bits = 64 * rng.randint(1, 4)
+    return rng.choice([2**bits - rng.randrange(1, 2**40, 2), rng.getrandbits(bits) | (1 << (bits - 1)) | 1])
+
+
 MONTGOMERY, LAZY, FOLDS = {"reduction": "montgomery"}, {"range": "lazy"}, {"reduction": "pseudo-mersenne"}
+SOLINAS = {"reduction": "solinas"}
 # The primes, the machines, the spec's other keys, and the choices.
 SHORTCUTS = {
     "long chains": (few_nonzero_limbs, V2, MONTGOMERY, {"sparse modulus": "long chains"}),
@@ -53,6 +67,9 @@ SHORTCUTS = {
     "gap of one": (mersenne, MACHINES, FOLDS, {"last fold": "with p subtracted"}),
     "a mask for the gap": (mersenne, MACHINES, FOLDS, {"extra gap": "as a mask", "last fold": "with p subtracted"}),
     "p's complement": (just_below_whole_limbs, MACHINES, MONTGOMERY, {"correction": "gap"}),
+    "slices": (few_terms, MACHINES, SOLINAS, {"variant": "slices"}),
+    "gap first": (fills_its_limbs, MACHINES, MONTGOMERY, {"full sum": "gap first"}),
+    "negated addend": (fills_its_limbs, MACHINES, MONTGOMERY, {"full sum": "negated"}),
     "shifts apart": (near_a_power_of_two, ADX, FOLDS, {"double-word shifts": "apart", "fold": "at the prime's length"}),
 }
 SEEDS = [*range(2), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 80))]
@@ -70,7 +87,7 @@ def compilation_that_takes(shortcut, seed):
         machine, policy = machine_for(job)
         field = layouts(job, machine, job.reduction)[0]
         scheduler = RandomScheduler(field, machine, policy, rng, {"modulus": "p", **forced})
-        kernels = [scheduler.best(name) for name in ("mul_wide", "sqr_wide", "redc", "mul", "sqr")]
+        kernels = [scheduler.best(name) for name in ("add", "mul_wide", "sqr_wide", "redc", "mul", "sqr")]
         if any(next(iter(forced.items())) in kernel.choices.items() for kernel in kernels):
             return Compilation(job, scheduler, kernels, {kernel.name for kernel in kernels})
     pytest.fail("no prime was offered the shortcut")
