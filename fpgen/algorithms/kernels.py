@@ -37,11 +37,11 @@ def _neg(context: Context) -> None:
     context.store_element(linear.subtract(context, context.program.constant(0), context.element(_A)), _R)
 
 
-def _operands(context: Context, square: bool) -> tuple[Number, Number]:
+def _operands(context: Context, square: bool, bound: int) -> tuple[Number, Number]:
     if square:
         a = context.element(_A)
         return a, a
-    largest = (context.field.capacity if context.policy.shares_reduction else context.field.operand_bound) - 1
+    largest = (context.field.capacity if context.policy.shares_reduction else bound) - 1
     return context.program.load(_A, largest), context.program.load(_B, largest)
 
 
@@ -50,7 +50,8 @@ def _wide_product(context: Context, square: bool) -> None:
     if square and context.policy.shares_square:
         program.call("mul_wide", _W, _A, _A)
     else:
-        program.store(program.sum([product(context, *_operands(context, square))]), _W, 2 * context.field.words)
+        factors = _operands(context, square, context.field.factor_bound)
+        program.store(program.sum([product(context, *factors)]), _W, 2 * context.field.words)
 
 
 def _redc(context: Context) -> None:
@@ -64,7 +65,8 @@ def _redc(context: Context) -> None:
 def _reduced_product(context: Context, square: bool) -> None:
     program = context.program
     if context.may_inline(2):
-        context.store_element(reduce(context, [product(context, *_operands(context, square))]), _R)
+        factors = _operands(context, square, context.field.operand_bound)
+        context.store_element(reduce(context, [product(context, *factors)]), _R)
         return
     wide = program.buffer(2 * context.field.words)
     if square:

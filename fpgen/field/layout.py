@@ -60,9 +60,15 @@ class Field:
 
     @cached_property
     def operand_bound(self) -> int:
-        """What `mul` and `mul_wide` accept from other kernels: a sum of a few elements, where there is room."""
+        """What `mul` accepts from other kernels: a sum of a few elements, where there is room."""
         sums = (count * self.bound for count in (8, 4, 2))
         return next((one for one in sums if one <= self.capacity and one**2 <= self.wide_bound), self.bound)
+
+    @cached_property
+    def factor_bound(self) -> int:
+        """The same for `mul_wide`, whose product may be too large for `redc`. A spare bit keeps its carries few."""
+        sums = (count * self.bound for count in (8, 4))
+        return max(self.operand_bound, next((one for one in sums if 2 * one <= self.capacity), 0))
 
     @property
     def part_bound(self) -> int:

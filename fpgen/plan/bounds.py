@@ -68,7 +68,9 @@ def _demands(plan: Plan, context: Context) -> dict[Quantity, int]:
     demands |= dict.fromkeys(plan.outputs.values(), field.bound)
     for step in reversed(plan.steps):
         recipe, limits = step.recipes[0], dict[Quantity, int]()
-        if step.kernel:
+        if step.kernel == "mul_wide" and demands[step.results[0]] >= field.factor_bound**2:  # so not read by `redc`
+            limits = dict.fromkeys(step.operands, field.factor_bound)
+        elif step.kernel:
             limits = dict.fromkeys(step.operands, by_kernel.get(step.kernel, field.bound))
         elif isinstance(recipe, Choose):
             limits = dict.fromkeys(step.operands, min(field.capacity, demands[step.results[0]]))

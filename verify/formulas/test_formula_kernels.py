@@ -93,6 +93,20 @@ def test_a_select_after_a_call_tests_its_mask_again(tmp_path, target):
     check_directory(tmp_path)
 
 
+@pytest.mark.parametrize("outputs", [["S"], ["P", "S"]], ids=["only summed", "also reduced"])
+def test_a_called_product_takes_larger_factors_unless_redc_reads_it(tmp_path, outputs):
+    body = "P = (X + Y + Z + W)*(X + 2*Y + Z)\nS = 99*P - X*W - Y*Z"
+    formula = json.dumps({"out": outputs, "in": ["X", "Y", "Z", "W"], "body": body})
+    compilation = compiled("x86_64", "0x1A5C96B1_D48E7F28_B6C50D94_7E1A3CD5", formula)
+    scheduler = compilation.scheduler
+    assert scheduler.field.factor_bound**2 > scheduler.field.wide_bound
+    kernel = scheduler.candidate("g", Choices({"code": "products by calls", "shared reductions": "wherever possible"}))
+    assert set(kernel.routine.calls) == {"mul_wide", "redc"}
+    write_files(tmp_path, replace(compilation, kernels=[scheduler.best("mul_wide"), scheduler.best("redc"), kernel]))
+    check_directory(tmp_path)
+    assert not refusal(tmp_path)
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [
