@@ -82,7 +82,9 @@ def test_sidh_too_large_for_the_ram_is_refused():
         find_protocol("sidh_p751").constants(too_wide)
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize(
+    "target", [pytest.param(one, marks=pytest.mark.slow) if one == "x86_64" else one for one in TARGETS]
+)
 def test_bench_reports_every_function(target):
     result = json.loads(json.dumps(bench_folder(folder("sidh_odd", target))))
     rows = result["functions"]
