@@ -96,7 +96,7 @@
     .section .text.p751_add, "ax", @progbits
     .type p751_add, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_add)
 SYMBOL(p751_add):
     SEH(.seh_proc p751_add)
@@ -248,7 +248,7 @@ LOCAL(p751_add_constants):
     .section .text.p751_sub, "ax", @progbits
     .type p751_sub, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_sub)
 SYMBOL(p751_sub):
     SEH(.seh_proc p751_sub)
@@ -408,7 +408,7 @@ LOCAL(p751_sub_constants):
     .section .text.p751_neg, "ax", @progbits
     .type p751_neg, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_neg)
 SYMBOL(p751_neg):
     SEH(.seh_proc p751_neg)
@@ -567,7 +567,7 @@ LOCAL(p751_neg_constants):
     .section .text.p751_mul_wide, "ax", @progbits
     .type p751_mul_wide, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_mul_wide)
 SYMBOL(p751_mul_wide):
     SEH(.seh_proc p751_mul_wide)
@@ -1169,7 +1169,7 @@ LOCAL(p751_mul_wide_constants):
     .section .text.p751_sqr_wide, "ax", @progbits
     .type p751_sqr_wide, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_sqr_wide)
 SYMBOL(p751_sqr_wide):
     SEH(.seh_proc p751_sqr_wide)
@@ -1568,7 +1568,7 @@ LOCAL(p751_sqr_wide_constants):
  * p751_redc(r, w): r = w / radix mod p
  *   r in rdi: 12 words, below 2p
  *   w in rsi: 24 words, below wide_bound
- * 84 limb products, 100 modelled cycles, 88 bytes of stack.
+ * 84 limb products, 99 modelled cycles, 88 bytes of stack.
  *   reduction tiles: 0
  *   registers: 12 of 12
  *   operands: in memory
@@ -1582,7 +1582,7 @@ LOCAL(p751_sqr_wide_constants):
     .section .text.p751_redc, "ax", @progbits
     .type p751_redc, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_redc)
 SYMBOL(p751_redc):
     SEH(.seh_proc p751_redc)
@@ -1909,8 +1909,9 @@ SYMBOL(p751_redc):
     adcx %rbx, %r11
     mulx LOCAL(p751_redc_constants)+48(%rip), %rdi, %rbx
     adox %rdi, %r11
+    adcx 184(%rsi), %rbx
     adox %rcx, %rbx
-    clc
+    xor %ecx, %ecx
     adcx 128(%rsi), %r13                /* t3[4] */
     mov %r13, 32(%rax)
     adcx 136(%rsi), %r12                /* t3[5] */
@@ -1925,7 +1926,7 @@ SYMBOL(p751_redc):
     mov %r10, 72(%rax)
     adcx 176(%rsi), %r11                /* t3[10] */
     mov %r11, 80(%rax)
-    adcx 184(%rsi), %rbx                /* t3[11] */
+    adcx %rcx, %rbx                     /* t3[11] */
     mov %rbx, 88(%rax)
 
     add $40, %rsp
@@ -1984,7 +1985,7 @@ LOCAL(p751_redc_constants):
     .section .text.p751_mul, "ax", @progbits
     .type p751_mul, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_mul)
 SYMBOL(p751_mul):
 LOCAL(p751_mul):
@@ -2864,7 +2865,7 @@ LOCAL(p751_mul_constants):
  * p751_sqr(r, a): r = a^2 / radix mod p
  *   r in rdi: 12 words, below 2p
  *   a in rsi: 12 words, below 2p
- * 162 limb products, 191 modelled cycles, 232 bytes of stack.
+ * 162 limb products, 197 modelled cycles, 232 bytes of stack.
  *   karatsuba: 0
  *   square: double an operand
  *   doubled limbs: above
@@ -2883,7 +2884,7 @@ LOCAL(p751_mul_constants):
     .section .text.p751_sqr, "ax", @progbits
     .type p751_sqr, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_sqr)
 SYMBOL(p751_sqr):
     SEH(.seh_proc p751_sqr)
@@ -3546,8 +3547,9 @@ SYMBOL(p751_sqr):
     adcx %rbx, %rdi
     mulx LOCAL(p751_sqr_constants)+56(%rip), %rsi, %rbx
     adox %rsi, %rdi
+    adcx 176(%rsp), %rbx
     adox %rcx, %rbx
-    clc
+    xor %ecx, %ecx
     adcx 48(%rsp), %r12                 /* t3[4] */
     mov %r12, 32(%rax)
     adcx 144(%rsp), %rbp                /* t3[5] */
@@ -3562,7 +3564,7 @@ SYMBOL(p751_sqr):
     mov %r11, 72(%rax)
     adcx 168(%rsp), %rdi                /* t3[10] */
     mov %rdi, 80(%rax)
-    adcx 176(%rsp), %rbx                /* t3[11] */
+    adcx %rcx, %rbx                     /* t3[11] */
     mov %rbx, 88(%rax)
 
     add $184, %rsp
@@ -3617,7 +3619,7 @@ LOCAL(p751_sqr_constants):
     .section .text.p751_mul_small, "ax", @progbits
     .type p751_mul_small, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_mul_small)
 SYMBOL(p751_mul_small):
     SEH(.seh_proc p751_mul_small)
@@ -3790,7 +3792,7 @@ LOCAL(p751_mul_small_constants):
     .section .text.p751_cswap, "ax", @progbits
     .type p751_cswap, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_cswap)
 SYMBOL(p751_cswap):
     SEH(.seh_proc p751_cswap)
@@ -3935,7 +3937,7 @@ SYMBOL(p751_cswap):
     .section .text.p751_cmov, "ax", @progbits
     .type p751_cmov, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_cmov)
 SYMBOL(p751_cmov):
     SEH(.seh_proc p751_cmov)
@@ -4018,7 +4020,7 @@ SYMBOL(p751_cmov):
  * p751_half(r, a): r = a / 2 mod p
  *   r in rdi: 12 words, below 2p
  *   a in rsi: 12 words, below 2p
- * 0 limb products, 17 modelled cycles, 64 bytes of stack.
+ * 0 limb products, 16 modelled cycles, 64 bytes of stack.
  *   sums: merged
  *   registers: 15 of 15
  *   operands: in memory
@@ -4032,7 +4034,7 @@ SYMBOL(p751_cmov):
     .section .text.p751_half, "ax", @progbits
     .type p751_half, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_half)
 SYMBOL(p751_half):
     SEH(.seh_proc p751_half)
@@ -4095,34 +4097,33 @@ SYMBOL(p751_half):
     mov $0, %eax
     sub %rsi, %rax                      /* t4[0] */
     /* claim: t5[5:12]*2^320 = (t4[0] ? 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c54775800000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 : 0) */
-    mov $0, %eax
-    cmovc LOCAL(p751_half_constants)+0(%rip), %rax /* t5[5] */
-    mov $0, %esi
-    cmovc LOCAL(p751_half_constants)+8(%rip), %rsi /* t5[6] */
-    mov $0, %ebp
-    cmovc LOCAL(p751_half_constants)+16(%rip), %rbp /* t5[7] */
-    mov $0, %r12d
-    cmovc LOCAL(p751_half_constants)+24(%rip), %r12 /* t5[8] */
-    mov $0, %r13d
-    cmovc LOCAL(p751_half_constants)+32(%rip), %r13 /* t5[9] */
-    mov $0, %r14d
-    cmovc LOCAL(p751_half_constants)+40(%rip), %r14 /* t5[10] */
-    mov $0, %r15d
-    cmovc LOCAL(p751_half_constants)+48(%rip), %r15 /* t5[11] */
+    mov %rax, %rsi
+    and LOCAL(p751_half_constants)+0(%rip), %rsi /* t5[5] */
+    mov %rax, %rbp
+    and LOCAL(p751_half_constants)+8(%rip), %rbp /* t5[6] */
+    mov %rax, %r12
+    and LOCAL(p751_half_constants)+16(%rip), %r12 /* t5[7] */
+    mov %rax, %r13
+    and LOCAL(p751_half_constants)+24(%rip), %r13 /* t5[8] */
+    mov %rax, %r14
+    and LOCAL(p751_half_constants)+32(%rip), %r14 /* t5[9] */
+    mov %rax, %r15
+    and LOCAL(p751_half_constants)+40(%rip), %r15 /* t5[10] */
+    and LOCAL(p751_half_constants)+48(%rip), %rax /* t5[11] */
     /* claim: r[0:12] = r[0:5] + t2[5:12]*2^320 + t5[5:12]*2^320 */
-    add %rax, %rcx                      /* r[5] */
+    add %rsi, %rcx                      /* r[5] */
     mov %rcx, 40(%rdi)
-    adc %rsi, %r8                       /* r[6] */
+    adc %rbp, %r8                       /* r[6] */
     mov %r8, 48(%rdi)
-    adc %rbp, %r9                       /* r[7] */
+    adc %r12, %r9                       /* r[7] */
     mov %r9, 56(%rdi)
-    adc %r12, %r10                      /* r[8] */
+    adc %r13, %r10                      /* r[8] */
     mov %r10, 64(%rdi)
-    adc %r13, %r11                      /* r[9] */
+    adc %r14, %r11                      /* r[9] */
     mov %r11, 72(%rdi)
-    adc %r14, %rdx                      /* r[10] */
+    adc %r15, %rdx                      /* r[10] */
     mov %rdx, 80(%rdi)
-    adc %r15, %rbx                      /* r[11] */
+    adc %rax, %rbx                      /* r[11] */
     mov %rbx, 88(%rdi)
     /* value: r[0:12] < 25*p/16, 2*r[0:12] = a[0:12] mod p */
 
@@ -4178,7 +4179,7 @@ LOCAL(p751_half_constants):
     .section .text.p751_select, "ax", @progbits
     .type p751_select, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_select)
 SYMBOL(p751_select):
     SEH(.seh_proc p751_select)
@@ -4279,7 +4280,7 @@ SYMBOL(p751_select):
     .section .text.p751_fp2_add, "ax", @progbits
     .type p751_fp2_add, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_fp2_add)
 SYMBOL(p751_fp2_add):
     SEH(.seh_proc p751_fp2_add)
@@ -4511,7 +4512,7 @@ LOCAL(p751_fp2_add_constants):
     .section .text.p751_fp2_sub, "ax", @progbits
     .type p751_fp2_sub, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_fp2_sub)
 SYMBOL(p751_fp2_sub):
     SEH(.seh_proc p751_fp2_sub)
@@ -4762,7 +4763,7 @@ LOCAL(p751_fp2_sub_constants):
     .section .text.p751_fp2_neg, "ax", @progbits
     .type p751_fp2_neg, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_fp2_neg)
 SYMBOL(p751_fp2_neg):
     SEH(.seh_proc p751_fp2_neg)
@@ -5008,7 +5009,7 @@ LOCAL(p751_fp2_neg_constants):
     .section .text.p751_fp2_conj, "ax", @progbits
     .type p751_fp2_conj, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_fp2_conj)
 SYMBOL(p751_fp2_conj):
     SEH(.seh_proc p751_fp2_conj)
@@ -5180,7 +5181,7 @@ LOCAL(p751_fp2_conj_constants):
  *   r in rdi: 2 elements of 12 words, each below 2p
  *   a in rsi: 2 elements of 12 words, each below 2p
  *   b in rdx: 2 elements of 12 words, each below 2p
- * 600 limb products, 728 modelled cycles, 472 bytes of stack.
+ * 600 limb products, 729 modelled cycles, 472 bytes of stack.
  *   form: three products
  *   karatsuba: 0
  *   product tiles: 0
@@ -5198,7 +5199,7 @@ LOCAL(p751_fp2_conj_constants):
     .section .text.p751_fp2_mul, "ax", @progbits
     .type p751_fp2_mul, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_fp2_mul)
 SYMBOL(p751_fp2_mul):
     SEH(.seh_proc p751_fp2_mul)
@@ -6649,6 +6650,7 @@ SYMBOL(p751_fp2_mul):
     adcx %r12, %rbx
     mulx 392(%rsp), %rcx, %rbp
     adox %rcx, %rbx
+    adcx 200(%rsp), %rbp
     adox LOCAL(p751_fp2_mul_constants)+72(%rip), %rbp
     /* Clear word 11 with a multiple of the modulus. */
     xor %ecx, %ecx
@@ -6675,7 +6677,7 @@ SYMBOL(p751_fp2_mul):
     adox %rsi, %r11
     adcx %rbp, %rbx
     adox %rcx, %rbx
-    clc
+    xor %ecx, %ecx
     adcx 152(%rsp), %r8                 /* t12[4] */
     mov %r8, 32(%rax)
     adcx 160(%rsp), %r13                /* t12[5] */
@@ -6690,7 +6692,7 @@ SYMBOL(p751_fp2_mul):
     mov %r10, 72(%rax)
     adcx 104(%rsp), %r11                /* t12[10] */
     mov %r11, 80(%rax)
-    adcx 200(%rsp), %rbx                /* t12[11] */
+    adcx %rcx, %rbx                     /* t12[11] */
     mov %rbx, 88(%rax)
 
     /* Imaginary part: add a1 * (b0 + b1). */
@@ -7472,6 +7474,7 @@ SYMBOL(p751_fp2_mul):
     adcx %r13, %rbp
     mulx 296(%rsp), %rcx, %r12
     adox %rcx, %rbp
+    adcx 200(%rsp), %r12
     adox LOCAL(p751_fp2_mul_constants)+72(%rip), %r12
     /* Clear word 11 with a multiple of the modulus. */
     xor %ecx, %ecx
@@ -7498,7 +7501,7 @@ SYMBOL(p751_fp2_mul):
     adox %rsi, %rbx
     adcx %r12, %rbp
     adox %rcx, %rbp
-    clc
+    xor %ecx, %ecx
     adcx 152(%rsp), %r10                /* t14[4] */
     mov %r10, 128(%rax)
     adcx 160(%rsp), %r13                /* t14[5] */
@@ -7513,7 +7516,7 @@ SYMBOL(p751_fp2_mul):
     mov %r11, 168(%rax)
     adcx 104(%rsp), %rbx                /* t14[10] */
     mov %rbx, 176(%rax)
-    adcx 200(%rsp), %rbp                /* t14[11] */
+    adcx %rcx, %rbp                     /* t14[11] */
     mov %rbp, 184(%rax)
 
     add $408, %rsp
@@ -7579,7 +7582,7 @@ LOCAL(p751_fp2_mul_constants):
     .section .text.p751_fp2_sqr, "ax", @progbits
     .type p751_fp2_sqr, @function
 #endif
-    .p2align 5
+    .p2align 6
     .globl SYMBOL(p751_fp2_sqr)
 SYMBOL(p751_fp2_sqr):
     SEH(.seh_proc p751_fp2_sqr)
