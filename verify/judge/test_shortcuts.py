@@ -57,6 +57,12 @@ def fills_its_limbs(rng):
     return rng.choice([2**bits - rng.randrange(1, 2**40, 2), rng.getrandbits(bits) | (1 << (bits - 1)) | 1])
 
 
+def long_with_plain_limbs(rng):
+    """Some of its limbs are zero or all ones."""
+    limbs = [rng.choice([0, 2**64 - 1, rng.getrandbits(64), rng.getrandbits(64)]) for _ in range(rng.randint(7, 9))]
+    return sum(limb << (64 * place) for place, limb in enumerate(limbs)) | 1
+
+
 MONTGOMERY, LAZY, FOLDS = {"reduction": "montgomery"}, {"range": "lazy"}, {"reduction": "pseudo-mersenne"}
 SOLINAS = {"reduction": "solinas"}
 # The primes, the machines, the spec's other keys, and the choices.
@@ -70,6 +76,7 @@ SHORTCUTS = {
     "slices": (few_terms, MACHINES, SOLINAS, {"variant": "slices"}),
     "gap first": (fills_its_limbs, MACHINES, MONTGOMERY, {"full sum": "gap first"}),
     "negated addend": (fills_its_limbs, MACHINES, MONTGOMERY, {"full sum": "negated"}),
+    "streamed addend": (long_with_plain_limbs, ADX, MONTGOMERY, {"long addends": "streamed", "correction": "mask"}),
     "shifts apart": (near_a_power_of_two, ADX, FOLDS, {"double-word shifts": "apart", "fold": "at the prime's length"}),
 }
 SEEDS = [*range(2), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 80))]
@@ -87,7 +94,7 @@ def compilation_that_takes(shortcut, seed):
         machine, policy = machine_for(job)
         field = layouts(job, machine, job.reduction)[0]
         scheduler = RandomScheduler(field, machine, policy, rng, {"modulus": "p", **forced})
-        kernels = [scheduler.best(name) for name in ("add", "mul_wide", "sqr_wide", "redc", "mul", "sqr")]
+        kernels = [scheduler.best(name) for name in ("add", "sub", "mul_wide", "sqr_wide", "redc", "mul", "sqr")]
         if any(next(iter(forced.items())) in kernel.choices.items() for kernel in kernels):
             return Compilation(job, scheduler, kernels, {kernel.name for kernel in kernels})
     pytest.fail("no prime was offered the shortcut")

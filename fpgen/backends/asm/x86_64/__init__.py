@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from fpgen.backends.asm.cost import out_of_order
 from fpgen.backends.asm.cost.pipeline import Pipeline, Timing
-from fpgen.backends.asm.mir.instructions import Kind
+from fpgen.backends.asm.mir.instructions import Insn, Kind
 from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target
 from fpgen.backends.asm.x86_64 import listing, zen
 from fpgen.backends.asm.x86_64.adx import AdxLowering
-from fpgen.backends.asm.x86_64.lowering import X86Lowering
+from fpgen.backends.asm.x86_64.lowering import IF_NEGATIVE, X86Lowering
 from fpgen.ir import Choices, Program, ops
 from fpgen.machines import Chip
 from fpgen.machines.x86_64 import ADX
@@ -49,6 +49,11 @@ def _only_adds(program: Program) -> bool:
         return False
     loads = [op.out for op in program.ops if isinstance(op, ops.Load)]
     return not program.buffers and all(len(number) <= program.element_words + 1 for number in loads)
+
+
+def _holds_up_flags(insn: Insn) -> bool:
+    """A select that streams into a chain runs beside it, and only the simulation prices its port."""
+    return insn.op.timing in ("flags", "adx") and not (insn.op is IF_NEGATIVE and insn.floats)
 
 
 class X86(Target):
@@ -103,7 +108,7 @@ class X86(Target):
             independent = _CYCLES_PER_INSN * len(routine.insns) + _CYCLES_PER_SAVE * len(routine.saved)
         dependent, share = routine.cycles.total() + routine.surcharge, 0.5
         if self._is_addition:
-            independent += _CYCLES_PER_FLAGS * sum(insn.op.timing in ("flags", "adx") for insn in routine.insns)
+            independent += _CYCLES_PER_FLAGS * sum(map(_holds_up_flags, routine.insns))
             share = _SHARE_OF_ADDITIONS
         score = 2 * (share * independent + (1 - share) * (dependent + zen.surcharge(routine) / 2))
         routine.surcharge = score - routine.cycles.total()

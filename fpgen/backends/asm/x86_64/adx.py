@@ -2,19 +2,23 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 
 from fpgen.backends.asm.lower.chained_rows import ChainedRowLowering
 from fpgen.backends.asm.lower.partial_products import Limb
 from fpgen.backends.asm.lower.rows import Columns
 from fpgen.backends.asm.lower.sums import BY_ROWS, DOUBLED_OPERAND
+from fpgen.backends.asm.lower.words import Computation
 from fpgen.backends.asm.mir.instructions import CARRY, FLAGS, OVERFLOW, Insn, Kind, Opcode, Value
-from fpgen.backends.asm.x86_64.lowering import X86Lowering
+from fpgen.backends.asm.x86_64.lowering import IF_NEGATIVE, X86Lowering
 from fpgen.ir import Choices, Program, ops
 
 _MULX = Opcode("mulx {3}, {0}, {1}", Kind.MULTIPLY, results=2, in_memory=1, timing="wide")
 _CLEAR = Opcode("xor {e0}, {e0}", Kind.CARRY, writes=FLAGS, timing="zero")
 _OPEN = replace(_CLEAR)  # starts a lone chain, and becomes CLC unless the chain reads its zero
 _CLEAR_CARRY = Opcode("clc", Kind.CARRY, results=0, writes=CARRY, timing="zero")
+_TEST = Opcode("test {0}, {0}", Kind.CARRY, results=0, writes=FLAGS, timing="alu")
+_FEWEST_STREAMED = 7  # words of a masked constant; a shorter one fits the registers beside its sum
 _SHIFT_LEFT, _SHIFT_RIGHT = (
     Opcode(f"{name} {{2}}, {{1}}, {{0}}", Kind.LOGIC, in_memory=0, timing="flags") for name in ("shlx", "shrx")
 )
@@ -36,6 +40,8 @@ class AdxLowering(ChainedRowLowering, X86Lowering):
         kinds = set(map(type, program.ops))
         self._multiplies = ops.Sum in kinds and ops.Call not in kinds  # one that calls leaves the products to others
         self._cleared = self.zero  # what the last XOR left in its register
+        self._addends = {op for op, after in pairwise(program.ops) if _is_constant_added_under_mask(op, after)}
+        self._is_streaming = False  # whether the next chain's addend is still being selected
 
     def run(self) -> list[Insn]:
         insns = super().run()
@@ -47,6 +53,23 @@ class AdxLowering(ChainedRowLowering, X86Lowering):
 
     def forget(self) -> None:
         self._in_rdx = None
+
+    def lower_operation(self, op: Computation) -> list[Value]:
+        if isinstance(op, ops.Chain) and self._is_streaming:
+            self._is_streaming = False
+            pairs = zip(*(self.padded(self.words(one), len(op.out)) for one in (op.x, op.y)))
+            return [self.emit(_ADD_UNDER[CARRY], *pair) for pair in pairs]
+        if isinstance(op, ops.Masked) and op in self._addends:
+            self._is_streaming = self.choices.pick("long addends", ["masked first", "streamed"]) == "streamed"
+            if self._is_streaming:
+                return self._streamed(self.words(op.x), self.words(op.mask)[0])
+        return super().lower_operation(op)
+
+    def _streamed(self, constant: list[Value], mask: Value) -> list[Value]:
+        """ADCX leaves the sign alone, so each word can be selected just as the chain needs it, in one register."""
+        self.emit_all(_TEST, mask)
+        plain = {0: self.zero, self.ones: mask}
+        return [plain.get(word.max) or self.emit(IF_NEGATIVE, self.zero, word, floats=True) for word in constant]
 
     def clear_flags(self, op: Opcode = _CLEAR) -> Value:
         """A zero that is in a register, for the price of clearing the flags."""
@@ -136,6 +159,13 @@ class AdxLowering(ChainedRowLowering, X86Lowering):
         high = self.emit(_SHIFT_RIGHT, word, self.constant(64 - amount)) if largest > self.ones else self.zero
         low.max, high.max = min(self.ones, largest), largest >> 64
         return [low, high]
+
+
+def _is_constant_added_under_mask(op: ops.Op, after: ops.Op) -> bool:
+    match op, after:
+        case ops.Masked(operator="and") as masked, ops.Chain(subtract=False, carry=None, exact=False) as chain:
+            return masked.x.is_constant and len(masked.x) >= _FEWEST_STREAMED and chain.y.words == masked.out.words
+    return False
 
 
 def _is_trivial(x: Value, y: Value) -> bool:

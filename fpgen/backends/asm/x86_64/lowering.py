@@ -15,7 +15,7 @@ _BORROW_MASK = Opcode("sbb {0}, {0}", Kind.CARRY, optional=True, reads=CARRY, wr
 _SIGN_TO_CARRY = Opcode("bt $63, {0}", Kind.CARRY, results=0, writes=FLAGS, timing="flags")
 _IF_CARRY = Opcode("cmovc {2}, {0}", Kind.LOGIC, tied=(0,), in_memory=1, reads=CARRY, timing="flags")
 # Whatever changes the sign flag changes the overflow flag too, so that stands for it.
-_IF_NEGATIVE = Opcode("cmovs {2}, {0}", Kind.LOGIC, tied=(0,), in_memory=1, reads=OVERFLOW, timing="flags")
+IF_NEGATIVE = Opcode("cmovs {2}, {0}", Kind.LOGIC, tied=(0,), in_memory=1, reads=OVERFLOW, timing="flags")
 _LOW_HALF = Opcode("mov {e1}, {e0}", Kind.MOVE, timing="alu")
 _LOW_ONES = (1 << 32) - 1
 
@@ -121,7 +121,7 @@ class X86Lowering(SumLowering):
         word = self.emit(_IF_CARRY, self.constant(op.constant), self.constant(if_carry))
         if not op.has_sign:
             return word
-        return self.emit(binary("add"), word, self.emit(_IF_NEGATIVE, self.zero, self.constant(op.factor)))
+        return self.emit(binary("add"), word, self.emit(IF_NEGATIVE, self.zero, self.constant(op.factor)))
 
     def multiply_low(self, x: Limb, y: Limb) -> Limb:
         if y[0].constant == self.ones:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from fpgen.backends.asm.mir.instructions import STORE, Address, Insn, Kind
+from fpgen.backends.asm.mir.instructions import CARRY, STORE, Address, Insn, Kind
 from fpgen.backends.asm.target import Routine, array_of
 
 _LATE_ADDRESS = 6  # the caller's next loads wait for a store whose pointer was spilled
@@ -19,7 +19,7 @@ def surcharge(routine: Routine) -> float:
 
 
 def _selects_constant(insn: Insn) -> bool:
-    return insn.op.kind is Kind.LOGIC and bool(insn.op.reads) and type(insn.operands[-1]) is int
+    return insn.op.kind is Kind.LOGIC and insn.op.reads == CARRY and type(insn.operands[-1]) is int
 
 
 def _stores_by_reloaded_pointer(routine: Routine) -> bool:
