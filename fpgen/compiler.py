@@ -224,5 +224,5 @@ def with_callees(scheduler: Scheduler, job: Job) -> list[Kernel]:
     names, needed = set(job.signatures), set[str]()
     while names:
         needed |= names
-        names = {callee for name in names for callee in scheduler.best(name).routine.calls} - needed
+        names = {callee for name in sorted(names) for callee in scheduler.best(name).routine.calls} - needed
     return [scheduler.best(name) for name in (*KERNELS, *job.formula_signatures) if name in needed]

@@ -8,6 +8,7 @@ from judged import TARGETS, assert_kernels_proved, generate, manifest_of, write_
 from drawn import MACHINES, random_compilation, random_job  # isort: skip
 
 from fpgen.algorithms import REDUCTIONS
+from fpgen.backends.asm.target import RegisterBudget
 from fpgen.compiler import Compilation, checked_job, compile_job, layouts, machine_for
 from fpgen.prove import prove_directory
 from fpgen.search import Scheduler
@@ -77,6 +78,19 @@ HARD_CASES = {
         "aarch64",
         "redc",
         {"sparse gap": "shifts"},
+    ),
+    "a spill's store sinks past a long run of loads": (
+        {"prime": "2^159 + 299", "karatsuba": 1},
+        "arm-thumb2",
+        "mul",
+        {
+            "middle term": "subtractive",
+            "correction": "mask",
+            "product tiles": 0,
+            "deferred words": 0,
+            "reduction tiles": 5,
+            "registers": RegisterBudget(12, 14),
+        },
     ),
     "a word with a lower bound is cut twice": (
         {"prime": "2^97 - 141", "range": "lazy", "reduction": "pseudo-mersenne"},

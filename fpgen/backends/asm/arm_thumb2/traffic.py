@@ -126,6 +126,8 @@ def gather(insns: list[Insn], limit: int) -> list[Insn]:
                 stores.remove(store)
                 moved.add(store)
                 joined[end].append(insns[store])
+                place = insns[store].operands[1]
+                written[place] = max(written[place], end)  # the run's own loads can take it past its reach
                 previous = end
             elif previous is not None and _hoists(insns, run, previous, pressure, written):
                 joined[previous][:0] = [insns[load] for load in run]
