@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from fpgen.contract import Signature
 from fpgen.lane_contract import VECTOR_BYTES
 from fpgen.lanes.registers import SAVED_BY_WINDOWS, SPILL_BASE, Allocation
-from fpgen.machines.x86_64 import ISA
+from fpgen.machines.x86_64 import ISA, WINDOWS_PUSH_BYTES
 
 _POINTERS = (*ISA.abi.arguments, "r10", "r11")
 _SAVE_BYTES = 16
-_WINDOWS_PUSHES = 16  # rdi and rsi
 
 
 def pointer_registers(signature: Signature) -> dict[str, str]:
@@ -40,7 +39,7 @@ class Frame:
 
     @property
     def stack(self) -> int:
-        return self.size + _WINDOWS_PUSHES
+        return self.size + WINDOWS_PUSH_BYTES
 
     def around(self, body: list[tuple[str, str]]) -> list[tuple[str, str]]:
         align = [f"lea {VECTOR_BYTES - 8}(%rsp), %{SPILL_BASE}", f"and $-{VECTOR_BYTES}, %{SPILL_BASE}"]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from fpgen.lane_contract import VECTOR_BYTES
 from fpgen.lanes.words import CONSTANT, COPY, INPUT, STORE, STORE_PAIR, WORD_BITS, Word
+from fpgen.machines.x86_64 import low_half
 
 SPILL_BASE = "rax"
 SAVED_BY_WINDOWS = range(6, 16)
@@ -67,7 +68,7 @@ class Allocation:
         fields: dict[str, object] = {"immediate": word.immediate}
         if word.place:
             pointer = self._pointers[word.place.argument]
-            fields |= {"place": _address(word.place.offset, pointer), "flag": _low_half(pointer)}
+            fields |= {"place": _address(word.place.offset, pointer), "flag": low_half(f"%{pointer}")}
         text = word.op.text.format(f"%zmm{self._held.get(word)}", *operands, **fields)
         self.lines += [(line, word.name) for line in text.split("\n")]
 
@@ -129,7 +130,3 @@ class Allocation:
 
 def _address(offset: int, register: str) -> str:
     return f"{offset or ''}(%{register})"
-
-
-def _low_half(register: str) -> str:
-    return f"%{register}d" if register[-1].isdigit() else f"%e{register[1:]}"

@@ -4,6 +4,7 @@ from fpgen.machines.convention import Convention, numbered
 from fpgen.machines.records import HOSTED_MAP, Core, HelperCosts, Isa, System
 
 WINDOWS = "FPGEN_WIN64_ABI"
+WINDOWS_PUSH_BYTES = 16  # there a kernel saves rdi and rsi too
 ADX = "BMI2 and ADX"
 
 _SAVED = ("rbx", "rbp", *numbered("r", 12, 15))
@@ -52,3 +53,8 @@ ISA = Isa(
     variants=((), (WINDOWS,)),
     memory=HOSTED_MAP,
 )
+
+
+def low_half(register: str) -> str:
+    """Its 32-bit name. Both are written with AT&T's `%`."""
+    return f"{register}d" if register[-1].isdigit() else register.replace("%r", "%e")

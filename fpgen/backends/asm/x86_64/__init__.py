@@ -12,7 +12,7 @@ from fpgen.backends.asm.x86_64.adx import AdxLowering
 from fpgen.backends.asm.x86_64.lowering import IF_NEGATIVE, X86Lowering
 from fpgen.ir import Choices, Program, ops
 from fpgen.machines import Chip
-from fpgen.machines.x86_64 import ADX
+from fpgen.machines.x86_64 import ADX, WINDOWS_PUSH_BYTES
 
 # Intel's port numbers. The window is between the scheduler's size and the reorder buffer's.
 _ICE_LAKE = Pipeline(
@@ -116,8 +116,7 @@ class X86(Target):
             routine.cycles["decoding"] = round(_DECODE_PENALTY * routine.cycles.total())
 
     def stack_bytes(self, routine: Routine, callee_bytes: int) -> int:
-        """Windows saves two more registers."""
-        return routine.frame + 8 * (len(routine.saved) + 2) + (8 + callee_bytes if routine.calls else 0)
+        return routine.frame + 8 * len(routine.saved) + WINDOWS_PUSH_BYTES + (8 + callee_bytes if routine.calls else 0)
 
     def code_bytes(self, routine: Routine) -> int:
         return 6 * len(routine.insns)

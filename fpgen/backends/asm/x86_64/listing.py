@@ -6,7 +6,7 @@ from typing import Any
 from fpgen.backends.asm.mir.instructions import CALL, COPY, LOAD, STORE, Address, Insn, Kind, Operand, Temp
 from fpgen.backends.asm.target import Listing, Routine, address_of, call_arguments, register_of
 from fpgen.machines import StackSlot
-from fpgen.machines.x86_64 import ISA, WINDOWS
+from fpgen.machines.x86_64 import ISA, WINDOWS, WINDOWS_PUSH_BYTES, low_half
 
 _TAKES_IMMEDIATE = ("mov", "add", "adc", "sub", "sbb", "and", "or", "xor", "imul")
 _PAGE = 4096
@@ -34,7 +34,7 @@ def render(routine: Routine, prefix: str, symbol: str) -> Listing:
         if insn.op is LOAD and type(insn.operands[0]) is int and insn.operands[0] < 1 << 31:
             template = "mov {1}, {e0}"  # shorter, and it clears the high half
         names = [show(operand, template.split()[0]) for operand in (*insn.results, *insn.operands)]
-        return template.format(*names, **{f"e{index}": _low_half(name) for index, name in enumerate(names)})
+        return template.format(*names, **{f"e{index}": low_half(name) for index, name in enumerate(names)})
 
     lines = [text(insn) for insn in routine.insns]
     arguments = [str(value.register) for value in routine.arguments]
@@ -47,7 +47,7 @@ def frame_values(arguments: Sequence[str], saved: Sequence[str], frame: int, con
     return {
         "later_arguments": {
             "usual": _later_arguments(arguments, below, ()),
-            "windows": _later_arguments(arguments, below + 16, (WINDOWS,)),  # it saves rdi and rsi too
+            "windows": _later_arguments(arguments, below + WINDOWS_PUSH_BYTES, (WINDOWS,)),
         },
         "saved": saved,
         "frame": frame,
@@ -68,10 +68,6 @@ def _later_arguments(arguments: Sequence[str], below: int, defines: tuple[str, .
 def _copies_to_itself(insn: Insn) -> bool:
     """The spiller copied a value to keep it, and then dropped it before its next use."""
     return insn.op is COPY and not insn.values and register_of(insn.results[0]) == register_of(insn.operands[0])
-
-
-def _low_half(name: str) -> str:
-    return f"{name}d" if name[-1].isdigit() else name.replace("%r", "%e")
 
 
 def _memory(place: Address) -> str:
