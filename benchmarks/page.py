@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks import aarch64, formulas, microcontrollers, neighbours, riscv, scaling, whole, x86_64, zen
+from benchmarks import aarch64, formulas, microcontrollers, neighbours, other_maker, riscv, scaling, whole, x86_64
 from benchmarks.cell import Cell, mean_ratio
 from benchmarks.chart import chart
 from benchmarks.markdown import DOCS, processor, rewrite, table
@@ -75,9 +75,9 @@ def _x86_64() -> str:
     return "\n\n".join(parts)
 
 
-def _zen() -> str:
-    cells = zen.measure()
-    return f"{_verdict(cells)}\n\n{_grid(cells, 1)}"
+def _other_maker() -> str:
+    cells = other_maker.measure()
+    return f"Core: `{other_maker.CPU}`. {_verdict(cells)}\n\n{_grid(cells, 1)}"
 
 
 def _aarch64(cpu: str) -> str:
@@ -101,7 +101,7 @@ _SECTIONS: dict[str, Callable[[], str]] = {
     "cortex-m4": _cortex_m4,
     "msp430x": lambda: _comparison("msp430x", "MSP430X, modelled cycles", microcontrollers.msp430x()),
     "x86-64": _x86_64,
-    "zen": _zen,
+    "other-maker": _other_maker,
     **{cpu: partial(_aarch64, cpu) for cpu in aarch64.JUDGES},
     **{target: partial(_riscv, target) for target in riscv.TARGETS},
     "neighbours": lambda: table(neighbours.measure()),

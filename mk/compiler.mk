@@ -28,7 +28,7 @@ test-formulas: $(READY)
 peers: $(READY)
 	$(BIN)/python -m benchmarks.whole
 	$(BIN)/python -m benchmarks.x86_64
-	$(BIN)/python -m benchmarks.zen
+	$(BIN)/python -m benchmarks.other_maker
 	$(BIN)/python -m benchmarks.aarch64
 
 # Rewrites docs/performance.md, or only the SECTIONS named.

@@ -1,4 +1,7 @@
-"""Our x86-64 kernels and the peers' in llvm-mca's model of an AMD core: `python -m benchmarks.zen [SPEC...]`."""
+"""Our x86-64 kernels and the peers' in llvm-mca, for a core by the maker whose processor is not at hand.
+
+`python -m benchmarks.other_maker [SPEC...]`
+"""
 
 import sys
 import tempfile
@@ -6,10 +9,11 @@ from pathlib import Path
 
 from benchmarks import mca, peers
 from benchmarks.cell import Cell, as_text, job_for, write_field
+from benchmarks.markdown import processor
 from fpgen.emulate import Image, link
 from fpgen.workers import run_all
 
-CPU = "znver3"
+CPU = "icelake-server" if "AMD" in processor() else "znver3"
 _SPARE = "r16"  # no code uses it, but llvm-mca 19 reads it
 # As a caller would. Otherwise a kernel that reuses these registers seems to depend on its own last run.
 _OPENING = [".intel_syntax noprefix", "top:", *(f"lea {name}, [rip + top]" for name in ("rdi", "rsi", "rdx"))]
