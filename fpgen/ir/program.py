@@ -24,6 +24,10 @@ class Program:
         self.reductions = 0  # how often a number has been brought below a bound
         self._masks: dict[str, Number] = {}
 
+    @property
+    def is_formula(self) -> bool:
+        return bool(self.names)
+
     def constant(self, value: int) -> Number:
         return Number.of(value, self.word_bits)
 

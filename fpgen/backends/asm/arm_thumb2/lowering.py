@@ -78,7 +78,7 @@ class ArmLowering(RowLowering):
         if self.flags[LANES].mask is not mask:
             self.emit(_SET_GE, mask)
             self.flags[LANES].mask = mask
-        return self.emit(_SELECT, if_set, if_clear, floats=bool(self.program.names))
+        return self.emit(_SELECT, if_set, if_clear, floats=self.program.is_formula)
 
     def double(self, words: Sequence[Value]) -> list[Value]:
         if self.choices.pick("doubling", ["carry chain", "shifts"]) == "shifts":

@@ -18,7 +18,7 @@ def schedule(program: Program, target: Target, choices: Choices, lowering_choice
     lowered = target.lowering(program, lowering_choices).run()
     insns = place_stores(sink_floating(lowered))
     budgets = target.register_budgets
-    registers, limit = choices.pick("registers", _for_formula(budgets, insns) if program.names else budgets)
+    registers, limit = choices.pick("registers", _for_formula(budgets, insns) if program.is_formula else budgets)
     caches = target.has_memory_operands and choices.pick("operands", ["in memory", "cached"]) == "cached"
     insns = spill(insns, registers, Homes(insns, target), caches)
     routine = assign(target.improve(insns, limit, choices), target)

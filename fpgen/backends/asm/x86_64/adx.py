@@ -89,7 +89,7 @@ class AdxLowering(ChainedRowLowering, X86Lowering):
         return self.emit(_ADD_UNDER[CARRY], x, y if y.max else self._cleared)
 
     def funnel(self, high: Value, low: Value, amount: int) -> Value:
-        if amount == 63 and self.program.names:  # a formula is short of the two ports that the flag's way takes twice
+        if amount == 63 and self.program.is_formula:  # it is short of the two ports that the flag's way takes twice
             return self.emit(_DOUBLE_AND_ADD, self.emit(_SHIFT_RIGHT, low, self.constant(63)), high)
         if amount == 63 or self.choices.pick("double-word shifts", ["apart", "shrd"]) == "shrd":
             return super().funnel(high, low, amount)
