@@ -233,10 +233,10 @@ LOCAL(p751_add_constants):
  *   r in rdi: 12 words, below 2p
  *   a in rsi: 12 words, below 2p
  *   b in rdx: 12 words, below 2p
- * 0 limb products, 28 modelled cycles, 120 bytes of stack.
+ * 0 limb products, 25 modelled cycles, 64 bytes of stack.
  *   correction: mask
- *   masked constants: and
- *   registers: 13 of 13
+ *   long addends: streamed
+ *   registers: 15 of 15
  *   operands: in memory
  */
 #if defined(__APPLE__)
@@ -258,13 +258,12 @@ SYMBOL(p751_sub):
     save %rbp
     save %r12
     save %r13
+    save %r14
+    save %r15
 #if WINDOWS_CONVENTION
     save %rdi
     save %rsi
 #endif
-    sub $72, %rsp
-    SEH(.seh_stackalloc 72)
-    CFI(.cfi_adjust_cfa_offset 72)
     SEH(.seh_endprologue)
 #if WINDOWS_CONVENTION
     mov ARGUMENT1, %rdi
@@ -290,78 +289,66 @@ SYMBOL(p751_sub):
     sbb 48(%rdx), %rbx                  /* t3[6] */
     mov 56(%rsi), %rbp
     sbb 56(%rdx), %rbp                  /* t3[7] */
-    mov %rbp, (%rsp)
-    mov 64(%rsi), %rbp
-    sbb 64(%rdx), %rbp                  /* t3[8] */
-    mov %rbp, 8(%rsp)
-    mov 72(%rsi), %rbp
-    sbb 72(%rdx), %rbp                  /* t3[9] */
-    mov %rbp, 16(%rsp)
-    mov 80(%rsi), %rbp
-    sbb 80(%rdx), %rbp                  /* t3[10] */
-    mov %rbp, 24(%rsp)
+    mov 64(%rsi), %r12
+    sbb 64(%rdx), %r12                  /* t3[8] */
+    mov 72(%rsi), %r13
+    sbb 72(%rdx), %r13                  /* t3[9] */
+    mov 80(%rsi), %r14
+    sbb 80(%rdx), %r14                  /* t3[10] */
     mov 88(%rsi), %rsi
     sbb 88(%rdx), %rsi                  /* t3[11] */
-    mov %rsi, 32(%rsp)
-    sbb %rsi, %rsi                      /* t3[12] */
+    sbb %rdx, %rdx                      /* t3[12] */
     /* claim: t4[0] + t3[12]*2^64 + t3[12]*2^128 + t3[12]*2^192 + t3[12]*2^256 + t4[5:12]*2^320 = (t3[12] ? 2*p : 0) */
-    mov %rsi, %rdx
-    and $-2, %rdx                       /* t4[0] */
-    mov %rsi, %rbp
-    and LOCAL(p751_sub_constants)+0(%rip), %rbp /* t4[5] */
-    mov %rsi, %r12
-    and LOCAL(p751_sub_constants)+8(%rip), %r12 /* t4[6] */
-    mov %rsi, %r13
-    and LOCAL(p751_sub_constants)+16(%rip), %r13 /* t4[7] */
-    mov %r13, 40(%rsp)
-    mov %rsi, %r13
-    and LOCAL(p751_sub_constants)+24(%rip), %r13 /* t4[8] */
-    mov %r13, 48(%rsp)
-    mov %rsi, %r13
-    and LOCAL(p751_sub_constants)+32(%rip), %r13 /* t4[9] */
-    mov %r13, 56(%rsp)
-    mov %rsi, %r13
-    and LOCAL(p751_sub_constants)+40(%rip), %r13 /* t4[10] */
-    mov %r13, 64(%rsp)
-    mov %rsi, %r13
-    and LOCAL(p751_sub_constants)+48(%rip), %r13 /* t4[11] */
+    test %rdx, %rdx
     /* claim: t5[0:12] = t3[0:12] + (t4[0] + t3[12]*2^64 + t3[12]*2^128 + t3[12]*2^192 + t3[12]*2^256 + t4[5:12]*2^320) mod 2^768 */
-    add %rdx, %rax                      /* t5[0] */
+    mov $0, %r15d
+    cmovs LOCAL(p751_sub_constants)+0(%rip), %r15 /* t4[0] */
+    adcx %r15, %rax                     /* t5[0] */
     mov %rax, (%rdi)
-    adc %rsi, %rcx                      /* t5[1] */
+    adcx %rdx, %rcx                     /* t5[1] */
     mov %rcx, 8(%rdi)
-    adc %rsi, %r8                       /* t5[2] */
+    adcx %rdx, %r8                      /* t5[2] */
     mov %r8, 16(%rdi)
-    adc %rsi, %r9                       /* t5[3] */
+    adcx %rdx, %r9                      /* t5[3] */
     mov %r9, 24(%rdi)
-    adc %rsi, %r10                      /* t5[4] */
+    adcx %rdx, %r10                     /* t5[4] */
     mov %r10, 32(%rdi)
-    adc %rbp, %r11                      /* t5[5] */
+    mov $0, %eax
+    cmovs LOCAL(p751_sub_constants)+8(%rip), %rax /* t4[5] */
+    adcx %rax, %r11                     /* t5[5] */
     mov %r11, 40(%rdi)
-    adc %r12, %rbx                      /* t5[6] */
+    mov $0, %eax
+    cmovs LOCAL(p751_sub_constants)+16(%rip), %rax /* t4[6] */
+    adcx %rax, %rbx                     /* t5[6] */
     mov %rbx, 48(%rdi)
-    mov (%rsp), %rax
-    adc 40(%rsp), %rax                  /* t5[7] */
-    mov %rax, 56(%rdi)
-    mov 8(%rsp), %rax
-    adc 48(%rsp), %rax                  /* t5[8] */
-    mov %rax, 64(%rdi)
-    mov 16(%rsp), %rax
-    adc 56(%rsp), %rax                  /* t5[9] */
-    mov %rax, 72(%rdi)
-    mov 24(%rsp), %rax
-    adc 64(%rsp), %rax                  /* t5[10] */
-    mov %rax, 80(%rdi)
-    adc 32(%rsp), %r13                  /* t5[11] */
-    mov %r13, 88(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_sub_constants)+24(%rip), %rax /* t4[7] */
+    adcx %rax, %rbp                     /* t5[7] */
+    mov %rbp, 56(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_sub_constants)+32(%rip), %rax /* t4[8] */
+    adcx %rax, %r12                     /* t5[8] */
+    mov %r12, 64(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_sub_constants)+40(%rip), %rax /* t4[9] */
+    adcx %rax, %r13                     /* t5[9] */
+    mov %r13, 72(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_sub_constants)+48(%rip), %rax /* t4[10] */
+    adcx %rax, %r14                     /* t5[10] */
+    mov %r14, 80(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_sub_constants)+56(%rip), %rax /* t4[11] */
+    adcx %rax, %rsi                     /* t5[11] */
+    mov %rsi, 88(%rdi)
     /* claim: t5[0:12] <= 2*p - 1 */
 
-    add $72, %rsp
-    CFI(.cfi_adjust_cfa_offset -72)
 #if WINDOWS_CONVENTION
     restore %rsi
     restore %rdi
 #endif
+    restore %r15
+    restore %r14
     restore %r13
     restore %r12
     restore %rbp
@@ -381,6 +368,7 @@ SYMBOL(p751_sub):
 #endif
     .p2align 3
 LOCAL(p751_sub_constants):
+    .quad 0xfffffffffffffffe
     .quad 0xdd5fffffffffffff
     .quad 0xc7d92d0a93f0f151
     .quad 0xb52b363427ef98ed
@@ -393,10 +381,10 @@ LOCAL(p751_sub_constants):
  * p751_neg(r, a): r = -a mod p
  *   r in rdi: 12 words, below 2p
  *   a in rsi: 12 words, below 2p
- * 0 limb products, 29 modelled cycles, 120 bytes of stack.
+ * 0 limb products, 24 modelled cycles, 64 bytes of stack.
  *   correction: mask
- *   masked constants: and
- *   registers: 12 of 12
+ *   long addends: streamed
+ *   registers: 15 of 15
  *   operands: in memory
  */
 #if defined(__APPLE__)
@@ -417,13 +405,13 @@ SYMBOL(p751_neg):
     save %rbx
     save %rbp
     save %r12
+    save %r13
+    save %r14
+    save %r15
 #if WINDOWS_CONVENTION
     save %rdi
     save %rsi
 #endif
-    sub $80, %rsp
-    SEH(.seh_stackalloc 80)
-    CFI(.cfi_adjust_cfa_offset 80)
     SEH(.seh_endprologue)
 #if WINDOWS_CONVENTION
     mov ARGUMENT1, %rdi
@@ -446,81 +434,69 @@ SYMBOL(p751_neg):
     sbb 40(%rsi), %r11                  /* t2[5] */
     mov $0, %edx
     sbb 48(%rsi), %rdx                  /* t2[6] */
-    mov %rdx, (%rsp)
-    mov $0, %edx
-    sbb 56(%rsi), %rdx                  /* t2[7] */
-    mov %rdx, 8(%rsp)
-    mov $0, %edx
-    sbb 64(%rsi), %rdx                  /* t2[8] */
-    mov %rdx, 16(%rsp)
-    mov $0, %edx
-    sbb 72(%rsi), %rdx                  /* t2[9] */
-    mov %rdx, 24(%rsp)
-    mov $0, %edx
-    sbb 80(%rsi), %rdx                  /* t2[10] */
-    mov %rdx, 32(%rsp)
-    mov $0, %edx
-    sbb 88(%rsi), %rdx                  /* t2[11] */
-    mov %rdx, 40(%rsp)
+    mov $0, %ebx
+    sbb 56(%rsi), %rbx                  /* t2[7] */
+    mov $0, %ebp
+    sbb 64(%rsi), %rbp                  /* t2[8] */
+    mov $0, %r12d
+    sbb 72(%rsi), %r12                  /* t2[9] */
+    mov $0, %r13d
+    sbb 80(%rsi), %r13                  /* t2[10] */
+    mov $0, %r14d
+    sbb 88(%rsi), %r14                  /* t2[11] */
     sbb %rsi, %rsi                      /* t2[12] */
     /* claim: t3[0] + t2[12]*2^64 + t2[12]*2^128 + t2[12]*2^192 + t2[12]*2^256 + t3[5:12]*2^320 = (t2[12] ? 2*p : 0) */
-    mov %rsi, %rdx
-    and $-2, %rdx                       /* t3[0] */
-    mov %rsi, %rbx
-    and LOCAL(p751_neg_constants)+0(%rip), %rbx /* t3[5] */
-    mov %rsi, %rbp
-    and LOCAL(p751_neg_constants)+8(%rip), %rbp /* t3[6] */
-    mov %rsi, %r12
-    and LOCAL(p751_neg_constants)+16(%rip), %r12 /* t3[7] */
-    mov %r12, 48(%rsp)
-    mov %rsi, %r12
-    and LOCAL(p751_neg_constants)+24(%rip), %r12 /* t3[8] */
-    mov %r12, 56(%rsp)
-    mov %rsi, %r12
-    and LOCAL(p751_neg_constants)+32(%rip), %r12 /* t3[9] */
-    mov %r12, 64(%rsp)
-    mov %rsi, %r12
-    and LOCAL(p751_neg_constants)+40(%rip), %r12 /* t3[10] */
-    mov %r12, 72(%rsp)
-    mov %rsi, %r12
-    and LOCAL(p751_neg_constants)+48(%rip), %r12 /* t3[11] */
+    test %rsi, %rsi
     /* claim: t4[0:12] = t2[0:12] + (t3[0] + t2[12]*2^64 + t2[12]*2^128 + t2[12]*2^192 + t2[12]*2^256 + t3[5:12]*2^320) mod 2^768 */
-    add %rdx, %rax                      /* t4[0] */
+    mov $0, %r15d
+    cmovs LOCAL(p751_neg_constants)+0(%rip), %r15 /* t3[0] */
+    adcx %r15, %rax                     /* t4[0] */
     mov %rax, (%rdi)
-    adc %rsi, %rcx                      /* t4[1] */
+    adcx %rsi, %rcx                     /* t4[1] */
     mov %rcx, 8(%rdi)
-    adc %rsi, %r8                       /* t4[2] */
+    adcx %rsi, %r8                      /* t4[2] */
     mov %r8, 16(%rdi)
-    adc %rsi, %r9                       /* t4[3] */
+    adcx %rsi, %r9                      /* t4[3] */
     mov %r9, 24(%rdi)
-    adc %rsi, %r10                      /* t4[4] */
+    adcx %rsi, %r10                     /* t4[4] */
     mov %r10, 32(%rdi)
-    adc %rbx, %r11                      /* t4[5] */
+    mov $0, %eax
+    cmovs LOCAL(p751_neg_constants)+8(%rip), %rax /* t3[5] */
+    adcx %rax, %r11                     /* t4[5] */
     mov %r11, 40(%rdi)
-    adc (%rsp), %rbp                    /* t4[6] */
-    mov %rbp, 48(%rdi)
-    mov 8(%rsp), %rax
-    adc 48(%rsp), %rax                  /* t4[7] */
-    mov %rax, 56(%rdi)
-    mov 16(%rsp), %rax
-    adc 56(%rsp), %rax                  /* t4[8] */
-    mov %rax, 64(%rdi)
-    mov 24(%rsp), %rax
-    adc 64(%rsp), %rax                  /* t4[9] */
-    mov %rax, 72(%rdi)
-    mov 32(%rsp), %rax
-    adc 72(%rsp), %rax                  /* t4[10] */
-    mov %rax, 80(%rdi)
-    adc 40(%rsp), %r12                  /* t4[11] */
-    mov %r12, 88(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_neg_constants)+16(%rip), %rax /* t3[6] */
+    adcx %rax, %rdx                     /* t4[6] */
+    mov %rdx, 48(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_neg_constants)+24(%rip), %rax /* t3[7] */
+    adcx %rax, %rbx                     /* t4[7] */
+    mov %rbx, 56(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_neg_constants)+32(%rip), %rax /* t3[8] */
+    adcx %rax, %rbp                     /* t4[8] */
+    mov %rbp, 64(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_neg_constants)+40(%rip), %rax /* t3[9] */
+    adcx %rax, %r12                     /* t4[9] */
+    mov %r12, 72(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_neg_constants)+48(%rip), %rax /* t3[10] */
+    adcx %rax, %r13                     /* t4[10] */
+    mov %r13, 80(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_neg_constants)+56(%rip), %rax /* t3[11] */
+    adcx %rax, %r14                     /* t4[11] */
+    mov %r14, 88(%rdi)
     /* claim: t4[0:12] <= 2*p - 1 */
 
-    add $80, %rsp
-    CFI(.cfi_adjust_cfa_offset -80)
 #if WINDOWS_CONVENTION
     restore %rsi
     restore %rdi
 #endif
+    restore %r15
+    restore %r14
+    restore %r13
     restore %r12
     restore %rbp
     restore %rbx
@@ -539,6 +515,7 @@ SYMBOL(p751_neg):
 #endif
     .p2align 3
 LOCAL(p751_neg_constants):
+    .quad 0xfffffffffffffffe
     .quad 0xdd5fffffffffffff
     .quad 0xc7d92d0a93f0f151
     .quad 0xb52b363427ef98ed
@@ -4498,9 +4475,9 @@ LOCAL(p751_fp2_add_constants):
  *   r in rdi: 2 elements of 12 words, each below 2p
  *   a in rsi: 2 elements of 12 words, each below 2p
  *   b in rdx: 2 elements of 12 words, each below 2p
- * 0 limb products, 40 modelled cycles, 136 bytes of stack.
+ * 0 limb products, 38 modelled cycles, 80 bytes of stack.
  *   sums: merged
- *   registers: 15 of 15
+ *   registers: 9 of 9
  *   operands: in memory
  */
 #if defined(__APPLE__)
@@ -4518,19 +4495,13 @@ SYMBOL(p751_fp2_sub):
     SEH(.seh_proc p751_fp2_sub)
     CFI(.cfi_startproc)
     endbr64
-    save %rbx
-    save %rbp
-    save %r12
-    save %r13
-    save %r14
-    save %r15
 #if WINDOWS_CONVENTION
     save %rdi
     save %rsi
 #endif
-    sub $72, %rsp
-    SEH(.seh_stackalloc 72)
-    CFI(.cfi_adjust_cfa_offset 72)
+    sub $64, %rsp
+    SEH(.seh_stackalloc 64)
+    CFI(.cfi_adjust_cfa_offset 64)
     SEH(.seh_endprologue)
 #if WINDOWS_CONVENTION
     mov ARGUMENT1, %rdi
@@ -4558,71 +4529,68 @@ SYMBOL(p751_fp2_sub):
     sbb 32(%rdx), %r10                  /* t5[4] */
     mov 40(%rsi), %r11
     sbb 40(%rdx), %r11                  /* t5[5] */
-    mov 48(%rsi), %rbx
-    sbb 48(%rdx), %rbx                  /* t5[6] */
-    mov 56(%rsi), %rbp
-    sbb 56(%rdx), %rbp                  /* t5[7] */
-    mov 64(%rsi), %r12
-    sbb 64(%rdx), %r12                  /* t5[8] */
-    mov %r12, 16(%rsp)
-    mov 72(%rsi), %r12
-    sbb 72(%rdx), %r12                  /* t5[9] */
-    mov %r12, 24(%rsp)
-    mov 80(%rsi), %r12
-    sbb 80(%rdx), %r12                  /* t5[10] */
-    mov %r12, 32(%rsp)
+    mov %r11, 16(%rsp)
+    mov 48(%rsi), %r11
+    sbb 48(%rdx), %r11                  /* t5[6] */
+    mov %r11, 24(%rsp)
+    mov 56(%rsi), %r11
+    sbb 56(%rdx), %r11                  /* t5[7] */
+    mov %r11, 32(%rsp)
+    mov 64(%rsi), %r11
+    sbb 64(%rdx), %r11                  /* t5[8] */
+    mov %r11, 40(%rsp)
+    mov 72(%rsi), %r11
+    sbb 72(%rdx), %r11                  /* t5[9] */
+    mov %r11, 48(%rsp)
+    mov 80(%rsi), %r11
+    sbb 80(%rdx), %r11                  /* t5[10] */
+    mov %r11, 56(%rsp)
     mov 88(%rsi), %rsi
     sbb 88(%rdx), %rsi                  /* t5[11] */
-    mov %rsi, 40(%rsp)
-    sbb %rsi, %rsi                      /* t5[12] */
+    sbb %r11, %r11                      /* t5[12] */
     /* claim: t6[0] + t5[12]*2^64 + t5[12]*2^128 + t5[12]*2^192 + t5[12]*2^256 + t6[5:12]*2^320 = (t5[12] ? 2*p : 0) */
-    mov %rsi, %rdx
-    and $-2, %rdx                       /* t6[0] */
-    mov %rsi, %r12
-    and LOCAL(p751_fp2_sub_constants)+0(%rip), %r12 /* t6[5] */
-    mov %rsi, %r13
-    and LOCAL(p751_fp2_sub_constants)+8(%rip), %r13 /* t6[6] */
-    mov %rsi, %r14
-    and LOCAL(p751_fp2_sub_constants)+16(%rip), %r14 /* t6[7] */
-    mov %rsi, %r15
-    and LOCAL(p751_fp2_sub_constants)+24(%rip), %r15 /* t6[8] */
-    mov %r15, 48(%rsp)
-    mov %rsi, %r15
-    and LOCAL(p751_fp2_sub_constants)+32(%rip), %r15 /* t6[9] */
-    mov %r15, 56(%rsp)
-    mov %rsi, %r15
-    and LOCAL(p751_fp2_sub_constants)+40(%rip), %r15 /* t6[10] */
-    mov %r15, 64(%rsp)
-    mov %rsi, %r15
-    and LOCAL(p751_fp2_sub_constants)+48(%rip), %r15 /* t6[11] */
+    test %r11, %r11
     /* claim: r_re[0:12] = t5[0:12] + (t6[0] + t5[12]*2^64 + t5[12]*2^128 + t5[12]*2^192 + t5[12]*2^256 + t6[5:12]*2^320) mod 2^768 */
-    add %rdx, %rax                      /* r_re[0] */
+    mov $0, %edx
+    cmovs LOCAL(p751_fp2_sub_constants)+0(%rip), %rdx /* t6[0] */
+    adcx %rdx, %rax                     /* r_re[0] */
     mov %rax, (%rdi)
-    adc %rsi, %rcx                      /* r_re[1] */
+    adcx %r11, %rcx                     /* r_re[1] */
     mov %rcx, 8(%rdi)
-    adc %rsi, %r8                       /* r_re[2] */
+    adcx %r11, %r8                      /* r_re[2] */
     mov %r8, 16(%rdi)
-    adc %rsi, %r9                       /* r_re[3] */
+    adcx %r11, %r9                      /* r_re[3] */
     mov %r9, 24(%rdi)
-    adc %rsi, %r10                      /* r_re[4] */
+    adcx %r11, %r10                     /* r_re[4] */
     mov %r10, 32(%rdi)
-    adc %r12, %r11                      /* r_re[5] */
-    mov %r11, 40(%rdi)
-    adc %r13, %rbx                      /* r_re[6] */
-    mov %rbx, 48(%rdi)
-    adc %r14, %rbp                      /* r_re[7] */
-    mov %rbp, 56(%rdi)
-    mov 16(%rsp), %rax
-    adc 48(%rsp), %rax                  /* r_re[8] */
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_sub_constants)+8(%rip), %rax /* t6[5] */
+    adcx 16(%rsp), %rax                 /* r_re[5] */
+    mov %rax, 40(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_sub_constants)+16(%rip), %rax /* t6[6] */
+    adcx 24(%rsp), %rax                 /* r_re[6] */
+    mov %rax, 48(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_sub_constants)+24(%rip), %rax /* t6[7] */
+    adcx 32(%rsp), %rax                 /* r_re[7] */
+    mov %rax, 56(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_sub_constants)+32(%rip), %rax /* t6[8] */
+    adcx 40(%rsp), %rax                 /* r_re[8] */
     mov %rax, 64(%rdi)
-    mov 24(%rsp), %rax
-    adc 56(%rsp), %rax                  /* r_re[9] */
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_sub_constants)+40(%rip), %rax /* t6[9] */
+    adcx 48(%rsp), %rax                 /* r_re[9] */
     mov %rax, 72(%rdi)
-    mov 32(%rsp), %rax
-    adc 64(%rsp), %rax                  /* r_re[10] */
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_sub_constants)+48(%rip), %rax /* t6[10] */
+    adcx 56(%rsp), %rax                 /* r_re[10] */
     mov %rax, 80(%rdi)
-    adc 40(%rsp), %r15                  /* r_re[11] */
-    mov %r15, 88(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_sub_constants)+56(%rip), %rax /* t6[11] */
+    adcx %rax, %rsi                     /* r_re[11] */
+    mov %rsi, 88(%rdi)
     /* claim: r_re[0:12] <= 2*p - 1 */
     /* value: r_re[0:12] < 2*p, r_re[0:12] = a_re[0:12] - b_re[0:12] mod p */
 
@@ -4642,86 +4610,77 @@ SYMBOL(p751_fp2_sub):
     sbb 128(%rsi), %r11                 /* t8[4] */
     mov 136(%rax), %rdx
     sbb 136(%rsi), %rdx                 /* t8[5] */
-    mov 144(%rax), %rbx
-    sbb 144(%rsi), %rbx                 /* t8[6] */
-    mov 152(%rax), %rbp
-    sbb 152(%rsi), %rbp                 /* t8[7] */
-    mov 160(%rax), %r12
-    sbb 160(%rsi), %r12                 /* t8[8] */
-    mov %r12, (%rsp)
-    mov 168(%rax), %r12
-    sbb 168(%rsi), %r12                 /* t8[9] */
-    mov %r12, 8(%rsp)
-    mov 176(%rax), %r12
-    sbb 176(%rsi), %r12                 /* t8[10] */
-    mov %r12, 16(%rsp)
+    mov %rdx, (%rsp)
+    mov 144(%rax), %rdx
+    sbb 144(%rsi), %rdx                 /* t8[6] */
+    mov %rdx, 8(%rsp)
+    mov 152(%rax), %rdx
+    sbb 152(%rsi), %rdx                 /* t8[7] */
+    mov %rdx, 16(%rsp)
+    mov 160(%rax), %rdx
+    sbb 160(%rsi), %rdx                 /* t8[8] */
+    mov %rdx, 24(%rsp)
+    mov 168(%rax), %rdx
+    sbb 168(%rsi), %rdx                 /* t8[9] */
+    mov %rdx, 32(%rsp)
+    mov 176(%rax), %rdx
+    sbb 176(%rsi), %rdx                 /* t8[10] */
+    mov %rdx, 40(%rsp)
     mov 184(%rax), %rax
     sbb 184(%rsi), %rax                 /* t8[11] */
-    mov %rax, 24(%rsp)
-    sbb %rax, %rax                      /* t8[12] */
+    sbb %rsi, %rsi                      /* t8[12] */
     /* claim: t9[0] + t8[12]*2^64 + t8[12]*2^128 + t8[12]*2^192 + t8[12]*2^256 + t9[5:12]*2^320 = (t8[12] ? 2*p : 0) */
-    mov %rax, %rsi
-    and $-2, %rsi                       /* t9[0] */
-    mov %rax, %r12
-    and LOCAL(p751_fp2_sub_constants)+0(%rip), %r12 /* t9[5] */
-    mov %rax, %r13
-    and LOCAL(p751_fp2_sub_constants)+8(%rip), %r13 /* t9[6] */
-    mov %rax, %r14
-    and LOCAL(p751_fp2_sub_constants)+16(%rip), %r14 /* t9[7] */
-    mov %rax, %r15
-    and LOCAL(p751_fp2_sub_constants)+24(%rip), %r15 /* t9[8] */
-    mov %r15, 32(%rsp)
-    mov %rax, %r15
-    and LOCAL(p751_fp2_sub_constants)+32(%rip), %r15 /* t9[9] */
-    mov %r15, 40(%rsp)
-    mov %rax, %r15
-    and LOCAL(p751_fp2_sub_constants)+40(%rip), %r15 /* t9[10] */
-    mov %r15, 48(%rsp)
-    mov %rax, %r15
-    and LOCAL(p751_fp2_sub_constants)+48(%rip), %r15 /* t9[11] */
+    test %rsi, %rsi
     /* claim: r_im[0:12] = t8[0:12] + (t9[0] + t8[12]*2^64 + t8[12]*2^128 + t8[12]*2^192 + t8[12]*2^256 + t9[5:12]*2^320) mod 2^768 */
-    add %rsi, %rcx                      /* r_im[0] */
+    mov $0, %edx
+    cmovs LOCAL(p751_fp2_sub_constants)+0(%rip), %rdx /* t9[0] */
+    adcx %rdx, %rcx                     /* r_im[0] */
     mov %rcx, 96(%rdi)
-    adc %rax, %r8                       /* r_im[1] */
+    adcx %rsi, %r8                      /* r_im[1] */
     mov %r8, 104(%rdi)
-    adc %rax, %r9                       /* r_im[2] */
+    adcx %rsi, %r9                      /* r_im[2] */
     mov %r9, 112(%rdi)
-    adc %rax, %r10                      /* r_im[3] */
+    adcx %rsi, %r10                     /* r_im[3] */
     mov %r10, 120(%rdi)
-    adc %rax, %r11                      /* r_im[4] */
+    adcx %rsi, %r11                     /* r_im[4] */
     mov %r11, 128(%rdi)
-    adc %r12, %rdx                      /* r_im[5] */
-    mov %rdx, 136(%rdi)
-    adc %r13, %rbx                      /* r_im[6] */
-    mov %rbx, 144(%rdi)
-    adc %r14, %rbp                      /* r_im[7] */
-    mov %rbp, 152(%rdi)
-    mov (%rsp), %rax
-    adc 32(%rsp), %rax                  /* r_im[8] */
-    mov %rax, 160(%rdi)
-    mov 8(%rsp), %rax
-    adc 40(%rsp), %rax                  /* r_im[9] */
-    mov %rax, 168(%rdi)
-    mov 16(%rsp), %rax
-    adc 48(%rsp), %rax                  /* r_im[10] */
-    mov %rax, 176(%rdi)
-    adc 24(%rsp), %r15                  /* r_im[11] */
-    mov %r15, 184(%rdi)
+    mov $0, %ecx
+    cmovs LOCAL(p751_fp2_sub_constants)+8(%rip), %rcx /* t9[5] */
+    adcx (%rsp), %rcx                   /* r_im[5] */
+    mov %rcx, 136(%rdi)
+    mov $0, %ecx
+    cmovs LOCAL(p751_fp2_sub_constants)+16(%rip), %rcx /* t9[6] */
+    adcx 8(%rsp), %rcx                  /* r_im[6] */
+    mov %rcx, 144(%rdi)
+    mov $0, %ecx
+    cmovs LOCAL(p751_fp2_sub_constants)+24(%rip), %rcx /* t9[7] */
+    adcx 16(%rsp), %rcx                 /* r_im[7] */
+    mov %rcx, 152(%rdi)
+    mov $0, %ecx
+    cmovs LOCAL(p751_fp2_sub_constants)+32(%rip), %rcx /* t9[8] */
+    adcx 24(%rsp), %rcx                 /* r_im[8] */
+    mov %rcx, 160(%rdi)
+    mov $0, %ecx
+    cmovs LOCAL(p751_fp2_sub_constants)+40(%rip), %rcx /* t9[9] */
+    adcx 32(%rsp), %rcx                 /* r_im[9] */
+    mov %rcx, 168(%rdi)
+    mov $0, %ecx
+    cmovs LOCAL(p751_fp2_sub_constants)+48(%rip), %rcx /* t9[10] */
+    adcx 40(%rsp), %rcx                 /* r_im[10] */
+    mov %rcx, 176(%rdi)
+    mov $0, %ecx
+    cmovs LOCAL(p751_fp2_sub_constants)+56(%rip), %rcx /* t9[11] */
+    adcx %rcx, %rax                     /* r_im[11] */
+    mov %rax, 184(%rdi)
     /* claim: r_im[0:12] <= 2*p - 1 */
     /* value: r_im[0:12] < 2*p, r_im[0:12] = a_im[0:12] - b_im[0:12] mod p */
 
-    add $72, %rsp
-    CFI(.cfi_adjust_cfa_offset -72)
+    add $64, %rsp
+    CFI(.cfi_adjust_cfa_offset -64)
 #if WINDOWS_CONVENTION
     restore %rsi
     restore %rdi
 #endif
-    restore %r15
-    restore %r14
-    restore %r13
-    restore %r12
-    restore %rbp
-    restore %rbx
     ret
     CFI(.cfi_endproc)
     SEH(.seh_endproc)
@@ -4737,6 +4696,7 @@ SYMBOL(p751_fp2_sub):
 #endif
     .p2align 3
 LOCAL(p751_fp2_sub_constants):
+    .quad 0xfffffffffffffffe
     .quad 0xdd5fffffffffffff
     .quad 0xc7d92d0a93f0f151
     .quad 0xb52b363427ef98ed
@@ -4749,7 +4709,7 @@ LOCAL(p751_fp2_sub_constants):
  * p751_fp2_neg(r, a): r = -a in F_p[i]
  *   r in rdi: 2 elements of 12 words, each below 2p
  *   a in rsi: 2 elements of 12 words, each below 2p
- * 0 limb products, 38 modelled cycles, 128 bytes of stack.
+ * 0 limb products, 39 modelled cycles, 72 bytes of stack.
  *   sums: merged
  *   registers: 15 of 15
  *   operands: in memory
@@ -4779,9 +4739,9 @@ SYMBOL(p751_fp2_neg):
     save %rdi
     save %rsi
 #endif
-    sub $64, %rsp
-    SEH(.seh_stackalloc 64)
-    CFI(.cfi_adjust_cfa_offset 64)
+    sub $8, %rsp
+    SEH(.seh_stackalloc 8)
+    CFI(.cfi_adjust_cfa_offset 8)
     SEH(.seh_endprologue)
 #if WINDOWS_CONVENTION
     mov ARGUMENT1, %rdi
@@ -4811,65 +4771,56 @@ SYMBOL(p751_fp2_neg):
     sbb 56(%rsi), %rbx                  /* t3[7] */
     mov $0, %ebp
     sbb 64(%rsi), %rbp                  /* t3[8] */
-    mov %rbp, 8(%rsp)
-    mov $0, %ebp
-    sbb 72(%rsi), %rbp                  /* t3[9] */
-    mov %rbp, 16(%rsp)
-    mov $0, %ebp
-    sbb 80(%rsi), %rbp                  /* t3[10] */
-    mov %rbp, 24(%rsp)
-    mov $0, %ebp
-    sbb 88(%rsi), %rbp                  /* t3[11] */
-    mov %rbp, 32(%rsp)
+    mov $0, %r12d
+    sbb 72(%rsi), %r12                  /* t3[9] */
+    mov $0, %r13d
+    sbb 80(%rsi), %r13                  /* t3[10] */
+    mov $0, %r14d
+    sbb 88(%rsi), %r14                  /* t3[11] */
     sbb %rsi, %rsi                      /* t3[12] */
     /* claim: t4[0] + t3[12]*2^64 + t3[12]*2^128 + t3[12]*2^192 + t3[12]*2^256 + t4[5:12]*2^320 = (t3[12] ? 2*p : 0) */
-    mov %rsi, %rbp
-    and $-2, %rbp                       /* t4[0] */
-    mov %rsi, %r12
-    and LOCAL(p751_fp2_neg_constants)+0(%rip), %r12 /* t4[5] */
-    mov %rsi, %r13
-    and LOCAL(p751_fp2_neg_constants)+8(%rip), %r13 /* t4[6] */
-    mov %rsi, %r14
-    and LOCAL(p751_fp2_neg_constants)+16(%rip), %r14 /* t4[7] */
-    mov %rsi, %r15
-    and LOCAL(p751_fp2_neg_constants)+24(%rip), %r15 /* t4[8] */
-    mov %r15, 40(%rsp)
-    mov %rsi, %r15
-    and LOCAL(p751_fp2_neg_constants)+32(%rip), %r15 /* t4[9] */
-    mov %r15, 48(%rsp)
-    mov %rsi, %r15
-    and LOCAL(p751_fp2_neg_constants)+40(%rip), %r15 /* t4[10] */
-    mov %r15, 56(%rsp)
-    mov %rsi, %r15
-    and LOCAL(p751_fp2_neg_constants)+48(%rip), %r15 /* t4[11] */
+    test %rsi, %rsi
     /* claim: r_re[0:12] = t3[0:12] + (t4[0] + t3[12]*2^64 + t3[12]*2^128 + t3[12]*2^192 + t3[12]*2^256 + t4[5:12]*2^320) mod 2^768 */
-    add %rbp, %rax                      /* r_re[0] */
+    mov $0, %r15d
+    cmovs LOCAL(p751_fp2_neg_constants)+0(%rip), %r15 /* t4[0] */
+    adcx %r15, %rax                     /* r_re[0] */
     mov %rax, (%rdi)
-    adc %rsi, %rcx                      /* r_re[1] */
+    adcx %rsi, %rcx                     /* r_re[1] */
     mov %rcx, 8(%rdi)
-    adc %rsi, %r8                       /* r_re[2] */
+    adcx %rsi, %r8                      /* r_re[2] */
     mov %r8, 16(%rdi)
-    adc %rsi, %r9                       /* r_re[3] */
+    adcx %rsi, %r9                      /* r_re[3] */
     mov %r9, 24(%rdi)
-    adc %rsi, %r10                      /* r_re[4] */
+    adcx %rsi, %r10                     /* r_re[4] */
     mov %r10, 32(%rdi)
-    adc %r12, %r11                      /* r_re[5] */
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_neg_constants)+8(%rip), %rax /* t4[5] */
+    adcx %rax, %r11                     /* r_re[5] */
     mov %r11, 40(%rdi)
-    adc %r13, %rdx                      /* r_re[6] */
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_neg_constants)+16(%rip), %rax /* t4[6] */
+    adcx %rax, %rdx                     /* r_re[6] */
     mov %rdx, 48(%rdi)
-    adc %r14, %rbx                      /* r_re[7] */
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_neg_constants)+24(%rip), %rax /* t4[7] */
+    adcx %rax, %rbx                     /* r_re[7] */
     mov %rbx, 56(%rdi)
-    mov 8(%rsp), %rax
-    adc 40(%rsp), %rax                  /* r_re[8] */
-    mov %rax, 64(%rdi)
-    mov 16(%rsp), %rax
-    adc 48(%rsp), %rax                  /* r_re[9] */
-    mov %rax, 72(%rdi)
-    mov 24(%rsp), %rax
-    adc 56(%rsp), %rax                  /* r_re[10] */
-    mov %rax, 80(%rdi)
-    adc 32(%rsp), %r15                  /* r_re[11] */
-    mov %r15, 88(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_neg_constants)+32(%rip), %rax /* t4[8] */
+    adcx %rax, %rbp                     /* r_re[8] */
+    mov %rbp, 64(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_neg_constants)+40(%rip), %rax /* t4[9] */
+    adcx %rax, %r12                     /* r_re[9] */
+    mov %r12, 72(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_neg_constants)+48(%rip), %rax /* t4[10] */
+    adcx %rax, %r13                     /* r_re[10] */
+    mov %r13, 80(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_neg_constants)+56(%rip), %rax /* t4[11] */
+    adcx %rax, %r14                     /* r_re[11] */
+    mov %r14, 88(%rdi)
     /* claim: r_re[0:12] <= 2*p - 1 */
     /* value: r_re[0:12] < 2*p, r_re[0:12] = - a_re[0:12] mod p */
 
@@ -4894,70 +4845,61 @@ SYMBOL(p751_fp2_neg):
     sbb 152(%rcx), %rbx                 /* t6[7] */
     mov $0, %ebp
     sbb 160(%rcx), %rbp                 /* t6[8] */
-    mov %rbp, (%rsp)
-    mov $0, %ebp
-    sbb 168(%rcx), %rbp                 /* t6[9] */
-    mov %rbp, 8(%rsp)
-    mov $0, %ebp
-    sbb 176(%rcx), %rbp                 /* t6[10] */
-    mov %rbp, 16(%rsp)
-    mov $0, %ebp
-    sbb 184(%rcx), %rbp                 /* t6[11] */
-    mov %rbp, 24(%rsp)
+    mov $0, %r12d
+    sbb 168(%rcx), %r12                 /* t6[9] */
+    mov $0, %r13d
+    sbb 176(%rcx), %r13                 /* t6[10] */
+    mov $0, %r14d
+    sbb 184(%rcx), %r14                 /* t6[11] */
     sbb %rcx, %rcx                      /* t6[12] */
     /* claim: t7[0] + t6[12]*2^64 + t6[12]*2^128 + t6[12]*2^192 + t6[12]*2^256 + t7[5:12]*2^320 = (t6[12] ? 2*p : 0) */
-    mov %rcx, %rbp
-    and $-2, %rbp                       /* t7[0] */
-    mov %rcx, %r12
-    and LOCAL(p751_fp2_neg_constants)+0(%rip), %r12 /* t7[5] */
-    mov %rcx, %r13
-    and LOCAL(p751_fp2_neg_constants)+8(%rip), %r13 /* t7[6] */
-    mov %rcx, %r14
-    and LOCAL(p751_fp2_neg_constants)+16(%rip), %r14 /* t7[7] */
-    mov %rcx, %r15
-    and LOCAL(p751_fp2_neg_constants)+24(%rip), %r15 /* t7[8] */
-    mov %r15, 32(%rsp)
-    mov %rcx, %r15
-    and LOCAL(p751_fp2_neg_constants)+32(%rip), %r15 /* t7[9] */
-    mov %r15, 40(%rsp)
-    mov %rcx, %r15
-    and LOCAL(p751_fp2_neg_constants)+40(%rip), %r15 /* t7[10] */
-    mov %r15, 48(%rsp)
-    mov %rcx, %r15
-    and LOCAL(p751_fp2_neg_constants)+48(%rip), %r15 /* t7[11] */
+    test %rcx, %rcx
     /* claim: r_im[0:12] = t6[0:12] + (t7[0] + t6[12]*2^64 + t6[12]*2^128 + t6[12]*2^192 + t6[12]*2^256 + t7[5:12]*2^320) mod 2^768 */
-    add %rbp, %rax                      /* r_im[0] */
+    mov $0, %r15d
+    cmovs LOCAL(p751_fp2_neg_constants)+0(%rip), %r15 /* t7[0] */
+    adcx %r15, %rax                     /* r_im[0] */
     mov %rax, 96(%rdi)
-    adc %rcx, %rsi                      /* r_im[1] */
+    adcx %rcx, %rsi                     /* r_im[1] */
     mov %rsi, 104(%rdi)
-    adc %rcx, %r8                       /* r_im[2] */
+    adcx %rcx, %r8                      /* r_im[2] */
     mov %r8, 112(%rdi)
-    adc %rcx, %r9                       /* r_im[3] */
+    adcx %rcx, %r9                      /* r_im[3] */
     mov %r9, 120(%rdi)
-    adc %rcx, %r10                      /* r_im[4] */
+    adcx %rcx, %r10                     /* r_im[4] */
     mov %r10, 128(%rdi)
-    adc %r12, %r11                      /* r_im[5] */
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_neg_constants)+8(%rip), %rax /* t7[5] */
+    adcx %rax, %r11                     /* r_im[5] */
     mov %r11, 136(%rdi)
-    adc %r13, %rdx                      /* r_im[6] */
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_neg_constants)+16(%rip), %rax /* t7[6] */
+    adcx %rax, %rdx                     /* r_im[6] */
     mov %rdx, 144(%rdi)
-    adc %r14, %rbx                      /* r_im[7] */
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_neg_constants)+24(%rip), %rax /* t7[7] */
+    adcx %rax, %rbx                     /* r_im[7] */
     mov %rbx, 152(%rdi)
-    mov (%rsp), %rax
-    adc 32(%rsp), %rax                  /* r_im[8] */
-    mov %rax, 160(%rdi)
-    mov 8(%rsp), %rax
-    adc 40(%rsp), %rax                  /* r_im[9] */
-    mov %rax, 168(%rdi)
-    mov 16(%rsp), %rax
-    adc 48(%rsp), %rax                  /* r_im[10] */
-    mov %rax, 176(%rdi)
-    adc 24(%rsp), %r15                  /* r_im[11] */
-    mov %r15, 184(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_neg_constants)+32(%rip), %rax /* t7[8] */
+    adcx %rax, %rbp                     /* r_im[8] */
+    mov %rbp, 160(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_neg_constants)+40(%rip), %rax /* t7[9] */
+    adcx %rax, %r12                     /* r_im[9] */
+    mov %r12, 168(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_neg_constants)+48(%rip), %rax /* t7[10] */
+    adcx %rax, %r13                     /* r_im[10] */
+    mov %r13, 176(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_neg_constants)+56(%rip), %rax /* t7[11] */
+    adcx %rax, %r14                     /* r_im[11] */
+    mov %r14, 184(%rdi)
     /* claim: r_im[0:12] <= 2*p - 1 */
     /* value: r_im[0:12] < 2*p, r_im[0:12] = - a_im[0:12] mod p */
 
-    add $64, %rsp
-    CFI(.cfi_adjust_cfa_offset -64)
+    add $8, %rsp
+    CFI(.cfi_adjust_cfa_offset -8)
 #if WINDOWS_CONVENTION
     restore %rsi
     restore %rdi
@@ -4983,6 +4925,7 @@ SYMBOL(p751_fp2_neg):
 #endif
     .p2align 3
 LOCAL(p751_fp2_neg_constants):
+    .quad 0xfffffffffffffffe
     .quad 0xdd5fffffffffffff
     .quad 0xc7d92d0a93f0f151
     .quad 0xb52b363427ef98ed
@@ -4995,7 +4938,7 @@ LOCAL(p751_fp2_neg_constants):
  * p751_fp2_conj(r, a): r = the conjugate of a in F_p[i]
  *   r in rdi: 2 elements of 12 words, each below 2p
  *   a in rsi: 2 elements of 12 words, each below 2p
- * 0 limb products, 28 modelled cycles, 128 bytes of stack.
+ * 0 limb products, 25 modelled cycles, 72 bytes of stack.
  *   sums: merged
  *   registers: 9 of 9
  *   operands: in memory
@@ -5019,9 +4962,9 @@ SYMBOL(p751_fp2_conj):
     save %rdi
     save %rsi
 #endif
-    sub $112, %rsp
-    SEH(.seh_stackalloc 112)
-    CFI(.cfi_adjust_cfa_offset 112)
+    sub $56, %rsp
+    SEH(.seh_stackalloc 56)
+    CFI(.cfi_adjust_cfa_offset 56)
     SEH(.seh_endprologue)
 #if WINDOWS_CONVENTION
     mov ARGUMENT1, %rdi
@@ -5045,80 +4988,68 @@ SYMBOL(p751_fp2_conj):
     sbb 128(%rsi), %r10                 /* t3[4] */
     mov $0, %r11d
     sbb 136(%rsi), %r11                 /* t3[5] */
-    mov %r11, 8(%rsp)
-    mov $0, %r11d
-    sbb 144(%rsi), %r11                 /* t3[6] */
-    mov %r11, 16(%rsp)
-    mov $0, %r11d
-    sbb 152(%rsi), %r11                 /* t3[7] */
-    mov %r11, 24(%rsp)
-    mov $0, %r11d
-    sbb 160(%rsi), %r11                 /* t3[8] */
-    mov %r11, 32(%rsp)
-    mov $0, %r11d
-    sbb 168(%rsi), %r11                 /* t3[9] */
-    mov %r11, 40(%rsp)
-    mov $0, %r11d
-    sbb 176(%rsi), %r11                 /* t3[10] */
-    mov %r11, 48(%rsp)
-    mov $0, %r11d
-    sbb 184(%rsi), %r11                 /* t3[11] */
-    mov %r11, 56(%rsp)
+    mov $0, %edx
+    sbb 144(%rsi), %rdx                 /* t3[6] */
+    mov %rdx, 8(%rsp)
+    mov $0, %edx
+    sbb 152(%rsi), %rdx                 /* t3[7] */
+    mov %rdx, 16(%rsp)
+    mov $0, %edx
+    sbb 160(%rsi), %rdx                 /* t3[8] */
+    mov %rdx, 24(%rsp)
+    mov $0, %edx
+    sbb 168(%rsi), %rdx                 /* t3[9] */
+    mov %rdx, 32(%rsp)
+    mov $0, %edx
+    sbb 176(%rsi), %rdx                 /* t3[10] */
+    mov %rdx, 40(%rsp)
+    mov $0, %edx
+    sbb 184(%rsi), %rdx                 /* t3[11] */
+    mov %rdx, 48(%rsp)
     sbb %rsi, %rsi                      /* t3[12] */
     /* claim: t4[0] + t3[12]*2^64 + t3[12]*2^128 + t3[12]*2^192 + t3[12]*2^256 + t4[5:12]*2^320 = (t3[12] ? 2*p : 0) */
-    mov %rsi, %r11
-    and $-2, %r11                       /* t4[0] */
-    mov %rsi, %rdx
-    and LOCAL(p751_fp2_conj_constants)+0(%rip), %rdx /* t4[5] */
-    mov %rdx, 64(%rsp)
-    mov %rsi, %rdx
-    and LOCAL(p751_fp2_conj_constants)+8(%rip), %rdx /* t4[6] */
-    mov %rdx, 72(%rsp)
-    mov %rsi, %rdx
-    and LOCAL(p751_fp2_conj_constants)+16(%rip), %rdx /* t4[7] */
-    mov %rdx, 80(%rsp)
-    mov %rsi, %rdx
-    and LOCAL(p751_fp2_conj_constants)+24(%rip), %rdx /* t4[8] */
-    mov %rdx, 88(%rsp)
-    mov %rsi, %rdx
-    and LOCAL(p751_fp2_conj_constants)+32(%rip), %rdx /* t4[9] */
-    mov %rdx, 96(%rsp)
-    mov %rsi, %rdx
-    and LOCAL(p751_fp2_conj_constants)+40(%rip), %rdx /* t4[10] */
-    mov %rdx, 104(%rsp)
-    mov %rsi, %rdx
-    and LOCAL(p751_fp2_conj_constants)+48(%rip), %rdx /* t4[11] */
+    test %rsi, %rsi
     /* claim: r_im[0:12] = t3[0:12] + (t4[0] + t3[12]*2^64 + t3[12]*2^128 + t3[12]*2^192 + t3[12]*2^256 + t4[5:12]*2^320) mod 2^768 */
-    add %r11, %rax                      /* r_im[0] */
+    mov $0, %edx
+    cmovs LOCAL(p751_fp2_conj_constants)+0(%rip), %rdx /* t4[0] */
+    adcx %rdx, %rax                     /* r_im[0] */
     mov %rax, 96(%rdi)
-    adc %rsi, %rcx                      /* r_im[1] */
+    adcx %rsi, %rcx                     /* r_im[1] */
     mov %rcx, 104(%rdi)
-    adc %rsi, %r8                       /* r_im[2] */
+    adcx %rsi, %r8                      /* r_im[2] */
     mov %r8, 112(%rdi)
-    adc %rsi, %r9                       /* r_im[3] */
+    adcx %rsi, %r9                      /* r_im[3] */
     mov %r9, 120(%rdi)
-    adc %rsi, %r10                      /* r_im[4] */
+    adcx %rsi, %r10                     /* r_im[4] */
     mov %r10, 128(%rdi)
-    mov 8(%rsp), %rax
-    adc 64(%rsp), %rax                  /* r_im[5] */
-    mov %rax, 136(%rdi)
-    mov 16(%rsp), %rax
-    adc 72(%rsp), %rax                  /* r_im[6] */
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_conj_constants)+8(%rip), %rax /* t4[5] */
+    adcx %rax, %r11                     /* r_im[5] */
+    mov %r11, 136(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_conj_constants)+16(%rip), %rax /* t4[6] */
+    adcx 8(%rsp), %rax                  /* r_im[6] */
     mov %rax, 144(%rdi)
-    mov 24(%rsp), %rax
-    adc 80(%rsp), %rax                  /* r_im[7] */
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_conj_constants)+24(%rip), %rax /* t4[7] */
+    adcx 16(%rsp), %rax                 /* r_im[7] */
     mov %rax, 152(%rdi)
-    mov 32(%rsp), %rax
-    adc 88(%rsp), %rax                  /* r_im[8] */
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_conj_constants)+32(%rip), %rax /* t4[8] */
+    adcx 24(%rsp), %rax                 /* r_im[8] */
     mov %rax, 160(%rdi)
-    mov 40(%rsp), %rax
-    adc 96(%rsp), %rax                  /* r_im[9] */
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_conj_constants)+40(%rip), %rax /* t4[9] */
+    adcx 32(%rsp), %rax                 /* r_im[9] */
     mov %rax, 168(%rdi)
-    mov 48(%rsp), %rax
-    adc 104(%rsp), %rax                 /* r_im[10] */
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_conj_constants)+48(%rip), %rax /* t4[10] */
+    adcx 40(%rsp), %rax                 /* r_im[10] */
     mov %rax, 176(%rdi)
-    adc 56(%rsp), %rdx                  /* r_im[11] */
-    mov %rdx, 184(%rdi)
+    mov $0, %eax
+    cmovs LOCAL(p751_fp2_conj_constants)+56(%rip), %rax /* t4[11] */
+    adcx 48(%rsp), %rax                 /* r_im[11] */
+    mov %rax, 184(%rdi)
     /* claim: r_im[0:12] <= 2*p - 1 */
     /* value: r_im[0:12] < 2*p, r_im[0:12] = - a_im[0:12] mod p */
     mov (%rsp), %rax
@@ -5147,8 +5078,8 @@ SYMBOL(p751_fp2_conj):
     mov 88(%rax), %rax
     mov %rax, 88(%rdi)
 
-    add $112, %rsp
-    CFI(.cfi_adjust_cfa_offset -112)
+    add $56, %rsp
+    CFI(.cfi_adjust_cfa_offset -56)
 #if WINDOWS_CONVENTION
     restore %rsi
     restore %rdi
@@ -5168,6 +5099,7 @@ SYMBOL(p751_fp2_conj):
 #endif
     .p2align 3
 LOCAL(p751_fp2_conj_constants):
+    .quad 0xfffffffffffffffe
     .quad 0xdd5fffffffffffff
     .quad 0xc7d92d0a93f0f151
     .quad 0xb52b363427ef98ed
