@@ -47,7 +47,9 @@ def observe(built, level, toolchain):
     return seen
 
 
-@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize(
+    "level", [pytest.param(level, marks=[pytest.mark.slow] * (level != "-O2")) for level in LEVELS]
+)
 @pytest.mark.parametrize(("target", "toolchain"), COMPILERS)
 @pytest.mark.parametrize("name", FAMILIES)
 def test_traces_and_stacks_do_not_depend_on_secrets(name, target, toolchain, level):

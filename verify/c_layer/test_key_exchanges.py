@@ -14,6 +14,7 @@ from fpgen.protocols.catalogue import SIDH_FILES
 from fpgen.spec import TARGETS
 
 QUICK = ["x25519", "kummer1271", "sidh_odd", "csidh_toy"]
+LARGER_SIDH = ["sidh_p503", "sidh_p610", "sidh_p751"]
 WITH_VECTORS = [name for name in NAMES if not name.startswith("x")]
 
 
@@ -29,7 +30,9 @@ def check_case(running, case, seed):
         assert (outcome.status, outcome.output.hex()) == (0, case[expected].hex()), function
 
 
-@pytest.mark.parametrize("name", WITH_VECTORS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in LARGER_SIDH)) for name in WITH_VECTORS]
+)
 def test_outside_vectors(name):
     for index, case in enumerate(vectors(name)["cases"]):
         check_case(session(name), case, seed=index if index or name == "csidh512" else None)

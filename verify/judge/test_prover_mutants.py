@@ -36,8 +36,9 @@ def verdicts(folder, count):
     return tally
 
 
-@pytest.mark.parametrize("count", [40, pytest.param(1000, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("field", FIELDS)
+@pytest.mark.parametrize(
+    ("field", "count"), [("dense", 40), *(pytest.param(field, 1000, marks=pytest.mark.slow) for field in FIELDS)]
+)
 @pytest.mark.parametrize("target", TARGETS)
 def test_no_wrong_mutant_is_proved(tmp_path, target, field, count):
     tally = verdicts(generate(tmp_path, target, **FIELDS[field]), count)

@@ -79,7 +79,7 @@ SHORTCUTS = {
     "streamed addend": (long_with_plain_limbs, ADX, MONTGOMERY, {"long addends": "streamed", "correction": "mask"}),
     "shifts apart": (near_a_power_of_two, ADX, FOLDS, {"double-word shifts": "apart", "fold": "at the prime's length"}),
 }
-SEEDS = [*range(2), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 80))]
+SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 80))]
 
 
 def compilation_that_takes(shortcut, seed):
