@@ -66,6 +66,15 @@ def test_many_random_formulas(tmp_path, seed):
     check_and_prove(tmp_path, random.Random(seed), MACHINES[seed % len(MACHINES)])
 
 
+def test_a_pointer_is_spilled_before_it_steps(tmp_path):
+    check_and_prove(tmp_path, random.Random(162), MACHINES[162 % len(MACHINES)])
+
+
+def test_a_buffer_that_a_callee_will_read_is_not_changed_in_place(tmp_path):
+    spec = {"name": "f", "prime": "2^192 - 2^64 - 1", "kernels": [], "formulas": {"g": "sidh_double"}}
+    check_directory(write_files(tmp_path, compile_job(checked_job(spec_from_mapping(spec), "msp430x"))))
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_eight_arguments_arrive_by_every_convention(tmp_path, target):
     compilation = compiled(target)

@@ -14,10 +14,11 @@ def fill_waits(insns: list[Insn], limit: int) -> list[Insn]:
         for place in (*insn.operands, insn.address):
             if isinstance(place, Address):
                 spills.pop(place, None)
+        changed = _changed_by(insn)
         spills = {
             place: at
             for place, at in spills.items()
-            if insn.op is not CALL and position - at < _REACH and insns[at].operands[0] not in insn.results
+            if insn.op is not CALL and position - at < _REACH and insns[at].operands[0] not in changed
         }
         if insn.op is STORE and isinstance(home := insn.operands[1], Address) and isinstance(home.base, Region):
             spills[home] = position
@@ -30,6 +31,12 @@ def fill_waits(insns: list[Insn], limit: int) -> list[Insn]:
     for position, insn in enumerate(insns):
         ordered += [insn] * (position not in moved) + ([insns[fillers[position]]] if position in fillers else [])
     return ordered
+
+
+def _changed_by(insn: Insn) -> list[object]:
+    """Its results, and the pointer that it steps."""
+    stepped = [place.base for place in insn.operands if insn.steps and isinstance(place, Address)]
+    return [*insn.results, *stepped]
 
 
 def _starts_wait(insns: list[Insn], position: int) -> bool:

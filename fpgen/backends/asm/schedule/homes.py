@@ -21,6 +21,10 @@ class Homes:
         self._own.add(home)
         return home
 
+    def hand_over(self, word: Address) -> None:
+        """The word now holds what the program stores there, which a callee or the caller may yet read."""
+        self._own.discard(word)
+
     def is_own(self, value: Value) -> bool:
         """Whether the value's home may be overwritten once the value is dead."""
         return value.home in self._own

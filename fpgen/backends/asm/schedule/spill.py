@@ -101,6 +101,7 @@ class _Spiller:
             self.out.append(insn)
             if value.home is None and value.constant is None and type(insn.address.base) is Region:
                 value.home = insn.address  # a buffer is written once, so the value needs no spill beside it
+        self.homes.hand_over(insn.address)
         self._advance(insn)
 
     def _compute(self, insn: Insn) -> None:
