@@ -1,7 +1,7 @@
 """The comments that guide a proof: names for words, and claims about them. A wrong hint can only make a proof fail."""
 
 import re
-from collections import ChainMap, defaultdict
+from collections import defaultdict
 from collections.abc import MutableMapping
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -83,7 +83,6 @@ class Recorder:
         self.steps: list[Step] = []
         self.named: set[Node] = set()
         self._hints = hints
-        self._step_scope: Scope = {}  # so that the words which one step's proof makes up reach no other
         self._calls = [_Call(None, {}, {})]
 
     def __call__(self, cpu: Cpu, end: int | None) -> None:
@@ -98,8 +97,7 @@ class Recorder:
             self._name_arguments(cpu, hints.kernels[address])
         for line, match in hints.before.get(address, ()):
             is_outermost = len(self._calls) == 2
-            is_in_step = is_outermost and self.steps and match.re is _CLAIM
-            hint = Claim(line, match[1], self._step_scope if is_in_step else self._calls[-1].scope)
+            hint = Claim(line, match[1], self._calls[-1].scope)
             if match.re is _LOAD:
                 self._name_loaded(cpu, match[1], range(int(match[2]), int(match[3])), match[4], int(match[5]))
             elif match.re is _ROUND:  # of a loop: its names must not replace those that earlier claims use
@@ -110,7 +108,6 @@ class Recorder:
                     self.steps[-1].claims.append(hint)
             elif match.re is _STEP and is_outermost:
                 self.steps.append(Step([], []))
-                self._step_scope = ChainMap({}, hint.scope)
             elif is_outermost and self.steps:
                 self.steps[-1].values.append(hint)
 

@@ -4,8 +4,10 @@ Each step is a proof of its own, in which earlier values are any numbers within 
 result a meaning: a polynomial mod p in the formula's inputs. At the end each output must mean what the formula says.
 """
 
-from collections.abc import Callable, Iterator
+from collections import ChainMap
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import zip_longest
 from math import prod
 from typing import NamedTuple
@@ -21,7 +23,7 @@ from fpgen.prove.identities import Symbols
 from fpgen.prove.statements import Congruence, Selection, read_statement
 from fpgen.prove.symbolic.run import Outcome
 from fpgen.prove.symbolic.terms import Node, Term, Unproved, ones
-from fpgen.prove.words import Words, flag_cases, number_of, parts_of
+from fpgen.prove.words import Words, derived_among, flag_cases, number_of, parts_of
 
 
 def prove_steps(kernel: str, manifest: Manifest, outcome: Outcome, recorder: Recorder) -> None:
@@ -80,7 +82,7 @@ class _Ledger:
 
     def prove(self, step: Step) -> None:
         congruences: list[tuple[Claim, Congruence]] = []
-        proof = Proof(self._word_bits, self._named)
+        operands: list[_Known] = []
         for hint in step.values:
             with _blamed_on(hint):
                 statement = read_statement(hint, self._prime, self._word_bits)
@@ -90,10 +92,31 @@ class _Ledger:
                     self._select(statement)
                 else:
                     congruences.append((hint, statement))
-                    for words in (words for _, factors in statement.terms for words in factors):
-                        self._assume(proof, self._operand(words))
-        for claim in step.claims if congruences else ():
-            prove_claim(proof, claim, self._prime)
+                    operands += [self._operand(words) for _, factors in statement.terms for words in factors]
+        if not congruences:
+            return
+        try:
+            self._prove_congruences(step.claims, congruences, operands, remembered=set())
+        except Unproved:
+            # The step may compute an operand's word again from the others. Then its origin is needed after all.
+            derived = derived_among({word for known in operands for word in known.words if isinstance(word, Node)})
+            if not derived:
+                raise
+            self._prove_congruences(step.claims, congruences, operands, remembered=derived)
+
+    def _prove_congruences(
+        self,
+        claims: list[Claim],
+        congruences: list[tuple[Claim, Congruence]],
+        operands: list[_Known],
+        remembered: set[Node],
+    ) -> None:
+        proof = Proof(self._word_bits, self._named)
+        self._assume(proof, operands, remembered)
+        # The words that this proof makes up must reach no other.
+        scopes = {id(claim.scope): ChainMap({}, claim.scope) for claim in claims}
+        for claim in claims:
+            prove_claim(proof, replace(claim, scope=scopes[id(claim.scope)]), self._prime)
         for hint, statement in congruences:
             with _blamed_on(hint):
                 self._conclude(proof, statement)
@@ -106,13 +129,14 @@ class _Ledger:
             raise Unproved("it uses a number that no earlier step has proved")
         return known
 
-    def _assume(self, proof: Proof, known: _Known) -> None:
-        """An earlier step has proved the bound."""
-        nodes = [word for word in known.words if isinstance(word, Node)]
-        for word in nodes:
-            proof.translate.forget_origin(word)
-        if nodes:
-            proof.facts.add_between(number_of(proof, known.words), 0, known.largest)
+    def _assume(self, proof: Proof, operands: list[_Known], remembered: Container[Node] = ()) -> None:
+        """Earlier steps have proved the bounds. A word that is not `remembered` is any word within them."""
+        for word in (word for known in operands for word in known.words):
+            if isinstance(word, Node) and word not in remembered:
+                proof.translate.forget_origin(word)
+        for known in operands:
+            if any(isinstance(word, Node) for word in known.words):
+                proof.facts.add_between(number_of(proof, known.words), 0, known.largest)
 
     def _conclude(self, proof: Proof, statement: Congruence) -> None:
         def total(value_of: Callable[[_Known], Poly]) -> Poly:
@@ -134,8 +158,7 @@ class _Ledger:
             raise Unproved(f"{statement.flag} is not a flag")
         if_set, if_clear = self._operand(statement.if_set), self._operand(statement.if_clear)
         for proof, is_set, flags in flag_cases(self._flags[statement.flag], self._word_bits):
-            self._assume(proof, if_set)
-            self._assume(proof, if_clear)
+            self._assume(proof, [if_set, if_clear])
             chosen = if_set if is_set else if_clear
             for index, (word, wanted) in enumerate(zip_longest(statement.result, chosen.words, fillvalue=0)):
                 try:

@@ -20,6 +20,22 @@ def number_of(proof: Proof, words: Words) -> Poly:
     return proof.numbers.join([proof.translate.word(proof.translate(word)) for word in words])
 
 
+def derived_among(words: set[Node]) -> set[Node]:
+    """Those of the words that are computed from the others alone."""
+
+    def is_derived(word: Node) -> bool:
+        pending, seen = [word], set(words)
+        while pending:
+            node = pending.pop()
+            if node.operator == "free":
+                return False
+            pending += (unseen := set(node.operands) - seen)
+            seen |= unseen
+        return True
+
+    return set(filter(is_derived, words))
+
+
 def flag_cases(flag: Node, word_bits: int) -> Iterator[tuple[Proof, bool, str]]:
     """A proof each for a flag of zero, one with its top bit clear and one with it set: its truth, and it in words."""
     bits = min(word_bits, 32)

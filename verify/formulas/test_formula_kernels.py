@@ -70,6 +70,11 @@ def test_a_pointer_is_spilled_before_it_steps(tmp_path):
     check_and_prove(tmp_path, random.Random(162), MACHINES[162 % len(MACHINES)])
 
 
+@pytest.mark.parametrize("seed", [1486, 1836], ids=["a prime with a repeated limb", "an operand's word computed again"])
+def test_a_right_step_is_proved_though_its_words_are_not_independent(tmp_path, seed):
+    check_and_prove(tmp_path, random.Random(seed), MACHINES[2])
+
+
 def test_a_buffer_that_a_callee_will_read_is_not_changed_in_place(tmp_path):
     spec = {"name": "f", "prime": "2^192 - 2^64 - 1", "kernels": [], "formulas": {"g": "sidh_double"}}
     check_directory(write_files(tmp_path, compile_job(checked_job(spec_from_mapping(spec), "msp430x"))))

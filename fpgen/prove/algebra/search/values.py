@@ -46,10 +46,14 @@ class Values:
         return None
 
     def is_zero(self, goal: Poly) -> Equation | None:
-        *_, form = rewritings(self._facts, goal)
+        # A word that occurs twice in a result leaves none of weight 1 to solve for, and only scaling gets past it.
+        return self._by_size(goal, scaled=False) or self._by_rounds(goal) or self._by_size(goal, scaled=True)
+
+    def _by_size(self, goal: Poly, scaled: bool) -> Equation | None:
+        """A multiple of something that it cannot reach."""
+        *_, form = rewritings(self._facts, goal, scaled=scaled)
         multiple = self._multiple(goal, form, self.power_above(goal))
-        found = self.squeezed(multiple or self._rules.multiple(goal, form.residue.content, form.steps))
-        return found or self._by_rounds(goal)
+        return self.squeezed(multiple or self._rules.multiple(goal, form.residue.content, form.steps))
 
     def _by_rounds(self, goal: Poly) -> Equation | None:
         """The sum of a loop's rounds, each of which drops a word."""
