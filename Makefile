@@ -13,7 +13,9 @@ $(READY): pyproject.toml
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@
 
+# The tests start fpgen many times, and a container may forbid Python to save its bytecode.
 test: $(READY)
+	$(BIN)/python -m compileall -q fpgen
 	$(BIN)/pytest -q -n auto
 
 lint: $(READY)

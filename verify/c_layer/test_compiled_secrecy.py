@@ -51,7 +51,9 @@ def observe(built, level, toolchain):
     "level", [pytest.param(level, marks=[pytest.mark.slow] * (level != "-O2")) for level in LEVELS]
 )
 @pytest.mark.parametrize(("target", "toolchain"), COMPILERS)
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name != "x25519")) for name in FAMILIES]
+)
 def test_traces_and_stacks_do_not_depend_on_secrets(name, target, toolchain, level):
     need(*[GCC.get(target)] * (toolchain == "gcc"))
     assert set(observe(folder(name, target), level, toolchain)) == {(1, 1)}

@@ -69,7 +69,7 @@ def check_against_host(name, target):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("name", QUICK)
+@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * (name != "x25519")) for name in QUICK])
 def test_every_target_gives_the_same_bytes(name, target):
     check_against_host(name, target)
 
