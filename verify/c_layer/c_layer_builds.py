@@ -34,6 +34,10 @@ def need(*tools):
         pytest.skip(f"needs {' and '.join(missing)}")
 
 
+def slow_if(is_slow, *values):
+    return pytest.param(*values, marks=[pytest.mark.slow] if is_slow else [])
+
+
 def vectors(name):
     path = ROOT.parent / "shared" / "vectors" / f"{name}.json"
     if not path.is_file():

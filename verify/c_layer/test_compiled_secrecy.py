@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from c_layer_builds import CLANG, STRICT, field, folder, need, needs_host, run, session, write
+from c_layer_builds import CLANG, STRICT, field, folder, need, needs_host, run, session, slow_if, write
 
 from fpgen.emulate import link, open_machine
 from fpgen.protocols import NAMES
@@ -47,13 +47,9 @@ def observe(built, level, toolchain):
     return seen
 
 
-@pytest.mark.parametrize(
-    "level", [pytest.param(level, marks=[pytest.mark.slow] * (level != "-O2")) for level in LEVELS]
-)
+@pytest.mark.parametrize("level", [slow_if(level != "-O2", level) for level in LEVELS])
 @pytest.mark.parametrize(("target", "toolchain"), COMPILERS)
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name != "x25519")) for name in FAMILIES]
-)
+@pytest.mark.parametrize("name", [slow_if(name != "x25519", name) for name in FAMILIES])
 def test_traces_and_stacks_do_not_depend_on_secrets(name, target, toolchain, level):
     need(*[GCC.get(target)] * (toolchain == "gcc"))
     assert set(observe(folder(name, target), level, toolchain)) == {(1, 1)}
@@ -125,7 +121,7 @@ def memcheck(built, directory, compiler, level):
 @pytest.mark.parametrize(
     ("name", "level"),
     [
-        pytest.param(name, level, marks=[pytest.mark.slow] * (name not in FAMILIES or level != "-O2"))
+        slow_if(name not in FAMILIES or level != "-O2", name, level)
         for name in (*FAMILIES, "x448", "sidh_p434", "csidh512")
         for level in LEVELS
     ],
@@ -146,7 +142,7 @@ def test_memcheck_finds_a_seeded_branch(tmp_path):
 @needs_host
 @pytest.mark.parametrize(
     "name",
-    [pytest.param(name, marks=[pytest.mark.slow] * (name not in FAMILIES)) for name in sorted({*FAMILIES, *NAMES})],
+    [slow_if(name not in FAMILIES, name) for name in sorted({*FAMILIES, *NAMES})],
 )
 def test_sanitizers_find_nothing(name, tmp_path):
     need("gcc")

@@ -3,7 +3,7 @@
 from random import Random
 
 import pytest
-from c_layer_builds import TOY_SIDH, session, toy_parameters, vectors
+from c_layer_builds import TOY_SIDH, session, slow_if, toy_parameters, vectors
 
 from fpgen.explore.sidh_file import load_parameters
 from fpgen.explore.sidh_model import public_key
@@ -30,9 +30,7 @@ def check_case(running, case, seed):
         assert (outcome.status, outcome.output.hex()) == (0, case[expected].hex()), function
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in LARGER_SIDH)) for name in WITH_VECTORS]
-)
+@pytest.mark.parametrize("name", [slow_if(name in LARGER_SIDH, name) for name in WITH_VECTORS])
 def test_outside_vectors(name):
     for index, case in enumerate(vectors(name)["cases"]):
         check_case(session(name), case, seed=index if index or name == "csidh512" else None)
@@ -69,7 +67,7 @@ def check_against_host(name, target):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * (name != "x25519")) for name in QUICK])
+@pytest.mark.parametrize("name", [slow_if(name != "x25519", name) for name in QUICK])
 def test_every_target_gives_the_same_bytes(name, target):
     check_against_host(name, target)
 

@@ -1,7 +1,7 @@
 from random import Random
 
 import pytest
-from c_layer_builds import need, needs_host, run, session
+from c_layer_builds import need, needs_host, run, session, slow_if
 
 CURVES = {"x25519": (2**255 - 19, 121665, 9, 32), "x448": (2**448 - 2**224 - 1, 39081, 5, 56)}
 ITERATED = {
@@ -40,9 +40,7 @@ def reference(name, secret, peer):
 
 
 @needs_host
-@pytest.mark.parametrize(
-    ("name", "count"), [pytest.param(*key, marks=[pytest.mark.slow] * (key[1] > 1000)) for key in ITERATED]
-)
+@pytest.mark.parametrize(("name", "count"), [slow_if(key[1] > 1000, *key) for key in ITERATED])
 def test_the_iterated_test(name, count):
     k = u = CURVES[name][2].to_bytes(CURVES[name][3], "little")
     for index in range(count):
