@@ -7,8 +7,8 @@ from pathlib import Path
 
 from benchmarks import a64_trace, mca, peers
 from benchmarks.cell import Cell, as_text, job_for, write_field
-from fpgen.emulate import Image, link
-from fpgen.workers import run_all
+from fpgen.base.workers import run_all
+from fpgen.judge.emulate import Image, link
 
 # llvm-mca lets the Cortex-A57 start a multiplication in every cycle, which the chip cannot. For the M1 it has the
 # model of a far older core.

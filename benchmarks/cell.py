@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import geometric_mean
 
-from fpgen.compiler import compile_job
-from fpgen.driver import Options, emit_files
-from fpgen.report.table import table
+from fpgen.backends.asm_compiler import compile_job
+from fpgen.cli.report.table import table
+from fpgen.driver.pipeline import Options, emit_files
 from fpgen.spec import Job, load_spec
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from statistics import geometric_mean
 
 from benchmarks.cell import Cell
-from fpgen.compiler import scheduler_for
+from fpgen.backends.asm_compiler import scheduler_for
+from fpgen.base.workers import run_all
 from fpgen.spec import Job, load_spec, spec_from_mapping
-from fpgen.workers import run_all
 
 _CONSTANTS = {"a24": 121666, "a": -1, "b": "1/7", "d": "1/11"}
 _FORMULAS = ("montgomery_step", "jacobian_double_a0", "jacobian_double_am3", "edwards_double")

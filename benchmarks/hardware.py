@@ -20,7 +20,7 @@ from fpgen.backends.hdl.core.ladders import KUMMER, X25519, Ladder
 from fpgen.backends.hdl.design import Design, multiplier_design
 from fpgen.backends.hdl.reduction import Modulus
 from fpgen.backends.hdl.tiling import Block
-from fpgen.output import publish
+from fpgen.base.output import publish
 
 XILINX, ECP5 = Block(24, 17), Block(18, 18)
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from benchmarks import race
 from benchmarks.formulas import job_with
 from benchmarks.markdown import DOCS, processor, rewrite, table
-from fpgen.driver import build_files
-from fpgen.emulate.native import runs_lanes_natively
-from fpgen.lane_contract import LANES
-from fpgen.workers import run_all
+from fpgen.base.workers import run_all
+from fpgen.contract.lanes import LANES
+from fpgen.driver.pipeline import build_files
+from fpgen.judge.emulate.native import runs_lanes_natively
 
 SPECS = ("bn254", "bls12_381", "bn254_scalar", "m127", "p25519", "p256", "p521", "p751", "p980")
 COUNT, ROUNDS = 64, 4000

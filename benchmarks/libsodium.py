@@ -4,8 +4,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from fpgen.output import publish
-from fpgen.protocols import build_folder, find_protocol
+from fpgen.base.output import publish
+from fpgen.driver.protocol_folder import build_folder
+from fpgen.schemes.catalogue import find_protocol
 
 
 def compare() -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from fpgen.output import publish
+from fpgen.base.output import publish
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 

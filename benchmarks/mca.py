@@ -10,10 +10,10 @@ import capstone
 import unicorn
 
 from benchmarks import peers
-from fpgen.emulate import Image, link
-from fpgen.emulate.toolchain import zig
-from fpgen.emulate.unicorn_machine import UnicornMachine
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
+from fpgen.judge.emulate import Image, link
+from fpgen.judge.emulate.toolchain import zig
+from fpgen.judge.emulate.unicorn_machine import UnicornMachine
 
 MCA = shutil.which("llvm-mca-19") or shutil.which("llvm-mca")
 ITERATIONS = 20

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from benchmarks import par
 from benchmarks.cell import Cell, as_text, job_for
-from fpgen.compiler import scheduler_for
-from fpgen.workers import run_all
+from fpgen.backends.asm_compiler import scheduler_for
+from fpgen.base.workers import run_all
 
 
 def _cells(spec: str, target: str, cpu: str | None, peer: str, theirs: dict[str, int]) -> list[Cell]:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import count
 from random import Random
 
-from fpgen.compiler import modelled_cycles
+from fpgen.backends.asm_compiler import modelled_cycles
+from fpgen.base.workers import run_all
 from fpgen.spec import TARGETS, is_prime, load_spec
-from fpgen.workers import run_all
 
 Candidates = Callable[[Random], Iterator[tuple[str, int]]]
 

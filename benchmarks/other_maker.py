@@ -10,8 +10,8 @@ from pathlib import Path
 from benchmarks import mca, peers
 from benchmarks.cell import Cell, as_text, job_for, write_field
 from benchmarks.markdown import processor
-from fpgen.emulate import Image, link
-from fpgen.workers import run_all
+from fpgen.base.workers import run_all
+from fpgen.judge.emulate import Image, link
 
 CPU = "icelake-server" if "AMD" in processor() else "znver3"
 _SPARE = "r16"  # no code uses it, but llvm-mca 19 reads it

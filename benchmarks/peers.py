@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from fpgen.errors import CheckError, InputError
+from fpgen.base.errors import CheckError, InputError
 from fpgen.spec import load_spec
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fpgen-peers"

@@ -5,12 +5,13 @@ from typing import Any
 
 from benchmarks.libsodium import compare
 from benchmarks.markdown import DOCS, processor, rewrite, table
-from fpgen.output import publish
-from fpgen.protocols import NAMES, build_folder, find_protocol
-from fpgen.protocols.bench import bench_folder
-from fpgen.protocols.leakage import Assessment, assess, leakage_folder
-from fpgen.protocols.leakage_plot import draw_leakage
-from fpgen.workers import run_all
+from fpgen.base.output import publish
+from fpgen.base.workers import run_all
+from fpgen.cli.measure.bench import bench_folder
+from fpgen.cli.measure.leakage import Assessment, assess, leakage_folder
+from fpgen.cli.measure.leakage_plot import draw_leakage
+from fpgen.driver.protocol_folder import build_folder
+from fpgen.schemes.catalogue import NAMES, find_protocol
 
 MACHINES = {"arm-thumb2": "cortex-m4", "msp430x": "msp430fr5994", "aarch64": "cortex-a57", "x86_64": "adx"}
 TRACES = 5000

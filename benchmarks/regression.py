@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.formulas import job_with
-from fpgen import lane_contract
-from fpgen.compiler import scheduler_for
-from fpgen.lanes import compile_lanes
+from fpgen.backends.asm_compiler import scheduler_for
+from fpgen.backends.lanes import compile_lanes
+from fpgen.base.workers import run_all
+from fpgen.contract import lanes as lane_contract
 from fpgen.spec import TARGETS
-from fpgen.workers import run_all
 
 _RECORD = Path(__file__).with_name("cycles.json")
 # One prime of each shape. p751 is held by the manifests in generated/.

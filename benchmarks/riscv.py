@@ -4,8 +4,8 @@ import sys
 from dataclasses import replace
 
 from benchmarks.cell import Cell, as_text, job_for
-from fpgen.compiler import scheduler_for
-from fpgen.workers import run_all
+from fpgen.backends.asm_compiler import scheduler_for
+from fpgen.base.workers import run_all
 
 TARGETS, KERNELS = ("riscv32", "riscv64"), ("mul", "sqr")
 PEER = "best generated C"

@@ -10,11 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.markdown import table
-from fpgen.bundle.folder import build_bundle
-from fpgen.bundle.jobs import bundle_jobs
-from fpgen.driver import Options, build_files
-from fpgen.emulate.toolchain import zig
-from fpgen.output import publish
+from fpgen.base.output import publish
+from fpgen.driver.bundle.folder import build_bundle
+from fpgen.driver.bundle.jobs import bundle_jobs
+from fpgen.driver.pipeline import Options, build_files
+from fpgen.judge.emulate.toolchain import zig
 from fpgen.spec import load_spec, spec_from_mapping
 
 # For each spec, the crate's module and what its functions' names start with.

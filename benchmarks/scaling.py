@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import gmpy2
 
-from fpgen.machines import ISAS
-from fpgen.report.table import table
-from fpgen.workers import run_all
+from fpgen.base.workers import run_all
+from fpgen.cli.report.table import table
+from fpgen.contract.machines import ISAS
 
 HEADING = ["target", "prime", "code bytes", "build, s", "build, MiB", "proof, s", "proof, MiB"]
 # A process inherits its parent's peak memory, so a small one stands between.

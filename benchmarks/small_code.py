@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.markdown import DOCS, rewrite, table
-from fpgen.emulate import Image, open_machine
-from fpgen.report.bench import measure
+from fpgen.cli.report.bench import measure
+from fpgen.judge.emulate import Image, open_machine
 from fpgen.spec import load_spec
 
 _KERNELS = ("add", "sub", "mul", "sqr")

@@ -11,11 +11,12 @@ from random import Random
 from benchmarks import peers, race
 from benchmarks.cell import Cell, as_text
 from benchmarks.formulas import job_with
-from fpgen.driver import build_files
-from fpgen.errors import CheckError
-from fpgen.manifest import Manifest
-from fpgen.protocols import build_folder, find_protocol
-from fpgen.workers import run_all
+from fpgen.base.errors import CheckError
+from fpgen.base.workers import run_all
+from fpgen.contract.manifest import Manifest
+from fpgen.driver.pipeline import build_files
+from fpgen.driver.protocol_folder import build_folder
+from fpgen.schemes.catalogue import find_protocol
 
 ROUNDS = 6000
 _SLOW_ROUNDS = 400  # for operations that take milliseconds

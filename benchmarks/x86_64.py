@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks import peers, race
 from benchmarks.cell import Cell, as_text, job_for, write_field
-from fpgen.workers import run_all
+from fpgen.base.workers import run_all
 
 MODES = ("dependent", "independent")
 ROUNDS = 30_000  # about a minute, so that every entrant meets a quiet moment on a shared host

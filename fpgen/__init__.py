@@ -2,19 +2,19 @@
 
 from typing import TYPE_CHECKING, Any
 
-from fpgen._version import __version__
-from fpgen.errors import CheckError, FpgenError, InputError
+from fpgen.base.errors import CheckError, FpgenError, InputError
+from fpgen.base.version import __version__
 
 __all__ = ["CheckError", "FpgenError", "InputError", "__version__", "build"]
 
 if TYPE_CHECKING:
-    from fpgen.api import build
+    from fpgen.driver.api import build
 
 
 def __getattr__(name: str) -> Any:
     """`build` loads on first use, so that importing the prover loads nothing that generates."""
     if name == "build":
-        from fpgen.api import build
+        from fpgen.driver.api import build
 
         return build
     raise AttributeError(f"module 'fpgen' has no attribute {name!r}")

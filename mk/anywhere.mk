@@ -2,15 +2,15 @@
 
 # Portable C under random choices, and as GCC and clang compile it at each level.
 test-portable: $(READY)
-	$(BIN)/pytest -q -n auto -m slow verify/anywhere/test_portable_c.py
+	$(BIN)/pytest -q -n auto -m slow tests/backends/test_portable_c.py
 
 # A bundle on every platform that can be compiled for or emulated, and its crate.
 test-platforms: $(READY)
-	$(BIN)/pytest -q -m slow verify/anywhere/test_platforms.py verify/anywhere/test_crate.py
+	$(BIN)/pytest -q -m slow verify/platforms/test_platforms.py verify/platforms/test_crate.py
 
 # Those, and a bundle's proofs and seeded faults.
 test-bundle: $(READY)
-	$(BIN)/pytest -q -m slow verify/anywhere --ignore verify/anywhere/test_portable_c.py
+	$(BIN)/pytest -q -m slow verify/platforms/test_platforms.py verify/platforms/test_crate.py tests/driver/test_bundle_command.py
 
 # The crate beside arkworks, and portable C beside fiat-crypto.
 rust-figures: $(READY)

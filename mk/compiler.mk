@@ -15,15 +15,15 @@ record: $(READY)
 
 # Installs the wheel and the last commit into clean environments, and runs the slower tests of the commands.
 test-install: $(READY)
-	$(BIN)/pytest -q -n auto -m slow verify/compiler/test_installed.py verify/compiler/test_users_files.py
+	$(BIN)/pytest -q -n auto -m slow verify/platforms/test_installed.py tests/driver/test_users_files.py
 
 # More than a thousand random primes, specs and schedules.
 test-schedules: $(READY)
-	$(BIN)/pytest -q -n auto -m slow verify/compiler/test_any_schedule.py verify/compiler/test_hard_cases.py
+	$(BIN)/pytest -q -n auto -m slow tests/backends/test_any_schedule.py tests/backends/test_hard_cases.py
 
 # Hundreds of random formulas and mutants, and every bundled formula on every target, all with their proofs.
 test-formulas: $(READY)
-	$(BIN)/pytest -q -n auto -m slow verify/formulas
+	$(BIN)/pytest -q -n auto -m slow tests/compiler/test_formula_kernels.py tests/contract/test_bundled_formulas.py
 
 peers: $(READY)
 	$(BIN)/python -m benchmarks.whole

@@ -6,22 +6,22 @@ JUDGE := $(BIN)/pytest -q -n auto
 
 # Every bundled spec on every target.
 prove-all: $(READY)
-	$(JUDGE) -m slow verify/judge/test_prover_reach.py -k bundled
+	$(JUDGE) -m slow tests/judge/test_prover_reach.py -k bundled
 
 # Random primes, each with randomly chosen algorithms and schedules.
 prove-random: $(READY)
-	$(JUDGE) -m slow verify/judge/test_prover_reach.py verify/judge/test_shortcuts.py -k random
+	$(JUDGE) -m slow tests/judge/test_prover_reach.py tests/judge/test_shortcuts.py -k random
 
 # Random primes with `optimize: size`, and p751's self-test on the MSP430X.
 prove-small: $(READY)
-	$(JUDGE) -m slow verify/judge/test_looped_kernels.py verify/c_layer/test_complete_field.py
+	$(JUDGE) -m slow tests/backends/test_looped_kernels.py tests/backends/helpers/test_complete_field.py
 
 # RISC-V: random fields and formulas, every bundled spec, the C helpers under both compilers, and whole protocols.
 test-riscv: $(READY)
-	$(JUDGE) -m slow verify/riscv
+	$(JUDGE) -m slow tests/backends/test_riscv.py
 
 mutants: $(READY)
-	$(JUDGE) -rP -m slow verify/judge/test_prover_mutants.py verify/judge/test_prover_semantics.py
+	$(JUDGE) -rP -m slow tests/judge/test_prover_mutants.py tests/judge/test_prover_semantics.py
 
 # Needs Debian's mspdebug, qemu-user, binutils-source, bison and flex.
 BINUTILS_SOURCE ?= $(wildcard /usr/src/binutils/binutils-*.tar.xz)
@@ -29,7 +29,7 @@ MSP430_BINUTILS ?= build/msp430-binutils
 
 second-opinions: $(READY) $(MSP430_BINUTILS)/ld/ld-new
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check pypcode
-	MSP430_BINUTILS=$(abspath $(MSP430_BINUTILS)) $(JUDGE) -rs -m 'slow or not slow' verify/judge/test_second_opinions_*.py
+	MSP430_BINUTILS=$(abspath $(MSP430_BINUTILS)) $(JUDGE) -rs -m 'slow or not slow' verify/second_opinions/test_second_opinions_*.py
 
 $(MSP430_BINUTILS)/ld/ld-new:
 	@test -n "$(BINUTILS_SOURCE)" || { echo "install binutils-source, or set BINUTILS_SOURCE to a release's tarball"; exit 2; }

@@ -2,8 +2,8 @@
 
 # Hundreds of random fields, every bundled spec, mutants, and the interpreter against this processor if it can.
 test-lanes: $(READY)
-	$(BIN)/pytest -q -n auto -rs -m slow verify/lanes
+	$(BIN)/pytest -q -n auto -rs -m slow tests/backends/lanes
 
 # Only those from C and Rust, and from a bundle.
 test-lanes-in-use: $(READY)
-	$(BIN)/pytest -q -rs -m slow verify/lanes/test_lanes_from_c.py
+	$(BIN)/pytest -q -rs -m slow tests/backends/lanes/test_lanes_from_c.py

@@ -2,11 +2,11 @@
 
 # Every protocol whole on every target, RFC 7748's million iterations, the cycle ceilings, and more compilers.
 test-protocols: $(READY)
-	$(BIN)/pytest -q -n auto -m slow verify/c_layer --ignore verify/c_layer/test_vendoring.py
+	$(BIN)/pytest -q -n auto -m slow tests/schemes tests/backends/helpers tests/cli/test_protocol_commands.py verify/platforms/test_real_builds.py
 
 # The examples, the Rust one included, which fetches the `cc` crate.
 test-examples: $(READY)
-	$(BIN)/pytest -q -m 'slow or not slow' verify/c_layer/test_vendoring.py
+	$(BIN)/pytest -q -m 'slow or not slow' verify/platforms/test_vendoring.py
 
 libsodium: $(READY)
 	$(BIN)/python -m benchmarks.libsodium

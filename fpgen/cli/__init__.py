@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from fpgen._version import __version__
+from fpgen.base.errors import FpgenError
+from fpgen.base.version import __version__
 from fpgen.cli.streams import patient_streams
-from fpgen.errors import FpgenError
 
 _MODULES = {
     "build": "compile",

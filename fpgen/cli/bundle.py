@@ -34,8 +34,8 @@ def bundle(
 
     They go to DIR/<name>. SPEC is as for `fpgen build`.
     """
-    from fpgen.bundle.folder import write_bundles
-    from fpgen.driver import Options
+    from fpgen.driver.bundle.folder import write_bundles
+    from fpgen.driver.pipeline import Options
 
     with progress_line("building") as progress:
         options = Options(effort=effort, prove=prove, rust=rust)

@@ -10,10 +10,11 @@ from typing import Any
 
 import click
 
-from fpgen import api, status
+from fpgen.base import status
+from fpgen.base.errors import InputError
 from fpgen.cli.options import force_option
-from fpgen.errors import InputError
-from fpgen.machines import ISAS, c
+from fpgen.contract.machines import ISAS, c
+from fpgen.driver import api
 from fpgen.spec import TARGETS
 
 Command = Callable[..., None]
@@ -75,8 +76,8 @@ def build(specs: tuple[str, ...], **flags: Any) -> None:
 
 def _size_of_prime(folder: Path) -> str:
     """A pasted expression that lost its superscripts may still be a prime, and only its size gives it away."""
-    from fpgen.manifest import Manifest
-    from fpgen.stored import manifest_place
+    from fpgen.contract.manifest import Manifest
+    from fpgen.driver.stored import manifest_place
 
     prime = Manifest.load(manifest_place(folder, folder.parent.name)).prime
     return f" ({prime.bit_length()}-bit prime{f', {prime}' if prime.bit_length() <= 32 else ''})"
@@ -91,10 +92,10 @@ def bench(
     specs: tuple[str, ...], protocol: str | None, as_json: bool, jobs: int | None, effort: int, **flags: Any
 ) -> None:
     """Print each kernel's cycles, bytes and stack. x86-64 is also timed, where this machine can run it."""
-    from fpgen.report import bench as report
+    from fpgen.cli.report import bench as report
 
     if protocol:
-        from fpgen.protocols import as_text, bench_protocol
+        from fpgen.cli.measure.bench import as_text, bench_protocol
 
         if specs or flags["prime"]:
             raise InputError("--protocol brings its own prime; drop the spec, or drop --protocol")
@@ -117,7 +118,7 @@ def explain(specs: tuple[str, ...], effort: int, every_candidate: bool, **flags:
     if not specs and not flags["prime"]:
         raise InputError("name a spec to explain, such as `fpgen explain p751`, or give --prime")
     planned = api.plan_jobs(specs, flags["prime"], flags["name"], flags["target"], flags["cpu"])
-    from fpgen.report.explain import explanation
+    from fpgen.cli.report.explain import explanation
 
     for job in planned:
         click.echo(explanation(job, effort, every_candidate))

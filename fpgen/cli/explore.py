@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from fpgen.base.ownership import SEAL, sealed, sealed_svg, write_generated
 from fpgen.cli.options import force_option, output_file
 from fpgen.cli.progress_bar import progress_bar
 from fpgen.cli.ranking import ranked
@@ -19,7 +20,6 @@ from fpgen.explore.search import Search, find_primes
 from fpgen.explore.sidh_params import BROKEN, find_parameters, to_document
 from fpgen.explore.strategy import optimal_strategy
 from fpgen.explore.strategy_drawing import draw_strategy
-from fpgen.ownership import SEAL, sealed, sealed_svg, write_generated
 from fpgen.spec import bundled_names, load_spec, parse_cpu, parse_prime, parse_target
 from fpgen.spec.document import blamed_on
 from fpgen.spec.settings import RANGES

@@ -8,8 +8,8 @@ import click
 
 from fpgen.backends.hdl import ghdl
 from fpgen.backends.hdl.tiling import Block
+from fpgen.base.errors import InputError
 from fpgen.cli.options import force_option
-from fpgen.errors import InputError
 from fpgen.spec import load_spec, spec_from_prime
 from fpgen.spec.names import check_name
 from fpgen.spec.wording import choose, quoted
@@ -49,7 +49,7 @@ def hdl(
     from fpgen.backends.hdl.core.design import core_design
     from fpgen.backends.hdl.core.ladders import LADDERS
     from fpgen.backends.hdl.design import multiplier_design
-    from fpgen.backends.hdl.folder import require_room, write_design
+    from fpgen.driver.hardware_folder import require_room, write_design
 
     block, simulate = _block(dsp), ghdl.is_installed() and not no_ghdl
     if [spec, prime, protocol].count(None) != 2:

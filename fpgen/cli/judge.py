@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
-from fpgen.bundle_manifest import BundleManifest
-from fpgen.check.survey import Survey, survey
-from fpgen.errors import CheckError
-from fpgen.manifest import Manifest
+from fpgen.base.errors import CheckError
+from fpgen.contract.bundle_manifest import BundleManifest
+from fpgen.contract.manifest import Manifest
+from fpgen.judge.check.survey import Survey, survey
 
 _VERIFY_EFFORT = 3
 
@@ -21,7 +21,7 @@ _directory = click.argument("directory", metavar="DIR", type=click.Path(path_typ
 @_directory
 def verify(directory: Path) -> None:
     """Test the generated files under DIR as they stand, edited or not."""
-    from fpgen.bundle.judge import verify_bundle
+    from fpgen.judge.bundle import verify_bundle
 
     _judge_each(directory, _verify_field, partial(verify_bundle, effort=_VERIFY_EFFORT))
 
@@ -30,7 +30,7 @@ def verify(directory: Path) -> None:
 @_directory
 def prove(directory: Path) -> None:
     """Prove the kernels under DIR for all inputs, and record the result in each manifest."""
-    from fpgen.bundle.judge import prove_bundle
+    from fpgen.judge.bundle import prove_bundle
 
     found = _judge_each(directory, _prove_field, prove_bundle)
     if not found.bundles and all(manifest.is_portable for manifest in found.manifests.values()):
@@ -38,7 +38,7 @@ def prove(directory: Path) -> None:
 
 
 def _prove_field(path: Path, manifest: Manifest) -> str:
-    from fpgen.prove import prove_directory
+    from fpgen.judge.prove import prove_directory
 
     if manifest.is_portable:
         return "passed over, as portable C cannot be proved; `fpgen verify` tests it"
@@ -46,7 +46,7 @@ def _prove_field(path: Path, manifest: Manifest) -> str:
 
 
 def _verify_field(path: Path, manifest: Manifest) -> str:
-    from fpgen.check import check_directory, check_helpers
+    from fpgen.judge.check import check_directory, check_helpers
 
     check_directory(path.parent, _VERIFY_EFFORT, path.name)
     helpers = check_helpers(path.parent, manifest_name=path.name)

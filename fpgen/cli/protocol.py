@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
+from fpgen.base.errors import InputError
+from fpgen.base.ownership import require_ours, sealed_svg, write_generated
 from fpgen.cli.options import force_option, output_file
 from fpgen.cli.progress_bar import progress_bar
-from fpgen.errors import InputError
+from fpgen.contract.machines import ISAS, c
 from fpgen.explore.sidh_params import BROKEN
-from fpgen.machines import ISAS, c
-from fpgen.ownership import require_ours, sealed_svg, write_generated
 from fpgen.spec import parse_cpu, parse_target
 from fpgen.spec.settings import GOALS
 from fpgen.spec.wording import choose
@@ -45,9 +45,10 @@ def protocol(
 
     NAME is x25519, x448, kummer1271, csidh512, sidh_p434, sidh_p503, sidh_p610, sidh_p751, or sidh with --params.
     """
-    from fpgen import stored
-    from fpgen.driver import Options
-    from fpgen.protocols import build_folder, find_protocol
+    from fpgen.driver import stored
+    from fpgen.driver.pipeline import Options
+    from fpgen.driver.protocol_folder import build_folder
+    from fpgen.schemes.catalogue import find_protocol
 
     target = parse_target(target)
     if prove and target == c.NAME:
@@ -76,8 +77,8 @@ def leakage(name: str, traces: int, cpu: str | None, out: Path, force: bool, as_
 
     NAME is sidh_p434 (the default), sidh_p503, sidh_p610, sidh_p751, x25519 or x448.
     """
-    from fpgen.protocols.leakage import NAMES, THRESHOLD, assess, leakage_folder
-    from fpgen.protocols.leakage_plot import draw_leakage
+    from fpgen.cli.measure.leakage import NAMES, THRESHOLD, assess, leakage_folder
+    from fpgen.cli.measure.leakage_plot import draw_leakage
 
     name = choose("protocol for this test", name, NAMES)
     if not force:

@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
+from fpgen.base.errors import InputError
+from fpgen.base.workers import run_all
 from fpgen.cli.progress_bar import progress_bar
-from fpgen.errors import InputError
 from fpgen.spec import Job, Spec, load_spec, spec_from_mapping
 from fpgen.spec.formulas import bundled_formulas
 from fpgen.spec.settings import Setting
 from fpgen.spec.wording import choose
-from fpgen.workers import run_all
 
 Row = dict[str, Any]
 
@@ -29,7 +29,7 @@ def ranked(
     rows: Sequence[Row], target: str, cpu: str | None, range_: str | None, formula: str | None, workers: int | None
 ) -> list[Row]:
     """A prime that the formula has no meaning for, such as one with no F_p^2, is left out with a warning."""
-    from fpgen.compiler import modelled_cycles
+    from fpgen.backends.asm_compiler import modelled_cycles
 
     model, kernel = _model(formula)
     if range_:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
 
 
 class _Patient(io.FileIO):

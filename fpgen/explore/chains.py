@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
 from fpgen.explore.edwards_chain import edwards_cost, edwards_links
 from fpgen.explore.links import Link, exponent_cost, exponent_links
 from fpgen.explore.montgomery_chain import montgomery_cost, montgomery_links

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from fpgen.explore.exponent_chain import chain_through, exponent_chain
+from fpgen.compiler.exponent_chain import chain_through, exponent_chain
 
 _MOST_PIVOTS = 3000
 _SHORT_BITS = 40

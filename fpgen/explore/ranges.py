@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
 from fpgen.spec.expression import evaluate
 from fpgen.spec.parser import parse_expression
 from fpgen.spec.pasted import plain_text

@@ -9,13 +9,13 @@ from itertools import groupby
 
 import gmpy2
 
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
+from fpgen.base.workers import run_all
 from fpgen.explore.ranges import Axis, parse_axis, parse_variable
 from fpgen.spec.document import blamed_on
 from fpgen.spec.expression import SIGN, Expression, Values, ascii_form, evaluator, is_condition, is_prime, names_in
 from fpgen.spec.parser import parse_condition, parse_expression
 from fpgen.spec.wording import quoted
-from fpgen.workers import run_all
 
 LONGEST_SECONDS = 4 * 3600
 _SAMPLES = 400

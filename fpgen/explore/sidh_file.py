@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
 from fpgen.explore.fp2 import Fp2
 from fpgen.explore.ranges import parse_integer
 from fpgen.explore.sidh_model import Basis, Side, coefficient, multiply

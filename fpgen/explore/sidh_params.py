@@ -7,7 +7,7 @@ from typing import Any
 
 import gmpy2
 
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
 from fpgen.explore.curve import Curve
 from fpgen.explore.fp2 import Fp2
 from fpgen.explore.sidh_model import Side, public_key, shared_value

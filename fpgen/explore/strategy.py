@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
 
 MAX_STEPS = 100_000
 MAX_LIMITED_STEPS = 2048

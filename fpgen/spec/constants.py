@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import gmpy2
 
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
 from fpgen.spec.document import Node, blamed_on
 from fpgen.spec.expression import Expression, Run, Values, evaluate
 from fpgen.spec.names import check_symbol

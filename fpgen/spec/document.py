@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
 from fpgen.spec.pasted import join_colon_hex
 from fpgen.spec.wording import quoted
 

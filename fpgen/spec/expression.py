@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import gmpy2
 from gmpy2 import mpz
 
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
 from fpgen.spec.wording import quoted, suggestion
 
 MAX_BITS = 65536

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
-from fpgen.errors import InputError
-from fpgen.formula import MOST_OPERATIONS, Array, Definition, FormulaError, Pair, parse
-from fpgen.formula.stored import as_mapping
-from fpgen.resources import FORMULAS
+from fpgen.base.errors import InputError
+from fpgen.base.resources import FORMULAS
+from fpgen.contract.formula import MOST_OPERATIONS, Array, Definition, FormulaError, Pair, parse
+from fpgen.contract.formula.stored import as_mapping
 from fpgen.spec.document import LocatedError, Node, blamed_on, parse_document, read_text
 from fpgen.spec.names import check_argument, check_symbol
 from fpgen.spec.pasted import plain_text

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Mapping
 
-from fpgen.contract import Signature
-from fpgen.errors import InputError
-from fpgen.formula import Formula, parse
-from fpgen.lane_contract import LIMB_BITS, MOST_BITS, LaneForm, batched
+from fpgen.base.errors import InputError
+from fpgen.contract.formula import Formula, parse
+from fpgen.contract.kernels import Signature
+from fpgen.contract.lanes import LIMB_BITS, MOST_BITS, LaneForm, batched
 
 MOST_LIMB_PRODUCTS = 50_000  # in one formula, since on lanes it is always written out whole
 _COUNT = "count"

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from fpgen.errors import InputError
-from fpgen.resources import SPECS
+from fpgen.base.errors import InputError
+from fpgen.base.resources import SPECS
 from fpgen.spec.document import Node, blamed_on, mixed_indents_noted, parse_document, read_text
 from fpgen.spec.model import Spec
 from fpgen.spec.modulus import parse_prime

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
-from fpgen import lane_contract
-from fpgen.contract import KERNELS, Signature, kernels_for, usual_nonresidue
-from fpgen.errors import InputError
-from fpgen.machines import ISAS, Chip
+from fpgen.base.errors import InputError
+from fpgen.contract import lanes as lane_contract
+from fpgen.contract.kernels import KERNELS, Signature, kernels_for, usual_nonresidue
+from fpgen.contract.machines import ISAS, Chip
 from fpgen.spec.constants import constant_values, nonresidue_value
 from fpgen.spec.document import blamed_on
 from fpgen.spec.formulas import SpecFormula, resolve_formulas

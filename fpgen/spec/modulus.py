@@ -1,6 +1,6 @@
 """From an expression to an odd prime, or to the reason why it is not one."""
 
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
 from fpgen.spec.expression import Run, Values, ascii_form, evaluate, is_prime
 from fpgen.spec.parser import parse_expression
 from fpgen.spec.targets import LARGEST_BITS

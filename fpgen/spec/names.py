@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from fpgen.contract import KERNELS, OTHER_SYMBOLS
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
+from fpgen.contract.kernels import KERNELS, OTHER_SYMBOLS
 from fpgen.spec.wording import quoted
 
 MAX_NAME_LENGTH = 64

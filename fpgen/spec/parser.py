@@ -5,7 +5,7 @@ from collections.abc import Callable, Container
 
 from gmpy2 import mpz
 
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
 from fpgen.spec.expression import COMPARISONS, FUNCTIONS, SIGN, Call, Expression, Name, Number, Run, within_limit
 from fpgen.spec.pasted import plain_text
 from fpgen.spec.wording import quoted

@@ -3,7 +3,7 @@
 from collections.abc import Container
 from typing import NamedTuple
 
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
 from fpgen.spec.document import Node, blamed_on
 from fpgen.spec.expression import Expression, Values, evaluate
 from fpgen.spec.names import check_symbol

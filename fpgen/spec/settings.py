@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from fpgen.contract import KERNELS
-from fpgen.errors import InputError
-from fpgen.lane_contract import LANES
+from fpgen.base.errors import InputError
+from fpgen.contract.kernels import KERNELS
+from fpgen.contract.lanes import LANES
 from fpgen.spec.constants import read_constants
 from fpgen.spec.document import Node, blamed_on
 from fpgen.spec.expression import Values, evaluate

@@ -1,7 +1,7 @@
 """What a spec may ask of each target."""
 
-from fpgen.errors import InputError
-from fpgen.machines import ISAS
+from fpgen.base.errors import InputError
+from fpgen.contract.machines import ISAS
 from fpgen.spec.wording import choose, keyword, quoted
 
 TARGETS = ("arm-thumb2", "msp430x", "aarch64", "x86_64")

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
 
 _LONGEST_QUOTE = 60
 

@@ -3,7 +3,7 @@
 import importlib
 
 from fpgen.backends.asm.target import Routine, Target
-from fpgen.machines import Chip
+from fpgen.contract.machines import Chip
 
 __all__ = ["Routine", "Target", "load_target"]
 

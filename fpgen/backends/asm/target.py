@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from fpgen.backends.asm.lower.words import Lowering
 from fpgen.backends.asm.mir.instructions import Address, Insn, Kind, Operand, Region, Temp, Value
-from fpgen.ir import Choices, Program
-from fpgen.machines import Chip
+from fpgen.compiler.ir import Choices, Program
+from fpgen.contract.machines import Chip
 
 
 @dataclass

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from fpgen.backends.c.sums import lower_sum
 from fpgen.backends.c.words import ZERO, Cell, Statement, Words, constant, word_at
-from fpgen.contract import KERNELS
-from fpgen.ir import Number, Place, Program, Word, ops
+from fpgen.compiler.ir import Number, Place, Program, Word, ops
+from fpgen.contract.kernels import KERNELS
 
 _MEMORY_PRICE = 0.5
 _CALL_PRICE = 6

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from fpgen.backends.c.words import ZERO, Cell, Words, constant, word_at
-from fpgen.ir import Number, ops
+from fpgen.compiler.ir import Number, ops
 
 _ONE = constant(1)
 

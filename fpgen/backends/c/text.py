@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fpgen.backends.c.lowering import buffer_name
 from fpgen.backends.c.words import Cell, Statement
-from fpgen.ir import Program
+from fpgen.compiler.ir import Program
 
 _NAMES_PER_LINE = 16
 _FRAME_WORDS = 48  # saved registers, the red zone, and the frames of the word operations where they are not inlined

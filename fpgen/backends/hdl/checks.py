@@ -5,7 +5,7 @@ from random import Random
 
 from fpgen.backends.hdl.model import Model
 from fpgen.backends.hdl.netlist import Circuit, ones
-from fpgen.errors import CheckError
+from fpgen.base.errors import CheckError
 
 Test = tuple[int, ...]
 """A pipeline's inputs, and then its result below p."""

@@ -12,7 +12,7 @@ from fpgen.backends.hdl.reduction import Modulus
 from fpgen.backends.hdl.stages import check_stages
 from fpgen.backends.hdl.tiling import Block
 from fpgen.backends.hdl.vhdl import design_text, is_identifier, render
-from fpgen.errors import InputError
+from fpgen.base.errors import InputError
 
 MOST_BITS = 521
 MOST_C_BITS = 64

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from fpgen.errors import CheckError
+from fpgen.base.errors import CheckError
 
 _PASSED = "all results are right"
 

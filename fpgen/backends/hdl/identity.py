@@ -10,7 +10,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from fpgen.backends.hdl.netlist import Circuit, Piece, Signal, ones
-from fpgen.errors import CheckError
+from fpgen.base.errors import CheckError
 
 _Variable = tuple[Signal, int]
 _Form = dict[_Variable, int]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fpgen.backends.hdl import netlist
 from fpgen.backends.hdl.heap import Bit, Heap, Row, as_signal, bits_of, constant_bits
 from fpgen.backends.hdl.netlist import Signal
-from fpgen.signed_digits import signed_digits
+from fpgen.compiler.signed_digits import signed_digits
 
 TABLE_BITS = 6
 """A table of this many inputs is one level of an FPGA's logic."""

@@ -2,7 +2,7 @@
 
 from fpgen.backends.hdl.netlist import CLOCKED, Circuit, Signal
 from fpgen.backends.hdl.tiling import Block
-from fpgen.errors import CheckError
+from fpgen.base.errors import CheckError
 
 
 def check_stages(circuit: Circuit, block: Block) -> None:

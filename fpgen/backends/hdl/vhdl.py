@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import jinja2
 
-from fpgen._version import __version__
 from fpgen.backends.hdl.netlist import Circuit, Piece, Signal, ones
-from fpgen.ownership import SEAL, sealed
-from fpgen.resources import TEMPLATES
+from fpgen.base.ownership import SEAL, sealed
+from fpgen.base.resources import TEMPLATES
+from fpgen.base.version import __version__
 
 _LINE = 120
 _INLINED = ("sum", "product", "masked", "and", "or", "xor")  # written in place, if they have one reader

@@ -9,8 +9,8 @@ from fpgen.backends.asm.aarch64.pairs import bring_together, join_pairs
 from fpgen.backends.asm.cost import out_of_order
 from fpgen.backends.asm.mir.instructions import Insn
 from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target
-from fpgen.ir import Choices, Program
-from fpgen.machines import Chip
+from fpgen.compiler.ir import Choices, Program
+from fpgen.contract.machines import Chip
 
 _SIXTHS: dict[str | None, int] = {"low": 3, "high": 3, "half": 1}  # of the multiplier's time for one limb product
 

@@ -9,8 +9,8 @@ from fpgen.backends.asm.lower.rows import Columns
 from fpgen.backends.asm.lower.sums import BY_DIAGONALS, BY_ROWS, DOUBLED_OPERAND
 from fpgen.backends.asm.mir.instructions import Kind, Value
 from fpgen.backends.asm.mir.notes import Remark
-from fpgen.ir import Choices, Program
-from fpgen.signed_digits import signed_digits
+from fpgen.compiler.ir import Choices, Program
+from fpgen.compiler.signed_digits import signed_digits
 
 _MOST_SHIFTS = 3  # a constant made of no more powers of two than this may be cheaper than a slow multiplier
 

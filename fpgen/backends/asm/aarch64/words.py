@@ -7,7 +7,7 @@ from functools import cache
 from fpgen.backends.asm.lower.chained_rows import ChainedRowLowering
 from fpgen.backends.asm.lower.partial_products import Limb
 from fpgen.backends.asm.mir.instructions import CARRY, Kind, Opcode, Value
-from fpgen.ir import Choices, Program
+from fpgen.compiler.ir import Choices, Program
 
 
 @cache

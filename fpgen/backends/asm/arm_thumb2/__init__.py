@@ -6,8 +6,8 @@ from fpgen.backends.asm.arm_thumb2 import listing, traffic
 from fpgen.backends.asm.arm_thumb2.lowering import ArmLowering
 from fpgen.backends.asm.mir.instructions import STORE, Insn, Kind
 from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target, purpose
-from fpgen.ir import Choices, Program
-from fpgen.machines.arm_thumb2 import FPU
+from fpgen.compiler.ir import Choices, Program
+from fpgen.contract.machines.arm_thumb2 import FPU
 
 _REFILL = 2  # cycles that the pipeline loses on a taken branch
 

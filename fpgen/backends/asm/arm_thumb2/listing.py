@@ -4,8 +4,8 @@ from fpgen.backends.asm.arm_thumb2.encoding import ONES, is_immediate, is_one_mo
 from fpgen.backends.asm.arm_thumb2.traffic import FAR, LARGEST_OFFSET, is_out_of_reach, steps_to
 from fpgen.backends.asm.mir.instructions import CALL, COPY, LOAD, STORE, Address, Insn, Kind, Region
 from fpgen.backends.asm.target import Listing, Routine, address_of, call_arguments, register_of
-from fpgen.machines import StackSlot
-from fpgen.machines.arm_thumb2 import ISA
+from fpgen.contract.machines import StackSlot
+from fpgen.contract.machines.arm_thumb2 import ISA
 
 _POOL_REACH = 4000  # bytes; a literal load reaches 4,095, less the prologue or the epilogue
 _LARGEST_OFFSET = 4088

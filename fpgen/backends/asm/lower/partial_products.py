@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fpgen.backends.asm.lower.words import Lowering
 from fpgen.backends.asm.mir import instructions
 from fpgen.backends.asm.mir.instructions import Value
-from fpgen.ir import Number, ops
+from fpgen.compiler.ir import Number, ops
 
 Limb = tuple[Value, ...]  # one word, or two where the multiplier is wider than a register
 

@@ -8,7 +8,7 @@ from fpgen.backends.asm.lower.partial_products import Limb, PartialProducts, Row
 from fpgen.backends.asm.lower.words import Lowering
 from fpgen.backends.asm.mir.instructions import Value
 from fpgen.backends.asm.mir.notes import Remark
-from fpgen.ir import Number, ops
+from fpgen.compiler.ir import Number, ops
 
 DOUBLED_OPERAND, BY_ROWS, BY_DIAGONALS = "double an operand", "double the cross products", "double the diagonals"
 _PROVER_SLACK = 3  # it bounds a square's top word only this closely, so less room than this must not absorb a carry

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from fpgen.backends.asm.mir import instructions, notes
 from fpgen.backends.asm.mir.instructions import CARRY, EACH_FLAG, Address, Flags, Insn, Opcode, Region, Value
-from fpgen.contract import KERNELS, ArgumentKind
-from fpgen.ir import Choices, Number, Place, Program, Word, ops
+from fpgen.compiler.ir import Choices, Number, Place, Program, Word, ops
+from fpgen.contract.kernels import KERNELS, ArgumentKind
 
 Computation = ops.Chain | ops.Masked | ops.Select | ops.Bits | ops.TopBits | ops.Sum
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fpgen.backends.asm.mir.instructions import Address, Value
-from fpgen.ir import Word, ops
+from fpgen.compiler.ir import Word, ops
 
 
 class ClaimNote(NamedTuple):

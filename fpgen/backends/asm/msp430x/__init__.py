@@ -7,8 +7,8 @@ from fpgen.backends.asm.msp430x.lowering import MspLowering
 from fpgen.backends.asm.msp430x.multiplier import MultiplierLowering
 from fpgen.backends.asm.msp430x.waits import fill_waits
 from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target
-from fpgen.ir import Choices, Program
-from fpgen.machines import Chip
+from fpgen.compiler.ir import Choices, Program
+from fpgen.contract.machines import Chip
 
 
 class Msp430x(Target):

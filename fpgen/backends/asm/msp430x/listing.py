@@ -2,11 +2,10 @@
 
 from fpgen.backends.asm.mir.instructions import CALL, COPY, LOAD, STORE, Address, Insn, Kind, Operand, Temp
 from fpgen.backends.asm.msp430x.cursors import MOVE_BY, POINT, source_index
-from fpgen.backends.asm.msp430x.multiplier import OFFSETS
 from fpgen.backends.asm.msp430x.timing import is_indirect
 from fpgen.backends.asm.target import Listing, Routine, address_of, call_arguments, register_of
-from fpgen.machines import StackSlot
-from fpgen.machines.msp430x import ISA, LARGE_MODEL, MPY32CTL0
+from fpgen.contract.machines import StackSlot
+from fpgen.contract.machines.msp430x import ISA, LARGE_MODEL, MPY32CTL0, OFFSETS
 
 
 def render(routine: Routine, prefix: str) -> Listing:

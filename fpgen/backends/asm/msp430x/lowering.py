@@ -6,7 +6,7 @@ from functools import cache
 from fpgen.backends.asm.lower.partial_products import Limb
 from fpgen.backends.asm.lower.sums import SumLowering
 from fpgen.backends.asm.mir.instructions import CARRY, Kind, Opcode, Value
-from fpgen.ir import Choices, Program
+from fpgen.compiler.ir import Choices, Program
 
 _MOST_DOUBLINGS = 4
 _BORROW_MASK = Opcode("subc {0}, {0}", Kind.CARRY, reads=CARRY, writes=CARRY)

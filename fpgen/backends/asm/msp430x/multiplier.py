@@ -5,14 +5,8 @@ from functools import cache
 from fpgen.backends.asm.lower.partial_products import Limb, copied, largest
 from fpgen.backends.asm.mir.instructions import CARRY, Access, Kind, Opcode, Value
 from fpgen.backends.asm.msp430x.lowering import MspLowering
-from fpgen.ir import Choices, Program
-
-# Each register's offset from the peripheral's base address.
-OFFSETS = {
-    **{"MPY": 0x00, "MAC": 0x04, "OP2": 0x08, "RESLO": 0x0A, "RESHI": 0x0C, "SUMEXT": 0x0E},
-    **{"MPY32L": 0x10, "MPY32H": 0x12, "MAC32L": 0x18, "MAC32H": 0x1A, "OP2L": 0x20, "OP2H": 0x22},
-    **{"RES0": 0x24, "RES1": 0x26, "RES2": 0x28, "RES3": 0x2A},
-}
+from fpgen.compiler.ir import Choices, Program
+from fpgen.contract.machines.msp430x import OFFSETS
 
 
 @cache

@@ -6,8 +6,8 @@ from fpgen.backends.asm.mir.instructions import CALL, LOAD, Kind, Temp
 from fpgen.backends.asm.riscv.listing import LINK, Printer, frame_of, is_far, is_short
 from fpgen.backends.asm.riscv.lowering import RiscvLowering
 from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target, purpose
-from fpgen.ir import Choices, Program
-from fpgen.machines import Chip
+from fpgen.compiler.ir import Choices, Program
+from fpgen.contract.machines import Chip
 
 
 class Riscv(Target):

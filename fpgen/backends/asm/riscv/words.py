@@ -5,8 +5,8 @@ from functools import cache
 
 from fpgen.backends.asm.lower.rows import RowLowering
 from fpgen.backends.asm.mir.instructions import Insn, Kind, Opcode, Value
-from fpgen.ir import Choices, Program
-from fpgen.machines.riscv import PARTIAL_SUM
+from fpgen.compiler.ir import Choices, Program
+from fpgen.contract.machines.riscv import PARTIAL_SUM
 
 IMMEDIATES = range(-2048, 2048)
 _WITH_IMMEDIATE = {"add": "addi", "sltu": "sltiu", "and": "andi", "or": "ori", "xor": "xori"}

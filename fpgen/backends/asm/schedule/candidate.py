@@ -7,7 +7,7 @@ from fpgen.backends.asm.schedule.homes import Homes
 from fpgen.backends.asm.schedule.order import place_stores, sink_floating
 from fpgen.backends.asm.schedule.spill import spill
 from fpgen.backends.asm.target import RegisterBudget
-from fpgen.ir import Choices, Program
+from fpgen.compiler.ir import Choices, Program
 
 _LONG = 400  # instructions, in a formula that saving fewer registers cannot make faster
 

@@ -6,7 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from fpgen.backends.asm.mir.instructions import CALL, Address, Insn, Region
-from fpgen.contract import KERNELS
+from fpgen.contract.kernels import KERNELS
 
 
 class _Use(NamedTuple):

@@ -22,7 +22,7 @@ from fpgen.backends.asm.mir.instructions import (
     Temp,
     Value,
 )
-from fpgen.errors import CheckError
+from fpgen.base.errors import CheckError
 
 _FRAME, _AT_ENTRY = "the frame", "at entry"
 

@@ -10,9 +10,9 @@ from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target
 from fpgen.backends.asm.x86_64 import listing, zen
 from fpgen.backends.asm.x86_64.adx import AdxLowering
 from fpgen.backends.asm.x86_64.lowering import IF_NEGATIVE, X86Lowering
-from fpgen.ir import Choices, Program, ops
-from fpgen.machines import Chip
-from fpgen.machines.x86_64 import ADX, WINDOWS_PUSH_BYTES
+from fpgen.compiler.ir import Choices, Program, ops
+from fpgen.contract.machines import Chip
+from fpgen.contract.machines.x86_64 import ADX, WINDOWS_PUSH_BYTES
 
 # Intel's port numbers. The window is between the scheduler's size and the reorder buffer's.
 _ICE_LAKE = Pipeline(

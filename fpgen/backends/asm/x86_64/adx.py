@@ -11,7 +11,7 @@ from fpgen.backends.asm.lower.sums import BY_ROWS, DOUBLED_OPERAND
 from fpgen.backends.asm.lower.words import Computation
 from fpgen.backends.asm.mir.instructions import CARRY, FLAGS, OVERFLOW, Insn, Kind, Opcode, Value
 from fpgen.backends.asm.x86_64.lowering import IF_NEGATIVE, X86Lowering
-from fpgen.ir import Choices, Program, ops
+from fpgen.compiler.ir import Choices, Program, ops
 
 _MULX = Opcode("mulx {3}, {0}, {1}", Kind.MULTIPLY, results=2, in_memory=1, timing="wide")
 _CLEAR = Opcode("xor {e0}, {e0}", Kind.CARRY, writes=FLAGS, timing="zero")

@@ -5,8 +5,8 @@ from typing import Any
 
 from fpgen.backends.asm.mir.instructions import CALL, COPY, LOAD, STORE, Address, Insn, Kind, Operand, Temp
 from fpgen.backends.asm.target import Listing, Routine, address_of, call_arguments, register_of
-from fpgen.machines import StackSlot
-from fpgen.machines.x86_64 import ISA, WINDOWS, WINDOWS_PUSH_BYTES, low_half
+from fpgen.contract.machines import StackSlot
+from fpgen.contract.machines.x86_64 import ISA, WINDOWS, WINDOWS_PUSH_BYTES, low_half
 
 _TAKES_IMMEDIATE = ("mov", "add", "adc", "sub", "sbb", "and", "or", "xor", "imul")
 _PAGE = 4096

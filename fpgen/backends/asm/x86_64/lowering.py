@@ -7,7 +7,7 @@ from fpgen.backends.asm.lower.partial_products import Limb, copied
 from fpgen.backends.asm.lower.sums import SumLowering
 from fpgen.backends.asm.lower.words import Computation
 from fpgen.backends.asm.mir.instructions import CARRY, COPY, FLAGS, OVERFLOW, Kind, Opcode, Value
-from fpgen.ir import Choices, Number, Program, ops
+from fpgen.compiler.ir import Choices, Number, Program, ops
 
 _MUL = Opcode("mulq {3}", Kind.MULTIPLY, results=2, in_memory=1, writes=FLAGS, timing="wide")
 _IMUL = Opcode("imul {2}, {0}", Kind.MULTIPLY, tied=(0,), in_memory=1, commutes=True, writes=FLAGS, timing="slow")

@@ -8,7 +8,7 @@ from fpgen.backends.hdl.core.vectors import Run
 from fpgen.backends.hdl.identity import check_identity
 from fpgen.backends.hdl.model import Model
 from fpgen.backends.hdl.stages import check_stages
-from fpgen.errors import CheckError
+from fpgen.base.errors import CheckError
 
 _UNIT_TESTS = 1000
 

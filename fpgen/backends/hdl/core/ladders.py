@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fpgen import kummer
 from fpgen.backends.hdl import netlist
 from fpgen.backends.hdl.netlist import Signal
-from fpgen.formula import Array, Definition, Formula, parse
-from fpgen.resources import TEMPLATES
+from fpgen.base.resources import TEMPLATES
+from fpgen.contract import kummer
+from fpgen.contract.formula import Array, Definition, Formula, parse
 from fpgen.spec.document import parse_document, read_text
 from fpgen.spec.formulas import WrittenFormula, read_formulas, resolve_formulas
 

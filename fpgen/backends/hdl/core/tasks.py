@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from fpgen.backends.hdl.linear import Factors
-from fpgen.formula import Formula, Operation
+from fpgen.contract.formula import Formula, Operation
 
 UnitKind = Literal["multiply", "scale", "sum", "reduce"]
 SMALL_FACTOR = 1 << 20

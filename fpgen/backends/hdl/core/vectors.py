@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fpgen.backends.hdl.core.ladders import BLIND_BITS, KUMMER, SECRET_BITS, X25519, Ladder
 from fpgen.backends.hdl.netlist import ones
-from fpgen.kummer import BASE_POINT, THETA, hadamard, surface_coefficients
+from fpgen.contract.kummer import BASE_POINT, THETA, hadamard, surface_coefficients
 
 # RFC 7748, section 5.2: scalar and coordinate. The second coordinate has its top bit set.
 _RFC_7748 = (

@@ -1,7 +1,0 @@
-"""Field arithmetic as IR programs, each algorithm written once for every target."""
-
-from fpgen.algorithms.context import Policy
-from fpgen.algorithms.kernels import has_algorithm, kernel_program
-from fpgen.algorithms.reductions import REDUCTIONS
-
-__all__ = ["REDUCTIONS", "Policy", "has_algorithm", "kernel_program"]

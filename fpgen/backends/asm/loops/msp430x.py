@@ -1,0 +1,250 @@
+"""Loops for the MSP430X. A product goes column by column, and each column's sum stays in the multiplier."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from math import gcd
+from typing import NamedTuple
+
+from fpgen.backends.asm.loops.writer import COMPLEMENT, FRAME, Array, Writer, complement, quotient_factor, words_of
+from fpgen.compiler.field import Field
+
+_GENERATED = ("#0", "#1", "#2", "#4", "#8", "#-1")  # constants that need no extra word
+_MACROS = {"ptr_copy": 1, "ptr_table": 2, "ptr_store": 3, "mov_next": 4, "call_kernel": 4, "nop": 1}
+# The registers of a product.
+_X, _Y, _LEFT, _OVERFLOW, _COLUMN, _OUT = "r11", "r10", "r9", "r8", "r7", "r12"
+
+
+class _Run(NamedTuple):
+    """The products of one column: from a limb that climbs, and one that descends."""
+
+    climbing: str
+    descending: str
+    length: str
+
+
+_OPERANDS, _QUOTIENT = _Run("r13", "r14", "r6"), _Run("r5", "r15", "r4")
+
+
+class MspWriter(Writer):
+    ARGUMENTS = ("r12", "r13", "r14", "r15")
+
+    @classmethod
+    def table(cls, field: Field) -> list[int]:
+        return super().table(field)[:-1]
+
+    def _cycles(self, instruction: str) -> float:
+        """In the small model, by TI's guide SLAU367."""
+        mnemonic, *operands = re.split(r",? ", instruction)
+        if mnemonic.startswith("j"):
+            return 2
+        if mnemonic in ("ptr_add", "ptr_sub"):
+            return 1 + (f"#{operands[0]}" not in _GENERATED)
+        if mnemonic == "ptr_load":
+            return 2 + (operands[1] != "0")
+        if mnemonic in _MACROS:
+            return _MACROS[mnemonic]
+        source, target = operands if len(operands) == 2 else ("#0", *operands)
+        fetch = 0 if source[0] == "r" or source in _GENERATED else 1 if source[0] in "#@" else 2
+        return fetch + (1 if target[0] == "r" else 3 if mnemonic in ("mov", "clr") else 4)
+
+    @contextmanager
+    def _loop(self, words_at_a_time: int, pointers: Sequence[str], keeps_carry: bool = False) -> Iterator[None]:
+        """`pointers` are those that the body does not advance. The carry waits in r9."""
+        self.save("r10", *["r9"] * keeps_carry)
+        self.emit(f"mov #{self.words // words_at_a_time}, r10", "1:")
+        with self.repeated(self.words // words_at_a_time):
+            self.emit(*["rrc r9"] * keeps_carry)
+            yield
+            self.emit(*["mov r2, r9"] * keeps_carry)
+            self.emit(*(f"ptr_add {2 * words_at_a_time}, {pointer}" for pointer in pointers), "dec r10", "jnz 1b")
+
+    def _pointer(self, array: Array) -> str:
+        """A register that points at an array, and that a pass will leave at its end."""
+        if array.base == FRAME:
+            self.save("r8")
+            self._address("r8", array)
+            return "r8"
+        register = self.registers[array.base]
+        if distance := self.distance(array):
+            self.emit(f"ptr_sub {-distance}, {register}")
+        self.moved[array.base] = array.start + self.words
+        return register
+
+    def _address(self, register: str, array: Array) -> None:
+        source = self.registers.get(array.base, "r1")
+        if array.base in self.kept:
+            self.emit(f"ptr_load {register}, {self.kept[array.base]}")
+        elif source != register:
+            self.emit(f"ptr_copy {source}, {register}")
+        self.emit(*[f"ptr_add {2 * array.start}, {register}"] * bool(array.start))
+
+    def find_complement(self) -> None:
+        self.uses_complement, self.registers[COMPLEMENT] = True, "r15"
+        self.emit(f"ptr_table .L{self.prefix}_complement, r15")
+
+    def chain(self, result: Array, x: Array, y: Array, subtract: bool) -> None:
+        """A subtraction ends every product, so it is the more unrolled."""
+        (to, left, right), step = map(self._pointer, (result, x, y)), gcd(self.words, 4 if subtract else 2)
+        self.emit(f"mov #{int(subtract)}, r9")
+        with self._loop(step, [to], keeps_carry=True):
+            for index in range(step):
+                self.emit(f"mov @{left}+, r11", f"{'subc' if subtract else 'addc'} @{right}+, r11")
+                self.emit(f"mov r11, {2 * index}({to})")
+
+    def correct(self, result: Array, after_subtraction: bool, mask: str) -> None:
+        self.emit("rrc r9", "subc r13, r13", name=mask)
+        (to, table), step = (
+            map(self._pointer, (result, Array(COMPLEMENT))),
+            gcd(self.words, 4 if after_subtraction else 2),
+        )
+        self.emit("inv r13", "mov #1, r9")  # BIC, unlike AND, leaves the carry alone
+        with self._loop(step, [to], keeps_carry=True):
+            for index in range(step):
+                self.emit(f"mov @{table}+, r11", "bic r13, r11", f"subc r11, {2 * index}({to})")
+
+    def clear(self, buffer: Array, first_word: int = 0) -> None:
+        self._address("r11", buffer)
+        with self._loop(1, ["r11"]):
+            self.emit("clr 0(r11)")
+        if first_word:
+            self.emit(f"mov #{first_word}, {2 * buffer.start}(r1)")
+
+    def choose(self, result: Array, if_set: Array, if_clear: Array, other: Array | None = None) -> None:
+        mask, at = self.registers["flag"], self.registers
+        written = [at[array.base] for array in (result, other) if array]
+        first, second = (f"@{at[one.base]}{'+' * (at[one.base] not in written)}" for one in (if_set, if_clear))
+        self.save("r9")
+        self.emit(f"cmp #1, {mask}", f"subc {mask}, {mask}")
+        with self._loop(1, written):
+            self.emit(f"mov {first}, r11", f"mov {second}, r9", "xor r9, r11", f"bic {mask}, r11")
+            self.emit(*(f"xor r11, 0({pointer})" for pointer in written[1:]), "xor r11, r9")
+            self.emit(f"mov r9, 0({written[0]})")
+
+    def product(self, result: Array, reduces: bool) -> None:
+        """Labels: 1 starts a column, 6 stores a high one, and 7 makes the next one shorter."""
+        limbs, size = self.field.limbs, 2 * self.field.words_per_limb
+        band = self._band() if reduces else range(0)
+        self.save("r10", "r9", "r8", "r7", "r6", *["r5", "r4"] * bool(band))
+        self._address(_OUT, result)
+        self.emit(*(f"clr {one}" for one in (*self._carried, _OVERFLOW, _COLUMN)), f"mov #1, {_OPERANDS.length}")
+        if band:
+            self.emit(f"ptr_copy {_OUT}, {_QUOTIENT.climbing}", f"clr {_QUOTIENT.length}")
+            self.emit(*[f"ptr_add {size * (band.start - 1)}, {_QUOTIENT.descending}"] * (band.start > 1))
+        with self.repeated(2 * limbs - 1):
+            seeds = zip((*self._carried, _OVERFLOW, "#0"), self._results)
+            self.emit("1:", *(f"mov {seed}, &{register}" for seed, register in seeds), f"clr {_OVERFLOW}")
+            self._accumulate(_OPERANDS, 2 * limbs - 1, limbs * limbs)
+            self.emit(f"inc {_COLUMN}")
+            if band:
+                self._band_products(band)
+            self.emit(*[f"cmp #{limbs + 1}, {_COLUMN}", "jhs 6f"] * reduces)
+        with self.repeated(limbs if reduces else 2 * limbs - 1):
+            self._cancel_limb() if reduces else self._store_limb()
+            self.emit(f"cmp #{limbs}, {_COLUMN}", "jhs 7f")
+        with self.repeated(limbs - 1):
+            self.emit(f"ptr_add {size}, {_OPERANDS.descending}", f"inc {_OPERANDS.length}", "jmp 1b")
+            if reduces:
+                self.emit("6:")
+                self._store_limb()
+        with self.repeated(limbs):
+            self.emit("7:", f"ptr_add {size}, {_OPERANDS.climbing}", f"dec {_OPERANDS.length}", "jnz 1b")
+        self.emit(*(f"mov {register}, {2 * index}({_OUT})" for index, register in enumerate(self._carried)))
+        self.products = limbs * (limbs + len(band) + 2 * (reduces and self._limbs(0) != self._one))
+
+    @property
+    def _carried(self) -> tuple[str, ...]:
+        """They hold the limb that a column hands to the next."""
+        return (_X, _Y)[: self.field.words_per_limb]
+
+    @property
+    def _results(self) -> tuple[str, ...]:
+        return ("RES0", "RES1", "RES2", "RES3") if self.field.words_per_limb == 2 else ("RESLO", "RESHI")
+
+    @property
+    def _one(self) -> list[int]:
+        return words_of(1, self.field.words_per_limb, 16)
+
+    def _ports(self, mode: str) -> tuple[list[str], list[str]]:
+        """Where the words of the first operand go, and those of the second."""
+        return ([f"{mode}32L", f"{mode}32H"], ["OP2L", "OP2H"]) if self.field.words_per_limb == 2 else ([mode], ["OP2"])
+
+    def _limbs(self, index: int) -> list[int]:
+        """The words of one limb of the complement."""
+        return words_of(complement(self.field) >> (index * self.field.limb_bits), self.field.words_per_limb, 16)
+
+    def _band(self) -> range:
+        """The limbs of the complement from its first to its last that are not zero, leaving out the lowest."""
+        used = [index for index in range(1, self.field.limbs) if any(self._limbs(index))]
+        return range(used[0], used[-1] + 1) if used else range(0)
+
+    def _accumulate(self, run: _Run, columns: int, products: int) -> None:
+        """A product's overflow is read once the loop's own instructions have given it time."""
+        (first, second), overflow = self._ports("MAC"), f"add &SUMEXT, {_OVERFLOW}"
+        with self.repeated(columns):
+            self.emit(f"ptr_copy {run.climbing}, {_X}", f"ptr_copy {run.descending}, {_Y}")
+            self.emit(f"mov {run.length}, {_LEFT}", "jmp 3f")
+        with self.repeated(products - columns):
+            self.emit("2:", overflow)
+        with self.repeated(products):
+            self.emit("3:", *(f"mov_next {_X}, {port}" for port in first))
+            self.emit(*(f"mov_next {_Y}, {port}" for port in second))
+            self.emit(f"ptr_sub {4 * self.field.words_per_limb}, {_Y}", f"dec {_LEFT}", "jnz 2b")
+        with self.repeated(columns):
+            self.emit(overflow)
+
+    def _band_products(self, band: range) -> None:
+        """The limbs of q times those of the band, and then the run for the next column."""
+        limbs, size, run = self.field.limbs, 2 * self.field.words_per_limb, _QUOTIENT
+        self.emit(f"cmp #1, {run.length}", "jl 4f")
+        self._accumulate(run, limbs + len(band) - 1, limbs * len(band))
+        self.emit("4:", f"cmp #{band.stop}, {_COLUMN}", "jhs 8f")
+        with self.repeated(band.stop - 1):
+            self.emit(*[f"cmp #{band.start}, {_COLUMN}", "jlo 5f"] * (band.start > 1))
+        with self.repeated(len(band)):
+            self.emit(f"ptr_add {size}, {run.descending}", f"inc {run.length}", "jmp 5f")
+        with self.repeated(2 * limbs - band.stop):
+            self.emit("8:", f"ptr_add {size}, {run.climbing}", f"cmp #{limbs + band.start}, {_COLUMN}", "jlo 5f")
+        with self.repeated(limbs - band.start):
+            self.emit(f"dec {run.length}", "5:")
+
+    def _store_limb(self) -> None:
+        size = self.field.words_per_limb
+        self.emit(*(f"mov &{self._results[index]}, {2 * index}({_OUT})" for index in range(size)))
+        self.emit(*(f"mov &{word}, {register}" for word, register in zip(self._results[size:], self._carried)))
+        self.emit(f"ptr_add {2 * size}, {_OUT}")
+
+    def _cancel_limb(self) -> None:
+        """Store the limb of q that makes this column zero, and add its product with the complement's lowest."""
+        size, (first, second) = self.field.words_per_limb, self._ports("MPY")
+        low, high = self._results[:size], self._results[size:]
+        self.emit(*(f"mov &{word}, {register}" for word, register in zip(high, self._carried)))
+        if self._limbs(0) == self._one:  # q is minus the limb, and the two carry unless they are zero
+            for index, word in enumerate(low):
+                self.emit(f"clr {_LEFT}", f"{'subc' if index else 'sub'} &{word}, {_LEFT}")
+                self.emit(f"mov {_LEFT}, {2 * index}({_OUT})")
+            self.emit(f"subc {_LEFT}, {_LEFT}", f"cmp #1, {_LEFT}")
+            self.emit(*(f"adc {register}" for register in (*self._carried, _OVERFLOW)), f"ptr_add {2 * size}, {_OUT}")
+            return
+        self.emit(f"mov &{low[0]}, {_LEFT}", f"mov {_LEFT}, &{first[0]}")
+        if size == 2:  # no register is left, so the second word waits where the next limb will go
+            self.emit(f"mov &{low[1]}, 4({_OUT})", f"mov &{low[1]}, &{first[1]}")
+        self._write_constant(words_of(quotient_factor(self.field), size, 16), second)
+        self.emit(*(f"mov &{word}, {2 * index}({_OUT})" for index, word in enumerate(low)))
+        self.emit(*(f"mov_next {_OUT}, {port}" for port in first))
+        self._write_constant(self._limbs(0), second)
+        totals = zip(self._results, (_LEFT, *[f"0({_OUT})"] * (size == 2), *self._carried))
+        self.emit(*(f"{'addc' if index else 'add'} &{word}, {total}" for index, (word, total) in enumerate(totals)))
+        self.emit(f"adc {_OVERFLOW}")
+
+    def _write_constant(self, words: list[int], ports: list[str]) -> None:
+        constants = ["#-1" if word == 0xFFFF else f"#{word:#x}" if word > 9 else f"#{word}" for word in words]
+        self.emit(*(f"mov {constant}, &{port}" for constant, port in zip(constants, ports)))
+
+    def _keep(self, register: str, offset: int) -> None:
+        self.emit(f"ptr_store {register}, {offset}")
+
+    def _call(self, symbol: str, arrays: Sequence[Array]) -> None:
+        for register, array in reversed(list(zip(self.ARGUMENTS, arrays))):
+            self._address(register, array)
+        self.emit(f"call_kernel {symbol}")

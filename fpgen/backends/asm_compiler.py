@@ -1,0 +1,228 @@
+"""From a job to scheduled kernels: choose how elements are stored, then search for each kernel."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from fpgen.backends.asm import Target, load_target
+from fpgen.backends.asm.loops import LoopedRoutine, SmallScheduler, is_worth_looping, with_looped_selections
+from fpgen.backends.search import ImprovingScheduler, Kernel, Request, Scheduler
+from fpgen.base import status
+from fpgen.base.errors import InputError
+from fpgen.compiler.algorithms import REDUCTIONS, Policy, kernel_program
+from fpgen.compiler.algorithms.products import most_levels
+from fpgen.compiler.field import Field, Shape, divides_by_radix
+from fpgen.compiler.ir import Choices
+from fpgen.compiler.ir.count import limb_products
+from fpgen.compiler.plan import INLINE, PRODUCTS_BY_CALLS
+from fpgen.contract.kernels import KERNELS
+from fpgen.spec import Job, Spec
+from fpgen.spec.document import blamed_on
+
+_TRIAL_EFFORT = 0.2
+_CROWDED = 0.75  # past this share of the target's room, formulas and selections give way, so that a program fits too
+
+
+class _Saving(NamedTuple):
+    """One way to save space."""
+
+    limits: dict[str, Any]  # of a `Policy`
+    affects: Callable[[Kernel], bool]
+    share: float  # of the target's room; a field that is still larger goes on to the next
+
+
+def _is_formula_with(*styles: str) -> Callable[[Kernel], bool]:
+    return lambda kernel: not kernel.signature.is_built_in and kernel.choices.get("code") in styles
+
+
+def _inlines_parts(kernel: Kernel) -> bool:
+    return kernel.name in ("mul", "sqr", "fp2_mul", "fp2_sqr") and not kernel.routine.calls
+
+
+# Each is added to those before it.
+_SAVINGS = [
+    _Saving({}, lambda kernel: False, _CROWDED),
+    _Saving({"formula_products": 0}, _is_formula_with(INLINE), _CROWDED),
+    _Saving({"formula_words": 0}, _is_formula_with(INLINE, PRODUCTS_BY_CALLS), 1),
+    _Saving({"inline_products": 0}, _inlines_parts, 1),
+    _Saving({"shares_square": True}, lambda kernel: kernel.name == "sqr_wide", 1),
+    _Saving({"shares_reduction": True}, lambda kernel: kernel.name in ("redc", "mul_wide"), 1),
+]
+
+
+@dataclass(frozen=True)
+class Compilation:
+    job: Job
+    scheduler: Scheduler
+    kernels: list[Kernel]  # those asked for, and those that they call
+    public: set[str]
+
+
+def checked_job(spec: Spec, target: str, cpu: str | None = None) -> Job:
+    """The spec's job for a target, refused if it asks for something that this prime cannot have."""
+    job = spec.job(target, cpu)
+    with blamed_on(spec.locate("radix", target)):
+        if job.reduction != "auto" and not _gives_radix(job.reduction, job):
+            has = "divides by the size of an element" if job.radix == 1 else "works on plain numbers, so its radix is 1"
+            raise InputError(f"{job.reduction} reduction {has}; change `radix`, or leave `reduction` at auto")
+    with blamed_on(spec.locate("reduction", target)):
+        possible = applicable_reductions(job)
+        if job.reduction not in ("auto", *possible):
+            raise InputError(
+                f"{job.reduction} reduction needs a prime {REDUCTIONS[job.reduction].needs}, and on {job.target} "
+                f"{job.name} is not one; use auto or one of {', '.join(possible)}"
+            )
+    with blamed_on(spec.locate("karatsuba", target)):
+        limbs = -(-job.prime.bit_length() // job.limb_bits)
+        if (job.karatsuba or 0) > most_levels(limbs):
+            raise InputError(
+                f"karatsuba: {job.karatsuba} needs at least {1 << (job.karatsuba or 0)} limbs, and on {job.target} "
+                f"{job.name} has {limbs}; use auto or at most {most_levels(limbs)}"
+            )
+    return job
+
+
+def applicable_reductions(job: Job) -> list[str]:
+    fitting = [name for name, reduction in REDUCTIONS.items() if reduction.applies(Shape(job.prime), job.limb_bits)]
+    return [name for name in fitting if _gives_radix(name, job)]
+
+
+def _gives_radix(reduction: str, job: Job) -> bool:
+    return job.radix is None or divides_by_radix(reduction) == (job.radix > 1)
+
+
+def compile_job(job: Job, effort: float = 1) -> Compilation:
+    scheduler, kernels, size = scheduler_for(job, effort), list[Kernel](), 0
+    budget = scheduler.target.code_budget
+    for saving in _SAVINGS:
+        if saving.limits:
+            scheduler = scheduler.under(replace(scheduler.policy, **saving.limits), saving.affects)
+        if not kernels or any(map(saving.affects, kernels)):
+            kernels = _schedule_all(job, scheduler)
+            size = _code_bytes(kernels, scheduler.target)
+        if budget is None or size <= saving.share * budget:
+            return Compilation(job, scheduler, kernels, set(job.signatures))
+    raise InputError(
+        f"{job.name} needs about {size:,} bytes of code on {job.target}, which has room for {budget:,}; "
+        "leave `reduction` and `karatsuba` at auto, or list fewer `kernels` and `formulas`"
+    )
+
+
+def _schedule_all(job: Job, scheduler: Scheduler) -> list[Kernel]:
+    target = scheduler.target
+    for name in job.signatures:
+        status.announce(job.name, job.target, "scheduling", name, list(job.signatures))
+        _require_room(job, scheduler.best(name), target)
+    kernels = with_callees(scheduler, job)
+    is_crowded = target.code_budget is not None and _code_bytes(kernels, target) > _CROWDED * target.code_budget
+    return with_looped_selections(scheduler, job.name, kernels) if is_crowded else kernels
+
+
+def _code_bytes(kernels: list[Kernel], target: Target) -> int:
+    """A looped routine is counted at four bytes a line, which is more than it takes."""
+    routines = [kernel.routine for kernel in kernels]
+    looped = sum(len(one.lines) + len(one.table) for one in routines if isinstance(one, LoopedRoutine))
+    return sum(map(target.code_bytes, routines)) + 4 * looped
+
+
+def _require_room(job: Job, kernel: Kernel, target: Target) -> None:
+    if kernel.memory > target.memory_limit:
+        raise InputError(
+            f"{job.name}_{kernel.name} needs {kernel.memory:,} bytes for its arrays and its stack, and the limit on "
+            f"{job.target} is {target.memory_limit:,}; split the formula, so that fewer values wait at once"
+        )
+
+
+def modelled_cycles(job: Job, kernel: str, effort: float = 1) -> int:
+    return scheduler_for(job, effort).best(kernel).cycles
+
+
+@lru_cache(maxsize=2)
+def scheduler_for(job: Job, effort: float = 1) -> Scheduler:
+    return _new_scheduler(job, effort)
+
+
+def _new_scheduler(job: Job, effort: float) -> Scheduler:
+    target, policy = machine_for(job)
+    request = Request(job.formula_signatures, _shares(job), KERNELS.keys() - job.signatures.keys())
+    if job.optimize == "size":
+        # Montgomery's is the one reduction that loops.
+        may_loop = job.reduction == "auto" and job.radix != 1 and is_worth_looping(job.target, job.limbs)
+        field = _field_for(replace(job, reduction="montgomery") if may_loop else job, target, policy)
+        return SmallScheduler(job.name, field, target, policy, effort, request)
+    if job.chip.core.improves_on:
+        return ImprovingScheduler(_new_scheduler(replace(job, cpu=job.chip.core.improves_on), effort), target, policy)
+    return Scheduler(_field_for(job, target, policy), target, policy, effort, request=request)
+
+
+def _shares(job: Job) -> dict[str, float]:
+    return {formula.name: formula.share for formula in job.formulas if formula.share}
+
+
+def _field_for(job: Job, target: Target, policy: Policy) -> Field:
+    fields = [field for name in _contenders(job, target, policy) for field in layouts(job, target, name)]
+    return _fastest(fields, target, policy)
+
+
+def machine_for(job: Job) -> tuple[Target, Policy]:
+    target = load_target(job.chip)
+    is_crowded = job.limbs >= target.shared_limbs and any(one.definition.over == "fp2" for one in job.formulas)
+    return target, Policy(
+        job.karatsuba,
+        target.karatsuba_leaf,
+        0 if is_crowded else target.inline_products,
+        splits_products=is_crowded,
+        product_price=target.product_price,
+        formula_products=target.formula_products,
+        formula_words=target.formula_words,
+        likeliest_order=target.likeliest_order,
+        works_on_flags=target.works_on_flags,
+        calls_square="sqr" in job.signatures or not (target.bytes_per_percent and _shares(job)),
+    )
+
+
+def layouts(job: Job, target: Target, reduction: str) -> list[Field]:
+    """The bounds worth trying. 2p is sure to pay if a product of two such elements needs no last subtraction."""
+    canonical = Field(job.prime, target.word_bits, job.limb_bits, reduction, job.prime, job.square_of_i, job.limbs)
+    if job.range != "lazy" or job.optimize == "size" or 2 * job.prime > canonical.capacity:
+        return [canonical]
+    lazy = replace(canonical, bound=2 * job.prime)
+    return [lazy] if 4 * job.prime <= canonical.capacity else [lazy, canonical]
+
+
+def _contenders(job: Job, target: Target, policy: Policy) -> list[str]:
+    """The reductions to schedule on trial: those whose multiplications do not already rule them out."""
+    if job.reduction != "auto":
+        return [job.reduction]
+    fields = {name: layouts(job, target, name)[0] for name in applicable_reductions(job)}
+    counts = {name: limb_products(kernel_program("redc", field, policy, Choices())) for name, field in fields.items()}
+    if "pseudo-mersenne" in counts:
+        counts.pop("solinas", None)  # it would try the same folds
+    allowed = 1.2 * min(counts.values()) + 2 * job.limbs
+    return [name for name, count in counts.items() if count <= allowed]
+
+
+def _fastest(fields: list[Field], target: Target, policy: Policy) -> Field:
+    """Compare reductions alone first. Only those that come close are tried with the product fused into them."""
+    if len(fields) == 1:
+        return fields[0]
+    trials = {field: Scheduler(field, target, policy, _TRIAL_EFFORT) for field in fields}
+
+    def cost(field: Field, kernel: str) -> int:
+        return round(trials[field].best(kernel).cost)
+
+    costs = {field: cost(field, "redc") for field in fields}
+    close = [field for field in fields if costs[field] <= 1.25 * min(costs.values())]
+    if len(close) > 1 and fields[0].limbs <= 12:
+        costs = {field: cost(field, "mul") + cost(field, "add") // 2 for field in close}
+    # A short search is noisy, so within its noise the earlier and simpler method wins.
+    return next(field for field in close if costs[field] <= 1.03 * min(map(costs.__getitem__, close)))
+
+
+def with_callees(scheduler: Scheduler, job: Job) -> list[Kernel]:
+    names, needed = set(job.signatures), set[str]()
+    while names:
+        needed |= names
+        names = {callee for name in sorted(names) for callee in scheduler.best(name).routine.calls} - needed
+    return [scheduler.best(name) for name in (*KERNELS, *job.formula_signatures) if name in needed]

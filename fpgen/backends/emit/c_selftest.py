@@ -1,0 +1,151 @@
+"""Operands and results for the known-answer test, computed on Python integers."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fpgen.contract.helper_cases import HelperCases, Numbers
+from fpgen.contract.helpers import Form, Helper
+from fpgen.contract.kernels import ArgumentKind
+from fpgen.contract.machines import ISAS
+from fpgen.contract.manifest import Manifest
+from fpgen.contract.reference import part_bytes, promises
+
+_HELPER_BYTES = 14_000  # allowed for the code of all helpers and of the test itself
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`kernel(arguments)` leaves `expected` in the array r, which starts as a copy of the operands."""
+
+    kernel: str
+    arguments: str
+    expected: int  # elements end to end
+    elements: int
+    exact: bool
+
+
+class Check(NamedTuple):
+    """A helper's call, and the condition on the array r and on `returned` that must then hold, as C."""
+
+    label: str
+    call: str
+    test: str
+
+
+class Table(NamedTuple):
+    is_bytes: bool  # or else elements
+    length: int
+    content: int
+
+
+@dataclass(frozen=True)
+class KnownAnswers:
+    operands: int  # elements end to end
+    elements: int
+    wide: int | None
+    answers: list[Answer]
+    checks: list[Check]
+    arrays: dict[str, Table]  # that the checks name
+    longest: int  # the elements that r needs
+    is_crowded: bool  # whether kernels and helpers do not fit the chip together
+
+
+def known_answers(field: Manifest) -> KnownAnswers:
+    width = 8 * field.element_bytes
+
+    def arbitrary(label: str, bound: int) -> int:
+        return int.from_bytes(hashlib.shake_128(label.encode()).digest(width // 4 + 8), "little") % bound
+
+    helpers = _HelperChecks(field)
+    lengths = [field.signature(kernel).elements for kernel in field.kernels]
+    count = max(*lengths, helpers.longest)
+    # Elements near the bound make carries ripple; the others make every limb matter.
+    pool = [
+        field.bound - 1 - arbitrary(str(index), field.bound // (4 if index % 2 else 1) or 1) for index in range(count)
+    ]
+    pool[-1] = field.bound - 1
+    wide = arbitrary("w", field.wide_bound)
+    answers = [_answer(field, kernel, pool, wide) for kernel in field.kernels]
+    operands = sum(element << (index * width) for index, element in enumerate(pool))
+    longest = max(helpers.longest, *(answer.elements for answer in answers))
+    tables = count + sum(answer.elements for answer in answers) + 2 * len(helpers.arrays)
+    size = sum(record.bytes for record in field.kernels.values()) + tables * field.element_bytes + _HELPER_BYTES
+    is_crowded = bool(field.multiplier_base) and size > len(ISAS[field.target].memory.code)
+    used_wide = wide if "redc" in field.kernels else None
+    return KnownAnswers(operands, count, used_wide, answers, helpers.checks, helpers.arrays, longest, is_crowded)
+
+
+class _HelperChecks:
+    """One typical call of each helper, and the value of each constant."""
+
+    def __init__(self, field: Manifest) -> None:
+        self._field, self._cases = field, HelperCases(field)
+        self._labels: dict[Table, str] = {}
+        self.longest = 1
+        self.checks = [self._check(name, helper) for name, helper in field.promised_helpers.items()]
+        modulus = field.prime.to_bytes(-(-field.prime.bit_length() // 8), "little")
+        self.checks.append(
+            Check("modulus_bytes", "(void)0", f"same_bytes({field.name}_modulus_bytes, {self._array(modulus)})")
+        )
+        for name, parts in {"one": (1,), **field.constants}.items():
+            answer = self._array(parts)
+            test = f"matches({field.name}_{name}, {answer}, {answer} + {len(parts)} * LIMBS, 1)"
+            self.checks.append(Check(name, "(void)0", test))
+        self.arrays = {label: table for table, label in self._labels.items()}
+
+    def _array(self, value: Numbers | bytes) -> str:
+        field = self._field
+        if isinstance(value, bytes):
+            table = Table(True, len(value), int.from_bytes(value, "little"))
+        else:
+            stored = [(number * field.radix) % field.prime for number in value]
+            table = Table(False, len(value), sum(x << (8 * field.element_bytes * i) for i, x in enumerate(stored)))
+        return self._labels.setdefault(table, f"known{len(self._labels)}")
+
+    def _check(self, name: str, helper: Helper) -> Check:
+        case, output = next(self._cases.of(name, 1)), helper.parameters[0]
+        arguments = [f"{value:#x}u" if isinstance(value, int) else self._array(value) for value in case.inputs]
+        if output.form is Form.ENCODING and output.written:
+            arguments.insert(0, "(uint8_t *)r")
+            tests = [f"same_bytes((uint8_t *)r, {self._array(case.results[0])})"]
+        elif output.written:
+            arguments.insert(0, "r")
+            tests = [f"({' || '.join(f'IS({self._array(result)}, 0)' for result in case.results)})"]
+            self.longest = max(self.longest, len(case.results[0]))
+        else:
+            tests = []
+        tests += [f"returned == {case.returns}"] * helper.returns_int
+        call = f"{'returned = ' * helper.returns_int}{self._field.name}_{name}({', '.join(arguments)})"
+        return Check(name, call, " && ".join(tests))
+
+
+def _answer(field: Manifest, kernel: str, pool: list[int], wide: int) -> Answer:
+    signature, arguments = field.signature(kernel), list[str]()
+    operands: dict[str, list[int]] = {}
+    starts: dict[str, int] = {}
+    start = written = 0
+    for argument in signature.arguments:  # those that are written come first
+        if not argument.elements:
+            operands[argument.name] = [
+                field.small_bound - 3 if argument.kind is ArgumentKind.SMALL else len(arguments) % 3
+            ]
+            arguments.append(str(operands[argument.name][0]))
+        elif argument.kind is ArgumentKind.WIDE and argument.read:
+            operands[argument.name] = [wide]
+            arguments.append("wide")
+        else:
+            operands[argument.name], starts[argument.name] = pool[start : start + argument.parts], start
+            arguments.append(("r" if argument.written else "operands") + f" + {start} * LIMBS" * bool(start))
+            start += argument.elements
+            written = start if argument.written else written
+    expected = 0
+    for promise in promises(kernel, field, operands):
+        value = promise.value
+        if not signature.is_exact:
+            value = (value * pow(promise.factor, -1, field.prime)) % field.prime
+        offset = starts[promise.argument.name] * field.element_bytes + promise.index * part_bytes(
+            promise.argument, field
+        )
+        expected |= value << (8 * offset)
+    return Answer(kernel, ", ".join(arguments), expected, written, signature.is_exact)

@@ -1,0 +1,236 @@
+"""The best kernels of one field on one target."""
+
+import gc
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass, field
+from math import fsum, inf
+from typing import NamedTuple
+
+from fpgen.backends.asm import Routine, Target
+from fpgen.backends.asm.schedule.candidate import schedule
+from fpgen.backends.asm.schedule.verify import verify
+from fpgen.backends.search.descent import Budget, Candidate, descend
+from fpgen.backends.search.tuning import Made, StepTuner
+from fpgen.compiler.algorithms import Policy, has_algorithm, kernel_program
+from fpgen.compiler.algorithms.context import Context
+from fpgen.compiler.field import Field
+from fpgen.compiler.ir import Choices, Program
+from fpgen.compiler.plan import BY_CALLS, CALLS_OVER_FP2, Plan, Planner
+from fpgen.contract.formula import parse
+from fpgen.contract.kernels import KERNELS, Signature
+
+# For each unit of effort, how many instructions to schedule for a kernel.
+_WORK = {"mul": 26_000, "sqr": 26_000, "mul_wide": 16_000, "redc": 12_000, "fp2_mul": 16_000, "fp2_sqr": 12_000}
+_OTHER_WORK = 7_000
+_FORMULA_WORK = 14_000
+_FEWEST_CANDIDATES, _FEWEST_FOR_FORMULA = 3, 5
+
+# A kernel's search starts from the choices that won for these, its parts.
+_PARTS = {
+    "mul": ("redc", "mul_wide"),
+    "sqr": ("mul", "sqr_wide"),
+    "sqr_wide": ("mul_wide",),
+    "fp2_mul": ("mul",),
+    "fp2_sqr": ("mul",),
+}
+
+
+class Trial(NamedTuple):
+    choices: dict[str, Hashable]
+    cycles: int
+    score: float
+
+
+@dataclass
+class Kernel:
+    name: str
+    signature: Signature
+    routine: Routine
+    choices: dict[str, Hashable]
+    spent: Counter[str]  # modelled cycles by what they go to, callees included
+    products: int  # limb multiplications, callees included
+    stack: int
+    memory: int  # its stack and its arrays
+    surcharge: float  # callees included
+    plan: Plan | None  # of a formula
+    tried: list[Trial] = field(default_factory=list)
+
+    @property
+    def cycles(self) -> int:
+        return self.spent.total()
+
+    @property
+    def cost(self) -> float:
+        return self.cycles + self.surcharge
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a job asks for, beyond the built-in kernels' code."""
+
+    formulas: Mapping[str, Signature] = field(default_factory=dict)
+    shares: Mapping[str, float] = field(default_factory=dict)  # the percentage of a program's time in some of them
+    private: Collection[str] = ()  # the kernels that only other kernels call
+
+
+class _Search(NamedTuple):
+    """How one kernel is searched for."""
+
+    start: Made
+    work: int
+    fixed: Collection[str]
+    openings: Sequence[Made] = ()
+    rivals: Sequence[Made] = ()  # candidates that the winner must not be worse than
+
+
+class Scheduler:
+    """The best kernels of one field on one target, each searched for when it is first asked for."""
+
+    def __init__(
+        self,
+        field: Field,
+        target: Target,
+        policy: Policy,
+        effort: float = 1,
+        *,
+        request: Request | None = None,
+        fixed: Made | None = None,
+    ) -> None:
+        """The search leaves the `fixed` choices alone."""
+        self.field, self.target, self.effort, self.request = field, target, effort, request or Request()
+        self._fixed = fixed or {}
+        self._kernels: dict[str, Kernel] = {}
+        self._adopt(policy)
+
+    def _adopt(self, policy: Policy) -> None:
+        self.policy, context = policy, Context.blank(self.field, policy)
+        self._tuner = StepTuner(context, self.target, self.effort, lambda name: self.best(name).choices)
+        self._planner = Planner(self.field, policy, self._tuner)
+
+    def under(self, policy: Policy, is_affected: Callable[[Kernel], bool]) -> "Scheduler":
+        """For a policy that shares more code. It searches again only for the affected kernels, and their callers."""
+
+        def is_stale(kernel: Kernel) -> bool:
+            return is_affected(kernel) or any(is_stale(self.best(callee)) for callee in set(kernel.routine.calls))
+
+        other = copy(self)
+        other._kernels = {name: kernel for name, kernel in self._kernels.items() if not is_stale(kernel)}
+        other._adopt(policy)
+        return other
+
+    def best(self, name: str) -> Kernel:
+        if name not in self._kernels:
+            start = dict(self._fixed)
+            for part in _PARTS.get(name, ()) if self._has_algorithm(name) else ():
+                start |= self.best(part).choices
+            with _collector_paused():
+                kernel = self._kernels[name] = self._search(name, start)
+            verify(kernel.routine.insns, kernel.routine.lowered, self.field.word_bits // 8)
+        return self._kernels[name]
+
+    def by_calls(self, name: str) -> Kernel:
+        """A formula as a user would write it with the field's kernels."""
+        return self.candidate(name, Choices(BY_CALLS))
+
+    def candidate(self, name: str, choices: Choices) -> Kernel:
+        signature = self.request.formulas.get(name) or KERNELS[name]
+        plan, program = self._program(name, signature, choices)
+        routine = schedule(program, self.target, choices, choices)
+        callees = [self.best(callee) for callee in routine.calls]
+        self.target.connect(routine, [callee.routine for callee in callees], name not in self.request.private)
+        spent = Counter(routine.cycles)
+        for callee in callees:
+            spent.update(callee.spent)
+        products = routine.products + sum(callee.products for callee in callees)
+        stack = self.target.stack_bytes(routine, max((callee.stack for callee in callees), default=0))
+        surcharge = fsum([routine.surcharge, *(callee.surcharge for callee in callees)])
+        memory = stack + sum(one.elements for one in signature.arguments) * self.field.words * self.field.word_bits // 8
+        return Kernel(name, signature, routine, choices.made, spent, products, stack, memory, surcharge, plan)
+
+    def _has_algorithm(self, name: str) -> bool:
+        return has_algorithm(name, self.field)
+
+    def _program(self, name: str, signature: Signature, choices: Choices) -> tuple[Plan | None, Program]:
+        if self._has_algorithm(name):
+            return None, kernel_program(name, self.field, self.policy, choices)
+        assert signature.definition
+        formula = parse(signature.definition, self.field.prime, self.field.nonresidue)  # which keeps its results
+        return self._planner.plan(signature, formula, choices)
+
+    def _search_for(self, name: str, start: Made) -> _Search:
+        if not self._has_algorithm(name):
+            self._tuner.allow_more()
+        if name not in self.request.formulas:
+            return _Search(start, _WORK.get(name, _OTHER_WORK), self._fixed)
+        definition = self.request.formulas[name].definition
+        openings = [CALLS_OVER_FP2] if definition and (definition.over == "fp2" or self._allowance(name)) else []
+        return _Search(start, _FORMULA_WORK, self._fixed, openings, [BY_CALLS])
+
+    def _search(self, name: str, start: Made) -> Kernel:
+        search, effort = self._search_for(name, start), self.effort
+        tried, firsts = list[Trial](), list[Kernel]()
+
+        def build(choices: Choices) -> Candidate[Kernel]:
+            kernel = self.candidate(name, choices)
+            score = self._priced(kernel, kernel.cost, self.target.bytes_per_cycle)
+            if not tried:
+                firsts.append(kernel)
+            tried.append(Trial(kernel.choices, kernel.cycles, score))
+            return Candidate(kernel, score * (100 if self._is_too_deep(kernel) else 1), len(kernel.routine.insns))
+
+        fewest = _FEWEST_FOR_FORMULA if name in self.request.formulas else _FEWEST_CANDIDATES
+        budget = Budget(search.work * effort, fewest * effort, 0.04 * effort)
+        best = descend(build, search.start, budget, search.fixed, search.openings)
+        rivals = (firsts[0] if one == search.start else self.candidate(name, Choices(one)) for one in search.rivals)
+        best = min([best, *rivals], key=lambda one: (self._is_too_deep(one), self._priced(one, one.cycles, inf)))
+        best.tried = tried
+        return best
+
+    def _priced(self, kernel: Kernel, cycles: float, bytes_per_cycle: float) -> float:
+        """With a price on its bytes. A formula with a share must earn them from the whole program's time."""
+        size, allowance = self.target.code_bytes(kernel.routine), self._allowance(kernel.name)
+        return cycles * (1 + size / allowance) if allowance else cycles + size / bytes_per_cycle
+
+    def _allowance(self, name: str) -> float:
+        """The bytes that all of a formula's time is worth, or 0 where the spec or the target does not say."""
+        return self.request.shares.get(name, 0) * self.target.bytes_per_percent
+
+    def _is_too_deep(self, kernel: Kernel) -> bool:
+        return kernel.memory > self.target.memory_limit
+
+
+class ImprovingScheduler(Scheduler):
+    """For a core that improves on a plainer one. No kernel is slower here than that one's code would be."""
+
+    def __init__(self, plainer: Scheduler, target: Target, policy: Policy) -> None:
+        self._plainer = plainer
+        super().__init__(plainer.field, target, policy, plainer.effort, request=plainer.request)
+
+    def _adopt(self, policy: Policy) -> None:
+        self.policy, self._tuner, self._planner = policy, self._plainer._tuner, self._plainer._planner
+
+    def under(self, policy: Policy, is_affected: Callable[[Kernel], bool]) -> Scheduler:
+        return ImprovingScheduler(self._plainer.under(policy, is_affected), self.target, policy)
+
+    def _search_for(self, name: str, start: Made) -> _Search:
+        theirs, usual = self._plainer.best(name).choices, super()._search_for(name, start)
+        search = usual._replace(work=usual.work // 2, rivals=[*usual.rivals, theirs])
+        if self._has_algorithm(name):
+            return search._replace(openings=[theirs])
+        # The plan stands, and only this core's own choices are tried.
+        return search._replace(start=theirs, fixed=theirs, openings=())
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Candidates are many small objects with no cycles among them, which the collector would scan in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

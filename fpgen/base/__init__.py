@@ -1,0 +1,1 @@
+"""Plumbing: errors, progress, workers, and writing files safely."""

@@ -1,0 +1,11 @@
+"""Where the templates, bundled specs and formulas, and C sources are: inside the wheel, or at the top of a checkout."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_ROOT = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
+
+TEMPLATES = _ROOT / "templates"
+SPECS = _ROOT / "specs"
+FORMULAS = _ROOT / "formulas"
+PROTOCOL = _ROOT / "protocol"

@@ -1,0 +1,1 @@
+"""A protocol's cycles, stack and leakage."""

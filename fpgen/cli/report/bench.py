@@ -1,0 +1,68 @@
+"""Cycles, bytes and stack for each kernel."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fpgen.base.workers import run_all
+from fpgen.cli.report.table import table
+from fpgen.contract.machines import c
+from fpgen.driver.pipeline import Built, Options, build_files
+from fpgen.judge.emulate import link
+from fpgen.judge.emulate.native import runs_lanes_natively, runs_natively, time_kernel
+from fpgen.spec import Job
+
+Row = dict[str, Any]
+
+
+def measure(jobs: Sequence[Job], effort: int, workers: int | None, progress: Callable[[int, int], None]) -> list[Row]:
+    """A job that optimizes for size is measured beside its twin for speed, which is its row's `speed`."""
+    twins = {job: replace(job, optimize="speed") for job in jobs if job.optimize == "size"}
+    every = list(dict.fromkeys([*jobs, *twins.values()]))
+    # Only code that has passed in the emulator is run on this machine, and it is timed once the builds are over.
+    calls = [
+        (job, Options(effort=effort, check=job.target == c.NAME or runs_natively(job.target, job.cpu))) for job in every
+    ]
+    rows = dict(zip(every, map(_row, run_all(build_files, calls, workers, progress))))
+    return [rows[job] | ({"speed": rows[twins[job]]} if job in twins else {}) for job in jobs]
+
+
+def _row(built: Built) -> Row:
+    manifest = built.manifest
+    kernels: dict[str, dict[str, float]] = {
+        name: {"cycles": record.cycles, "bytes": record.bytes, "stack": record.stack}
+        for name, record in manifest.records.items()
+    }
+    target, cpu = manifest.hosts[0]
+    with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
+        for name, text in built.files.items():
+            Path(scratch, name).write_bytes(text.encode())
+        keep = [record.symbol for record in manifest.kernels.values()] * manifest.is_portable
+        image = link([Path(scratch, manifest.kernel_file)], target, cpu=cpu, keep=keep)
+    for name, figures in kernels.items():
+        figures["bytes"] = image.sizes[manifest.records[name].symbol]
+    for name, figures in kernels.items() if runs_natively(target, cpu) else ():
+        if name in manifest.kernels or runs_lanes_natively():
+            figures["nanoseconds"] = round(time_kernel(image, manifest, name), 1)
+    about = {key: getattr(manifest, key) for key in ("name", "target", "cpu", "reduction")}
+    size = sum(len(section.data) for section in image.sections)  # with constants, and the kernels that are only called
+    return {**about, "prime": hex(manifest.prime), "cycles_are": "modelled", "bytes": size, "kernels": kernels}
+
+
+def as_text(result: Row) -> str:
+    titles = {"cycles": "modelled cycles", "bytes": "bytes", "stack": "stack", "nanoseconds": "measured ns"}
+    builds = {"size": result, "speed": result["speed"]} if "speed" in result else {"": result}
+    columns = [(key, goal) for key in next(iter(result["kernels"].values())) for goal in builds]
+    lines = [
+        [name, *(builds[goal]["kernels"][name].get(key, "") for key, goal in columns)] for name in result["kernels"]
+    ]
+    head = [["kernel", *(titles[key] for key, _ in columns)]]
+    if "speed" in result:
+        head.append(["", *(goal for _, goal in columns)])
+    totals = "; ".join(
+        f"{f'for {goal}, ' * bool(goal)}{row['reduction']} reduction, {row['bytes']:,} bytes"
+        for goal, row in builds.items()
+    )
+    return f"{result['name']} on {result['target']} ({result['cpu']}), {totals}\n{table([*head, *lines])}"

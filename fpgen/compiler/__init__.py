@@ -1,0 +1,1 @@
+"""From a formula to the IR. Nothing here knows a target."""

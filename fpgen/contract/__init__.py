@@ -1,0 +1,1 @@
+"""What is promised: the language, the machines, each kernel, the manifests and the reference models."""

@@ -1,0 +1,91 @@
+"""A bundle's `manifest.json`, and how its assembly divides into the parts that the manifest lists."""
+
+import json
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from fpgen.base.errors import InputError
+from fpgen.base.ownership import sha256
+from fpgen.contract.lanes import LaneForm
+from fpgen.contract.manifest import FORMAT, Manifest, manifest_from
+
+KIND = "fpgen bundle"
+
+_PART = re.compile(r"^(/\* ==== begin (\S+) ==== \*/\n)(.*?)^(/\* ==== end \2 ==== \*/\n)", re.M | re.S)
+
+
+@dataclass
+class BundleManifest:
+    name: str
+    version: str
+    parts: dict[str, Manifest]  # by label, in the order in which the preprocessor tries them
+    frame: str  # the hash of the assembly without its parts: the conditions, and the dispatch
+    files: dict[str, str]
+    proved_files: dict[str, str] = field(default_factory=dict)  # the hash of the assembly that `proved` speaks of
+
+    @property
+    def assembly(self) -> str:
+        return f"{self.name}_asm.S"
+
+    def public(self, label: str) -> Manifest:
+        return renamed(self.parts[label], self.name)
+
+    @property
+    def lanes(self) -> LaneForm | None:
+        """One part has them, and C stands in for them on the other platforms."""
+        return next((part.lanes for part in self.parts.values() if part.lanes), None)
+
+    def without_proofs(self) -> "BundleManifest":
+        parts = {label: part.without_proofs() for label, part in self.parts.items()}
+        return replace(self, parts=parts, proved_files={})
+
+    def to_json(self) -> str:
+        first = next(iter(self.parts.values()))
+        document: dict[str, Any] = {"format": FORMAT, "kind": KIND, "name": self.name, "version": self.version}
+        document |= {key: hex(getattr(first, key)) for key in ("prime", "radix", "bound", "wide_bound")}
+        document |= {"element_bytes": first.element_bytes, "files": self.files, "frame": self.frame}
+        document |= {"proved_files": self.proved_files} if self.proved_files else {}
+        document["parts"] = {label: json.loads(part.to_json()) for label, part in self.parts.items()}
+        return json.dumps(document, indent=2) + "\n"
+
+
+def renamed(part: Manifest, name: str) -> Manifest:
+    return replace(part.with_records(lambda kernel, record: replace(record, symbol=f"{name}_{kernel}")), name=name)
+
+
+def load_bundle(path: Path) -> BundleManifest | None:
+    """None if the file is missing, or is not a bundle's manifest."""
+    try:
+        document = json.loads(path.read_bytes()) if path.is_file() else None
+    except (OSError, ValueError, RecursionError):
+        return None
+    if not isinstance(document, dict) or document.get("kind") != KIND:
+        return None
+    try:
+        kinds = {"format": int, "name": str, "version": str, "parts": dict, "frame": str, "files": dict}
+        if wrong := [key for key, kind in kinds.items() if type(document.get(key)) is not kind or not document[key]]:
+            raise ValueError(f'"{wrong[0]}" is missing, or is not of type {kinds[wrong[0]].__name__}')
+        if document["format"] != FORMAT:
+            raise ValueError(f"this version of fpgen reads format {FORMAT}, not {document['format']}")
+        if not re.fullmatch(r"[A-Za-z_]\w*", document["name"], re.A):
+            raise ValueError(f"the name {document['name']!r} is not a C identifier")
+        parts = {label: manifest_from(part) for label, part in document["parts"].items()}
+        for key in ("prime", "radix", "bound", "wide_bound"):
+            if any(hex(getattr(part, key)) != document.get(key) for part in parts.values()):
+                raise ValueError(f'the parts do not all have the bundle\'s "{key}"')
+        proved = dict(document.get("proved_files", {}))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path}: {error}; run `fpgen bundle` again") from None
+    return BundleManifest(document["name"], document["version"], parts, document["frame"], document["files"], proved)
+
+
+def marked(label: str, text: str) -> str:
+    return f"/* ==== begin {label} ==== */\n{text}/* ==== end {label} ==== */"
+
+
+def split(assembly: str) -> tuple[str, dict[str, str]]:
+    """The frame's hash, and each part as a file of its own, on the lines that it has in the whole."""
+    parts = {found[2]: "\n" * assembly.count("\n", 0, found.start(3)) + found[3] for found in _PART.finditer(assembly)}
+    return sha256(_PART.sub(r"\1\4", assembly).encode()), parts

@@ -1,0 +1,81 @@
+"""A formula as a spec or a manifest gives it, before its body is read."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fpgen.contract.formula.rings import Pair
+
+MOST_ARGUMENTS, MOST_ELEMENTS = 8, 256
+NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+
+
+class FormulaError(ValueError):
+    """`line` counts from 1 in the body, and is 0 for a fault in the arguments."""
+
+    def __init__(self, message: str, line: int = 0) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+class Array(NamedTuple):
+    """One pointer argument, and the elements that lie end to end behind it."""
+
+    name: str
+    elements: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Definition:
+    body: str
+    outs: tuple[Array, ...] = ()
+    inouts: tuple[Array, ...] = ()
+    ins: tuple[Array, ...] = ()
+    flags: tuple[str, ...] = ()
+    over: str = "fp"
+    constants: tuple[tuple[str, Pair[int]], ...] = ()
+    uses: tuple[tuple[str, "Definition"], ...] = ()
+
+    @property
+    def degree(self) -> int:
+        """How many elements of F_p one name stands for."""
+        return 2 if self.over == "fp2" else 1
+
+    @property
+    def input_names(self) -> list[str]:
+        return [name for array in (*self.inouts, *self.ins) for name in array.elements]
+
+    @property
+    def output_names(self) -> list[str]:
+        return [name for array in (*self.outs, *self.inouts) for name in array.elements]
+
+    def validate(self) -> None:
+        arrays = (*self.outs, *self.inouts, *self.ins)
+        arguments = [*(array.name for array in arrays), *self.flags]
+        if self.over not in ("fp", "fp2"):
+            raise FormulaError(f"`over` is fp or fp2, not {self.over}")
+        if not self.outs and not self.inouts:
+            raise FormulaError("it has no result; give it `out` or `inout`, such as `out: {r: [X3, Z3]}`")
+        if len(arguments) > MOST_ARGUMENTS:
+            raise FormulaError(
+                f"it has {len(arguments)} arguments, and the limit is {MOST_ARGUMENTS}; let elements share an array"
+            )
+        if (count := sum(len(array.elements) for array in arrays)) > MOST_ELEMENTS:
+            raise FormulaError(f"its arrays have {count:,} elements, and the limit is {MOST_ELEMENTS}; split it")
+        if empty := [array.name for array in arrays if not array.elements]:
+            raise FormulaError(f"the array {empty[0]} has no elements; list their names, such as [X1, Z1]")
+        for name in (*arguments, *self.input_names, *self.output_names):
+            if not NAME.fullmatch(name):
+                raise FormulaError(f"{name!r} is no name; use a letter, then letters, digits and underscores")
+        if self.over == "fp2" and "i" in (*self.input_names, *self.output_names, *self.flags):
+            raise FormulaError("over fp2, i is the generator; choose another name")
+        _require_distinct(arguments, "arguments")
+        _require_distinct([*self.input_names, *self.flags], "inputs")
+
+
+def _require_distinct(names: list[str], what: str) -> None:
+    seen: set[str] = set()
+    for name in names:
+        if name in seen:
+            raise FormulaError(f"two {what} are named {name}; rename one")
+        seen.add(name)

@@ -1,0 +1,151 @@
+"""The kernels as data: each one's C arguments and what it computes. The generator and its judges both start here."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Any
+
+from fpgen.contract.formula import Array, Definition
+from fpgen.contract.helpers import EXPORTS, HELPERS
+
+SMALL_BOUND = 1 << 20
+"""`mul_small` takes any factor below this, on every target and in every version."""
+
+
+def small_bound(limb_bits: int) -> int:
+    """What `mul_small` is now built to take. A manifest records it."""
+    return 1 << 32 if limb_bits == 64 else SMALL_BOUND
+
+
+class ArgumentKind(Enum):
+    """What a kernel's argument is."""
+
+    ELEMENTS = "elements"  # end to end; over F_p^2, each real part before its imaginary part
+    WIDE = "wide"  # twice an element's limbs
+    FLAG = "flag"  # an `unsigned`, by value
+    SMALL = "small"  # a `uint32_t` below the manifest's `small_bound`, by value
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    kind: ArgumentKind
+    read: bool = True
+    written: bool = False
+    parts: int = 1  # how many numbers it holds
+    overlaps: str | None = None  # arrays with the same word here may be one array, unless both are only written
+
+    @property
+    def elements(self) -> int:
+        """The array's length in elements, or 0 for an argument passed by value."""
+        return {ArgumentKind.ELEMENTS: self.parts, ArgumentKind.WIDE: 2}.get(self.kind, 0)
+
+
+@dataclass(frozen=True)
+class Signature:
+    """A kernel is a formula if it can be. Otherwise `integer` gives its one result from its arguments' numbers."""
+
+    arguments: tuple[Argument, ...]
+    summary: str
+    definition: Definition | None = None
+    integer: Callable[[Mapping[str, Sequence[Any]]], Any] | None = None
+    divides_by_radix: bool = False  # of `integer`
+    is_exact: bool = False  # whether the results are those very integers, and not just right mod p
+    is_built_in: bool = True
+
+    @property
+    def arrays(self) -> list[Argument]:
+        return [argument for argument in self.arguments if argument.elements]
+
+    @property
+    def elements(self) -> int:
+        """In all its arrays."""
+        return sum(argument.elements for argument in self.arguments)
+
+    @staticmethod
+    def of(definition: Definition) -> "Signature":
+        """A user's formula. `in` arrays may be the same, and an `out` may be any `in` of its length."""
+
+        def arrays(group: Sequence[Array], read: bool, written: bool) -> list[Argument]:
+            lengths = {array.name: len(array.elements) * definition.degree for array in group}
+            return [
+                Argument(name, ArgumentKind.ELEMENTS, read, written, parts, name if read and written else str(parts))
+                for name, parts in lengths.items()
+            ]
+
+        arguments = (
+            *arrays(definition.outs, read=False, written=True),
+            *arrays(definition.inouts, read=True, written=True),
+            *arrays(definition.ins, read=True, written=False),
+            *(Argument(flag, ArgumentKind.FLAG) for flag in definition.flags),
+        )
+        groups = (*definition.outs, *definition.inouts, *definition.ins)
+        summary = ", ".join(f"{array.name} = [{', '.join(array.elements)}]" for array in groups)
+        over = "; each in F_p^2, real part first" * (definition.over == "fp2")
+        return Signature(arguments, summary + over, definition, is_built_in=False)
+
+
+def _formula(summary: str, body: str, names: str, *, changed: str = "", over: str = "fp", **traits: bool) -> Signature:
+    """`names` are its arguments in order: arrays of one element, and perhaps `flag`. Any arrays may be the same."""
+    arrays = [Array(name, (name,)) for name in names.split() if name != "flag"]
+    inouts = tuple(array for array in arrays if array.name in changed.split())
+    outs = () if inouts else (arrays[0],)
+    ins = tuple(arrays[len(outs) + len(inouts) :])
+    signature = Signature.of(Definition(body, outs, inouts, ins, ("flag",) * ("flag" in names), over))
+    arguments = tuple(replace(one, overlaps="any") if one.elements else one for one in signature.arguments)
+    return replace(signature, arguments=arguments, summary=summary, is_built_in=True, **traits)  # type: ignore[arg-type]
+
+
+_R = Argument("r", ArgumentKind.ELEMENTS, read=False, written=True, overlaps="any")
+_A, _B = (Argument(name, ArgumentKind.ELEMENTS, overlaps="any") for name in "ab")
+_W = Argument("w", ArgumentKind.WIDE, read=False, written=True)
+
+KERNELS: dict[str, Signature] = {
+    "add": _formula("r = a + b mod p", "r = a + b", "r a b"),
+    "sub": _formula("r = a - b mod p", "r = a - b", "r a b"),
+    "neg": _formula("r = -a mod p", "r = -a", "r a"),
+    "mul_wide": Signature((_W, _A, _B), "w = a * b, exactly", integer=lambda x: x["a"][0] * x["b"][0], is_exact=True),
+    "sqr_wide": Signature((_W, _A), "w = a^2, exactly", integer=lambda x: x["a"][0] * x["a"][0], is_exact=True),
+    "redc": Signature(
+        (_R, Argument("w", ArgumentKind.WIDE)),
+        "r = w / radix mod p",
+        integer=lambda x: x["w"][0],
+        divides_by_radix=True,
+    ),
+    "mul": _formula("r = a * b / radix mod p", "r = a*b", "r a b"),
+    "sqr": _formula("r = a^2 / radix mod p", "r = a^2", "r a"),
+    "mul_small": Signature(
+        (_R, _A, Argument("k", ArgumentKind.SMALL)), "r = a * k mod p", integer=lambda x: x["a"][0] * x["k"][0]
+    ),
+    "cswap": _formula(
+        "swap a and b if flag is not zero", "cswap(a, b, flag)", "a b flag", changed="a b", is_exact=True
+    ),
+    "cmov": _formula("r = a if flag is not zero", "r = select(flag, a, r)", "r a flag", changed="r", is_exact=True),
+    "half": _formula("r = a / 2 mod p", "r = a/2", "r a"),
+    "select": _formula("r = a if flag is not zero, else b", "r = select(flag, a, b)", "r a b flag", is_exact=True),
+    "fp2_add": _formula("r = a + b in F_p[i]", "r = a + b", "r a b", over="fp2"),
+    "fp2_sub": _formula("r = a - b in F_p[i]", "r = a - b", "r a b", over="fp2"),
+    "fp2_neg": _formula("r = -a in F_p[i]", "r = -a", "r a", over="fp2"),
+    "fp2_conj": _formula("r = the conjugate of a in F_p[i]", "r = conj(a)", "r a", over="fp2"),
+    "fp2_mul": _formula("r = a * b / radix in F_p[i]", "r = a*b", "r a b", over="fp2"),
+    "fp2_sqr": _formula("r = a^2 / radix in F_p[i]", "r = a^2", "r a", over="fp2"),
+}
+
+
+_RESERVED = """
+    limb element fp2 BITS BYTES LIMBS LIMB_BITS selftest cpu_supported complement_table
+    x8 x8_supported x8_load x8_store x8_add x8_sub x8_neg x8_mul x8_sqr mul_many
+"""
+OTHER_SYMBOLS = (*HELPERS, *EXPORTS, *_RESERVED.split())
+"""What else may follow a field's name in its header, now or later. No formula or constant may take these."""
+
+
+def usual_nonresidue(prime: int) -> int | None:
+    """i^2, where a spec gives none: -1, if that is no square."""
+    return -1 if prime % 4 == 3 else None
+
+
+def kernels_for(nonresidue: int | None) -> tuple[str, ...]:
+    """The built-in kernels that a field can have."""
+    over_fp2 = {name for name, one in KERNELS.items() if one.definition and one.definition.over == "fp2"}
+    return tuple(name for name in KERNELS if nonresidue is not None or name not in over_fp2)

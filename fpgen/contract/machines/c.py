@@ -1,0 +1,22 @@
+"""Portable C. It has no instructions of its own, so the judges compile it for those of other targets."""
+
+from dataclasses import replace
+
+from fpgen.contract.machines import x86_64
+from fpgen.contract.machines.records import Core
+
+NAME = "c"
+
+ISA = replace(
+    x86_64.ISA,
+    name=NAME,
+    other_names=("portable", "wasm", "wasm32"),
+    cores=(Core("c99"),),
+    largest={64: 4096, 32: 2048},
+    other_abis={},
+    other_systems=(),
+    variants=((),),
+)
+
+HOSTS = {64: (("x86_64", "x86-64"), ("aarch64", "neoverse-n1")), 32: (("arm-thumb2", "cortex-m4"),)}
+"""For each limb width, the targets and cpus that every build is tested on. Benchmarks use the first."""

@@ -1,0 +1,92 @@
+"""A bundle as a Rust crate, with the constants that `ff::PrimeField` asks for."""
+
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+import gmpy2
+
+from fpgen.backends.emit.c_files import field_values, rust_values
+from fpgen.backends.emit.c_text import render
+from fpgen.base.errors import InputError
+from fpgen.contract.bundle_manifest import BundleManifest
+from fpgen.spec import Job, Spec
+
+FILES = {"Cargo.toml": "Cargo.toml.j2", "build.rs": "build.rs.j2", "src/lib.rs": "lib.rs.j2"}
+GENERATOR = "generator"
+"""The spec's constant, if it has one, that becomes `MULTIPLICATIVE_GENERATOR`."""
+
+_NEEDED = ("add", "sub", "neg", "mul", "sqr")
+_FP2 = ("fp2_add", "fp2_sub", "fp2_neg", "fp2_conj", "fp2_mul", "fp2_sqr")
+_TRIAL_LIMIT, _RHO_STEPS = 1 << 16, 1 << 18
+
+
+def require_possible(spec: Spec, job: Job) -> None:
+    if missing := [kernel for kernel in _NEEDED if kernel not in job.signatures]:
+        raise InputError(f"{spec.locate('kernels')}: a Rust crate needs {', '.join(missing)}; add to `kernels`")
+    given = dict(job.constants).get(GENERATOR)
+    if given and not (len(given) == 1 and _may_generate(given[0], job.prime, _factors(job.prime - 1))):
+        raise InputError(
+            f"{spec.locate('constants')}: the constant `{GENERATOR}` is the crate's MULTIPLICATIVE_GENERATOR, and this "
+            f"one does not have order p - 1; use {least_generator(job.prime)}, or give it another name"
+        )
+
+
+def _factors(number: int) -> set[int]:
+    """The primes that a short search finds, and whatever it could not split."""
+    found, rest = set(), gmpy2.mpz(number)
+    for divisor in range(2, _TRIAL_LIMIT):
+        if rest % divisor == 0:
+            found.add(divisor)
+            rest = gmpy2.remove(rest, divisor)[0]
+    waiting = [rest] * (rest > 1)
+    while waiting:
+        rest = waiting.pop()
+        part = 1 if gmpy2.is_prime(rest) else _rho(rest)
+        found |= set() if 1 < part < rest else {int(rest)}
+        waiting += [part, rest // part] if 1 < part < rest else []
+    return found
+
+
+def _rho(number: int) -> int:
+    """Pollard's, in Brent's form: a divisor, which may be 1 or the number."""
+    walker = anchor = gmpy2.mpz(2)
+    for step in range(1, _RHO_STEPS):
+        walker = (walker * walker + 1) % number
+        if (divisor := gmpy2.gcd(walker - anchor, number)) > 1:
+            return int(divisor)
+        anchor = walker if step.bit_count() == 1 else anchor
+    return 1
+
+
+def _may_generate(candidate: int, prime: int, factors: set[int]) -> bool:
+    return candidate % prime != 0 and all(pow(candidate, (prime - 1) // factor, prime) != 1 for factor in factors)
+
+
+def least_generator(prime: int) -> int:
+    factors = _factors(prime - 1)
+    return next(candidate for candidate in count(2) if _may_generate(candidate, prime, factors))
+
+
+def render_crate(bundle: BundleManifest, banner: str) -> dict[str, str]:
+    field = replace(bundle.public("c/64"), lanes=bundle.lanes)
+    p = field.prime
+    generator = field.constants[GENERATOR][0] if GENERATOR in field.constants else least_generator(p)
+    twos = gmpy2.bit_scan1(p - 1)
+    unity = pow(generator, (p - 1) >> twos, p)
+    numbers = {
+        "TWO_INV": (p + 1) // 2,
+        "MULTIPLICATIVE_GENERATOR": generator,
+        "ROOT_OF_UNITY": unity,
+        "ROOT_OF_UNITY_INV": pow(unity, -1, p),
+        "DELTA": pow(generator, 1 << twos, p),
+    }
+    values: dict[str, Any] = field_values(field, banner)
+    values |= rust_values(values) | {
+        "version": bundle.version,
+        "twos": twos,
+        "prime_field": {name: (number * field.radix) % p for name, number in numbers.items()},
+        "has_narrow_limbs": "c/32" in bundle.parts,
+        "has_fp2": all(kernel in field.kernels for kernel in _FP2),
+    }
+    return {file: render(f"rust/{template}", **values) for file, template in FILES.items()}

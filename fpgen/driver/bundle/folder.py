@@ -1,0 +1,120 @@
+"""`fpgen bundle`: from specs to folders on disk."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from fpgen.base.errors import CheckError, InputError
+from fpgen.base.output import content_of
+from fpgen.base.ownership import Hashes, is_marked, is_untouched, require_ours, sha256, write_generated
+from fpgen.base.workers import run_all
+from fpgen.contract.bundle_manifest import BundleManifest, load_bundle
+from fpgen.contract.machines import c
+from fpgen.contract.manifest import FILE_NAME
+from fpgen.driver import api, stored
+from fpgen.driver.bundle import crate
+from fpgen.driver.bundle.jobs import DISPATCHED, bundle_jobs
+from fpgen.driver.bundle.join import bundle_banner, join
+from fpgen.driver.pipeline import Built, Options, build_files
+from fpgen.judge.bundle import check_joined, has_stale_proof, require_intact_frame
+from fpgen.spec import Job
+
+Bundle = tuple[BundleManifest, dict[str, str]]
+
+
+def write_bundles(
+    specs: Sequence[str],
+    prime: str | None,
+    name: str | None,
+    out: Path,
+    options: Options,
+    *,
+    jobs: int | None = None,
+    check: bool = False,
+    force: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[Path]:
+    """Build and test all, and only then write. With `check`, raise CheckError in place of changing anything."""
+    planned: dict[str, list[Job]] = {}
+    for spec in api.load_specs(specs, prime, name):
+        own = bundle_jobs(spec)
+        if planned.setdefault(own[0].name.lower(), own) != own:
+            raise InputError(f"{spec.source} and another spec are both named {own[0].name}; give one another `name`")
+        if options.rust:
+            crate.require_possible(spec, own[0])
+    folders = [out / own[0].name for own in planned.values()]
+    if not check:
+        api.require_writable(folders)
+    for folder in [] if check or force else folders:
+        names = [f"{folder.name}{ending}" for ending in (".h", ".c", "_asm.S")] + list(crate.FILES) * options.rust
+        require_ours([folder / name for name in (*names, FILE_NAME)], _written_in(folder))
+    changes: stored.Changes = {}
+    for folder, own in zip(folders, planned.values()):
+        changes |= _changes(folder, *build_bundle(own, options, jobs, progress))
+    if check:
+        api.require_up_to_date(list(changes), [])
+    else:
+        new = {path: text for path, text in changes.items() if text is not None}
+        known = {path: sums for folder in folders for path, sums in _written_in(folder).items()}
+        write_generated(new, force, known, obsolete=changes.keys() - new.keys())
+    return folders
+
+
+def build_bundle(
+    jobs: list[Job], options: Options, workers: int | None = None, progress: Callable[[int, int], None] | None = None
+) -> Bundle:
+    name, calls = jobs[0].name, []
+    for job in jobs:
+        is_checked = options.check and job.target != c.NAME  # the C is checked once it is joined
+        own = Options(effort=options.effort, check=is_checked, prove=options.prove)
+        calls.append((replace(job, name=name + DISPATCHED.get(job.cpu, "")), own))
+    builds: list[Built] = run_all(build_files, calls, workers, progress)
+    flags = f" --effort {options.effort}" * (options.effort > 1) + " --rust" * options.rust
+    banner = bundle_banner(name, builds, flags)
+    manifest, files = join(name, builds, banner)
+    if options.check:
+        _check(manifest, files, options.prove)
+    if options.rust:
+        files |= crate.render_crate(manifest, banner)
+    manifest.files = {file: sha256(text.encode()) for file, text in files.items()}
+    return manifest, files
+
+
+def _check(manifest: BundleManifest, files: dict[str, str], is_proved: bool) -> None:
+    with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
+        for name, text in files.items():
+            Path(scratch, name).write_bytes(text.encode())
+        try:
+            check_joined(Path(scratch), manifest)
+            if is_proved:
+                require_intact_frame(Path(scratch), manifest)
+        except CheckError as error:
+            raise CheckError(f"nothing was written: {str(error).replace(scratch + '/', '')}") from None
+
+
+def _stored(folder: Path) -> BundleManifest | None:
+    with suppress(InputError):
+        return load_bundle(folder / FILE_NAME)
+    return None
+
+
+def _written_in(folder: Path) -> Hashes:
+    if old := _stored(folder):
+        known = {folder / name: {str(digest)} for name, digest in old.files.items()}
+        return known | {folder / FILE_NAME: {sha256(old.to_json().encode())}}
+    is_ours = is_marked(content_of(folder / f"{folder.name}_asm.S") or b"")  # though the manifest is damaged
+    return {folder / FILE_NAME: set()} if is_ours else {}
+
+
+def _changes(folder: Path, manifest: BundleManifest, files: dict[str, str]) -> stored.Changes:
+    old = _stored(folder)
+    if old and old.proved_files and not has_stale_proof(folder, old) and old.without_proofs() == manifest:
+        manifest = old  # a proof of the same bytes still stands
+    wanted = {folder / name: text for name, text in (files | {FILE_NAME: manifest.to_json()}).items()}
+    found: stored.Changes = {path: text for path, text in wanted.items() if content_of(path) != text.encode()}
+    for name in crate.FILES if old else ():
+        if old and name not in files and is_untouched(content_of(folder / name) or b"", [old.files.get(name, "")]):
+            found[folder / name] = None
+    return found

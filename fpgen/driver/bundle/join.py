@@ -1,0 +1,108 @@
+"""The header and the two sources, from the files that each job gave."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from fpgen.backends.emit.c_files import field_values, render_bundled_helpers
+from fpgen.backends.emit.c_text import render
+from fpgen.base.ownership import sha256
+from fpgen.base.version import __version__
+from fpgen.contract.bundle_manifest import BundleManifest, marked, renamed, split
+from fpgen.contract.kernels import SMALL_BOUND
+from fpgen.contract.machines import ISAS
+from fpgen.contract.manifest import Manifest
+from fpgen.driver.bundle.jobs import KNOWN_BY_SYSTEM
+from fpgen.driver.pipeline import Built, banner_of, spec_lines
+
+_REFUSAL = re.compile(r"^#if (.*)\n#error ", re.M)
+
+
+@dataclass(frozen=True)
+class Platform:
+    """One branch of the preprocessor's choice."""
+
+    number: int
+    condition: str
+    parts: dict[str, Manifest]  # several are chosen between at run time, the best first
+    assembly: str
+
+
+def label_of(part: Manifest) -> str:
+    return f"c/{part.limb_bits}" if part.is_portable else f"{part.target}/{part.cpu}"
+
+
+def bundle_banner(name: str, builds: list[Built], flags: str) -> str:
+    spec = {key: value for key, value in builds[-1].manifest.spec.items() if key != "targets"}
+    targets: dict[str, dict[str, object]] = {}
+    for part in (built.manifest for built in builds):
+        own = {key: value for key, value in part.spec.items() if key not in ("name", "targets")}
+        own = {key: value for key, value in own.items() if value != spec.get(key)}
+        if part.cpu != ISAS[part.target].cpus[0] and sum(one.manifest.target == part.target for one in builds) == 1:
+            own["cpu"] = part.cpu
+        if own:
+            targets.setdefault(part.target, {}).update(own)
+    lines = spec_lines(spec | ({"targets": targets} if targets else {}))
+    return banner_of("for every platform", f"fpgen bundle {name}.yaml{flags}", name, lines)
+
+
+def join(name: str, builds: list[Built], banner: str) -> tuple[BundleManifest, dict[str, str]]:
+    portable = [built for built in builds if built.manifest.is_portable]
+    platforms = _platforms([built for built in builds if not built.manifest.is_portable])
+    # A caller may count only on what every platform gives.
+    lanes = next((built.manifest.lanes for built in builds if built.manifest.lanes), None)
+    interface = replace(portable[0].manifest, small_bound=SMALL_BOUND, lanes=lanes)
+    helpers: dict[str, list[int]] = {}
+    for platform in platforms:
+        text = render_bundled_helpers(renamed(next(iter(platform.parts.values())), name))
+        helpers.setdefault(_without_opening(text, name), []).append(platform.number)
+    values = field_values(interface, banner) | {
+        "platforms": platforms,
+        "widths": {built.manifest.limb_bits: built.manifest.limbs for built in portable},
+        "helper_texts": helpers,
+        "portable_texts": {
+            built.manifest.limb_bits: _without_opening(built.files[f"{name}.c"], name) for built in portable
+        },
+    }
+    files = {
+        f"{name}.h": render("field.h.j2", **values, selftest=False, is_bundled=True),
+        f"{name}.c": render("bundle/source.c.j2", **values),
+        f"{name}_asm.S": render("bundle/assembly.S.j2", **values),
+    }
+    parts = {label_of(built.manifest): replace(built.manifest, files={}, proved_files={}) for built in builds}
+    manifest = BundleManifest(name, __version__, parts, split(files[f"{name}_asm.S"])[0], {})
+    if any(record.proved for part in parts.values() for record in part.records.values()):
+        manifest.proved_files = {manifest.assembly: sha256(files[manifest.assembly].encode())}
+    return manifest, files
+
+
+def _platforms(builds: list[Built]) -> list[Platform]:
+    platforms: list[Platform] = []
+    for condition, group in groupby(builds, key=lambda built: _condition(built, builds)):
+        members = {label_of(built.manifest): built for built in group}
+        texts = [marked(label, _after_banner(one.files[one.manifest.kernel_file])) for label, one in members.items()]
+        # Two parts in one file define the same assembler macros.
+        purges = ["".join(f"\n    .purgem {macro}" for macro in re.findall(r"\.macro (\w+)", text)) for text in texts]
+        assembly = "\n\n".join(text + purge for text, purge in zip(texts, [*purges[:-1], ""]))
+        parts = {label: built.manifest for label, built in members.items()}
+        platforms.append(Platform(len(platforms) + 1, condition, parts, assembly))
+    return platforms
+
+
+def _condition(built: Built, builds: list[Built]) -> str:
+    """A target's file serves the systems in its record, on every processor that it does not refuse with an #error."""
+    part = built.manifest
+    macros = dict.fromkeys(["__ELF__", *(macro for one in ISAS[part.target].other_systems for macro in one.macros)])
+    systems = " || ".join(f"defined({macro})" for macro in macros)
+    if part.cpu in KNOWN_BY_SYSTEM and sum(one.manifest.target == part.target for one in builds) > 1:
+        systems = KNOWN_BY_SYSTEM[part.cpu]
+    refusals = _REFUSAL.findall(built.files[part.kernel_file])
+    return " \\\n    && ".join([*(f"!({refusal})" for refusal in refusals), f"({systems})"])
+
+
+def _after_banner(text: str) -> str:
+    return text.partition("\n */\n")[2].lstrip("\n")
+
+
+def _without_opening(source: str, name: str) -> str:
+    return source.partition(f'\n#include "{name}.h"\n')[2].strip("\n")

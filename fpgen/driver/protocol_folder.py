@@ -1,0 +1,79 @@
+"""A protocol's self-contained folder: its field, one C file joined from `protocol/`, a header and an example."""
+
+import textwrap
+from dataclasses import dataclass
+
+import yaml
+
+from fpgen.backends.asm_compiler import checked_job
+from fpgen.backends.emit.c_text import render
+from fpgen.base.resources import PROTOCOL
+from fpgen.base.version import __version__
+from fpgen.compiler.helper_plan import helper_stack
+from fpgen.contract.manifest import Manifest
+from fpgen.driver.pipeline import Options, build_files
+from fpgen.schemes.catalogue import FIELD_SUFFIX
+from fpgen.schemes.model import Protocol
+from fpgen.spec import spec_from_mapping
+
+_COMMENT_WIDTH = 112
+
+
+@dataclass(frozen=True)
+class Folder:
+    protocol: Protocol
+    field: Manifest
+    files: dict[str, str]
+
+    @property
+    def sources(self) -> list[str]:
+        """What a program that calls the protocol must compile."""
+        return [f"{self.protocol.name}.c", *self.field.sources]
+
+
+def build_folder(
+    protocol: Protocol,
+    target: str,
+    cpu: str | None = None,
+    options: Options | None = None,
+    limb_bits: int | None = None,
+    optimize: str = "speed",
+) -> Folder:
+    settings = {"name": protocol.name + FIELD_SUFFIX, "prime": protocol.prime, "range": "lazy", "optimize": optimize}
+    formulas = yaml.safe_load((PROTOCOL / protocol.formulas).read_bytes())
+    used = {name: formula for name, formula in formulas.items() if name not in protocol.unused_formulas}
+    keys: dict[str, object] = {"kernels": protocol.kernels, "formulas": used}
+    if limb_bits:
+        keys["limb_bits"] = limb_bits
+    if protocol.formula_constants:
+        keys["constants"] = protocol.formula_constants
+    spec = spec_from_mapping(settings | keys, protocol.name)
+    built = build_files(checked_job(spec, target, cpu), options)
+    return Folder(protocol, built.manifest, built.files | render_protocol(protocol, built.manifest))
+
+
+def render_protocol(protocol: Protocol, field: Manifest) -> dict[str, str]:
+    constants, width = protocol.constants(field), field.limbs * field.limb_bits
+
+    def stored(numbers: list[int]) -> int:
+        return sum((number * field.radix % field.prime) << (i * width) for i, number in enumerate(numbers))
+
+    values = {
+        "protocol": protocol,
+        "name": protocol.name,
+        "NAME": protocol.name.upper(),
+        "field": field,
+        "field_functions": [*field.kernels, *field.promised_helpers],
+        "version": __version__,
+        "notes": [textwrap.wrap(note, _COMMENT_WIDTH) for note in (protocol.warning, *protocol.notes) if note],
+        "parties": list(dict.fromkeys(protocol.parties)),
+        "constants": constants,
+        "elements": {label: (stored(numbers), len(numbers)) for label, numbers in constants.elements.items()},
+        "kernel_stack": max(kernel.stack for kernel in field.kernels.values()),
+        "helper_stack": helper_stack(field),
+        "below_p_mask": (1 << ((field.prime.bit_length() - 1) % field.limb_bits)) - 1,
+        "sources": [(PROTOCOL / source).read_text(encoding="ascii") for source in ("field.c", *protocol.sources)],
+    }
+    templates = {f"{protocol.name}.h": "header.h", f"{protocol.name}.c": "source.c"}
+    templates |= {"example.c": "example.c", "Makefile": "Makefile"}
+    return {file: render(f"protocol/{template}.j2", **values) for file, template in templates.items()}

@@ -1,6 +1,0 @@
-"""Facts about a prime: its shape, and how elements are laid out and bounded."""
-
-from fpgen.field.layout import Field, divides_by_radix
-from fpgen.field.shape import Shape
-
-__all__ = ["Field", "Shape", "divides_by_radix"]

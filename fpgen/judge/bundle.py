@@ -1,0 +1,189 @@
+"""Test and prove a bundle as it stands: each part of its assembly alone, and the whole as each platform builds it."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from fpgen.base.errors import CheckError, InputError
+from fpgen.base.output import publish
+from fpgen.base.ownership import sha256
+from fpgen.contract.bundle_manifest import BundleManifest, split
+from fpgen.contract.machines import ISAS
+from fpgen.contract.manifest import FILE_NAME, Manifest
+from fpgen.judge.check import check_directory, check_helpers
+from fpgen.judge.check.interface import require_true_header
+from fpgen.judge.check.kernels import check_all, harnesses
+from fpgen.judge.emulate import assemble
+from fpgen.judge.emulate.objects import read_object
+from fpgen.judge.emulate.objects.model import Section
+from fpgen.judge.emulate.toolchain import assemble_object
+
+_JOINED_CALLS = 24
+
+
+def verify_bundle(directory: Path, bundle: BundleManifest, effort: int) -> str:
+    for _, folder in _each_part(directory, bundle):
+        with _blamed_on(directory, bundle, folder):
+            check_directory(folder, effort)
+    helpers = check_joined(directory, bundle, effort, with_helpers=True)
+    first = max(bundle.parts.values(), key=lambda part: len(part.records))
+    remarks = [f"{len(first.records)} kernels and {len(helpers)} helpers pass, in {len(bundle.parts)} builds"]
+    if untested := [helper for helper in first.promised_helpers if helper not in helpers]:
+        remarks.append(f"too slow to emulate, and not tested: {', '.join(untested)}")
+    if bundle.proved_files and has_stale_proof(directory, bundle):
+        remarks.append("`proved` is stale, as the files have changed: run `fpgen prove`")
+    return "; ".join(remarks)
+
+
+def has_stale_proof(directory: Path, bundle: BundleManifest) -> bool:
+    path = directory / bundle.assembly
+    return not path.is_file() or bundle.proved_files != {bundle.assembly: sha256(_read(path).encode())}
+
+
+def prove_bundle(directory: Path, bundle: BundleManifest) -> str:
+    """Record in the manifest which kernels are proved. Raise CheckError unless all that are in assembly are."""
+    from fpgen.judge.prove import prove_directory
+
+    result, failures = bundle.without_proofs(), []
+    hashes = {bundle.assembly: sha256(_read(directory / bundle.assembly).encode())}
+    try:
+        require_intact_frame(directory, bundle)
+        check_joined(directory, bundle, assembly_only=True)
+        for label, folder in _each_part(directory, bundle):
+            try:
+                with _blamed_on(directory, bundle, folder):
+                    prove_directory(folder)
+            except CheckError as error:
+                failures.append(str(error))
+            result.parts[label] = replace(Manifest.load(folder / FILE_NAME), proved_files={})
+        result.proved_files = hashes
+        if has_stale_proof(directory, result):
+            raise CheckError(f"{directory}: the files changed while they were being proved")
+    except CheckError as error:
+        result, failures = bundle.without_proofs(), [str(error)]
+    publish({directory / FILE_NAME: result.to_json()})
+    if failures:
+        raise CheckError("\n".join(failures))
+    proved = [part for part in bundle.parts.values() if not part.is_portable]
+    kernels = max(len(part.records) for part in proved)
+    return f"{kernels} kernels proved, in {len(proved)} builds; the portable C is only tested"
+
+
+def require_intact_frame(directory: Path, bundle: BundleManifest) -> None:
+    """A part's proof holds in the whole file only if nothing round it, and no other part, changes its code."""
+    source = directory / bundle.assembly
+    if split(_read(source))[0] != bundle.frame:
+        raise CheckError(f"{source}: it was edited outside its parts, so nothing is proved; run `fpgen bundle` again")
+    for label, folder in _each_part(directory, bundle):
+        part, isa = bundle.parts[label], ISAS[bundle.parts[label].target]
+        if part.name == bundle.name:  # it has its branch to itself
+            continue
+        systems = [
+            *((isa.triple, defines) for defines in isa.variants),
+            *((one.triple, ()) for one in isa.other_systems),
+        ]
+        for triple, defines in dict.fromkeys(systems):
+            flags = [f"-D{macro}" for macro in defines]
+            with _blamed_on(directory, bundle, folder):
+                alone, whole = (
+                    read_object(assemble_object(path, part.target, cpu=part.cpu, triple=triple, flags=flags)).exports
+                    for path in (folder / part.kernel_file, source)
+                )
+            for symbol, place in alone.items():
+                other = whole.get(symbol)
+                if not (place and other and _is_same(place.section, other.section)):
+                    raise CheckError(f"{source}: another part changes the code of {symbol}")
+
+
+def _is_same(alone: Section, joined: Section, start: int = 0) -> bool:
+    """In its bytes, and those of all that it refers to. On Mach-O, one part's constants `start` after the other's."""
+    first, second = bytearray(alone.data), bytearray(joined.data[start:][: len(alone.data)])
+    if start < 0 or [one[:3] for one in alone.relocations] != [one[:3] for one in joined.relocations]:
+        return False
+    for own, other in zip(alone.relocations, joined.relocations):
+        if not (own.target and other.target):
+            return False
+        moved = other.target.offset - own.target.offset
+        if moved if own.target.section is alone else not _is_same(own.target.section, other.target.section, moved):
+            return False
+        first[own.offset : own.offset + own.size] = second[own.offset : own.offset + own.size] = bytes(own.size)
+    return first == second
+
+
+def check_joined(
+    directory: Path, bundle: BundleManifest, effort: int = 1, with_helpers: bool = False, assembly_only: bool = False
+) -> list[str]:
+    """Through the conditions and the dispatch. Returns the helpers that were tested on every platform."""
+    name, tested = bundle.name, list[list[str]]()
+    texts = {ending: _read(directory / f"{name}{ending}") for ending in (".h", ".c", "_asm.S")}
+    # Of a target's parts that keep the bundle's name, the last is the one that its ELF build takes.
+    labels = {(part.target, part.limb_bits, part.name): label for label, part in bundle.parts.items()}
+    for label in labels.values():
+        public = bundle.public(label)
+        if public.is_portable and assembly_only:
+            continue
+        with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
+            folder = Path(scratch)
+            portable = "#define FPGEN_PORTABLE\n#line 1\n" * public.is_portable
+            for ending, text in {".h": texts[".h"], ".c": portable + texts[".c"], ".S": texts["_asm.S"]}.items():
+                (folder / f"{name}{ending}").write_bytes(text.encode())
+            public.save(folder / FILE_NAME)
+            with _blamed_on(directory, bundle, folder, label):
+                first_call = f"{name}_cpu_supported" if bundle.parts[label].name != name else None
+                if public.is_portable:
+                    check_directory(folder, effort)
+                else:
+                    _check_kernels(folder, public, effort * _JOINED_CALLS, first_call)
+                    require_true_header(folder, public)
+                tested += (
+                    [check_helpers(folder, first_call=first_call, has_many=bool(bundle.lanes))] if with_helpers else []
+                )
+    return min(tested, key=len, default=[])
+
+
+def _check_kernels(folder: Path, public: Manifest, calls: int, first_call: str | None) -> None:
+    source = folder / public.kernel_file
+    for defines in ISAS[public.target].variants:
+        image = assemble(source, public.target, cpu=public.cpu, defines=defines)
+        scalar, *others = harnesses(image, public)
+        if first_call:  # it asks the processor; from then on a kernel may read the answer, and may not write it
+            scalar.machine.call(first_call)
+            image.sections = [replace(section, writable=False) for section in image.sections]
+        for harness in (scalar, *others):
+            check_all(harness, calls, str(source))
+
+
+def _each_part(directory: Path, bundle: BundleManifest) -> Iterator[tuple[str, Path]]:
+    """Each part of the assembly, in a scratch folder such as `fpgen build` would write."""
+    source = directory / bundle.assembly
+    texts = split(_read(source))[1]
+    listed = [label for label, part in bundle.parts.items() if not part.is_portable]
+    if list(texts) != listed:
+        raise CheckError(f"{source}: its parts are not those that the manifest lists: {', '.join(listed)}")
+    for label in listed:
+        with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
+            part = bundle.parts[label]
+            Path(scratch, part.kernel_file).write_bytes(texts[label].encode())
+            part.save(Path(scratch, FILE_NAME))
+            yield label, Path(scratch)
+
+
+@contextmanager
+def _blamed_on(directory: Path, bundle: BundleManifest, scratch: Path, label: str | None = None) -> Iterator[None]:
+    try:
+        yield
+    except CheckError as error:
+        message = str(error)
+        for source in scratch.glob("*.S"):
+            message = message.replace(str(source), str(directory / bundle.assembly))
+        raise CheckError(
+            message.replace(str(scratch), str(directory)) + f"\n(built as {label})" * bool(label)
+        ) from None
+
+
+def _read(path: Path) -> str:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file; run `fpgen bundle` again")
+    return path.read_text(encoding="utf-8", errors="replace")

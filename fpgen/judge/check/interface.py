@@ -1,0 +1,83 @@
+"""What a caller sees of a folder, its exported symbols and its header, must be what the manifest describes."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from fpgen.base.errors import CheckError
+from fpgen.contract.kernels import Argument, ArgumentKind
+from fpgen.contract.lanes import LANES
+from fpgen.contract.manifest import Manifest
+from fpgen.judge.emulate import Image
+from fpgen.judge.emulate.objects import read_object
+from fpgen.judge.emulate.objects.model import Role
+from fpgen.judge.emulate.toolchain import assemble_object
+
+_SCALARS = {ArgumentKind.FLAG: "unsigned", ArgumentKind.SMALL: "uint32_t"}
+
+
+def require_only_listed_code(place: str, image: Image, manifest: Manifest) -> None:
+    file = read_object(image.object_file)
+    if unlisted := file.exports.keys() - {record.symbol for record in manifest.records.values()}:
+        raise CheckError(f"{place}: it exports {', '.join(sorted(unlisted))}, which the manifest does not list")
+    if any(section.writable for section in image.sections):
+        raise CheckError(f"{place}: it has writable data, but kernels hold no global state")
+    for section in file.sections:
+        if section.role is Role.OTHER and not section.is_metadata:
+            raise CheckError(f"{place}: {section.name} is not a plain .text or .rodata section")
+
+
+def require_true_header(directory: Path, manifest: Manifest) -> None:
+    """The header is put to a C compiler, so that it may be reformatted. A folder may have none."""
+    header = directory / f"{manifest.name}.h"
+    if not header.is_file():
+        return
+    target, cpu = manifest.hosts[0]
+    with tempfile.TemporaryDirectory(prefix="fpgen-") as folder:
+        probe = Path(folder, "header.c")
+        probe.write_text("".join(f'_Static_assert({test}, "<<{fact}>>");\n' for test, fact in _facts(manifest)))
+        try:
+            assemble_object(probe, target, cpu=cpu, flags=["-include", str(header.absolute())])
+        except CheckError as error:
+            fact = re.search(r"error: static.*<<(.*)>>", str(error))
+            reason = f"by which {fact[1]}" if fact else "or does not compile:\n" + str(error).partition("\n")[2]
+            raise CheckError(f"{header}: it disagrees with the manifest, {reason}") from None
+    _require_true_comments(header, manifest)
+
+
+def _facts(manifest: Manifest) -> Iterator[tuple[str, str]]:
+    name, bits = manifest.name, manifest.prime.bit_length()
+    limb = f"uint{manifest.limb_bits}_t"
+    sizes = {"BITS": bits, "BYTES": -(-bits // 8), "LIMBS": manifest.limbs, "LIMB_BITS": manifest.limb_bits}
+    for macro, value in sizes.items():
+        yield f"{name.upper()}_{macro} == {value}", f"{name.upper()}_{macro} is {value}"
+    types = {f"{name}_limb": limb, f"{name}_element": f"{limb}[{manifest.limbs}]"}
+    for kernel, record in manifest.kernels.items():
+        arguments = manifest.signature(kernel).arguments
+        types[record.symbol] = f"void({', '.join(_c_type(argument, limb) for argument in arguments)})"
+    if manifest.lanes:
+        types[f"{name}_x8"] = f"{limb}[{LANES * manifest.lanes.limbs}]"
+    for kernel, lane_kernel in manifest.lane_kernels.items():
+        arguments = lane_kernel.signature.arguments
+        pointees = (limb if one.elements == 1 and not lane_kernel.is_ordinary(one) else "void" for one in arguments)
+        types[f"{name}_{kernel}"] = f"void({', '.join(map(_c_type, arguments, pointees))})"
+    for identifier, expected in types.items():
+        yield f"__builtin_types_compatible_p(__typeof__({identifier}), {expected})", f"{identifier} is {expected}"
+    for record in manifest.records.values():
+        yield f"\n#ifdef {record.symbol}\n0\n#else\n1\n#endif\n", f"{record.symbol} is a function, and no macro"
+
+
+def _c_type(argument: Argument, limb: str) -> str:
+    return _SCALARS.get(argument.kind) or f"{'' if argument.written else 'const '}{limb} *"
+
+
+def _require_true_comments(header: Path, manifest: Manifest) -> None:
+    """Only comments tell a caller the radix and the bound."""
+    text = header.read_text(encoding="utf-8", errors="replace")
+    radix = re.search(r"\bradix = (?:2\^(\d{1,5})|1)\.", text)
+    bound = re.search(r"limbs, with a value below (\d{0,5})p\.", text)
+    if radix and 1 << int(radix[1] or 0) != manifest.radix:
+        raise CheckError(f"{header}: it disagrees with the manifest, by which the radix is {manifest.radix:#x}")
+    if bound and int(bound[1] or 1) * manifest.prime != manifest.bound:
+        raise CheckError(f"{header}: it disagrees with the manifest, by which the bound is {manifest.bound:#x}")

@@ -1,0 +1,143 @@
+"""Prove every kernel of a folder, in every variant of its file and under every aliasing."""
+
+import gc
+from functools import cached_property
+from pathlib import Path
+
+from fpgen.base import status
+from fpgen.base.errors import CheckError
+from fpgen.contract.manifest import FILE_NAME, Manifest
+from fpgen.contract.reference import Aliasing, aliasings, describe_aliasing
+from fpgen.judge.check.harness import Harness
+from fpgen.judge.check.interface import require_true_header
+from fpgen.judge.check.kernels import check_kernel, harnesses, variant_name, variants
+from fpgen.judge.emulate import Image
+from fpgen.judge.emulate.lines import SourceLines
+from fpgen.judge.prove.builds import require_same_code
+from fpgen.judge.prove.contract import prove_result, reads_before_writing
+from fpgen.judge.prove.hints import Hints, Recorder
+from fpgen.judge.prove.lanes import prove_lane_kernel
+from fpgen.judge.prove.symbolic.run import Outcome, Runner
+from fpgen.judge.prove.symbolic.terms import Terms, Unproved
+
+_SEARCH_CALLS = 1024
+
+
+def prove_directory(directory: Path, manifest_name: str = FILE_NAME) -> list[str]:
+    """Record in the manifest which kernels are proved, and return their names. Raise CheckError unless all are."""
+    path = directory / manifest_name
+    manifest = Manifest.load(path)
+    if manifest.is_portable:
+        raise CheckError(f"{directory}: portable C cannot be proved; `fpgen verify` tests it")
+    before, hashes = manifest.to_json(), manifest.hashes_for_proof(directory)
+    failures: dict[str, str] = {}
+    try:
+        prover = Prover(directory, manifest)
+        failures = {kernel: reason for kernel in manifest.records if (reason := prover.failure(kernel))}
+        if len(failures) < len(manifest.records):
+            require_true_header(directory, manifest)
+            require_same_code(prover.variants[0].source, [variant.image for variant in prover.variants])
+        if manifest.hashes_for_proof(directory) != hashes:
+            raise CheckError(f"{directory}: the files changed while they were being proved")
+    except CheckError as error:  # a fault of the whole file
+        failures = dict.fromkeys(manifest.records, str(error)) | failures
+    for kernel, record in manifest.records.items():
+        record.proved = kernel not in failures
+    manifest.proved_files = manifest.hashes_for_proof(directory) if len(failures) < len(manifest.records) else {}
+    if manifest.to_json() != before:
+        manifest.save(path)
+    if failures:
+        raise CheckError("\n".join(dict.fromkeys(failures.values())))
+    return list(manifest.records)
+
+
+class Variant:
+    """The file, assembled under one set of macros."""
+
+    def __init__(self, source: Path, image: Image, manifest: Manifest) -> None:
+        self.source, self.image, self.manifest = source, image, manifest
+        self.runner = Runner(image, manifest)
+
+    @cached_property
+    def lines(self) -> SourceLines:
+        return SourceLines(self.source, self.image)
+
+    @cached_property
+    def hints(self) -> Hints:
+        return Hints(self.lines, self.image, self.manifest)
+
+    @cached_property
+    def harnesses(self) -> dict[str, Harness]:
+        return {kernel: harness for harness in harnesses(self.image, self.manifest) for kernel in harness.records}
+
+    def prove(self, kernel: str, proved: list[Outcome], terms: Terms) -> None:
+        """`proved` holds the runs whose results are known to be right, and gains those of this variant."""
+        if kernel in self.manifest.lane_records:
+            prove_lane_kernel(kernel, self.manifest, self.runner.code, self.hints.after)
+        else:
+            self._prove_scalar(kernel, proved, terms)
+        # All inputs take the same instructions in the same cycles. So one run shows that each encoding is valid,
+        # which a disassembler is lax about, and that the MSP430X's multiplier is given its time.
+        check_kernel(self.harnesses[kernel], kernel, 1)
+
+    def _prove_scalar(self, kernel: str, proved: list[Outcome], terms: Terms) -> None:
+        signature = self.manifest.signature(kernel)
+        separate, *others = aliasings(signature)
+        outcome = self._prove_run(kernel, separate, proved, terms)
+        for aliasing in others:
+            try:
+                if reads_before_writing(outcome.accesses, aliasing):
+                    continue
+                # A formula's aliasings are only its pairs. The order of accesses carries over from those to all.
+                if not signature.is_built_in:
+                    raise Unproved("it reads a word that it may have overwritten")
+                self._prove_run(kernel, aliasing, [], terms)
+            except Unproved as error:
+                error.args = (f"{error} (when {describe_aliasing(aliasing)})",)
+                raise
+
+    def explain(self, kernel: str, error: CheckError) -> str:
+        symbol, line = self.manifest.records[kernel].symbol, getattr(error, "line", None)
+        if line is None and (address := getattr(error, "address", None) or self.image.symbols.get(symbol)):
+            line = self.lines.line_at(address)
+        place = variant_name(Path(f"{self.source}:{line}") if line else self.source, self.image)
+        message = f"{place}: {symbol} is not proved: {error}"
+        try:
+            if isinstance(error, Unproved) and symbol in self.image.symbols:
+                check_kernel(self.harnesses[kernel], kernel, _SEARCH_CALLS)
+        except CheckError as found:
+            return f"{message}\nIn emulation, {found}"
+        return message
+
+    def _prove_run(self, kernel: str, aliasing: Aliasing, proved: list[Outcome], terms: Terms) -> Outcome:
+        if proved:
+            outcome = self.runner.run(kernel, aliasing, terms)
+            if any(outcome.outputs == earlier.outputs for earlier in proved):
+                return outcome
+        recorder = Recorder(self.hints)
+        outcome = self.runner.run(kernel, aliasing, terms, recorder)
+        prove_result(kernel, self.manifest, outcome, recorder)
+        proved.append(outcome)
+        return outcome
+
+
+class Prover:
+    def __init__(self, directory: Path, manifest: Manifest) -> None:
+        self.variants = [Variant(source, image, manifest) for source, image in variants(directory, manifest)]
+
+    def failure(self, kernel: str) -> str | None:
+        """Why a kernel is not proved, or None if it is."""
+        terms, proved, manifest = Terms(), list[Outcome](), self.variants[0].manifest
+        status.announce(manifest.name, manifest.target, "proving", kernel, list(manifest.records))
+        was_collecting = gc.isenabled()
+        gc.disable()  # a proof makes millions of objects and no cycles; scanning them would double its time
+        try:
+            for variant in self.variants:
+                try:
+                    variant.prove(kernel, proved, terms)
+                except CheckError as error:
+                    return variant.explain(kernel, error)
+        finally:
+            if was_collecting:
+                gc.enable()
+        return None

@@ -1,0 +1,155 @@
+"""One symbolic call of a kernel, from the state that the calling convention gives to the one that it demands."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from fpgen.contract.kernels import ArgumentKind
+from fpgen.contract.machines import ANY_MULTIPLIER_MODE, EXECUTE_ONLY, StackSlot
+from fpgen.contract.manifest import Manifest
+from fpgen.contract.reference import Aliasing
+from fpgen.judge.emulate import Image
+from fpgen.judge.prove.symbolic.aarch64 import AArch64
+from fpgen.judge.prove.symbolic.cpu import RETURN, Code, Cpu
+from fpgen.judge.prove.symbolic.layout import Place
+from fpgen.judge.prove.symbolic.memory import STACK, Array, Content, Pointer, Token
+from fpgen.judge.prove.symbolic.msp430x import Msp430x, halves
+from fpgen.judge.prove.symbolic.riscv import Riscv
+from fpgen.judge.prove.symbolic.terms import Node, Term, Terms, Unproved
+from fpgen.judge.prove.symbolic.thumb import Thumb
+from fpgen.judge.prove.symbolic.x86 import X86
+
+_CPUS: dict[str, type[Cpu]] = {
+    "arm-thumb2": Thumb,
+    "aarch64": AArch64,
+    "x86_64": X86,
+    "msp430x": Msp430x,
+    "riscv": Riscv,
+}
+_STEP_LIMIT = 20_000_000
+
+Observer = Callable[[Cpu, int | None], None]
+"""Called before each instruction, which is at `cpu.address`, with the address at which the last one ended."""
+
+
+@dataclass
+class Outcome:
+    inputs: dict[str, list[Node]]  # the words of each argument at entry
+    outputs: dict[str, list[Term]]
+    accesses: list[tuple[str, int, bool]]
+
+
+def start_cpu(code: Code, terms: Terms, frame_bytes: int) -> Cpu:
+    cpu = _CPUS[code.image.isa.family](code, terms)
+    enter(cpu, frame_bytes)
+    return cpu
+
+
+def enter(cpu: Cpu, frame_bytes: int) -> None:
+    """Make a processor as a call leaves it, but for the arguments."""
+    convention, memory = cpu.convention, cpu.memory
+    for name in (*convention.saved, *convention.scratch, *cpu.image.isa.vector_registers):
+        cpu.registers[name] = cpu.terms.free(name, 128 if name.startswith("xmm") else cpu.register_bits)
+    cpu.registers[cpu.STACK_POINTER] = Pointer(STACK)
+    memory.frame = range(-frame_bytes, 0)
+    memory.home = range(convention.return_bytes, convention.return_bytes + convention.home_bytes)
+    memory.protect(-convention.red_zone)
+    if cpu.LINK_REGISTER:
+        cpu.registers[cpu.LINK_REGISTER] = RETURN
+    else:
+        memory.stack.update(zip((0, 2), halves(RETURN) if convention.return_bytes > cpu.word_bytes else [RETURN]))
+
+
+def place_arguments(cpu: Cpu, values: list[Content]) -> None:
+    """Each value is a pointer, a token, or an integer as wide as a register."""
+    memory = cpu.memory
+    for place, value in zip(cpu.convention.places(isinstance(value, Pointer) for value in values), values):
+        if isinstance(place, StackSlot):
+            word = value if isinstance(value, Pointer | Token) else cpu.data(value, cpu.word_bits)
+            words = halves(value) if place.size > cpu.word_bytes else [word]
+            memory.stack.update(zip(range(place.offset, place.offset + place.size, cpu.word_bytes), words))
+            memory.home = range(memory.home.start, place.offset + place.size)
+        else:
+            cpu.registers[place] = value
+
+
+def run_to_return(cpu: Cpu, entry: Place, observer: Observer | None = None) -> None:
+    saved = {name: cpu.registers[name] for name in cpu.convention.saved}
+    saved[cpu.STACK_POINTER] = Pointer(STACK, cpu.convention.return_bytes)
+    end = None
+    try:
+        cpu.jump(entry)
+        for _ in range(_STEP_LIMIT):
+            cpu.address = cpu.next
+            if observer:
+                observer(cpu, end)
+            end = cpu.step(cpu.next)
+            if cpu.has_returned:
+                break
+        else:
+            raise Unproved("it does not return")
+        if changed := [name for name, value in saved.items() if cpu.registers[name] != value]:
+            raise Unproved(f"it does not preserve {', '.join(changed)}")
+        cpu.check_exit()
+    except Unproved as error:
+        error.address = cpu.address
+        raise
+
+
+class Runner:
+    """Runs the kernels of one image."""
+
+    def __init__(self, image: Image, manifest: Manifest) -> None:
+        self.code, self._manifest = Code(image), manifest
+
+    def run(self, kernel: str, aliasing: Aliasing, terms: Terms, observer: Observer | None = None) -> Outcome:
+        record = self._manifest.kernels[kernel]
+        entry, guarantees = self.code.layout.entry(record.symbol), self._manifest.guarantees
+        cpu = start_cpu(self.code, terms, record.stack)
+        cpu.memory.execute_only = EXECUTE_ONLY in guarantees
+        if isinstance(cpu, Msp430x):
+            cpu.multiplier_base = self._manifest.multiplier_base or cpu.multiplier_base
+            if ANY_MULTIPLIER_MODE in guarantees:
+                cpu.multiplier.start_in_any_mode()
+        inputs = self._pass_arguments(cpu, kernel, aliasing)
+        run_to_return(cpu, entry, observer)
+        outputs = {}
+        for argument in self._manifest.signature(kernel).arrays:
+            if argument.written:
+                array = cpu.memory.arrays[aliasing[argument.name]]
+                words = [array.cells.get(offset) for offset in range(0, array.size, cpu.word_bytes)]
+                if None in words:
+                    raise Unproved(f"it never writes word {words.index(None)} of {argument.name}")
+                outputs[argument.name] = [cpu.data(word, cpu.word_bits) for word in words if word is not None]
+        return Outcome(inputs, outputs, cpu.memory.accesses)
+
+    def _pass_arguments(self, cpu: Cpu, kernel: str, aliasing: Aliasing) -> dict[str, list[Node]]:
+        terms, word_bits = cpu.terms, cpu.word_bits
+        inputs: dict[str, list[Node]] = {}
+        values: list[Content] = []
+        for argument in self._manifest.signature(kernel).arguments:
+            if argument.elements:
+                name, size = aliasing[argument.name], argument.elements * self._manifest.element_bytes
+                array = cpu.memory.arrays.setdefault(name, Array(size, False))
+                array.writable |= argument.written
+                if argument.read:
+                    offsets = range(0, size, cpu.word_bytes)
+                    inputs[argument.name] = [terms.free((name, offset), word_bits) for offset in offsets]
+                    array.cells.update(zip(offsets, inputs[argument.name]))
+                values.append(Pointer(name))
+                continue
+            bits = (
+                min(word_bits, 32)
+                if argument.kind is ArgumentKind.FLAG
+                else (self._manifest.small_bound - 1).bit_length()
+            )
+            starts = range(0, bits, word_bits)
+            inputs[argument.name] = [
+                terms.free((argument.name, start), min(word_bits, bits - start)) for start in starts
+            ]
+            # The register's bits above the C type's hold anything.
+            typed = min(word_bits, 32)
+            for word in inputs[argument.name]:
+                above = terms.free(("above", word), cpu.register_bits - typed) if cpu.register_bits > typed else 0
+                values.append(terms.join(word, above, typed, cpu.register_bits))
+        place_arguments(cpu, values)
+        return inputs

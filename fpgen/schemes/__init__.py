@@ -1,0 +1,1 @@
+"""Protocols and curves, described as specs and programs."""

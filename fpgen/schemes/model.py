@@ -1,0 +1,50 @@
+"""What describes one protocol."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from random import Random
+
+from fpgen.contract.manifest import Manifest
+
+
+@dataclass(frozen=True)
+class Constants:
+    """What a protocol's C sources need to be told."""
+
+    defines: Mapping[str, int | str]
+    elements: dict[str, list[int]]  # arrays of field elements, by the numbers they stand for
+    tables: dict[str, tuple[str, list[int]]] = field(default_factory=dict)  # the C type and the entries
+
+
+@dataclass(frozen=True)
+class Party:
+    """One side of the exchange. Its functions are `public` and `shared`, with the suffix."""
+
+    suffix: str
+    secret_bytes: int
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str
+    title: str
+    notes: tuple[str, ...]  # paragraphs for the header
+    prime: str
+    kernels: tuple[str, ...]
+    sources: tuple[str, ...]  # in protocol/, after field.c
+    parties: tuple[Party, Party]
+    key_bytes: int
+    shared_bytes: int
+    constants: Callable[[Manifest], Constants]
+    formulas: str  # a file in protocol/, which holds a spec's `formulas`
+    formula_constants: Mapping[str, int] = field(default_factory=dict)
+    unused_formulas: tuple[str, ...] = ()  # of that file, which these parameters do not need
+    warning: str = ""
+    arguments: str = ""  # to `fpgen protocol`, where they are more than the name
+    largest_exponent: int | None = None  # where a secret is signed exponents, and keys can be validated
+
+    def random_secret(self, party: Party, draw: Random) -> bytes:
+        if self.largest_exponent is None:
+            return draw.randbytes(party.secret_bytes)
+        exponents = range(-self.largest_exponent, self.largest_exponent + 1)
+        return bytes(draw.choice(exponents) % 256 for _ in range(party.secret_bytes))

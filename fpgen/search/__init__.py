@@ -1,5 +1,0 @@
-"""Try candidates for each kernel and keep the cheapest. The cost is modelled, so the result is reproducible."""
-
-from fpgen.search.scheduler import ImprovingScheduler, Kernel, Request, Scheduler
-
-__all__ = ["ImprovingScheduler", "Kernel", "Request", "Scheduler"]
