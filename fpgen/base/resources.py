@@ -1,4 +1,4 @@
-"""Where the templates, bundled specs and formulas, and C sources are: inside the wheel, or at the top of a checkout."""
+"""Where the templates and the bundled specs and formulas are: inside the wheel, or at the top of a checkout."""
 
 from pathlib import Path
 
@@ -8,4 +8,4 @@ _ROOT = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 TEMPLATES = _ROOT / "templates"
 SPECS = _ROOT / "specs"
 FORMULAS = _ROOT / "formulas"
-PROTOCOL = _ROOT / "protocol"
+PROTOCOL = TEMPLATES / "c" / "protocol"

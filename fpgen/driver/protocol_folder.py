@@ -1,4 +1,4 @@
-"""A protocol's self-contained folder: its field, one C file joined from `protocol/`, a header and an example."""
+"""A protocol's self-contained folder: its field, one joined C file, a header and an example."""
 
 import textwrap
 from dataclasses import dataclass

@@ -31,12 +31,12 @@ class Protocol:
     notes: tuple[str, ...]  # paragraphs for the header
     prime: str
     kernels: tuple[str, ...]
-    sources: tuple[str, ...]  # in protocol/, after field.c
+    sources: tuple[str, ...]  # in templates/c/protocol/, after field.c
     parties: tuple[Party, Party]
     key_bytes: int
     shared_bytes: int
     constants: Callable[[Manifest], Constants]
-    formulas: str  # a file in protocol/, which holds a spec's `formulas`
+    formulas: str  # a file there, which holds a spec's `formulas`
     formula_constants: Mapping[str, int] = field(default_factory=dict)
     unused_formulas: tuple[str, ...] = ()  # of that file, which these parameters do not need
     warning: str = ""
