@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from fpgen.base.errors import CheckError, InputError
 from fpgen.contract.machines import c
+from fpgen.driver.symbols import require_distinct_symbols
 from fpgen.spec import Job, Spec, load_spec, parse_target, spec_from_mapping, spec_from_prime, target_of_cpu
 
 if TYPE_CHECKING:
@@ -101,7 +102,9 @@ def _plan(specs: list[Spec], targets: Sequence[str], cpu: str | None) -> list[Jo
             earlier, source = planned.setdefault((job.name.lower(), target), (job, spec.source))
             if earlier != job:
                 raise InputError(f"{source} and {spec.source} are both named {job.name}; give one another `name`")
-    return [job for job, _ in planned.values()]
+    jobs = [job for job, _ in planned.values()]
+    require_distinct_symbols(jobs)
+    return jobs
 
 
 def machines(targets: Sequence[str], cpu: str | None, default: Sequence[str]) -> list[tuple[str, str | None]]:

@@ -6,8 +6,11 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from math import inf
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from fpgen.backends.asm_compiler import Compilation, applicable_reductions, compile_job
 from fpgen.backends.c.compiler import portable_compiler
@@ -140,7 +143,7 @@ def _manifest(job: Job, field: Field, figures: dict[str, tuple[int, int, int]]) 
         files={},
         guarantees=[] if job.target == c.NAME else job.chip.guarantees,
         nonresidue=job.nonresidue,
-        constants=dict(job.constants),
+        constants=job.exported_constants,
         powers=dict(job.powers),
         helpers=possible_helpers(HELPERS, kernels, field.radix, job.square_of_i is not None),
         small_bound=small_bound(job.limb_bits),
@@ -156,9 +159,15 @@ def _yaml_lines(key: str, value: Any) -> list[str]:
             lines += [f"  {name}: {formula}"] if isinstance(formula, str) else [f"  {name}:"]
             for part, text in {} if isinstance(formula, str) else formula.items():
                 body = [f"      {line}" for line in text.split("\n")] if part == "body" else []
-                lines += [f"    {part}: {'|' if body else json.dumps(text)}", *body]
+                lines += [f"    {part}: {'|' if body else _quoted(text)}", *body]
         return lines
     return [f"{key}: {value if isinstance(value, str) else json.dumps(value)}"]
+
+
+def _quoted(value: Any) -> str:
+    """As YAML, with no mark of a comment and no trigraph."""
+    text = yaml.safe_dump(value, default_style='"', width=inf).strip() if isinstance(value, str) else json.dumps(value)
+    return text.replace("/", r"\x2F").replace("??", r"?\x3F")
 
 
 def _banner(job: Job, options: Options) -> str:

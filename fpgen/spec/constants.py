@@ -1,13 +1,14 @@
 """A spec's `constants` and `nonresidue`: expressions whose values are numbers mod p."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import gmpy2
 
 from fpgen.base.errors import InputError
 from fpgen.spec.document import Node, blamed_on
-from fpgen.spec.expression import Expression, Run, Values, evaluate
-from fpgen.spec.names import check_symbol
+from fpgen.spec.expression import Expression, Number, Run, Values, evaluate, in_either_case, names_in
+from fpgen.spec.names import check_constant
 from fpgen.spec.parser import parse_expression
 from fpgen.spec.wording import quoted
 
@@ -23,14 +24,14 @@ def read_constants(node: Node) -> dict[str, WrittenConstant]:
     constants: dict[str, WrittenConstant] = {}
     for key, value in node.pairs():
         with blamed_on(key.place):
-            name = check_symbol("constant", key.scalar("a constant's name"))
+            name = check_constant(key.scalar("a constant's name"))
             if name in constants:
                 raise InputError(f"the constant {name} is repeated; keep one")
             if value.is_empty or value.is_mapping or len(value.items) not in (0, 2):
                 raise InputError(
                     f"{name} must be an expression, or a pair for F_p^2; write `{name}: 3` or `{name}: [1, 1]`"
                 )
-            parts = tuple(parse_expression(part.scalar(quoted(name))) for part in value.items or [value])
+            parts = tuple(parse_expression(part.mathematics(quoted(name))) for part in value.items or [value])
             constants[name] = WrittenConstant(key.place, parts)
     return constants
 
@@ -39,22 +40,28 @@ def constant_values(
     written: dict[str, WrittenConstant], prime: int, where: Values, has_pairs: bool
 ) -> dict[str, tuple[int, ...]]:
     """Each may use p, the names of `where` and the single constants before it."""
-    known, values = {**where, "p": prime}, {}
+    integers = {**where, "p": prime} | ({} if "P" in written or "P" in where else {"P": prime})
+    residues: dict[str, int] = {}  # of those that are no integers, such as 1/3
+    values = {}
     for name, (place, parts) in written.items():
         with blamed_on(place):
             if len(parts) == 2 and not has_pairs:
                 raise InputError(
                     f"{name} is a pair, and -1 is a square mod p; set `nonresidue` to a number that is not"
                 )
-            values[name] = tuple(_residue(part, known, prime) for part in parts)
-            if len(parts) == 1:
-                known[name] = values[name][0]
+            values[name] = tuple(_residue(part, integers, residues, prime) for part in parts)
+        if len(parts) == 1:
+            try:
+                integers[name] = evaluate(parts[0], integers)
+            except InputError:
+                residues[name] = values[name][0]
+                integers.pop(name, None)
     return values
 
 
 def nonresidue_value(expression: Expression, prime: int, where: Values) -> int:
     """As the integer nearest zero."""
-    value = _residue(expression, {**where, "p": prime}, prime)
+    value = _residue(expression, in_either_case({**where, "p": prime}, expression), {}, prime)
     if gmpy2.legendre(value, prime) >= 0:
         other = next(n for size in range(1, prime) for n in (-size, size) if gmpy2.legendre(n, prime) < 0)
         raise InputError(
@@ -63,16 +70,22 @@ def nonresidue_value(expression: Expression, prime: int, where: Values) -> int:
     return value - prime if 2 * value > prime else value
 
 
-def _residue(expression: Expression, values: Values, prime: int) -> int:
+def _residue(expression: Expression, integers: Values, residues: Values, prime: int) -> int:
     """The integer mod p. Where the integers have no such quotient or no room for such a power, the field has."""
-    try:
-        return evaluate(expression, values) % prime
-    except InputError:
-        if not isinstance(expression, Run) or not {symbol for symbol, _ in expression.rest} <= set("+-*/^"):
-            raise
-    total = _residue(expression.first, values, prime)
+    with suppress(InputError):
+        return evaluate(expression, integers) % prime
+    if not isinstance(expression, Run):
+        return evaluate(expression, {**integers, **residues})
+    total = _residue(expression.first, integers, residues, prime)
     for symbol, operand in expression.rest:
-        right = evaluate(operand, values) if symbol == "^" else _residue(operand, values, prime)
+        if symbol not in ("^", "<<"):
+            right = _residue(operand, integers, residues, prime)
+        elif inexact := sorted(names_in(operand) & residues.keys()):
+            raise InputError(f"{inexact[0]} is known only mod p, so it is no exponent; write an integer there")
+        else:
+            right = evaluate(operand, integers)
+        if symbol == "<<":
+            symbol, right = "*", evaluate(Run(Number(1), (("<<", Number(right)),)), {})
         if (symbol == "/" and not right) or (symbol == "^" and right < 0 and not total):
             raise InputError("it divides by a number that is 0 mod p; check the divisor")
         if symbol in "/^":

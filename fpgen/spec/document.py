@@ -1,8 +1,7 @@
 """A YAML file as a small tree of text with line numbers. YAML never gets to interpret a scalar."""
 
-import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,8 +9,15 @@ from pathlib import Path
 import yaml
 
 from fpgen.base.errors import InputError
+from fpgen.spec.characters import (
+    LINE_BREAKS,
+    SPACES,
+    describe,
+    require_sure_meaning,
+    without_comment,
+    without_curly_quotes,
+)
 from fpgen.spec.pasted import join_colon_hex
-from fpgen.spec.wording import quoted
 
 MAX_BYTES = 1_000_000
 MAX_NODES = 2000
@@ -19,13 +25,8 @@ MAX_DEPTH = 64
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _PLAIN_TAGS = {None, "!", *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "map", "seq", "null"))}
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
-_SPACES = str.maketrans(dict.fromkeys("\u00a0\u2002\u2003\u2007\u2009\u202f\u3000", " ") | {"\ufeff": "", "\t": "    "})
+_SPACES = str.maketrans(dict.fromkeys(SPACES, " ") | {"\ufeff": "", "\t": "    "})
+_FORBIDDEN = re.compile(f"[{LINE_BREAKS}]|{yaml.reader.Reader.NON_PRINTABLE.pattern}")
 
 
 class LocatedError(InputError):
@@ -63,6 +64,32 @@ class Node:
     is_mapping: bool = False
     size: int = 1  # nodes, with aliases expanded
     is_block: bool = False  # whether it is a scalar whose lines start below its place, and are kept
+    file: Sequence[str] = field(default=(), repr=False)  # the lines of a scalar's file
+    span: tuple[int, int, int, int] = (0, 0, -1, 0)  # the line and column where it starts there, and where it ends
+
+    @property
+    def is_folded(self) -> bool:
+        """Whether YAML may have joined some of its lines."""
+        return not self.is_block and self.span[2] > self.span[0]
+
+    def as_written(self) -> list[tuple[str, str]]:
+        """A scalar's lines in the file, each with its place, and with every character in its column."""
+        first, start, last, end = self.span
+        lines = list(self.file[first : last + 1])
+        if lines:
+            lines[-1] = lines[-1][:end] if last < len(self.file) else lines[-1]
+            lines[0] = " " * start + lines[0][start:]
+        source = self.place.rpartition(":")[0]
+        return [(f"{source}:{number}", line) for number, line in enumerate(lines, first + 1)]
+
+    def mathematics(self, what: str) -> str:
+        """A scalar. A character that has no sure meaning is refused here, where its column is known."""
+        text = self.scalar(what)
+        if not text.isascii() and not re.search("[“”‘’]", (self.text or "").strip()[:1]):
+            for place, line in self.as_written():
+                with blamed_on(place):
+                    require_sure_meaning(without_comment(line))
+        return text
 
     @property
     def is_empty(self) -> bool:
@@ -71,13 +98,13 @@ class Node:
     def scalar(self, what: str) -> str:
         if self.text is None:
             raise LocatedError(f"{self.place}: {what} must be one value, not a list or a mapping; put it in quotes")
-        return self.text.strip().strip("“”‘’")
+        return without_curly_quotes(self.text).strip()
 
     def lines(self, what: str) -> list[tuple[str, str]]:
         """A scalar's lines, each with its place."""
-        self.scalar(what)
+        self.mathematics(what)
         source, _, first = self.place.rpartition(":")
-        lines = enumerate((self.text or "").split("\n"), 1)
+        lines = enumerate(re.split(r"\r\n?|\n", self.text or ""), 1)
         return [(f"{source}:{int(first) + index}" if self.is_block else self.place, line) for index, line in lines]
 
     def listed(self) -> list["Node"]:
@@ -94,17 +121,11 @@ class Node:
         return own + [pair for pair in merged if all(pair[0].text != key.text for key, _ in own)]
 
 
-def decode(data: bytes) -> str:
-    """Text as editors save it: UTF-8, UTF-16 or UTF-32, with or without a mark, or a Windows code page."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    for candidate in (encoding, "cp1252") if encoding == "utf-8-sig" else (encoding,):
-        try:
-            return data.decode(candidate)
-        except UnicodeDecodeError:
-            continue
-    raise InputError("this is not text in an encoding that fpgen knows; save it as UTF-8")
+class _Decoder(yaml.reader.Reader):
+    """Bytes to text as YAML defines it: UTF-8, or UTF-16 after its mark."""
+
+    def check_printable(self, data: str) -> None:
+        """Left for when lines can be counted."""
 
 
 def read_text(path: Path) -> str:
@@ -117,16 +138,28 @@ def read_text(path: Path) -> str:
             raise InputError(f"cannot read it ({error.strerror}); give the path of a readable file") from None
         if len(data) > MAX_BYTES:
             raise InputError("the file is over 1 MB, far more than it needs; check that it is the right file")
-        return decode(data)
+        try:
+            return str(_Decoder(data).prefix(len(data))).removeprefix("\ufeff").removesuffix("\0")
+        except yaml.reader.ReaderError as error:
+            line = data.count(b"\n", 0, error.position) + 1
+            raise LocatedError(
+                f"{path}:{line}: the byte {data[error.position]:#x} is not {error.encoding.upper()}, "
+                "so the file has another encoding; save it as UTF-8"
+            ) from None
 
 
 def parse_document(text: str, source: str) -> Node:
     text = re.sub(r"\r\n?", "\n", text).translate(_SPACES).rstrip("\x1a")
     text = re.sub(r"(?m)^```\w* *$", "", text)  # the fence round a spec copied from Markdown
+    if "\0" in text:
+        raise LocatedError(f"{source}:1: it has zero bytes, as in UTF-32 or UTF-16 with no mark; save it as UTF-8")
+    if found := _FORBIDDEN.search(text):
+        line, column = text.count("\n", 0, found.start()) + 1, found.start() - text.rfind("\n", 0, found.start())
+        raise LocatedError(
+            f"{source}:{line}: the control character {describe(found[0])}, in column {column}, is not allowed; "
+            "remove it, or start a new line there"
+        )
     text = join_colon_hex(text)
-    if control := yaml.reader.Reader.NON_PRINTABLE.search(text):
-        line = text.count("\n", 0, control.start()) + 1
-        raise LocatedError(f"{source}:{line}: the control character {quoted(control[0])} is not allowed; remove it")
     try:
         documents = [node for node in _compose(text, source) if not node.is_empty]
     except yaml.MarkedYAMLError as error:
@@ -146,7 +179,7 @@ def _compose(text: str, source: str) -> list[Node]:
     """Builds the tree from parser events, so that a bomb is refused as it is read."""
     open_nodes: list[tuple[Node, str | None]] = [(Node(source), None)]
     anchors: dict[str | None, Node] = {}
-    total = 0
+    total, lines = 0, text.split("\n")
     for event in yaml.parse(text, Loader=_LOADER):
         place = f"{source}:{event.start_mark.line + 1}" if event.start_mark else source
         if isinstance(event, yaml.CollectionEndEvent):
@@ -162,7 +195,9 @@ def _compose(text: str, source: str) -> list[Node]:
                 raise LocatedError(f"{place}: this alias names no finished anchor; write the value out")
             node = anchors[event.anchor]
         elif isinstance(event, yaml.ScalarEvent):
-            node = anchors[event.anchor] = Node(place, text=event.value, is_block=event.style == "|")
+            node = anchors[event.anchor] = Node(place, text=event.value, is_block=event.style == "|", file=lines)
+            if (start := event.start_mark) and (end := event.end_mark):
+                node.span = start.line, start.column, end.line, end.column
         else:
             node = Node(place, is_mapping=isinstance(event, yaml.MappingStartEvent))
         open_nodes[-1][0].items.append(node)

@@ -118,12 +118,17 @@ def is_condition(expression: Expression) -> bool:
     return is_comparison(expression) or (isinstance(expression, Call) and expression.function == "is_prime")
 
 
+def in_either_case(values: Values, expression: Expression) -> Values:
+    """For a prime or an exponent, whose names are all known by then: 2^X takes x where there is no X."""
+    alike = {name: [known for known in values if known.lower() == name.lower()] for name in names_in(expression)}
+    return {name: values[found[0]] for name, found in alike.items() if len(found) == 1} | dict(values)
+
+
 def _look_up(name: str, values: Values) -> int:
     if name in values:
         return values[name]
-    same_letters = [known for known in values if known.lower() == name.lower()]
-    if len(same_letters) == 1:
-        return values[same_letters[0]]
+    if alike := [known for known in values if known.lower() == name.lower()]:
+        raise InputError(f"the name {quoted(name)} has no value here; letter case matters: did you mean {alike[0]}?")
     known = [known for known in values if known != SIGN]
     way_out = suggestion(name, known) if known else "give it one with `where`"
     raise InputError(f"the name {quoted(name)} has no value; {way_out}")

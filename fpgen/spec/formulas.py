@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 
 from fpgen.base.errors import InputError
 from fpgen.base.resources import FORMULAS
-from fpgen.contract.formula import MOST_OPERATIONS, Array, Definition, FormulaError, Pair, parse
+from fpgen.contract.formula import Array, Definition, FormulaError, Pair, parse
 from fpgen.contract.formula.stored import as_mapping
+from fpgen.spec.body import read_body
 from fpgen.spec.document import LocatedError, Node, blamed_on, parse_document, read_text
 from fpgen.spec.names import check_argument, check_symbol
 from fpgen.spec.pasted import plain_text
 from fpgen.spec.wording import choose, keyword, quoted
 
-_KEYS = ("out", "inout", "in", "flags", "over", "body", "use", "share")
+_KEYS = ("out", "inout", "in", "flags", "over", "body", "use", "share", "note")
 _FIELDS = ("fp", "fp2")
 _BUILT_IN = ("select", "conj", "cswap")
 _NAMES = re.compile(r"\b([A-Za-z]\w*) ?(\(?)")
-_MOST_LINES = 5 * MOST_OPERATIONS
 
 
 @dataclass(frozen=True)
@@ -109,11 +109,13 @@ def _formula(place: str, entries: dict[str, Node]) -> WrittenFormula:
         return WrittenFormula(place, replace(definition, over=over or definition.over), bundled=bundled)
     if "body" not in entries:
         raise InputError("the formula has no `body`; add `body: |`, and below it one statement a line")
-    lines = _lines(entries["body"])
+    lines = read_body(entries["body"])
     outs, inouts, ins = (_arrays(key, entries.get(key)) for key in ("out", "inout", "in"))
     flags = tuple(map(check_argument, _names(entries["flags"], "`flags`"))) if "flags" in entries else ()
     body = "\n".join(text for _, text in lines).rstrip()
-    return WrittenFormula(place, Definition(body, outs, inouts, ins, flags, over or "fp"), tuple(at for at, _ in lines))
+    note = " ".join(entries["note"].scalar("`note`").split()) if "note" in entries else ""
+    definition = Definition(body, outs, inouts, ins, flags, over or "fp", note=note)
+    return WrittenFormula(place, definition, tuple(at for at, _ in lines))
 
 
 def _arrays(key: str, node: Node | None) -> tuple[Array, ...]:
@@ -123,36 +125,16 @@ def _arrays(key: str, node: Node | None) -> tuple[Array, ...]:
     with blamed_on(node.place):
         if not node.is_mapping:
             return tuple(Array(check_argument(name), (name,)) for name in _names(node, f"`{key}`"))
-        pairs = [(check_argument(plain_text(name.scalar("an array's name"))), value) for name, value in node.pairs()]
+        pairs = [
+            (check_argument(plain_text(name.mathematics("an array's name"))), value) for name, value in node.pairs()
+        ]
         return tuple(Array(name, _names(value, f"the array {name}")) for name, value in pairs)
 
 
 def _names(node: Node, what: str) -> tuple[str, ...]:
     if node.is_mapping:
         raise InputError(f"{what} must be a list of names; write it like [X1, Z1]")
-    return tuple(plain_text(item.scalar("a name")) for item in node.listed())
-
-
-def _lines(body: Node) -> list[tuple[str, str]]:
-    """Each line's place, and its statement in plain ASCII."""
-    if body.is_mapping:
-        raise LocatedError(f"{body.place}: `body` must be text; write `body: |`, and below it one statement a line")
-    lines = [line for item in body.items or [body] for line in item.lines("a statement")]
-    if len(lines) > _MOST_LINES:
-        raise LocatedError(
-            f"{body.place}: the body has over {MOST_OPERATIONS:,} operations or {_MOST_LINES:,} lines; split it"
-        )
-    statements = []
-    for place, line in lines:
-        text = (
-            plain_text(line.partition("#")[0]).replace("{", "(").replace("}", ")").replace(":=", "=").replace("←", "=")
-        )
-        if text.count("=") > 1:
-            raise LocatedError(
-                f"{place}: {quoted(text)} holds several statements; write `body: |`, and one on each line"
-            )
-        statements.append((place, text))
-    return statements
+    return tuple(plain_text(item.mathematics("a name")) for item in node.listed())
 
 
 def resolve_formulas(

@@ -12,6 +12,7 @@ from fpgen.spec.document import blamed_on
 from fpgen.spec.formulas import SpecFormula, resolve_formulas
 from fpgen.spec.lanes import check_lanes
 from fpgen.spec.modulus import parse_prime
+from fpgen.spec.names import is_exported
 from fpgen.spec.powers import power_values
 from fpgen.spec.settings import Settings
 from fpgen.spec.targets import TARGETS, check_size, parse_cpu, parse_target
@@ -58,6 +59,10 @@ class Job:
     @property
     def has_lanes(self) -> bool:
         return self.lanes > 1 and self.target == lane_contract.TARGET
+
+    @property
+    def exported_constants(self) -> dict[str, tuple[int, ...]]:
+        return {name: parts for name, parts in self.constants if is_exported(name)}
 
     @property
     def formula_signatures(self) -> dict[str, Signature]:
@@ -173,7 +178,7 @@ class Spec:
         job = Job(name, prime, expression, target, cpu, limb_bits, multiplier_base=multiplier_base, **options)
         with blamed_on(self.locate("lanes", target)):
             if job.has_lanes:
-                check_lanes(prime, job.square_of_i, job.signatures, [*dict(job.constants), *dict(job.powers)])
+                check_lanes(prime, job.square_of_i, job.signatures, [*job.exported_constants, *dict(job.powers)])
             elif job.lanes > 1 and "lanes" in self.overrides.get(target, {}):
                 raise InputError(f"{target} has no lanes; move `lanes` under the target {lane_contract.TARGET}")
         return job

@@ -4,7 +4,6 @@ import re
 import unicodedata
 
 from fpgen.base.errors import InputError
-from fpgen.contract.kernels import KERNELS, OTHER_SYMBOLS
 from fpgen.spec.wording import quoted
 
 MAX_NAME_LENGTH = 64
@@ -19,9 +18,32 @@ _KEYWORDS = """
     template this thread_local throw true try typedef typeid typename typeof union unsigned using virtual void volatile
     wchar_t while xor xor_eq
 """
-# A generated <name>.h on the include path would hide these.
-_HEADERS = "cpuid features intrin stddef stdint stdio stdlib string strings"
-_RESERVED = frozenset((_KEYWORDS + _HEADERS).split())
+# A generated <name>.h on the include path would hide these: those of C, of POSIX, and some that those include.
+_HEADERS = """
+    assert complex ctype errno fenv float inttypes iso646 limits locale math setjmp signal stdalign stdarg stdatomic
+    stdbit stdbool stdckdint stdcountof stddef stdint stdio stdlib stdnoreturn string tgmath threads time uchar wchar
+    wctype
+    aio cpio devctl dirent dlfcn endian fcntl fmtmsg fnmatch ftw glob grp iconv langinfo libgen libintl monetary mqueue
+    ndbm netdb nl_types poll pthread pwd regex sched search semaphore spawn strings stropts syslog tar termios trace
+    ucontext ulimit unistd utime utmpx wordexp
+    alloca arm_acle arm_neon cpuid features getopt immintrin intrin malloc memory newlib windows x86intrin xlocale
+"""
+# This list never grows. A spec may already use a later name for something of its own, and then its meaning wins.
+_FIRST_KERNELS = """
+    add sub neg mul_wide sqr_wide redc mul sqr mul_small cswap cmov half select
+    fp2_add fp2_sub fp2_neg fp2_conj fp2_mul fp2_sqr
+""".split()  # noqa: SIM905
+_FIRST_OTHERS = """
+    from_bytes to_bytes from_be_bytes to_be_bytes reduce_bytes from_uint is_zero equal is_odd inv batch_inv pow sqrt
+    is_square fp2_equal fp2_inv fp2_sqrt fp2_is_square one modulus_bytes
+    limb element fp2 BITS BYTES LIMBS LIMB_BITS selftest cpu_supported complement_table
+    x8 x8_supported x8_load x8_store x8_add x8_sub x8_neg x8_mul x8_sqr mul_many
+""".split()  # noqa: SIM905
+
+
+def _is_reserved(name: str) -> bool:
+    """File names have no letter case on macOS and Windows."""
+    return name in _KEYWORDS.split() or name.lower() in _HEADERS.split()
 
 
 def check_name(name: str) -> str:
@@ -29,8 +51,8 @@ def check_name(name: str) -> str:
         cause = "is not a C identifier (letters, digits and _, with no digit first)"
     elif len(name) > MAX_NAME_LENGTH:
         cause = f"is longer than {MAX_NAME_LENGTH} characters"
-    elif name in _RESERVED:
-        cause = "is a keyword or a standard header of C or C++"
+    elif _is_reserved(name):
+        cause = "is a keyword or a standard header of C, C++ or POSIX"
     else:
         return name
     raise InputError(f"the name {quoted(name)} {cause}; use one such as '{identifier_from(name)}'")
@@ -43,12 +65,21 @@ def check_symbol(what: str, name: str) -> str:
             f"{quoted(name)} cannot name a {what}; "
             f"use a letter, then letters, digits and _, up to {MAX_NAME_LENGTH} in all"
         )
-    if name in KERNELS or name in OTHER_SYMBOLS:
-        taken = "kernel" if name in KERNELS else "helper"
+    if name in _FIRST_KERNELS or name in _FIRST_OTHERS:
+        taken = "kernel" if name in _FIRST_KERNELS else "helper"
         raise InputError(
             f"the {what}'s name {name} collides with the {taken} of that name; use another, such as my_{name}"
         )
     return name
+
+
+def check_constant(name: str) -> str:
+    return check_symbol("constant", name) if is_exported(name) else name
+
+
+def is_exported(constant: str) -> bool:
+    """One that has a kernel's name, as `half` has, serves formulas alone."""
+    return constant not in _FIRST_KERNELS
 
 
 def check_argument(name: str) -> str:
@@ -63,4 +94,4 @@ def identifier_from(text: str) -> str:
     name = re.sub(r"[^A-Za-z0-9_]+", "_", letters).strip("_") or "field"
     if name[0].isdigit():
         name = "p" + name
-    return f"{name}_field" if name in _RESERVED else name[:MAX_NAME_LENGTH]
+    return f"{name}_field" if _is_reserved(name) else name[:MAX_NAME_LENGTH]

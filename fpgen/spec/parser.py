@@ -118,9 +118,18 @@ class _Parser:
     def continues_product(self, last: Expression) -> bool:
         """Papers set factors side by side: 2^{372}3^{239}, 36u^4, (x - 1)^2(x + 1)."""
         if isinstance(last, Run) and last.rest[0][0] == "^":
+            if self.peek()[:1].isdigit() and self.could_be_more_digits():
+                raise InputError(
+                    f"{quoted(self.peek())} may be more digits of the exponent, or a factor; join them, or add *"
+                )
             return self.peek()[:1].isalnum() or self.peek() == "("
         before = self.tokens[self.position - 1]
         return (before.isdigit() or before == ")") and (self.peek() == "(" or bool(_NAME.fullmatch(self.peek())))
+
+    def could_be_more_digits(self) -> bool:
+        """As in 2^1 024, and not in 2^372 3^239 or 2^{248} 5."""
+        before, token, after = (*self.tokens[self.position - 1 : self.position + 2], _END)[:3]
+        return bool(re.match(r"0\d", token)) or (before[0].isdigit() and after not in ("^", "**"))
 
     def power(self) -> Expression:
         if self.depth > MAX_NESTING:
@@ -159,10 +168,12 @@ class _Parser:
 
 
 def _number(token: str) -> Number:
+    if re.fullmatch(r"\d+_(2|8|10|16)", token):
+        raise InputError(f"{quoted(token)} may be a number in another base; write it in decimal, or with 0x")
     if not _NUMBER.fullmatch(token):
         if re.fullmatch(r"[\d.]+[eE]\d{0,4}", token):
             way_out = "write a power of ten as 10^9"
-        elif re.fullmatch("[0-9a-fA-F]{4,}", token):
+        elif re.fullmatch("[0-9a-fA-F:]{4,}", token):
             way_out = "start a hexadecimal number with 0x"
         else:
             way_out = "write decimal digits, or 0x and hexadecimal digits, with * between factors"

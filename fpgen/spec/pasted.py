@@ -1,30 +1,30 @@
 """Turns mathematics pasted from a paper, a PDF or LaTeX source into plain ASCII."""
 
 import re
-import unicodedata
 
-_SUPERSCRIPTS = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ]+")
-_SYMBOLS = str.maketrans(
-    dict.fromkeys("·⋅∙•×✕∗", "*")
-    | dict.fromkeys("−–—‐‑‒", "-")
-    | dict.fromkeys("$“”‘’", " ")
-    | dict.fromkeys("÷∕⁄", "/")
-    | {"ˆ": "^", "≪": "<<", "≤": "<=", "≥": ">=", "≠": "!="}
-)
+from fpgen.base.errors import InputError
+from fpgen.spec.characters import in_ascii
+
 _LATEX = [
-    (r"\\(cdot|times)", "*"),
+    (r"\$\$?([^$]+)\$\$?(?!\w)", r" \1 "),
+    (r"\\(cdot|times)(?!s\b)~?", "*"),
     (r"\\pm|\+/-", "±"),
     (r"\\ell", "l"),
     (r"\\ll\b", "<<"),
     (r"\\[dt]?frac\s*\{((?:[^{}]|\{[^{}]*\})*)\}\s*\{([^{}]*)\}", r"((\1)/(\2))"),
-    (r"\\(left|right)(?=[(\[)\]])|\\[,;:!]|\\(?=\s)|~", " "),
-    (r"_\{(\w+)\}", r"_\1"),
+    (r"\\(left|right)(?=[(\[)\]])|\\[,;:!]|\\(?=\s)", " "),
+    # A tie is a space only where it cannot be a negation.
+    (r"(?<=[\w)}])~([-+*/=])~?", r" \1 "),
+    (r"(?<=\})~", " "),
+    (r"\b((?:[1-9]\d*)?[A-Za-z]\w*)_\{(\w+)\}", r"\1_\2"),
 ]
-_BROKEN_HEX = re.compile(r"\b0[xX]\s*[0-9a-fA-F_]+(?:\s+[0-9a-fA-F_]+\b(?!\s*(?:\^|\*\*)))*")
+_BROKEN_HEX = re.compile(r"\b0[xX]\s*([0-9a-fA-F_]+(?:\s+[0-9a-fA-F_]+\b(?!\s*(?:\^|\*\*)))*)")
 # Short runs stay apart: "2 3" is likelier a lost operator than 23.
-_BROKEN_DECIMAL = re.compile(r"\d{1,3}(?:[ ,]\d{3})+|(?:\d ?){20,}")
+_LONG_RUN = 20
+_BROKEN_DECIMAL = re.compile(rf"[1-9]\d{{0,2}}(?:[ ,]\d{{3}})+|(?:\d ?){{{_LONG_RUN},}}")
 _BYTE = "[0-9a-fA-F]{2}"
-_COLON_HEX = re.compile(rf"(?<![\w:.]){_BYTE}(?:: ?{_BYTE})+(?![\w:.])")
+# Fewer bytes could be a time, a ratio or a slice. With a letter and nothing else round them, they could not.
+_COLON_HEX = re.compile(rf"(?<![\w:.]){_BYTE}(?:: ?{_BYTE}){{3,}}(?![\w:.])|^(?=.*[a-fA-F]){_BYTE}(?:: ?{_BYTE})+$")
 _OPENSSL_LABEL = re.compile(rf"^(?:prime|p|order|modulus) ?: ?(?={_BYTE}:)", re.IGNORECASE)
 _COLON_HEX_LINES = re.compile(rf"(?<![\w:])(?:{_BYTE}:){{2,}}(?: *\n *{_BYTE}(?::{_BYTE})*\b:?)+")
 
@@ -36,13 +36,27 @@ def join_colon_hex(document: str) -> str:
 
 def plain_text(text: str) -> str:
     """The same expression with ASCII operators, `±` for both signs, and each number in one piece."""
-    text = "".join(c for c in text if unicodedata.category(c) != "Cf")  # soft hyphens, zero-width spaces
-    text = _SUPERSCRIPTS.sub(lambda run: "^{" + run[0] + "}", text)
-    text = unicodedata.normalize("NFKC", text).translate(_SYMBOLS)
+    text = in_ascii(text)
     for pattern, replacement in _LATEX:
         text = re.sub(pattern, replacement, text)
     text = " ".join(text.split())
+    if " -- " in text:
+        raise InputError("`--` may be LaTeX's dash or two minus signs; write - or +")
     text = _COLON_HEX.sub(lambda number: "0x" + re.sub("[: ]", "", number[0]), _OPENSSL_LABEL.sub("", text))
     if _BROKEN_DECIMAL.fullmatch(text):
         return re.sub("[ ,]", "", text)
-    return _BROKEN_HEX.sub(lambda number: number[0].replace(" ", ""), text)
+    return _BROKEN_HEX.sub(_joined_hex, text)
+
+
+def _joined_hex(number: re.Match[str]) -> str:
+    """Pieces are one number if they are regular groups or long lines. Otherwise one may be a name or a factor."""
+    first, *rest = pieces = number[1].split()
+    size = len(pieces[-1])
+    are_groups = all(len(piece) == size >= len(first) for piece in rest) and size % 2 == 0 and size * len(pieces) >= 8
+    ends_like_name = size < 4 and pieces[-1][0].isalpha()
+    are_lines = sum(map(len, pieces)) >= _LONG_RUN and not ends_like_name
+    if rest and not (are_groups or are_lines):
+        raise InputError(
+            f"{rest[-1][:20]!r} may be more digits of the number before it, or a factor; join them, or add *"
+        )
+    return number[0].replace(" ", "")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fpgen.base.errors import InputError
 from fpgen.spec.document import Node, blamed_on
-from fpgen.spec.expression import Expression, Values, evaluate
+from fpgen.spec.expression import Expression, Values, evaluate, in_either_case
 from fpgen.spec.names import check_symbol
 from fpgen.spec.parser import parse_expression
 from fpgen.spec.wording import quoted
@@ -31,7 +31,7 @@ def read_powers(node: Node) -> dict[str, WrittenPower]:
                 raise InputError(f"the power {name} is repeated; keep one")
             if value.is_empty or value.items:
                 raise InputError(f"{name} must be one exponent; write it like `{name}: (p - 3)/4`")
-            powers[name] = WrittenPower(key.place, parse_expression(value.scalar(quoted(name))))
+            powers[name] = WrittenPower(key.place, parse_expression(value.mathematics(quoted(name))))
     return powers
 
 
@@ -42,6 +42,6 @@ def power_values(written: dict[str, WrittenPower], prime: int, where: Values, ta
         with blamed_on(place):
             if name in taken:
                 raise InputError(f"a power and a constant or formula are both named {name}; rename one")
-            exponent = evaluate(expression, {**where, "p": prime})
+            exponent = evaluate(expression, in_either_case({**where, "p": prime}, expression))
             values[name] = exponent and 1 + (exponent - 1) % (prime - 1)
     return values

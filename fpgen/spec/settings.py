@@ -63,7 +63,7 @@ def _lanes(node: Node) -> int:
 
 
 def _radix(node: Node) -> int | None:
-    text = node.scalar("`radix`")
+    text = node.mathematics("`radix`")
     if keyword(text) == "auto":
         return None
     radix = evaluate(parse_expression(text), {})
@@ -85,7 +85,7 @@ def _where(node: Node) -> Values:
                 raise InputError(f"{quoted(name)} is not a name; write `x: 372`, with a space after the colon")
             if name in values:
                 raise InputError(f"{quoted(name)} is repeated in `where`; keep one")
-            values[name] = evaluate(parse_expression(value.scalar(quoted(name))), values)
+            values[name] = evaluate(parse_expression(value.mathematics(quoted(name))), values)
     return values
 
 
@@ -119,7 +119,7 @@ def _targets(node: Node) -> dict[str, Settings]:
 
 _READERS: dict[str, Callable[[Node], Any]] = {
     "name": lambda node: check_name(node.scalar("`name`")),
-    "prime": lambda node: node.scalar("`prime`"),
+    "prime": lambda node: node.mathematics("`prime`"),
     "where": _where,
     "range": lambda node: choose("range", node.scalar("`range`"), RANGES),
     "karatsuba": _karatsuba,
@@ -127,7 +127,7 @@ _READERS: dict[str, Callable[[Node], Any]] = {
     "radix": _radix,
     "optimize": lambda node: choose("goal of `optimize`", node.scalar("`optimize`"), GOALS),
     "kernels": _kernels,
-    "nonresidue": lambda node: parse_expression(node.scalar("`nonresidue`")),
+    "nonresidue": lambda node: parse_expression(node.mathematics("`nonresidue`")),
     "constants": read_constants,
     "powers": read_powers,
     "formulas": read_formulas,

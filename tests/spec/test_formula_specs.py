@@ -11,6 +11,8 @@ from fpgen.base.errors import InputError
 from fpgen.contract.formula import Integers, parse
 from fpgen.contract.formula.stored import as_mapping, from_mapping
 from fpgen.spec import parse_spec, spec_from_mapping
+from fpgen.spec.body import read_body
+from fpgen.spec.document import parse_document
 
 P = 2**127 - 1
 HEAD = "prime: 2^127 - 1\nconstants: {c: 7, z: p, xi: [2, 3]}\nformulas:\n"
@@ -43,6 +45,7 @@ def value_of(job, arrays, flags=None):
         (["x = 1", "R = X + x"], 4),
         (["R := (X − 1)² · Y"], 20),
         (["R = X**3"], 27),
+        (["1. t₁ ← X · Y", "2: R ← t₁ − Y  ＃ */ ½"], 10),
         (["t0 = X+Y", "t1 = t0^2", "t2 = 4*t1", "R = c*t2"], 1792),
     ],
 )
@@ -78,6 +81,8 @@ def test_one_formula_uses_another(lines):
     [
         (formula_text("T = X", "R = T*U"), 10, "U is read before it is set"),
         (formula_text("R = x"), 9, "did you mean X"),
+        (formula_text("T = X", "R = T*X’"), 10, "QUOTATION MARK, in column 14"),
+        (formula_text("R = X  # first", "R = R + 1").replace("|", ">"), 8, "takes in the next"),
         (formula_text("T = X"), 9, "the output R is never set"),
         (formula_text("# nothing yet", "R = X/Y"), 10, "divides by a variable"),
         (formula_text("R = X/z"), 9, "0 mod p"),
@@ -123,6 +128,33 @@ def test_formulas_that_double_at_each_level_are_refused_before_they_grow():
         job_of(HEAD + "".join(reversed(levels)) + formula_text("R = X*Y", name="g0"))
 
 
+def body_of(*lines):
+    (text,) = parse_document("- |\n" + "".join(f"  {line}\n" for line in lines), "s.yaml").items
+    return [statement for _, statement in read_body(text)][: len(lines)]
+
+
+def test_blocks_comparisons_and_slices_reach_the_parser_as_they_are():
+    lines = ["for i = 10 to 15:", "  e = not x == y and k[10:30] != 0 xor true", "", "r = select(~e, T[i], 0)"]
+    assert body_of(*lines) == lines
+
+
+@pytest.mark.parametrize("labels", [("8. ", "9. ", "10. ", "11. "), ("8:  ", "9:  ", "10: ", "11: ")])
+def test_step_numbers_are_passed_over_and_nesting_is_kept(labels):
+    lines = ["x = 1", "for i = 0 to 3:", "  x = x*y", "r = x"]
+    assert body_of(*map(str.__add__, labels, lines)) == lines
+
+
+def test_a_constant_is_a_whole_integer_in_an_exponent():
+    constants = dict(job_of("prime: 2^127 - 1\nconstants: {e: (p^2 - 1)/3, m: -1, k: 5^e, n: 5^m}").constants)
+    assert (constants["k"], constants["n"]) == ((pow(5, (P * P - 1) // 3, P),), (pow(5, -1, P),))
+
+
+def test_a_constant_with_a_kernels_name_serves_formulas_alone():
+    job = job_of(HEAD.replace("z: p", "half: 1/2") + formula_text("R = half*(X + Y)"))
+    assert value_of(job, {"a": [3, 5]}) == {"r": [4]}
+    assert list(job.exported_constants) == ["c", "xi"] and "half" in job.signatures
+
+
 def test_constants_are_numbers_mod_p():
     p = 2**255 - 19
     job = job_of("prime: 2^255 - 19\nconstants: {d: -121665/121666, i: 2^((p - 1)/4), e: 2*d, h: 6/3}")
@@ -137,6 +169,8 @@ def test_constants_are_numbers_mod_p():
         ("constants: {c: [1, 1]}", "set `nonresidue`"),
         ("constants: {c: 1/p}", "0 mod p"),
         ("constants: {one: 1}", "collides"),
+        ("constants: {a: -1, c: A + 2, A: 5}", "letter case matters"),
+        ("constants: {e: 1/3, c: 5^e}", "known only mod p"),
         ("kernels: []", "no `formulas`"),
         ("formulas: {g: sidh_double}", "set `nonresidue`"),
     ],

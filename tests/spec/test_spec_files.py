@@ -57,7 +57,9 @@ def test_targets_override_the_specs_keys(tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        *(CLEAN.encode(codec) for codec in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")),
+        *(CLEAN.encode(codec) for codec in ("utf-8-sig", "utf-16")),
+        ("\ufeff" + CLEAN).encode("utf-16-be"),
+        CLEAN.replace("2^x·3^y", "2^X·3^Y"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("    ", "\t\t").replace("  ", "\t"),
@@ -72,7 +74,7 @@ def test_targets_override_the_specs_keys(tmp_path):
         f"```yaml\n{CLEAN}```\n",
         json.dumps(yaml.safe_load(CLEAN), indent="\t"),
     ],
-    ids=range(19),
+    ids=range(17),
 )
 def test_other_ways_to_save_a_spec_give_the_same_jobs(content, tmp_path):
     assert jobs(load(tmp_path, content)) == jobs(load(tmp_path, CLEAN))
@@ -124,10 +126,20 @@ def test_other_ways_to_save_a_spec_give_the_same_jobs(content, tmp_path):
         ("prime: " + "[" * 100_000, 1, "nest"),
         ("prime: 7\n" + "#" * 1_000_000, None, "over 1 MB"),
         ("", None, "`prime` is missing"),
-        (b"\x81\x8d\xff", None, "UTF-8"),
+        (CLEAN.encode("cp1252"), 2, "the byte 0xb7 is not UTF-8"),
+        ("prime: 7".encode("utf-16-le"), 1, "save it as UTF-8"),
+        ("prime: 7".encode("utf-32"), 1, "save it as UTF-8"),
+        ("prime: 7 # a\u2028range: lazy", 1, "LINE SEPARATOR, in column 13"),
+        ("prime:\n  2^127\n  \u00ad 1", 3, "SOFT HYPHEN, in column 3"),
+        ("prime: 2448 − 2224 − 1", 1, "write 2^448 - 2^224 - 1, or else 223"),
+        ("prime: 5·2248 − 1", 1, "write 5*2^248 - 1"),
+        ("prime: 2372·3239 − 1", 1, "write 2^372*3^239 - 1"),
+        ("prime: 2255 − 19", 1, "write 2^255 - 19"),
+        ("prime: 7\nname: math", 2, "standard header"),
+        ("prime: 7\nname: Unistd", 2, "standard header"),
         ("prime: 7\ntargets:\n  aarch64:\n    range: lazy\n\tx86_64:", 5, "line 5 starts with a tab"),
     ],
-    ids=range(45),
+    ids=range(55),
 )
 def test_a_bad_spec_gets_one_line_with_its_place(content, line, message, tmp_path):
     with pytest.raises(InputError) as error:
@@ -185,7 +197,7 @@ def test_a_prime_as_openssl_prints_it(start, gap, tmp_path):
     spec = load(tmp_path, f"{start}00:7f:{'ff:' * 7}{gap}{'ff:' * 7}{gap}ff\nrange: lazy\n")
     assert spec.prime == 2**127 - 1
     assert spec.locate("range").endswith(f":{2 + (start + 2 * gap).count(chr(10))}")
-    assert load(tmp_path, f"{start}10:03").prime == 0x1003  # 603, to a reader of YAML 1.1
+    assert load(tmp_path, f"{start}00:00:10:03").prime == 0x1003  # 603, to a reader of YAML 1.1
 
 
 def test_bundled_specs():

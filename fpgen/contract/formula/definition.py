@@ -35,6 +35,7 @@ class Definition:
     over: str = "fp"
     constants: tuple[tuple[str, Pair[int]], ...] = ()
     uses: tuple[tuple[str, "Definition"], ...] = ()
+    note: str = ""  # for the header and the crate, where it goes through `in_comment`
 
     @property
     def degree(self) -> int:

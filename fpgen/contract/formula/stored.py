@@ -12,6 +12,7 @@ def as_mapping(definition: Definition) -> dict[str, Any]:
         **{key: {array.name: list(array.elements) for array in arrays} for key, arrays in groups.items()},
         "flags": list(definition.flags),
         "over": definition.over,
+        "note": definition.note,
         "body": definition.body,
         "constants": {name: [hex(part) for part in value] for name, value in definition.constants},
         "uses": {name: as_mapping(used) for name, used in definition.uses},
@@ -45,6 +46,7 @@ def from_mapping(mapping: Any) -> Definition:
                 (name, Pair(*(int(part, 16) for part in parts))) for name, parts in mapping.get("constants", {}).items()
             ),
             tuple((name, from_mapping(used)) for name, used in mapping.get("uses", {}).items()),
+            note=text(mapping.get("note", "")),
         )
     except (AttributeError, TypeError):
         raise FormulaError("it is not laid out as fpgen writes a formula") from None

@@ -18,6 +18,7 @@ from fpgen.driver.bundle import crate
 from fpgen.driver.bundle.jobs import DISPATCHED, bundle_jobs
 from fpgen.driver.bundle.join import bundle_banner, join
 from fpgen.driver.pipeline import Built, Options, build_files
+from fpgen.driver.symbols import require_distinct_symbols
 from fpgen.judge.bundle import check_joined, has_stale_proof, require_intact_frame
 from fpgen.spec import Job
 
@@ -44,6 +45,7 @@ def write_bundles(
             raise InputError(f"{spec.source} and another spec are both named {own[0].name}; give one another `name`")
         if options.rust:
             crate.require_possible(spec, own[0])
+    require_distinct_symbols(job for own in planned.values() for job in own)
     folders = [out / own[0].name for own in planned.values()]
     if not check:
         api.require_writable(folders)

@@ -9,6 +9,7 @@ from fpgen.base.errors import CheckError
 from fpgen.contract.kernels import Argument, ArgumentKind
 from fpgen.contract.lanes import LANES
 from fpgen.contract.manifest import Manifest
+from fpgen.judge.check.header_comments import require_true_comments
 from fpgen.judge.emulate import Image
 from fpgen.judge.emulate.objects import read_object
 from fpgen.judge.emulate.objects.model import Role
@@ -43,7 +44,7 @@ def require_true_header(directory: Path, manifest: Manifest) -> None:
             fact = re.search(r"error: static.*<<(.*)>>", str(error))
             reason = f"by which {fact[1]}" if fact else "or does not compile:\n" + str(error).partition("\n")[2]
             raise CheckError(f"{header}: it disagrees with the manifest, {reason}") from None
-    _require_true_comments(header, manifest)
+    require_true_comments(header, manifest)
 
 
 def _facts(manifest: Manifest) -> Iterator[tuple[str, str]]:
@@ -70,14 +71,3 @@ def _facts(manifest: Manifest) -> Iterator[tuple[str, str]]:
 
 def _c_type(argument: Argument, limb: str) -> str:
     return _SCALARS.get(argument.kind) or f"{'' if argument.written else 'const '}{limb} *"
-
-
-def _require_true_comments(header: Path, manifest: Manifest) -> None:
-    """Only comments tell a caller the radix and the bound."""
-    text = header.read_text(encoding="utf-8", errors="replace")
-    radix = re.search(r"\bradix = (?:2\^(\d{1,5})|1)\.", text)
-    bound = re.search(r"limbs, with a value below (\d{0,5})p\.", text)
-    if radix and 1 << int(radix[1] or 0) != manifest.radix:
-        raise CheckError(f"{header}: it disagrees with the manifest, by which the radix is {manifest.radix:#x}")
-    if bound and int(bound[1] or 1) * manifest.prime != manifest.bound:
-        raise CheckError(f"{header}: it disagrees with the manifest, by which the bound is {manifest.bound:#x}")
