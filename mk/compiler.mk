@@ -23,7 +23,7 @@ test-schedules: $(READY)
 
 # Hundreds of random formulas and mutants, and every bundled formula on every target, all with their proofs.
 test-formulas: $(READY)
-	$(BIN)/pytest -q -n auto -m slow tests/compiler/test_formula_kernels.py tests/contract/test_bundled_formulas.py
+	$(BIN)/pytest -q -n auto -m slow tests/compiler tests/contract/test_bundled_formulas.py
 
 peers: $(READY)
 	$(BIN)/python -m benchmarks.whole

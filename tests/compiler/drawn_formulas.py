@@ -1,6 +1,6 @@
 """Random formulas, each with a value that is worked out apart from the product's parser."""
 
-from fpgen.backends.asm_compiler import Compilation, layouts, machine_for, with_callees
+from fpgen.backends.asm_compiler import Compilation, applicable_reductions, layouts, machine_for, with_callees
 from fpgen.spec import spec_from_mapping
 from tests.backends.drawn import RandomScheduler, random_job
 
@@ -57,3 +57,38 @@ def random_formula_compilation(job, rng):
     field = rng.choice(layouts(job, target, job.reduction))
     scheduler = RandomScheduler(field, target, policy, rng, formulas=job.formula_signatures)
     return Compilation(job, scheduler, with_callees(scheduler, job), set(job.signatures))
+
+
+SPECIAL_PRIMES = {
+    "Mersenne": [2**31 - 1, 2**61 - 1, 2**89 - 1, 2**107 - 1, 2**127 - 1],
+    "pseudo-Mersenne": [2**32 - 5, 2**63 - 25, 2**64 - 59, 2**128 - 159, 2**130 - 5, 2**255 - 19],
+    "Solinas": [2**64 - 2**32 + 1, 2**96 - 2**32 + 1, 2**192 - 2**64 - 1, 2**224 - 2**96 + 1],
+    "Montgomery-friendly": [3 * 2**64 - 1, 3 * 2**66 + 1, 3 * 2**94 - 1, 3 * 2**143 - 1, 5 * 2**127 + 1],
+}
+
+
+def long_formula_job(rng, machine, lines=60):
+    """Plain + - * on four elements in place, over a prime of a special shape. Long runs of sums let bounds grow."""
+    target, settings = machine
+    body = []
+    for _ in range(lines):
+        result, other = rng.sample("xyzw", 2)
+        body.append(f"{result} = {result} {rng.choice('++--*')} {rng.choice(['', '', '', '2*', '3*'])}{other}")
+    spec = {
+        "name": "f",
+        "prime": hex(rng.choice(rng.choice(list(SPECIAL_PRIMES.values())))),
+        "range": rng.choice(["canonical", "lazy"]),
+        "targets": {target: settings},
+        "kernels": [],
+        "formulas": {"g": {"inout": {"a": list("xyzw")}, "body": "\n".join(body)}},
+    }
+    spec["reduction"] = rng.choice(applicable_reductions(spec_from_mapping(spec).job(target)))
+    return spec_from_mapping(spec).job(target)
+
+
+def value_of_long_formula(job, values):
+    names = dict(zip("xyzw", values))
+    for line in job.formulas[0].definition.body.split("\n"):
+        result, _, expression = line.partition(" = ")
+        names[result] = eval(expression, {}, names) % job.prime
+    return list(names.values())

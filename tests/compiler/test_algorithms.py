@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from fpgen.backends.asm_compiler import layouts, machine_for
 from fpgen.compiler.algorithms import Policy, kernel_program
 from fpgen.compiler.field import Field, Shape
-from fpgen.compiler.ir import Choices, ops
+from fpgen.compiler.ir import BoundError, Choices, ops
 from fpgen.compiler.ir.count import limb_products
-from fpgen.compiler.ir.interpret import BoundError, interpret
+from fpgen.compiler.ir.interpret import interpret
 from fpgen.contract.kernels import SMALL_BOUND
 from fpgen.spec import load_spec
 from tests.backends.drawn import MACHINES, RandomChoices, generators, random_job

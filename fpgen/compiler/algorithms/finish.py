@@ -2,7 +2,7 @@
 
 from fpgen.compiler.algorithms.context import Context
 from fpgen.compiler.algorithms.quotient import divide, remainder
-from fpgen.compiler.ir import Number, Program, SumTerm
+from fpgen.compiler.ir import Number, Program, SumTerm, require
 from fpgen.compiler.signed_digits import signed_digits
 
 _CORRECTIONS = ["mask", "select", "multiply"]
@@ -12,6 +12,7 @@ _MOST_POWERS = 4  # of two in a gap for which shifts of the whole number may bea
 def reduce_to(context: Context, x: Number, bound: int) -> Number:
     """A number below the bound that is congruent to x. The bound is at least p."""
     prime, shape = context.field.prime, context.field.shape
+    require(bound >= prime, "a bound leaves room for every residue")
     multiple = bound // prime * prime
     is_loose = multiple > prime
     context.program.reductions += x.max >= bound
@@ -49,6 +50,7 @@ def _top_bit_tells(context: Context, x: Number, bound: int) -> bool:
 
 def _subtract_if_top_bit(context: Context, x: Number) -> Number:
     program, field, bits = context.program, context.field, context.field.shape.bits
+    require(x.max >> bits <= 1, "the excess is one bit")
     program.phase(f"Subtract p if bit {bits} is set")
     top, prime = program.shift_right(x, bits), program.constant(field.prime)
     largest = max((1 << bits) - 1, x.max - field.prime)
@@ -121,6 +123,7 @@ def _fold_canonically(context: Context, x: Number) -> Number:
 def lower_unless_carried(context: Context, raised: Number) -> Number:
     """y mod p, for y < 2p, from y + gap."""
     program, shape = context.program, context.field.shape
+    require(raised.max < 2 * shape.prime + shape.gap, "one subtraction of p is enough")
     program.phase("Take the extra gap back unless it carried")
     if _takes_from_flags(context, raised, 1):
         gap = program.top_bits(raised, shape.bits, -shape.gap, constant=shape.gap)
@@ -140,6 +143,7 @@ def lower_unless_carried(context: Context, raised: Number) -> Number:
 
 def _subtract_once(context: Context, x: Number, multiple: int, bound: int) -> Number:
     program, times = context.program, multiple // context.field.prime
+    require(x.max - multiple < bound, "one subtraction is enough")
     program.phase(f"Subtract {times if times > 1 else ''}p unless that goes below zero")
     length = max(context.field.words, context.words_for(bound - 1))
     difference, negative = program.difference(x, program.constant(multiple), length)
@@ -149,14 +153,19 @@ def _subtract_once(context: Context, x: Number, multiple: int, bound: int) -> Nu
 def add_if_negative(
     context: Context, x: Number, negative: Number, modulus: int, largest: int, restored: Number | None = None
 ) -> Number:
-    """x, a two's complement difference, plus the modulus if the mask is set. `restored` is that sum, if at hand."""
+    """x, a two's complement difference, plus the modulus if the mask is set. `restored` is that sum, if at hand.
+
+    x is at least -modulus, and neither x nor the result is above `largest`.
+    """
     program, length, addend = context.program, len(x), context.program.constant(modulus)
+    require(modulus - 1 <= largest < 1 << (length * program.word_bits), "the result fits the difference's words")
     program.reductions += 1
     gap = program.constant(-modulus % (1 << (length * program.word_bits)))  # adding the modulus subtracts this
-    is_all_ones = (modulus & (modulus + 1)) == 0 and context.policy.works_on_flags
-    match context.choices.pick(
-        "correction", _CORRECTIONS + ["gap"] * (2 * len(gap) <= length) + ["borrow"] * is_all_ones
-    ):
+    is_all_ones = (modulus & (modulus + 1)) == 0
+    # Taking the borrow off again clears every bit above the modulus, so x may have none there.
+    may_borrow = is_all_ones and largest <= modulus and context.policy.works_on_flags
+    options = _CORRECTIONS + (["gap"] * (2 * len(gap) <= length)) + (["borrow"] * may_borrow)
+    match context.choices.pick("correction", options):
         case "borrow":
             result = program.low_bits(program.less_borrow(x, negative), modulus.bit_length())
             return program.at_most(result, largest, equals=[SumTerm(x), SumTerm(gap, negative=True, mask=negative)])

@@ -3,7 +3,7 @@
 from fpgen.compiler.algorithms.context import Context
 from fpgen.compiler.algorithms.finish import reduce_to
 from fpgen.compiler.algorithms.slices import Slice, folded_slices, packed
-from fpgen.compiler.ir import Number, Program, SumTerm
+from fpgen.compiler.ir import Number, Program, SumTerm, require
 
 
 def reduce_pseudo_mersenne(context: Context, terms: list[SumTerm]) -> Number:
@@ -28,6 +28,7 @@ def _fold_top_limb_first(context: Context, x: Number, factor: Number) -> Number:
     """Fold the top limb twice before the others once, so that its overflow enters as their carry."""
     program, field, shape = context.program, context.field, context.field.shape
     words, top = field.words, field.words - field.words_per_limb
+    require(len(x) == 2 * words and len(factor) <= field.words_per_limb, "a whole product is folded by one limb")
     program.phase("Fold the top limb, then the rest of the high half with that limb's overflow")
     folded = program.sum([SumTerm(x[top:words]), SumTerm(x[words + top :], factor)])
     kept_bits = shape.bits - top * field.word_bits

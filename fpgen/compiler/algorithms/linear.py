@@ -3,7 +3,7 @@
 from fpgen.compiler.algorithms.context import Context
 from fpgen.compiler.algorithms.finish import add_if_negative, lower_unless_carried, reduce_to
 from fpgen.compiler.algorithms.quotient import Estimate, remainder
-from fpgen.compiler.ir import Number, SumTerm
+from fpgen.compiler.ir import Number, SumTerm, require
 
 
 def add(context: Context, a: Number, b: Number) -> Number:
@@ -53,6 +53,7 @@ def _early_estimate(context: Context, a: Number, b: Number) -> Estimate | None:
 
 def subtract(context: Context, a: Number, b: Number) -> Number:
     field = context.field
+    require(a.max < field.bound and b.max <= field.bound, "adding the bound once makes a difference an element")
     context.program.phase(f"Subtract, and add {'2p' if field.is_lazy else 'p'} if that went below zero")
     difference, negative = context.program.difference(a, b, field.words)
     return add_if_negative(context, difference, negative, field.bound, field.bound - 1)

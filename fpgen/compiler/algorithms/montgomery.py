@@ -3,7 +3,7 @@
 from fpgen.compiler.algorithms.context import Context
 from fpgen.compiler.algorithms.finish import add_if_negative, reduce_to
 from fpgen.compiler.field import Field
-from fpgen.compiler.ir import Number, Place, SumTerm
+from fpgen.compiler.ir import Number, Place, SumTerm, require
 
 
 def reduce(context: Context, terms: list[SumTerm]) -> Number:
@@ -41,6 +41,7 @@ def _costly_limbs(field: Field, modulus: int) -> int:
 def reduce_shifted(context: Context, terms: list[SumTerm]) -> Number:
     """For p = 2^x * f +- 1: multiply by f alone, several limbs of the quotient at once, and shift the product."""
     program, field, shape = context.program, context.field, context.field.shape
+    require(shape.twos >= field.limb_bits, "p is 1 or -1 modulo a limb")
     x = program.sum(terms)
     largest = (x.max + (field.radix - (shape.sign < 0)) * field.prime) // field.radix
     program.phase("Montgomery reduction by the odd part of p +- 1")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fpgen.compiler.algorithms.context import Context
-from fpgen.compiler.ir import Number, SumTerm
+from fpgen.compiler.ir import Number, SumTerm, require
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ def divide(context: Context, x: Number, divisor: int) -> tuple[Number, Number]:
     # Each column that is left out holds fewer than len(top) products, so two guard limbs hide them all.
     skip_bits = max(0, scale // limb - 2) * limb
     estimate = Estimate(divisor, shift, scale, dropped=len(top) << (skip_bits + limb) if skip_bits else 0)
+    require(estimate.largest_remainder(top.max) < 2 * divisor, "the quotient is at most one too small")
     scaled = program.sum([SumTerm(top, program.constant(estimate.reciprocal))], skip=skip_bits // word)
     quotient = program.shift_right(scaled, scale - skip_bits)
     return quotient, remainder(context, [x], quotient, divisor, min(x.max, estimate.largest_remainder(top.max)))

@@ -3,12 +3,8 @@
 from collections.abc import Callable
 
 from fpgen.compiler.ir import ops
-from fpgen.compiler.ir.numbers import Number, Word
+from fpgen.compiler.ir.numbers import BoundError, Number, Word
 from fpgen.compiler.ir.program import Program
-
-
-class BoundError(AssertionError):
-    """A number left the range that the program's builder gave it."""
 
 
 def interpret(

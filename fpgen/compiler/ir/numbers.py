@@ -3,6 +3,16 @@
 from dataclasses import dataclass
 
 
+class BoundError(AssertionError):
+    """A number is outside the range that an algorithm gave it, or needs it in."""
+
+
+def require(holds: bool, precondition: str) -> None:
+    """An algorithm states what it needs of its operands' bounds, so that it is never applied beyond them."""
+    if not holds:
+        raise BoundError(f"an algorithm was applied beyond its bounds: {precondition}")
+
+
 @dataclass(eq=False, slots=True)
 class Word:
     """Assigned once, by one operation."""

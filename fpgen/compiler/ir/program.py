@@ -5,7 +5,7 @@ from typing import Literal
 
 from fpgen.compiler.ir import ops
 from fpgen.compiler.ir.choices import Choices
-from fpgen.compiler.ir.numbers import Number, Word
+from fpgen.compiler.ir.numbers import Number, Word, require
 from fpgen.compiler.ir.ops import Place, SumTerm
 from fpgen.contract.kernels import Argument
 
@@ -75,7 +75,7 @@ class Program:
         return whole[: len(words)]
 
     def store(self, value: Number, place: Place, length: int) -> None:
-        assert len(value) <= length
+        require(len(value) <= length, "a number fits the words that it is stored in")
         self.ops.append(ops.Store(value, place, length))
 
     def scalar(self, argument: str, largest: int) -> Number:
@@ -115,6 +115,7 @@ class Program:
 
     def difference(self, x: Number, y: Number, length: int) -> tuple[Number, Number]:
         """x - y in `length` words, and a mask that is set if it is negative. Its magnitude must fit."""
+        require(y.max <= self._full(length) + 1, "a negative difference fits its words")
         both = self.subtract(x, y, wrap=length + 1)
         return both[:length], both[length:]
 

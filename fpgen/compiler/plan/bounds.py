@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from fpgen.compiler.algorithms.combination import BOUND_CHOICES, loosest_bound
 from fpgen.compiler.algorithms.context import Context
+from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices
 from fpgen.compiler.ir.count import word_operations
 from fpgen.compiler.plan.recipes import Choose, Combine
@@ -59,19 +60,23 @@ def call_result(step: Step, largest: Mapping[Quantity, int], context: Context) -
     return sizes[0] * sizes[-1] if step.results[0].is_wide else context.field.bound - 1
 
 
+def operand_limit(kernel: str, field: Field) -> int:
+    """What a kernel's operands must be below, when a formula calls it."""
+    limits = {"mul": field.operand_bound, "mul_wide": field.factor_bound, "redc": field.wide_bound}
+    return field.part_bound if kernel in ("fp2_mul", "fp2_sqr") else limits.get(kernel, field.bound)
+
+
 def _demands(plan: Plan, context: Context) -> dict[Quantity, int]:
     """For each value, what it must be below."""
     field = context.field
-    by_kernel = {"mul": field.operand_bound, "mul_wide": field.operand_bound, "redc": field.wide_bound}
-    by_kernel |= dict.fromkeys(("fp2_mul", "fp2_sqr"), field.part_bound)
     demands = {result: loosest_bound(field, result.is_wide) for step in plan.steps for result in step.results}
     demands |= dict.fromkeys(plan.outputs.values(), field.bound)
     for step in reversed(plan.steps):
         recipe, limits = step.recipes[0], dict[Quantity, int]()
-        if step.kernel == "mul_wide" and demands[step.results[0]] >= field.factor_bound**2:  # so not read by `redc`
-            limits = dict.fromkeys(step.operands, field.factor_bound)
+        if step.kernel == "mul_wide" and demands[step.results[0]] < field.factor_bound**2:  # `redc` reads it
+            limits = dict.fromkeys(step.operands, field.operand_bound)
         elif step.kernel:
-            limits = dict.fromkeys(step.operands, by_kernel.get(step.kernel, field.bound))
+            limits = dict.fromkeys(step.operands, operand_limit(step.kernel, field))
         elif isinstance(recipe, Choose):
             limits = dict.fromkeys(step.operands, min(field.capacity, demands[step.results[0]]))
         elif isinstance(recipe, Combine):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fpgen.compiler.algorithms.context import Context
-from fpgen.compiler.ir import Choices, Number, Place
-from fpgen.compiler.plan.bounds import call_result
+from fpgen.compiler.ir import Choices, Number, Place, require
+from fpgen.compiler.plan.bounds import call_result, operand_limit
 from fpgen.compiler.plan.describe import describe
 from fpgen.compiler.plan.recipes import Choose
 from fpgen.compiler.plan.steps import Plan, Quantity, Step
@@ -134,6 +134,7 @@ class _Writer:
         operands = [self._number(operand) for operand in step.operands]
         program.reductions = 0
         value = recipe.compute(replace(self._context, choices=choices, bound=step.bound), operands)
+        require(value.max < step.bound, "a step keeps the bound that its readers count on")
         if program.reductions:
             self._plan.reduced.add(result)
         largest = self._plan.largest[result] = stated(value.max, step.bound, self._field)
@@ -149,6 +150,8 @@ class _Writer:
         arguments: list[Place | str | int] = [self._array(group) for group in self._groups(step)]
         arguments += [recipe.flag] if isinstance(recipe, Choose) else [step.factor] if step.factor else []
         operands = [self._number(operand) for operand in step.operands]
+        limit = operand_limit(step.kernel, self._field)
+        require(all(operand.max < limit for operand in operands), f"{step.kernel} takes operands of this size")
         start = self._result_place(index, step.results)
         program.call(step.kernel, start, *arguments)
         self._made_since_call.clear()
