@@ -10,7 +10,7 @@ test-platforms: $(READY)
 
 # Those, and a bundle's proofs and seeded faults.
 test-bundle: $(READY)
-	$(BIN)/pytest -q -m slow verify/platforms/test_platforms.py verify/platforms/test_crate.py tests/driver/test_bundle_command.py
+	$(BIN)/pytest -q -m slow verify/platforms/test_platforms.py verify/platforms/test_crate.py tests/driver/test_bundle_command.py verify/released
 
 # The crate beside arkworks, and portable C beside fiat-crypto.
 rust-figures: $(READY)

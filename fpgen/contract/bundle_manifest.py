@@ -1,6 +1,5 @@
 """A bundle's `manifest.json`, and how its assembly divides into the parts that the manifest lists."""
 
-import json
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,9 +8,8 @@ from typing import Any
 from fpgen.base.errors import InputError
 from fpgen.base.ownership import sha256
 from fpgen.contract.lanes import LaneForm
-from fpgen.contract.manifest import FORMAT, Manifest, manifest_from
-
-KIND = "fpgen bundle"
+from fpgen.contract.manifest import Manifest, manifest_from
+from fpgen.contract.manifest_format import BUNDLE, FORMAT, StoredBundle, as_json, document_of_kind, typed
 
 _PART = re.compile(r"^(/\* ==== begin (\S+) ==== \*/\n)(.*?)^(/\* ==== end \2 ==== \*/\n)", re.M | re.S)
 
@@ -43,12 +41,12 @@ class BundleManifest:
 
     def to_json(self) -> str:
         first = next(iter(self.parts.values()))
-        document: dict[str, Any] = {"format": FORMAT, "kind": KIND, "name": self.name, "version": self.version}
+        document: dict[str, Any] = {"format": FORMAT, "kind": BUNDLE, "name": self.name, "version": self.version}
         document |= {key: hex(getattr(first, key)) for key in ("prime", "radix", "bound", "wide_bound")}
         document |= {"element_bytes": first.element_bytes, "files": self.files, "frame": self.frame}
         document |= {"proved_files": self.proved_files} if self.proved_files else {}
-        document["parts"] = {label: json.loads(part.to_json()) for label, part in self.parts.items()}
-        return json.dumps(document, indent=2) + "\n"
+        document["parts"] = {label: part.to_document() for label, part in self.parts.items()}
+        return as_json(document)
 
 
 def renamed(part: Manifest, name: str) -> Manifest:
@@ -57,28 +55,19 @@ def renamed(part: Manifest, name: str) -> Manifest:
 
 def load_bundle(path: Path) -> BundleManifest | None:
     """None if the file is missing, or is not a bundle's manifest."""
-    try:
-        document = json.loads(path.read_bytes()) if path.is_file() else None
-    except (OSError, ValueError, RecursionError):
-        return None
-    if not isinstance(document, dict) or document.get("kind") != KIND:
+    if not (document := document_of_kind(path, BUNDLE)):
         return None
     try:
-        kinds = {"format": int, "name": str, "version": str, "parts": dict, "frame": str, "files": dict}
-        if wrong := [key for key, kind in kinds.items() if type(document.get(key)) is not kind or not document[key]]:
-            raise ValueError(f'"{wrong[0]}" is missing, or is not of type {kinds[wrong[0]].__name__}')
-        if document["format"] != FORMAT:
-            raise ValueError(f"this version of fpgen reads format {FORMAT}, not {document['format']}")
-        if not re.fullmatch(r"[A-Za-z_]\w*", document["name"], re.A):
-            raise ValueError(f"the name {document['name']!r} is not a C identifier")
-        parts = {label: manifest_from(part) for label, part in document["parts"].items()}
+        stored = typed(document, StoredBundle)
+        if not re.fullmatch(r"[A-Za-z_]\w*", stored.name, re.A):
+            raise ValueError(f"the name {stored.name!r} is not a C identifier")
+        parts = {label: manifest_from(part) for label, part in stored.parts.items()}
         for key in ("prime", "radix", "bound", "wide_bound"):
-            if any(hex(getattr(part, key)) != document.get(key) for part in parts.values()):
+            if any(hex(getattr(part, key)) != getattr(stored, key) for part in parts.values()):
                 raise ValueError(f'the parts do not all have the bundle\'s "{key}"')
-        proved = dict(document.get("proved_files", {}))
-    except (ValueError, TypeError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: {error}; run `fpgen bundle` again") from None
-    return BundleManifest(document["name"], document["version"], parts, document["frame"], document["files"], proved)
+    return BundleManifest(stored.name, stored.version, parts, stored.frame, stored.files, stored.proved_files)
 
 
 def marked(label: str, text: str) -> str:

@@ -1,16 +1,16 @@
 """`manifest.json`: what a folder of generated files promises, and what the judges hold its code to."""
 
 import hashlib
-import json
-import os
 import re
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import asdict
+
 from fpgen.base.errors import InputError
+from fpgen.base.output import publish
 from fpgen.contract.formula import Definition, Formula, FormulaError, parse
 from fpgen.contract.formula.stored import as_mapping, from_mapping
 from fpgen.contract.helpers import FIRST_HELPERS, HELPERS, Helper, possible_helpers, power_helper
@@ -27,9 +27,17 @@ from fpgen.contract.lanes import (
     lane_kernels,
 )
 from fpgen.contract.machines import GUARANTEES, ISAS, c
-
-FILE_NAME = "manifest.json"
-FORMAT = 1
+from fpgen.contract.manifest_format import (
+    FILE_NAME,
+    FORMAT,
+    Document,
+    StoredField,
+    StoredKernel,
+    as_json,
+    read_document,
+    typed,
+    unknown_keys,
+)
 
 _BIG_INTEGERS = ("prime", "radix", "bound", "wide_bound")
 # So that a manifest from before they existed is saved as it was.
@@ -44,7 +52,6 @@ _LEFT_OUT_IF_EMPTY = (
     "lanes",
 )
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-_REQUIRED: Any = object()
 
 
 @dataclass
@@ -182,6 +189,9 @@ class Manifest:
         return now != self.proved_files if self.proved_files else now.get(source) != self.files.get(source)
 
     def to_json(self) -> str:
+        return as_json(self.to_document())
+
+    def to_document(self) -> Document:
         document = {"format": FORMAT, **_plain(self)}
         document.update({key: hex(getattr(self, key)) for key in _BIG_INTEGERS})
         document["kernels"] = {name: _plain_kernel(record) for name, record in self.records.items()}
@@ -191,31 +201,17 @@ class Manifest:
         document["constants"] = {name: list(map(hex, parts)) for name, parts in self.constants.items()}
         document["powers"] = {name: hex(exponent) for name, exponent in self.powers.items()}
         document["small_bound"] = hex(self.small_bound) if self.helpers or self.small_bound != SMALL_BOUND else None
-        document = {key: value for key, value in document.items() if value or key not in _LEFT_OUT_IF_EMPTY}
-        return json.dumps(document, indent=2) + "\n"
+        return {key: value for key, value in document.items() if value or key not in _LEFT_OUT_IF_EMPTY}
 
     def save(self, path: Path) -> None:
-        """Replace the file in one step, so that a reader never sees half of it."""
-        handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=".manifest-")
-        try:
-            with os.fdopen(handle, "wb") as stream:
-                stream.write(self.to_json().encode())
-            os.chmod(temporary, path.stat().st_mode if path.exists() else 0o644)
-            os.replace(temporary, path)
-        finally:
-            Path(temporary).unlink(missing_ok=True)
+        publish({path: self.to_json()})
 
     @staticmethod
     def load(path: Path) -> "Manifest":
         try:
-            manifest = manifest_from(json.loads(path.read_bytes()))
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}; `fpgen build` writes this file") from None
-        except json.JSONDecodeError as error:
-            raise InputError(f"{path}:{error.lineno}: not JSON: {error.msg}; run `fpgen build` again") from None
+            return manifest_from(read_document(path))
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path}: {error}; run `fpgen build` again") from None
-        return manifest
 
 
 def manifest_from(document: object) -> Manifest:
@@ -236,74 +232,27 @@ def _plain_kernel(record: KernelRecord) -> dict[str, Any]:
     return {key: value for key, value in plain.items() if value or key != "formula"}
 
 
-class _Reader:
-    """Takes typed values out of a JSON object. What it leaves are the unknown keys."""
-
-    def __init__(self, document: object, what: str) -> None:
-        if not isinstance(document, dict):
-            raise ValueError(f"{what} is not a JSON object")
-        self.rest, self.what = dict(document), what
-
-    def take(self, key: str, kind: type, default: Any = _REQUIRED) -> Any:
-        value = self.rest.pop(key, default)
-        if value is _REQUIRED:
-            raise ValueError(f'{self.what} has no "{key}"')
-        if type(value) is not kind and value is not default:
-            raise ValueError(f'"{key}" in {self.what} must be of type {kind.__name__}')
-        return value
-
-    def take_big(self, key: str) -> int:
-        text = self.take(key, str)
-        if not re.fullmatch(r"0x[0-9a-fA-F]+", text):
-            raise ValueError(f'"{key}" must be a string of the form "0x..."')
-        return int(text, 16)
-
-
-def _parse(document: object) -> Manifest:
-    top = _Reader(document, "the manifest")
-    if (found := top.take("format", int)) != FORMAT:
-        raise ValueError(f"this version of fpgen reads format {FORMAT}, not {found}")
-    return Manifest(
-        **{key: top.take(key, str) for key in ("name", "target")},
-        **{key: top.take(key, str, "") for key in ("cpu", "reduction", "version")},
-        **{key: top.take(key, int) for key in ("limb_bits", "limbs")},
-        **{key: top.take_big(key) for key in _BIG_INTEGERS},  # type: ignore[arg-type]
-        multiplier_base=top.take("multiplier_base", int, None),
-        spec=top.take("spec", dict, {}),
-        kernels={name: _parse_kernel(name, record) for name, record in top.take("kernels", dict).items()},
-        files=top.take("files", dict, {}),
-        guarantees=top.take("guarantees", list, []),
-        nonresidue=int(top.take("nonresidue", str, "0"), 16) or None,
-        constants={name: _parse_constant(name, parts) for name, parts in top.take("constants", dict, {}).items()},
-        powers={name: int(str(exponent), 16) for name, exponent in top.take("powers", dict, {}).items()},
-        helpers=top.take("helpers", list, None),
-        small_bound=int(top.take("small_bound", str, hex(SMALL_BOUND)), 16),
-        lanes=_parse_lanes(top.take("lanes", dict, None)),
-        proved_files=top.take("proved_files", dict, {}),
-        extra=top.rest,
-    )
-
-
-def _parse_kernel(name: str, document: object) -> KernelRecord:
-    record = _Reader(document, f"kernel {name!r}")
-    symbol, size, stack = record.take("symbol", str), record.take("bytes", int), record.take("stack", int)
-    cycles, proved, formula = (
-        record.take("cycles", int),
-        record.take("proved", bool, False),
-        record.take("formula", dict, None),
-    )
-    return KernelRecord(
-        symbol, size, stack, cycles, proved, None if formula is None else from_mapping(formula), record.rest
-    )
-
-
-def _parse_lanes(document: object) -> LaneForm | None:
-    if document is None:
-        return None
-    lanes = _Reader(document, '"lanes"')
-    if lanes.take("count", int) != LANES:
+def _parse(document: Any) -> Manifest:
+    stored = typed(document, StoredField)
+    if stored.lanes and stored.lanes.count != LANES:
         raise ValueError(f"this version of fpgen knows only {LANES} lanes")
-    return LaneForm(lanes.take("limbs", int), lanes.take_big("bound"))
+    values: Document = asdict(stored) | {
+        **{key: int(getattr(stored, key), 16) for key in _BIG_INTEGERS},
+        "kernels": {name: _parse_kernel(one, document["kernels"][name]) for name, one in stored.kernels.items()},
+        "nonresidue": int(stored.nonresidue or "0", 16) or None,
+        "constants": {name: tuple(int(part, 16) for part in parts) for name, parts in stored.constants.items()},
+        "powers": {name: int(exponent, 16) for name, exponent in stored.powers.items()},
+        "small_bound": int(stored.small_bound, 16) if stored.small_bound else SMALL_BOUND,
+        "lanes": stored.lanes and LaneForm(stored.lanes.limbs, int(stored.lanes.bound, 16)),
+    }
+    del values["format"]
+    return Manifest(**values, extra=unknown_keys(document, StoredField))
+
+
+def _parse_kernel(stored: StoredKernel, document: Document) -> KernelRecord:
+    formula = None if stored.formula is None else from_mapping(stored.formula)
+    values: Document = asdict(stored) | {"formula": formula}
+    return KernelRecord(**values, extra=unknown_keys(document, StoredKernel))
 
 
 def _take_lane_records(manifest: Manifest) -> None:
@@ -318,12 +267,6 @@ def _take_lane_records(manifest: Manifest) -> None:
     manifest.lane_records = {name: record for name, record in records.items() if name not in manifest.kernels}
     if odd := manifest.lane_records.keys() ^ manifest.lane_kernels.keys():
         raise ValueError(f"{min(odd)!r} is {'not a' if min(odd) in records else 'a missing'} kernel of these lanes")
-
-
-def _parse_constant(name: str, parts: object) -> tuple[int, ...]:
-    if not (_IDENTIFIER.fullmatch(name) and isinstance(parts, list) and len(parts) in (1, 2)):
-        raise ValueError(f"the constant {name!r} must be a C identifier with a list of one or two numbers")
-    return tuple(int(str(part), 16) for part in parts)
 
 
 def _validate(manifest: Manifest) -> None:
@@ -346,7 +289,7 @@ def _validate(manifest: Manifest) -> None:
         raise ValueError('"bound" must be at least the prime, and fit the limbs')
     if not (manifest.bound - 1) ** 2 < manifest.wide_bound <= 1 << (2 * bits):
         raise ValueError('"wide_bound" must exceed (bound - 1)^2, and fit twice the limbs')
-    if manifest.radix.bit_count() != 1:
+    if manifest.radix < 1 or manifest.radix.bit_count() != 1:
         raise ValueError('"radix" is not a power of two')
     if unknown := [name for name in manifest.guarantees if name not in GUARANTEES]:
         raise ValueError(f"{unknown[0]!r} is not a guarantee that this version of fpgen knows")
@@ -355,8 +298,14 @@ def _validate(manifest: Manifest) -> None:
     possible = possible_helpers(HELPERS, KERNELS, manifest.radix, manifest.square_of_i is not None)
     if unknown := [name for name in manifest.helpers or () if name not in possible]:
         raise ValueError(f"{unknown[0]!r} is not a helper that this version of fpgen knows for this field")
+    if odd := [name for name in manifest.constants if not _IDENTIFIER.fullmatch(name)]:
+        raise ValueError(f"the constant {odd[0]!r} is not a C identifier")
     for name, exponent in manifest.powers.items():
-        if not _IDENTIFIER.fullmatch(name) or name in HELPERS or not 0 <= exponent < manifest.prime:
+        if (
+            not _IDENTIFIER.fullmatch(name)
+            or name in (manifest.helpers or FIRST_HELPERS)
+            or not 0 <= exponent < manifest.prime
+        ):
             raise ValueError(f"the power {name!r} must have a C identifier of its own, and an exponent below p")
     if not manifest.kernels:
         raise ValueError("the manifest lists no kernel")

@@ -1,15 +1,12 @@
 """A design's folder: its files and its manifest, written all together or not at all."""
 
-import json
 from pathlib import Path
-from typing import Any
 
 from fpgen.backends.hdl.design import Design
 from fpgen.base.output import content_of
 from fpgen.base.ownership import Hashes, is_untouched, require_ours, sha256, write_generated
 from fpgen.base.version import __version__
-from fpgen.contract.hardware_manifest import HARDWARE, hardware_manifest
-from fpgen.contract.manifest import FILE_NAME
+from fpgen.contract.manifest_format import FILE_NAME, FORMAT, HARDWARE, as_json, document_of_kind
 
 
 def require_room(folder: Path, entity: str) -> None:
@@ -21,9 +18,9 @@ def require_room(folder: Path, entity: str) -> None:
 def write_design(folder: Path, design: Design, force: bool) -> None:
     """Untouched files that the same design had before, and has no longer, are removed."""
     hashes = {name: sha256(text.encode()) for name, text in design.files.items()}
-    manifest = {"kind": HARDWARE, "format": 1, "version": __version__, **design.facts, "files": hashes}
-    files = {folder / name: text for name, text in (design.files | {FILE_NAME: _as_json(manifest)}).items()}
-    old = hardware_manifest(folder / FILE_NAME) or {}
+    manifest = {"kind": HARDWARE, "format": FORMAT, "version": __version__, **design.facts, "files": hashes}
+    files = {folder / name: text for name, text in (design.files | {FILE_NAME: as_json(manifest)}).items()}
+    old = document_of_kind(folder / FILE_NAME, HARDWARE) or {}
     obsolete = []
     if old.get("name") == design.facts["name"] and isinstance(listed := old.get("files"), dict):
         dropped = [path for path in sorted(folder.iterdir()) if path.name in listed and path not in files]
@@ -33,9 +30,5 @@ def write_design(folder: Path, design: Design, force: bool) -> None:
 
 def _known(folder: Path) -> Hashes:
     """The other files carry their own seals."""
-    old = hardware_manifest(folder / FILE_NAME)
-    return {folder / FILE_NAME: [sha256(_as_json(old).encode())]} if old else {}
-
-
-def _as_json(manifest: dict[str, Any]) -> str:
-    return json.dumps(manifest, indent=2) + "\n"
+    old = document_of_kind(folder / FILE_NAME, HARDWARE)
+    return {folder / FILE_NAME: [sha256(as_json(old).encode())]} if old else {}

@@ -125,6 +125,7 @@ def _manifest(job: Job, field: Field, figures: dict[str, tuple[int, int, int]]) 
         name: KernelRecord(f"{job.name}_{name}", *numbers, formula=formulas.get(name))
         for name, numbers in figures.items()
     }
+    own_names = {*kernels, *dict(job.constants), *dict(job.powers)}  # these win over a later helper's
     return Manifest(
         name=job.name,
         target=job.target,
@@ -145,7 +146,9 @@ def _manifest(job: Job, field: Field, figures: dict[str, tuple[int, int, int]]) 
         nonresidue=job.nonresidue,
         constants=job.exported_constants,
         powers=dict(job.powers),
-        helpers=possible_helpers(HELPERS, kernels, field.radix, job.square_of_i is not None),
+        helpers=possible_helpers(
+            [name for name in HELPERS if name not in own_names], kernels, field.radix, job.square_of_i is not None
+        ),
         small_bound=small_bound(job.limb_bits),
         lanes=LaneForm.of(job.prime) if job.has_lanes else None,
     )

@@ -38,8 +38,8 @@ def read_constants(node: Node) -> dict[str, WrittenConstant]:
 
 def constant_values(
     written: dict[str, WrittenConstant], prime: int, where: Values, has_pairs: bool
-) -> dict[str, tuple[int, ...]]:
-    """Each may use p, the names of `where` and the single constants before it."""
+) -> tuple[dict[str, tuple[int, ...]], dict[str, int]]:
+    """Each mod p, and the whole value of each that is an integer. Each may use p, `where` and single ones above it."""
     integers = {**where, "p": prime} | ({} if "P" in written or "P" in where else {"P": prime})
     residues: dict[str, int] = {}  # of those that are no integers, such as 1/3
     values = {}
@@ -56,7 +56,7 @@ def constant_values(
             except InputError:
                 residues[name] = values[name][0]
                 integers.pop(name, None)
-    return values
+    return values, {name: integers[name] for name in values if len(values[name]) == 1 and name in integers}
 
 
 def nonresidue_value(expression: Expression, prime: int, where: Values) -> int:

@@ -1,6 +1,6 @@
 """A validated spec."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from fpgen.base.errors import InputError
@@ -16,6 +16,8 @@ from fpgen.spec.names import is_exported
 from fpgen.spec.powers import power_values
 from fpgen.spec.settings import Settings
 from fpgen.spec.targets import TARGETS, check_size, parse_cpu, parse_target
+
+_LONG = 10**12  # from here on a number is written in hexadecimal
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,9 @@ class Job:
     powers: tuple[tuple[str, int], ...] = ()
     formulas: tuple[SpecFormula, ...] = ()
     lanes: int = 1
+    crate: tuple[tuple[str, str], ...] = ()
+    # No key: the whole value of each constant that is an integer, for an exponent or the end of a loop.
+    integers: tuple[tuple[str, int], ...] = field(default=(), compare=False)
     least_bits: int = 0  # no key: a bundle pads elements to one size on all its targets
 
     @property
@@ -100,6 +105,9 @@ class Job:
                 shown[key] = list(value) if isinstance(value, tuple) else value
         if self.constants:
             shown["constants"] = {name: _written(parts, self.prime) for name, parts in self.constants}
+            shown["constants"] |= {name: str(one) if abs(one) < _LONG else hex(one) for name, one in self.integers}
+        if self.crate:
+            shown["crate"] = dict(self.crate)
         if self.radix:
             shown["radix"] = f"2^{self.radix.bit_length() - 1}" if self.radix > 1 else 1
         if self.powers:
@@ -111,12 +119,22 @@ class Job:
 
 def _written(parts: tuple[int, ...], prime: int) -> str | list[str]:
     nearest = [part - prime if 2 * part > prime else part for part in parts]
-    texts = [str(part) if abs(part) < 10**12 else hex(part % prime) for part in nearest]
+    texts = [str(part) if abs(part) < _LONG else hex(part % prime) for part in nearest]
     return texts if len(texts) > 1 else texts[0]
 
 
-_SETTLED_BY_SPEC = ("name", "prime", "expression", "target", "cpu", "limb_bits", "multiplier_base", "least_bits")
-_OPTIONS = {field.name: field.default for field in fields(Job) if field.name not in _SETTLED_BY_SPEC}
+_SETTLED_BY_SPEC = (
+    "name",
+    "prime",
+    "expression",
+    "target",
+    "cpu",
+    "limb_bits",
+    "multiplier_base",
+    "integers",
+    "least_bits",
+)
+_OPTIONS = {one.name: one.default for one in fields(Job) if one.name not in _SETTLED_BY_SPEC}
 """The keys whose values go from a spec to its jobs as they are, with their defaults."""
 
 
@@ -173,7 +191,7 @@ class Spec:
             if values.get("optimize") == "size" and values.get("karatsuba"):
                 raise InputError("Karatsuba's method is unrolled, and `optimize` is size; leave `karatsuba` at auto")
         values |= self._field_values(values, prime, target)
-        options = {key: values[key] for key in _OPTIONS if key in values}
+        options = {key: values[key] for key in (*_OPTIONS, "integers") if key in values}
         name = values.get("name", self.name)
         job = Job(name, prime, expression, target, cpu, limb_bits, multiplier_base=multiplier_base, **options)
         with blamed_on(self.locate("lanes", target)):
@@ -185,12 +203,15 @@ class Spec:
 
     def _field_values(self, values: dict[str, Any], prime: int, target: str) -> dict[str, Any]:
         """The keys whose meaning depends on the prime."""
-        where, found = values.get("where", {}), {}
+        where, found = values.get("where", {}), dict[str, Any]()
         if "nonresidue" in values:
             with blamed_on(self.locate("nonresidue", target)):
                 found["nonresidue"] = nonresidue_value(values["nonresidue"], prime, where)
         square_of_i = found.get("nonresidue") or usual_nonresidue(prime)
-        constants = constant_values(values.get("constants", {}), prime, where, has_pairs=square_of_i is not None)
+        constants, integers = constant_values(
+            values.get("constants", {}), prime, where, has_pairs=square_of_i is not None
+        )
+        found["integers"] = tuple(integers.items())
         formulas = resolve_formulas(values.get("formulas", {}), constants, prime, square_of_i)
         with blamed_on(self.locate("kernels", target)):
             if missing := [kernel for kernel in values.get("kernels", ()) if kernel not in kernels_for(square_of_i)]:

@@ -36,7 +36,7 @@ def test_unknown_keys_survive_a_rewrite(tmp_path):
         ({"format": 2}, "format 1, not 2"),
         ({"name": "../f"}, "not a C identifier"),
         ({"target": "z80"}, "not one of"),
-        ({"limbs": "1"}, "must be of type int"),
+        ({"limbs": "1"}, "Expected `int`, got `str` - at `..limbs`"),
         ({"limbs": 10**9}, "number of limbs"),
         ({"prime": "7"}, "0x"),
         ({"bound": "0x0"}, "at least the prime"),
@@ -52,7 +52,9 @@ def test_a_manifest_that_promises_nothing_is_refused(tmp_path, change, message):
         Manifest.load(written(tmp_path, DOCUMENT | change))
 
 
-@pytest.mark.parametrize(("text", "message"), [("{\n,", ":2: not JSON"), ("[]", "not a JSON object"), ("{}", "has no")])
+@pytest.mark.parametrize(
+    ("text", "message"), [("{\n,", ":2: not JSON"), ("[]", "Expected `object`"), ("{}", "missing")]
+)
 def test_a_damaged_file_is_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         Manifest.load(written(tmp_path, text))

@@ -182,7 +182,12 @@ def test_a_key_that_this_prime_cannot_have_is_refused(text, cause):
 
 def test_a_job_is_given_again_by_its_own_spec_which_the_schema_accepts():
     bundled = "  s: {use: xadd, over: fp2}\n  t: fp6_mul\n  u: {use: xadd, share: 0.25 %}\n"
-    text = HEAD + formula_text("R = c*X # */", "", "R = select(f, R, Y)") + bundled + "kernels: []\nnonresidue: -4"
+    text = (
+        HEAD
+        + formula_text("R = c*X # */", "", "R = select(f, R, Y)")
+        + bundled
+        + "kernels: []\nnonresidue: -4\ncrate: {version: 1.2.3}"
+    )
     job = job_of(text)
     assert spec_from_mapping(job.as_spec()).job("x86_64") == job
     schema = json.loads((Path(__file__).parents[2] / "docs" / "spec.schema.json").read_text())

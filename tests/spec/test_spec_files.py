@@ -135,11 +135,13 @@ def test_other_ways_to_save_a_spec_give_the_same_jobs(content, tmp_path):
         ("prime: 5·2248 − 1", 1, "write 5*2^248 - 1"),
         ("prime: 2372·3239 − 1", 1, "write 2^372*3^239 - 1"),
         ("prime: 2255 − 19", 1, "write 2^255 - 19"),
+        ("prime: 7\ncrate: {version: 1.0}", 2, "like 1.0.0"),
+        ("prime: 7\ncrate: {license: 'a\"b'}", 2, "SPDX"),
         ("prime: 7\nname: math", 2, "standard header"),
         ("prime: 7\nname: Unistd", 2, "standard header"),
         ("prime: 7\ntargets:\n  aarch64:\n    range: lazy\n\tx86_64:", 5, "line 5 starts with a tab"),
     ],
-    ids=range(55),
+    ids=range(57),
 )
 def test_a_bad_spec_gets_one_line_with_its_place(content, line, message, tmp_path):
     with pytest.raises(InputError) as error:

@@ -58,6 +58,7 @@ def join(name: str, builds: list[Built], banner: str) -> tuple[BundleManifest, d
         helpers.setdefault(_without_opening(text, name), []).append(platform.number)
     values = field_values(interface, banner) | {
         "platforms": platforms,
+        "parts": [built.manifest for built in builds],
         "widths": {built.manifest.limb_bits: built.manifest.limbs for built in portable},
         "helper_texts": helpers,
         "portable_texts": {
