@@ -2,23 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from fpgen.backends.asm import Target, load_target
 from fpgen.backends.asm.loops import LoopedRoutine, SmallScheduler, is_worth_looping, with_looped_selections
+from fpgen.backends.emit.assembly import render_assembly
+from fpgen.backends.emit.c_files import render_c_files
+from fpgen.backends.interface import Figures
+from fpgen.backends.jobs import applicable_reductions
+from fpgen.backends.lanes import LaneRoutine, compile_lanes
 from fpgen.backends.search import ImprovingScheduler, Kernel, Request, Scheduler
 from fpgen.base import status
 from fpgen.base.errors import InputError
-from fpgen.compiler.algorithms import REDUCTIONS, Policy, kernel_program
-from fpgen.compiler.algorithms.products import most_levels
-from fpgen.compiler.field import Field, Shape, divides_by_radix
+from fpgen.compiler.algorithms import Policy, kernel_program
+from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices
 from fpgen.compiler.ir.count import limb_products
 from fpgen.compiler.plan import INLINE, PRODUCTS_BY_CALLS
 from fpgen.contract.kernels import KERNELS
-from fpgen.spec import Job, Spec
-from fpgen.spec.document import blamed_on
+from fpgen.contract.manifest import Manifest
+from fpgen.spec import Job
 
 _TRIAL_EFFORT = 0.2
 _CROWDED = 0.75  # past this share of the target's room, formulas and selections give way, so that a program fits too
@@ -58,38 +62,34 @@ class Compilation:
     kernels: list[Kernel]  # those asked for, and those that they call
     public: set[str]
 
+    @property
+    def field(self) -> Field:
+        return self.scheduler.field
 
-def checked_job(spec: Spec, target: str, cpu: str | None = None) -> Job:
-    """The spec's job for a target, refused if it asks for something that this prime cannot have."""
-    job = spec.job(target, cpu)
-    with blamed_on(spec.locate("radix", target)):
-        if job.reduction != "auto" and not _gives_radix(job.reduction, job):
-            has = "divides by the size of an element" if job.radix == 1 else "works on plain numbers, so its radix is 1"
-            raise InputError(f"{job.reduction} reduction {has}; change `radix`, or leave `reduction` at auto")
-    with blamed_on(spec.locate("reduction", target)):
-        possible = applicable_reductions(job)
-        if job.reduction not in ("auto", *possible):
-            raise InputError(
-                f"{job.reduction} reduction needs a prime {REDUCTIONS[job.reduction].needs}, and on {job.target} "
-                f"{job.name} is not one; use auto or one of {', '.join(possible)}"
-            )
-    with blamed_on(spec.locate("karatsuba", target)):
-        limbs = -(-job.prime.bit_length() // job.limb_bits)
-        if (job.karatsuba or 0) > most_levels(limbs):
-            raise InputError(
-                f"karatsuba: {job.karatsuba} needs at least {1 << (job.karatsuba or 0)} limbs, and on {job.target} "
-                f"{job.name} has {limbs}; use auto or at most {most_levels(limbs)}"
-            )
-    return job
+    @property
+    def guarantees(self) -> list[str]:
+        return self.job.chip.guarantees
 
+    @property
+    def figures(self) -> dict[str, Figures]:
+        return {one.name: Figures(one.stack, one.cycles) for one in self.kernels if one.name in self.public}
 
-def applicable_reductions(job: Job) -> list[str]:
-    fitting = [name for name, reduction in REDUCTIONS.items() if reduction.applies(Shape(job.prime), job.limb_bits)]
-    return [name for name in fitting if _gives_radix(name, job)]
+    @cached_property
+    def lanes(self) -> list[LaneRoutine]:
+        return compile_lanes(self.job, self.field) if self.job.has_lanes else []
 
+    @property
+    def lane_figures(self) -> dict[str, Figures]:
+        return {routine.name: Figures(routine.frame.stack, routine.cycles) for routine in self.lanes}
 
-def _gives_radix(reduction: str, job: Job) -> bool:
-    return job.radix is None or divides_by_radix(reduction) == (job.radix > 1)
+    def assembly(self, banner: str) -> dict[str, str]:
+        job, target = self.job, self.scheduler.target
+        return {
+            f"{job.name}.S": render_assembly(job, self.field, target, self.kernels, self.public, banner, self.lanes)
+        }
+
+    def c_files(self, manifest: Manifest, banner: str, selftest: bool, rust: bool) -> dict[str, str]:
+        return render_c_files(manifest, banner, selftest, rust)
 
 
 def compile_job(job: Job, effort: float = 1) -> Compilation:
@@ -114,7 +114,7 @@ def _schedule_all(job: Job, scheduler: Scheduler) -> list[Kernel]:
     for name in job.signatures:
         status.announce(job.name, job.target, "scheduling", name, list(job.signatures))
         _require_room(job, scheduler.best(name), target)
-    kernels = with_callees(scheduler, job)
+    kernels = scheduler.with_callees(job.signatures)
     is_crowded = target.code_budget is not None and _code_bytes(kernels, target) > _CROWDED * target.code_budget
     return with_looped_selections(scheduler, job.name, kernels) if is_crowded else kernels
 
@@ -149,7 +149,8 @@ def _new_scheduler(job: Job, effort: float) -> Scheduler:
     if job.optimize == "size":
         # Montgomery's is the one reduction that loops.
         may_loop = job.reduction == "auto" and job.radix != 1 and is_worth_looping(job.target, job.limbs)
-        field = _field_for(replace(job, reduction="montgomery") if may_loop else job, target, policy)
+        small = replace(job, range="canonical", reduction="montgomery" if may_loop else job.reduction)
+        field = _field_for(small, target, policy)
         return SmallScheduler(job.name, field, target, policy, effort, request)
     if job.chip.core.improves_on:
         return ImprovingScheduler(_new_scheduler(replace(job, cpu=job.chip.core.improves_on), effort), target, policy)
@@ -185,7 +186,7 @@ def machine_for(job: Job) -> tuple[Target, Policy]:
 def layouts(job: Job, target: Target, reduction: str) -> list[Field]:
     """The bounds worth trying. 2p is sure to pay if a product of two such elements needs no last subtraction."""
     canonical = Field(job.prime, target.word_bits, job.limb_bits, reduction, job.prime, job.square_of_i, job.limbs)
-    if job.range != "lazy" or job.optimize == "size" or 2 * job.prime > canonical.capacity:
+    if job.range != "lazy" or 2 * job.prime > canonical.capacity:
         return [canonical]
     lazy = replace(canonical, bound=2 * job.prime)
     return [lazy] if 4 * job.prime <= canonical.capacity else [lazy, canonical]
@@ -218,11 +219,3 @@ def _fastest(fields: list[Field], target: Target, policy: Policy) -> Field:
         costs = {field: cost(field, "mul") + cost(field, "add") // 2 for field in close}
     # A short search is noisy, so within its noise the earlier and simpler method wins.
     return next(field for field in close if costs[field] <= 1.03 * min(map(costs.__getitem__, close)))
-
-
-def with_callees(scheduler: Scheduler, job: Job) -> list[Kernel]:
-    names, needed = set(job.signatures), set[str]()
-    while names:
-        needed |= names
-        names = {callee for name in sorted(names) for callee in scheduler.best(name).routine.calls} - needed
-    return [scheduler.best(name) for name in (*KERNELS, *job.formula_signatures) if name in needed]

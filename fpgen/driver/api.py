@@ -92,7 +92,7 @@ def plan_jobs(
 
 
 def _plan(specs: list[Spec], targets: Sequence[str], cpu: str | None) -> list[Job]:
-    from fpgen.backends.asm_compiler import checked_job
+    from fpgen.backends.jobs import checked_job
 
     planned: dict[tuple[str, str], tuple[Job, str]] = {}
     for spec in specs:

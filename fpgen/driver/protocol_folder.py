@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import yaml
 
-from fpgen.backends.asm_compiler import checked_job
 from fpgen.backends.emit.c_text import render
+from fpgen.backends.jobs import checked_job
 from fpgen.base.resources import PROTOCOL
 from fpgen.base.version import __version__
 from fpgen.compiler.helper_plan import helper_stack

@@ -2,7 +2,8 @@
 
 from functools import cache
 
-from fpgen.backends.asm_compiler import checked_job, compile_job
+from fpgen.backends.asm_compiler import compile_job
+from fpgen.backends.jobs import checked_job
 from fpgen.driver.pipeline import Options, emit_files
 from fpgen.judge.emulate import assemble, open_machine
 from fpgen.spec import spec_from_mapping

@@ -5,7 +5,8 @@ import random
 import gmpy2
 from hypothesis import strategies as st
 
-from fpgen.backends.asm_compiler import Compilation, applicable_reductions, layouts, machine_for, with_callees
+from fpgen.backends.asm_compiler import Compilation, layouts, machine_for
+from fpgen.backends.jobs import applicable_reductions
 from fpgen.backends.search import Request, Scheduler
 from fpgen.compiler.ir import Choices
 from fpgen.compiler.plan.tasks import task_program
@@ -74,7 +75,8 @@ class RandomScheduler(Scheduler):
         task_program(task, self._tuner._context, choices := RandomChoices(self.rng))
         return choices.made
 
-    def _search(self, name, start):
+    def _search(self, name):
+        self._search_for(name)
         return self.candidate(name, RandomChoices(self.rng, self._fixed))
 
 
@@ -82,7 +84,7 @@ def random_compilation(job, rng):
     """Every kernel of the job, each from a candidate that the search might or might not have kept."""
     target, policy = machine_for(job)
     scheduler = RandomScheduler(rng.choice(layouts(job, target, job.reduction)), target, policy, rng)
-    return Compilation(job, scheduler, with_callees(scheduler, job), set(job.signatures))
+    return Compilation(job, scheduler, scheduler.with_callees(job.signatures), set(job.signatures))
 
 
 generators = st.integers(0, 2**32).map(random.Random)

@@ -8,7 +8,8 @@ import sys
 import gmpy2
 import pytest
 
-from fpgen.backends.asm_compiler import checked_job, compile_job
+from fpgen.backends.asm_compiler import compile_job
+from fpgen.backends.jobs import checked_job
 from fpgen.base.errors import CheckError
 from fpgen.cli.measure.bench import exchange
 from fpgen.contract.helpers import HELPERS

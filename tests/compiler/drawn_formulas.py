@@ -1,6 +1,7 @@
 """Random formulas, each with a value that is worked out apart from the product's parser."""
 
-from fpgen.backends.asm_compiler import Compilation, applicable_reductions, layouts, machine_for, with_callees
+from fpgen.backends.asm_compiler import Compilation, layouts, machine_for
+from fpgen.backends.jobs import applicable_reductions
 from fpgen.spec import spec_from_mapping
 from tests.backends.drawn import RandomScheduler, random_job
 
@@ -56,7 +57,7 @@ def random_formula_compilation(job, rng):
     target, policy = machine_for(job)
     field = rng.choice(layouts(job, target, job.reduction))
     scheduler = RandomScheduler(field, target, policy, rng, formulas=job.formula_signatures)
-    return Compilation(job, scheduler, with_callees(scheduler, job), set(job.signatures))
+    return Compilation(job, scheduler, scheduler.with_callees(job.signatures), set(job.signatures))
 
 
 SPECIAL_PRIMES = {

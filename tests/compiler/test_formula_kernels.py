@@ -13,7 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fpgen
-from fpgen.backends.asm_compiler import checked_job, compile_job
+from fpgen.backends.asm_compiler import compile_job
+from fpgen.backends.jobs import checked_job
 from fpgen.base.errors import CheckError, InputError
 from fpgen.cli import main
 from fpgen.compiler.ir import Choices

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from fpgen.backends.asm_compiler import checked_job, compile_job
+from fpgen.backends.asm_compiler import compile_job
+from fpgen.backends.jobs import checked_job
 from fpgen.base.errors import CheckError
 from fpgen.contract.manifest import FILE_NAME, Manifest
 from fpgen.driver.pipeline import Options, emit_files

@@ -9,7 +9,8 @@ from tests.judge.judged import TARGETS, assert_kernels_proved, generate, manifes
 from tests.backends.drawn import MACHINES, random_compilation, random_job  # isort: skip
 
 from fpgen.backends.asm.target import RegisterBudget
-from fpgen.backends.asm_compiler import Compilation, checked_job, compile_job, layouts, machine_for
+from fpgen.backends.asm_compiler import Compilation, compile_job, layouts, machine_for
+from fpgen.backends.jobs import checked_job
 from fpgen.backends.search import Scheduler
 from fpgen.compiler.algorithms import REDUCTIONS
 from fpgen.judge.prove import prove_directory

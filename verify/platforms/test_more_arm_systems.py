@@ -7,7 +7,8 @@ from dataclasses import replace
 import pytest
 
 from fpgen.backends.asm.aarch64 import AArch64
-from fpgen.backends.asm_compiler import checked_job, compile_job
+from fpgen.backends.asm_compiler import compile_job
+from fpgen.backends.jobs import checked_job
 from fpgen.base.errors import CheckError
 from fpgen.contract.machines import ISAS
 from fpgen.judge.check.helpers import check_helpers

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from fpgen.backends.c.compiler import PortableKernel
+from fpgen.backends.c.kernel import PortableKernel
 from fpgen.backends.emit.c_lanes import lane_parameters
 from fpgen.backends.emit.c_selftest import known_answers
 from fpgen.backends.emit.c_text import render

@@ -1,26 +1,23 @@
 """The best kernels of one field on one target."""
 
-import gc
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable
 from copy import copy
 from dataclasses import dataclass, field
 from math import fsum, inf
-from typing import NamedTuple
 
 from fpgen.backends.asm import Routine, Target
 from fpgen.backends.asm.schedule.candidate import schedule
 from fpgen.backends.asm.schedule.verify import verify
-from fpgen.backends.search.descent import Budget, Candidate, descend
-from fpgen.backends.search.tuning import Made, StepTuner
-from fpgen.compiler.algorithms import Policy, has_algorithm, kernel_program
+from fpgen.backends.search.chooser import Chooser, Made, Request, Search, Trial
+from fpgen.backends.search.descent import Budget, Candidate
+from fpgen.backends.search.tuning import StepTuner
+from fpgen.compiler.algorithms import Policy
 from fpgen.compiler.algorithms.context import Context
 from fpgen.compiler.field import Field
-from fpgen.compiler.ir import Choices, Program
+from fpgen.compiler.ir import Choices
 from fpgen.compiler.plan import BY_CALLS, CALLS_OVER_FP2, Plan, Planner
-from fpgen.contract.formula import parse
-from fpgen.contract.kernels import KERNELS, Signature
+from fpgen.contract.kernels import Signature
 
 # For each unit of effort, how many instructions to schedule for a kernel.
 _WORK = {"mul": 26_000, "sqr": 26_000, "mul_wide": 16_000, "redc": 12_000, "fp2_mul": 16_000, "fp2_sqr": 12_000}
@@ -38,12 +35,6 @@ _PARTS = {
 }
 
 
-class Trial(NamedTuple):
-    choices: dict[str, Hashable]
-    cycles: int
-    score: float
-
-
 @dataclass
 class Kernel:
     name: str
@@ -59,6 +50,10 @@ class Kernel:
     tried: list[Trial] = field(default_factory=list)
 
     @property
+    def calls(self) -> list[str]:
+        return self.routine.calls
+
+    @property
     def cycles(self) -> int:
         return self.spent.total()
 
@@ -67,26 +62,7 @@ class Kernel:
         return self.cycles + self.surcharge
 
 
-@dataclass(frozen=True)
-class Request:
-    """What a job asks for, beyond the built-in kernels' code."""
-
-    formulas: Mapping[str, Signature] = field(default_factory=dict)
-    shares: Mapping[str, float] = field(default_factory=dict)  # the percentage of a program's time in some of them
-    private: Collection[str] = ()  # the kernels that only other kernels call
-
-
-class _Search(NamedTuple):
-    """How one kernel is searched for."""
-
-    start: Made
-    work: int
-    fixed: Collection[str]
-    openings: Sequence[Made] = ()
-    rivals: Sequence[Made] = ()  # candidates that the winner must not be worse than
-
-
-class Scheduler:
+class Scheduler(Chooser[Kernel]):
     """The best kernels of one field on one target, each searched for when it is first asked for."""
 
     def __init__(
@@ -100,9 +76,8 @@ class Scheduler:
         fixed: Made | None = None,
     ) -> None:
         """The search leaves the `fixed` choices alone."""
-        self.field, self.target, self.effort, self.request = field, target, effort, request or Request()
-        self._fixed = fixed or {}
-        self._kernels: dict[str, Kernel] = {}
+        super().__init__(field, effort, request)
+        self.target, self._fixed = target, fixed or {}
         self._adopt(policy)
 
     def _adopt(self, policy: Policy) -> None:
@@ -121,23 +96,16 @@ class Scheduler:
         other._adopt(policy)
         return other
 
-    def best(self, name: str) -> Kernel:
-        if name not in self._kernels:
-            start = dict(self._fixed)
-            for part in _PARTS.get(name, ()) if self._has_algorithm(name) else ():
-                start |= self.best(part).choices
-            with _collector_paused():
-                kernel = self._kernels[name] = self._search(name, start)
-            verify(kernel.routine.insns, kernel.routine.lowered, self.field.word_bits // 8)
-        return self._kernels[name]
+    def _accept(self, kernel: Kernel) -> None:
+        verify(kernel.routine.insns, kernel.routine.lowered, self.field.word_bits // 8)
 
     def by_calls(self, name: str) -> Kernel:
         """A formula as a user would write it with the field's kernels."""
         return self.candidate(name, Choices(BY_CALLS))
 
     def candidate(self, name: str, choices: Choices) -> Kernel:
-        signature = self.request.formulas.get(name) or KERNELS[name]
-        plan, program = self._program(name, signature, choices)
+        signature = self._signature(name)
+        plan, program = self._program(name, choices)
         routine = schedule(program, self.target, choices, choices)
         callees = [self.best(callee) for callee in routine.calls]
         self.target.connect(routine, [callee.routine for callee in callees], name not in self.request.private)
@@ -150,44 +118,26 @@ class Scheduler:
         memory = stack + sum(one.elements for one in signature.arguments) * self.field.words * self.field.word_bits // 8
         return Kernel(name, signature, routine, choices.made, spent, products, stack, memory, surcharge, plan)
 
-    def _has_algorithm(self, name: str) -> bool:
-        return has_algorithm(name, self.field)
-
-    def _program(self, name: str, signature: Signature, choices: Choices) -> tuple[Plan | None, Program]:
-        if self._has_algorithm(name):
-            return None, kernel_program(name, self.field, self.policy, choices)
-        assert signature.definition
-        formula = parse(signature.definition, self.field.prime, self.field.nonresidue)  # which keeps its results
-        return self._planner.plan(signature, formula, choices)
-
-    def _search_for(self, name: str, start: Made) -> _Search:
+    def _search_for(self, name: str) -> Search:
+        start, effort = dict(self._fixed), self.effort
+        for part in _PARTS.get(name, ()) if self._has_algorithm(name) else ():
+            start |= self.best(part).choices
         if not self._has_algorithm(name):
             self._tuner.allow_more()
         if name not in self.request.formulas:
-            return _Search(start, _WORK.get(name, _OTHER_WORK), self._fixed)
+            budget = Budget(_WORK.get(name, _OTHER_WORK) * effort, _FEWEST_CANDIDATES * effort, 0.04 * effort)
+            return Search(start, budget, self._fixed)
         definition = self.request.formulas[name].definition
         openings = [CALLS_OVER_FP2] if definition and (definition.over == "fp2" or self._allowance(name)) else []
-        return _Search(start, _FORMULA_WORK, self._fixed, openings, [BY_CALLS])
+        budget = Budget(_FORMULA_WORK * effort, _FEWEST_FOR_FORMULA * effort, 0.04 * effort)
+        return Search(start, budget, self._fixed, openings, [BY_CALLS])
 
-    def _search(self, name: str, start: Made) -> Kernel:
-        search, effort = self._search_for(name, start), self.effort
-        tried, firsts = list[Trial](), list[Kernel]()
+    def _scored(self, kernel: Kernel) -> Candidate[Kernel]:
+        score = self._priced(kernel, kernel.cost, self.target.bytes_per_cycle)
+        return Candidate(kernel, score * (100 if self._is_too_deep(kernel) else 1), len(kernel.routine.insns))
 
-        def build(choices: Choices) -> Candidate[Kernel]:
-            kernel = self.candidate(name, choices)
-            score = self._priced(kernel, kernel.cost, self.target.bytes_per_cycle)
-            if not tried:
-                firsts.append(kernel)
-            tried.append(Trial(kernel.choices, kernel.cycles, score))
-            return Candidate(kernel, score * (100 if self._is_too_deep(kernel) else 1), len(kernel.routine.insns))
-
-        fewest = _FEWEST_FOR_FORMULA if name in self.request.formulas else _FEWEST_CANDIDATES
-        budget = Budget(search.work * effort, fewest * effort, 0.04 * effort)
-        best = descend(build, search.start, budget, search.fixed, search.openings)
-        rivals = (firsts[0] if one == search.start else self.candidate(name, Choices(one)) for one in search.rivals)
-        best = min([best, *rivals], key=lambda one: (self._is_too_deep(one), self._priced(one, one.cycles, inf)))
-        best.tried = tried
-        return best
+    def _rank(self, kernel: Kernel) -> tuple[float, ...]:
+        return self._is_too_deep(kernel), self._priced(kernel, kernel.cycles, inf)
 
     def _priced(self, kernel: Kernel, cycles: float, bytes_per_cycle: float) -> float:
         """With a price on its bytes. A formula with a share must earn them from the whole program's time."""
@@ -215,22 +165,11 @@ class ImprovingScheduler(Scheduler):
     def under(self, policy: Policy, is_affected: Callable[[Kernel], bool]) -> Scheduler:
         return ImprovingScheduler(self._plainer.under(policy, is_affected), self.target, policy)
 
-    def _search_for(self, name: str, start: Made) -> _Search:
-        theirs, usual = self._plainer.best(name).choices, super()._search_for(name, start)
-        search = usual._replace(work=usual.work // 2, rivals=[*usual.rivals, theirs])
+    def _search_for(self, name: str) -> Search:
+        theirs, usual = self._plainer.best(name).choices, super()._search_for(name)
+        budget = usual.budget._replace(work=usual.budget.work / 2)
+        search = usual._replace(budget=budget, rivals=[*usual.rivals, theirs])
         if self._has_algorithm(name):
             return search._replace(openings=[theirs])
         # The plan stands, and only this core's own choices are tried.
         return search._replace(start=theirs, fixed=theirs, openings=())
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Candidates are many small objects with no cycles among them, which the collector would scan in vain."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

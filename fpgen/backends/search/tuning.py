@@ -1,17 +1,16 @@
 """The choices for one step of a formula. Each shape of step is scheduled on its own, once for a field."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from math import inf
 
 from fpgen.backends.asm import Target
 from fpgen.backends.asm.schedule.candidate import schedule
+from fpgen.backends.search.chooser import Made
 from fpgen.backends.search.descent import Budget, Candidate, descend
 from fpgen.compiler.algorithms.context import Context
 from fpgen.compiler.ir import Choices, Program
 from fpgen.compiler.plan.recipes import Combine, Recipe
 from fpgen.compiler.plan.tasks import Task, task_program
-
-Made = Mapping[str, Hashable]
 
 _WORK = 3000  # for each unit of effort, how many instructions to schedule for a shape
 _MOST_SHAPES = 40  # of one formula's worth; later ones take the choices of the kernel that is most like them

@@ -1,11 +1,14 @@
 """Why a field's code is what it is: the shape, the reductions, the candidates, and where the cycles go."""
 
 from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 
 from fpgen.backends.asm.loops import is_worth_looping
-from fpgen.backends.asm_compiler import Compilation, applicable_reductions, compile_job, layouts, machine_for
-from fpgen.backends.c.compiler import portable_compiler
+from fpgen.backends.asm_compiler import Compilation, layouts, machine_for
+from fpgen.backends.c.compiler import PortableCompilation
+from fpgen.backends.interface import compile_for_target
+from fpgen.backends.jobs import applicable_reductions
 from fpgen.backends.lanes import compile_lanes
 from fpgen.backends.search import Kernel, Scheduler
 from fpgen.cli.report.formulas import formula_report
@@ -15,7 +18,6 @@ from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices
 from fpgen.compiler.ir.count import limb_products
 from fpgen.contract.lanes import LaneForm
-from fpgen.contract.machines import c
 from fpgen.spec import Job
 
 _SHOWN = 6
@@ -29,9 +31,10 @@ _INTERLEAVED_RADIX = {
 
 
 def explanation(job: Job, effort: int, every_candidate: bool) -> str:
-    if job.target == c.NAME:
-        return _portable_explanation(job, effort)
-    compilation = compile_job(job, effort)
+    compilation = compile_for_target(job, effort)
+    if isinstance(compilation, PortableCompilation):
+        return _portable_explanation(compilation)
+    assert isinstance(compilation, Compilation)
     field = compilation.scheduler.field
     detailed = [
         kernel for kernel in compilation.kernels if every_candidate or kernel.name in ("mul_wide", "redc", "mul")
@@ -59,11 +62,11 @@ def _lanes(job: Job, field: Field) -> str:
     return f"{heading}\n{table([['kernel', 'multiplications', 'other instructions', 'modelled cycles'], *rows])}"
 
 
-def _portable_explanation(job: Job, effort: int) -> str:
-    compiler = portable_compiler(job, applicable_reductions(job), effort)
-    rows = [[kernel.name, kernel.price, _choices(kernel.choices)] for kernel in compiler.with_callees()]
+def _portable_explanation(compilation: PortableCompilation) -> str:
+    rows = [[kernel.name, kernel.cycles, _choices(kernel.choices)] for kernel in compilation.kernels]
     heading = "The choice for each kernel; its price is in additions of words"
-    return f"{_overview(job, compiler.field)}\n\n{heading}\n{table([['kernel', 'price', 'choices'], *rows])}\n"
+    overview = _overview(compilation.job, compilation.field)
+    return f"{overview}\n\n{heading}\n{table([['kernel', 'price', 'choices'], *rows])}\n"
 
 
 def _overview(job: Job, field: Field) -> str:
@@ -85,6 +88,7 @@ def _overview(job: Job, field: Field) -> str:
 
 def _reductions(job: Job, chosen: Field) -> Iterator[str]:
     target, policy = machine_for(job)
+    job = job if chosen.is_lazy else replace(job, range="canonical")  # so that like is compared with like
     rows: list[list[object]] = [["method", "multiplications", "cycles", ""]]
     for name in applicable_reductions(job):
         field = chosen if name == chosen.reduction else layouts(job, target, name)[0]

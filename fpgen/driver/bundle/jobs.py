@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from fpgen.backends.asm_compiler import checked_job, scheduler_for
+from fpgen.backends.asm_compiler import scheduler_for
+from fpgen.backends.jobs import checked_job
 from fpgen.base.errors import InputError
 from fpgen.contract.machines import ISAS, c, x86_64
 from fpgen.spec import Job, Spec

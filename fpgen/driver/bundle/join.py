@@ -12,8 +12,9 @@ from fpgen.contract.bundle_manifest import BundleManifest, marked, renamed, spli
 from fpgen.contract.kernels import SMALL_BOUND
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import Manifest
+from fpgen.driver.banner import banner_of, spec_lines
 from fpgen.driver.bundle.jobs import KNOWN_BY_SYSTEM
-from fpgen.driver.pipeline import Built, banner_of, spec_lines
+from fpgen.driver.pipeline import Built
 
 _REFUSAL = re.compile(r"^#if (.*)\n#error ", re.M)
 

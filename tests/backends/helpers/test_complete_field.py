@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 
-from fpgen.backends.asm_compiler import checked_job
+from fpgen.backends.jobs import checked_job
 from fpgen.base.errors import CheckError, InputError
 from fpgen.contract.helpers import HELPERS
 from fpgen.contract.manifest import FILE_NAME, Manifest

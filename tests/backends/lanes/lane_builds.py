@@ -2,7 +2,8 @@
 
 import random
 
-from fpgen.backends.asm_compiler import checked_job, compile_job
+from fpgen.backends.asm_compiler import compile_job
+from fpgen.backends.jobs import checked_job
 from fpgen.contract.manifest import FILE_NAME, Manifest
 from fpgen.judge.check.kernels import check_all, harnesses, variants
 from fpgen.judge.check.lanes import LaneHarness

@@ -1,0 +1,25 @@
+"""One kernel as a C function."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from fpgen.backends.c.text import Function
+from fpgen.backends.search.chooser import Trial
+from fpgen.contract.kernels import Signature
+
+
+@dataclass
+class PortableKernel:
+    name: str
+    signature: Signature
+    function: Function
+    choices: dict[str, Hashable]
+    calls: list[str]
+    price: float  # in additions of words, callees included
+    stack: int  # callees included
+    statements: int
+    tried: list[Trial] = field(default_factory=list)
+
+    @property
+    def cycles(self) -> int:
+        return round(self.price)

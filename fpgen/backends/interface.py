@@ -1,0 +1,52 @@
+"""What the driver asks of a back end, and the one place that chooses between them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
+
+from fpgen.compiler.field import Field
+from fpgen.contract.machines import c
+from fpgen.contract.manifest import Manifest
+from fpgen.spec import Job
+
+
+class Figures(NamedTuple):
+    """Of one exported kernel, callees included."""
+
+    stack: int
+    cycles: int
+    bytes: int | None = None  # None where the assembler must say
+
+
+class Compiled(Protocol):
+    """A job's kernels, chosen but not yet text."""
+
+    @property
+    def job(self) -> Job: ...
+
+    @property
+    def field(self) -> Field: ...
+
+    @property
+    def guarantees(self) -> list[str]: ...
+
+    @property
+    def figures(self) -> Mapping[str, Figures]: ...
+
+    @property
+    def lane_figures(self) -> Mapping[str, Figures]: ...
+
+    def assembly(self, banner: str) -> dict[str, str]:
+        """Files by name. They come before the manifest, which gives their kernels' sizes."""
+
+    def c_files(self, manifest: Manifest, banner: str, selftest: bool, rust: bool) -> dict[str, str]: ...
+
+
+def compile_for_target(job: Job, effort: float = 1) -> Compiled:
+    """Each back end loads only when it is used."""
+    if job.target == c.NAME:
+        from fpgen.backends.c.compiler import compile_portable
+
+        return compile_portable(job, effort)
+    from fpgen.backends.asm_compiler import compile_job
+
+    return compile_job(job, effort)
