@@ -8,18 +8,21 @@ from typing import Any, NamedTuple
 
 from fpgen.base.errors import InputError
 from fpgen.base.resources import FORMULAS
-from fpgen.contract.formula import Array, Definition, FormulaError, Pair, parse
+from fpgen.contract.formula import Array, Definition, FormulaError, Pair, meaning_of
 from fpgen.contract.formula.stored import as_mapping
 from fpgen.spec.body import read_body
 from fpgen.spec.document import LocatedError, Node, blamed_on, parse_document, read_text
+from fpgen.spec.expression import evaluate
 from fpgen.spec.names import check_argument, check_symbol
+from fpgen.spec.parser import parse_expression
 from fpgen.spec.pasted import plain_text
 from fpgen.spec.wording import choose, keyword, quoted
 
-_KEYS = ("out", "inout", "in", "flags", "over", "body", "use", "share", "note")
+_KEYS = ("out", "inout", "in", "scalars", "flags", "returns", "over", "body", "use", "share", "note")
 _FIELDS = ("fp", "fp2")
 _BUILT_IN = ("select", "conj", "cswap")
 _NAMES = re.compile(r"\b([A-Za-z]\w*) ?(\(?)")
+_TAKES_INTEGERS = re.compile(r"^ *[Ff]or |\[|(\^|\*\*) *[^\d ]")  # a line with a loop's end, an index or an exponent
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class SpecFormula(NamedTuple):
     def as_spec(self) -> str | dict[str, Any]:
         share = {"share": f"{self.share:g}%"} if self.share else {}
         if not self.bundled:
-            return share | as_mapping(replace(self.definition, constants=(), uses=()))
+            return share | as_mapping(replace(self.definition, constants=(), integers=(), uses=()))
         is_as_bundled = self.definition.over == bundled_formulas()[self.bundled].definition.over
         changes = ({} if is_as_bundled else {"over": self.definition.over}) | share
         return {"use": self.bundled, **changes} if changes else self.bundled
@@ -114,7 +117,9 @@ def _formula(place: str, entries: dict[str, Node]) -> WrittenFormula:
     flags = tuple(map(check_argument, _names(entries["flags"], "`flags`"))) if "flags" in entries else ()
     body = "\n".join(text for _, text in lines).rstrip()
     note = " ".join(entries["note"].scalar("`note`").split()) if "note" in entries else ""
-    definition = Definition(body, outs, inouts, ins, flags, over or "fp", note=note)
+    scalars = _scalars(entries["scalars"]) if "scalars" in entries else ()
+    returns = _returned(entries["returns"]) if "returns" in entries else ""
+    definition = Definition(body, outs, inouts, ins, flags, over or "fp", note=note, scalars=scalars, returns=returns)
     return WrittenFormula(place, definition, tuple(at for at, _ in lines))
 
 
@@ -131,6 +136,27 @@ def _arrays(key: str, node: Node | None) -> tuple[Array, ...]:
         return tuple(Array(name, _names(value, f"the array {name}")) for name, value in pairs)
 
 
+def _scalars(node: Node) -> tuple[tuple[str, int], ...]:
+    with blamed_on(node.place):
+        if not node.is_mapping:
+            raise InputError("`scalars` must map names to their numbers of bits; write it like {k: 255}")
+    scalars = []
+    for key, value in node.pairs():
+        with blamed_on(key.place):
+            name = check_argument(plain_text(key.mathematics("a scalar's name")))
+            bits = re.sub(r" ?bits?$", "", plain_text(value.mathematics(f"the bits of {name}")))
+            scalars.append((name, evaluate(parse_expression(bits), {})))
+    return tuple(scalars)
+
+
+def _returned(node: Node) -> str:
+    with blamed_on(node.place):
+        names = _names(node, "`returns`")
+        if len(names) != 1:
+            raise InputError("`returns` names one flag; join several in the body, as in `ok = a and b`")
+        return names[0]
+
+
 def _names(node: Node, what: str) -> tuple[str, ...]:
     if node.is_mapping:
         raise InputError(f"{what} must be a list of names; write it like [X1, Z1]")
@@ -138,10 +164,14 @@ def _names(node: Node, what: str) -> tuple[str, ...]:
 
 
 def resolve_formulas(
-    written: Mapping[str, WrittenFormula], constants: Mapping[str, tuple[int, ...]], prime: int, nonresidue: int | None
+    written: Mapping[str, WrittenFormula],
+    constants: Mapping[str, tuple[int, ...]],
+    integers: Mapping[str, int],
+    prime: int,
+    nonresidue: int | None,
 ) -> tuple[SpecFormula, ...]:
     """Give each formula the constants and the formulas that it names, and refuse any that has no meaning."""
-    resolver = _Resolver(written, constants, prime, nonresidue)
+    resolver = _Resolver(written, constants, integers, prime, nonresidue)
     for name, formula in written.items():
         if name in constants:
             raise LocatedError(f"{formula.place}: a formula and a constant are both named {name}; rename one")
@@ -153,10 +183,11 @@ class _Resolver:
         self,
         written: Mapping[str, WrittenFormula],
         constants: Mapping[str, tuple[int, ...]],
+        integers: Mapping[str, int],
         prime: int,
         nonresidue: int | None,
     ) -> None:
-        self._written, self._prime, self._nonresidue = written, prime, nonresidue
+        self._written, self._integers, self._prime, self._nonresidue = written, integers, prime, nonresidue
         self._constants = {name: Pair(*(*parts, 0)[:2]) for name, parts in constants.items()}
         self._checked: dict[str, Definition] = {}
 
@@ -165,7 +196,7 @@ class _Resolver:
             formula = self._written[name]
             definition = self._completed(formula, () if formula.bundled else (*callers, name))
             try:
-                parse(definition, self._prime, self._nonresidue)
+                meaning_of(definition, self._prime, self._nonresidue)
             except FormulaError as error:
                 is_own_line = error.line and not formula.bundled
                 place = formula.lines[error.line - 1] if is_own_line else formula.place
@@ -175,19 +206,22 @@ class _Resolver:
 
     def _completed(self, formula: WrittenFormula, callers: tuple[str, ...]) -> Definition:
         """A bundled formula has no `callers`, and uses only bundled ones."""
-        constants, uses = {}, {}
+        constants, integers, uses = {}, {}, {}
         for number, line in enumerate(formula.definition.body.split("\n")):
             for name, is_called in _NAMES.findall(line):
                 if not is_called and name in self._constants:
                     constants[name] = self._constants[name]
+                    if name in self._integers and _TAKES_INTEGERS.search(line):
+                        integers[name] = self._integers[name]
                 elif is_called and name in callers:
                     through = "".join(f" through {other}" for other in callers[callers.index(name) + 1 :][-1:])
                     raise LocatedError(
                         f"{formula.lines[number]}: the formula {name} uses itself{through}; "
-                        "a kernel is straight-line, so write each round out, or loop in C"
+                        "write the rounds as a loop, like `for i = 1 to 9:`"
                     )
                 elif is_called and callers and name in self._written:
                     uses[name] = self.checked(name, callers)
                 elif is_called and name not in _BUILT_IN and name not in uses and name in bundled_formulas():
                     uses[name] = self._completed(bundled_formulas()[name], ())
-        return replace(formula.definition, constants=tuple(constants.items()), uses=tuple(uses.items()))
+        found = tuple(constants.items()), tuple(integers.items()), tuple(uses.items())
+        return replace(formula.definition, constants=found[0], integers=found[1], uses=found[2])

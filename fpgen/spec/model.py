@@ -212,7 +212,7 @@ class Spec:
             values.get("constants", {}), prime, where, has_pairs=square_of_i is not None
         )
         found["integers"] = tuple(integers.items())
-        formulas = resolve_formulas(values.get("formulas", {}), constants, prime, square_of_i)
+        formulas = resolve_formulas(values.get("formulas", {}), constants, integers, prime, square_of_i)
         with blamed_on(self.locate("kernels", target)):
             if missing := [kernel for kernel in values.get("kernels", ()) if kernel not in kernels_for(square_of_i)]:
                 raise InputError(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fpgen.contract.formula.rings import Pair
 
-MOST_ARGUMENTS, MOST_ELEMENTS = 8, 256
+MOST_ARGUMENTS, MOST_ELEMENTS, MOST_SCALAR_BITS = 8, 256, 16384
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 
 
@@ -36,6 +36,9 @@ class Definition:
     constants: tuple[tuple[str, Pair[int]], ...] = ()
     uses: tuple[tuple[str, "Definition"], ...] = ()
     note: str = ""  # for the header and the crate, where it goes through `in_comment`
+    scalars: tuple[tuple[str, int], ...] = ()  # each with its bits
+    returns: str = ""  # a flag's name
+    integers: tuple[tuple[str, int], ...] = ()  # the constants that may be exponents, ends or indices, not reduced
 
     @property
     def degree(self) -> int:
@@ -50,12 +53,17 @@ class Definition:
     def output_names(self) -> list[str]:
         return [name for array in (*self.outs, *self.inouts) for name in array.elements]
 
+    @property
+    def parameter_names(self) -> list[str]:
+        """What another formula passes to it."""
+        return [*self.input_names, *dict(self.scalars), *self.flags]
+
     def validate(self) -> None:
         arrays = (*self.outs, *self.inouts, *self.ins)
-        arguments = [*(array.name for array in arrays), *self.flags]
+        arguments = [*(array.name for array in arrays), *(name for name, _ in self.scalars), *self.flags]
         if self.over not in ("fp", "fp2"):
             raise FormulaError(f"`over` is fp or fp2, not {self.over}")
-        if not self.outs and not self.inouts:
+        if not (self.outs or self.inouts or self.returns):
             raise FormulaError("it has no result; give it `out` or `inout`, such as `out: {r: [X3, Z3]}`")
         if len(arguments) > MOST_ARGUMENTS:
             raise FormulaError(
@@ -65,13 +73,18 @@ class Definition:
             raise FormulaError(f"its arrays have {count:,} elements, and the limit is {MOST_ELEMENTS}; split it")
         if empty := [array.name for array in arrays if not array.elements]:
             raise FormulaError(f"the array {empty[0]} has no elements; list their names, such as [X1, Z1]")
-        for name in (*arguments, *self.input_names, *self.output_names):
+        for name, bits in self.scalars:
+            if not 1 <= bits <= MOST_SCALAR_BITS:
+                raise FormulaError(f"the scalar {name} must have from 1 to {MOST_SCALAR_BITS:,} bits")
+        if self.returns in self.output_names:
+            raise FormulaError(f"{self.returns} is an output element, and `returns` names a flag; rename one")
+        for name in (*arguments, *self.input_names, *self.output_names, *filter(None, [self.returns])):
             if not NAME.fullmatch(name):
                 raise FormulaError(f"{name!r} is no name; use a letter, then letters, digits and underscores")
         if self.over == "fp2" and "i" in (*self.input_names, *self.output_names, *self.flags):
             raise FormulaError("over fp2, i is the generator; choose another name")
         _require_distinct(arguments, "arguments")
-        _require_distinct([*self.input_names, *self.flags], "inputs")
+        _require_distinct(self.parameter_names, "inputs")
 
 
 def _require_distinct(names: list[str], what: str) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
+import gmpy2
+
 Element = TypeVar("Element")
 
 
@@ -72,3 +74,31 @@ class Quadratic(Generic[Element]):
 
     def conjugate(self, x: Pair[Element]) -> Pair[Element]:
         return Pair(x.real, self.base.subtract(self.base.constant(0), x.imaginary))
+
+
+class Constants(Quadratic[int]):
+    """F_p^2 on Python's integers. It serves F_p too, whose elements have no imaginary part."""
+
+    def __init__(self, prime: int, nonresidue: int) -> None:
+        super().__init__(Integers(prime), nonresidue)
+        self.prime = prime
+
+    def multiply(self, x: Pair[int], y: Pair[int]) -> Pair[int]:
+        if x.imaginary or y.imaginary:
+            return super().multiply(x, y)
+        return Pair((x.real * y.real) % self.prime, 0)
+
+    def power(self, x: Pair[int], exponent: int) -> Pair[int]:
+        if not x.imaginary:
+            return Pair(int(gmpy2.powmod(x.real, exponent, self.prime)), 0)
+        result = self.constant(1)
+        for bit in f"{exponent:b}":
+            result = self.multiply(result, result)
+            result = self.multiply(result, x) if bit == "1" else result
+        return result
+
+    def inverse(self, x: Pair[int]) -> Pair[int]:
+        """0 for 0."""
+        conjugate = self.conjugate(x)
+        norm = self.multiply(x, conjugate).real
+        return self.multiply(conjugate, Pair(int(gmpy2.invert(norm, self.prime)) if norm else 0, 0))

@@ -51,7 +51,7 @@ class Ladder:
         written = read_formulas(parse_document(read_text(path), path.name))
         written["invert"] = WrittenFormula(path.name, _inversion(self.prime))
         constants = {name: (value % self.prime,) for name, value in self.constants.items()}
-        resolved = resolve_formulas(written, constants, self.prime, None)
+        resolved = resolve_formulas(written, constants, {}, self.prime, None)
         return {each.name: parse(each.definition, self.prime, None) for each in resolved}
 
 
