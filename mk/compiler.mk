@@ -10,7 +10,7 @@ check-cycles: $(READY)
 
 # After a change to the generator.
 record: $(READY)
-	$(BIN)/fpgen build p751 --prove
+	$(BIN)/fpgen build p751
 	$(BIN)/python -m benchmarks.regression --update
 
 # Installs the wheel and the last commit into clean environments, and runs the slower tests of the commands.

@@ -1,6 +1,6 @@
 """From a job to scheduled kernels: choose how elements are stored, then search for each kernel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from fpgen.backends.interface import Figures
 from fpgen.backends.jobs import applicable_reductions
 from fpgen.backends.lanes import LaneRoutine, compile_lanes
 from fpgen.backends.search import ImprovingScheduler, Kernel, Request, Scheduler
-from fpgen.base import status
+from fpgen.base import cache, status
 from fpgen.base.errors import InputError
 from fpgen.compiler.algorithms import Policy, kernel_program
 from fpgen.compiler.field import Field
@@ -91,13 +91,21 @@ class Compilation:
     def c_files(self, manifest: Manifest, banner: str, selftest: bool, rust: bool) -> dict[str, str]:
         return render_c_files(manifest, banner, selftest, rust)
 
+    def witness(self) -> None:
+        return None
 
-def compile_job(job: Job, effort: float = 1) -> Compilation:
+    @property
+    def searched(self) -> set[str]:
+        return {kernel.name for kernel in self.kernels if not isinstance(kernel.routine, LoopedRoutine)}
+
+
+def compile_job(job: Job, effort: float = 1, refused: Mapping[str, int] | None = None) -> Compilation:
     scheduler, kernels, size = scheduler_for(job, effort), list[Kernel](), 0
+    scheduler = scheduler.refusing(refused) if refused else scheduler
     budget = scheduler.target.code_budget
     for saving in _SAVINGS:
         if saving.limits:
-            scheduler = scheduler.under(replace(scheduler.policy, **saving.limits), saving.affects)
+            scheduler = scheduler.under(replace(scheduler.policy, **saving.limits), saving.affects, job.signatures)
         if not kernels or any(map(saving.affects, kernels)):
             kernels = _schedule_all(job, scheduler)
             size = _code_bytes(kernels, scheduler.target)
@@ -138,8 +146,13 @@ def modelled_cycles(job: Job, kernel: str, effort: float = 1) -> int:
     return scheduler_for(job, effort).best(kernel).cycles
 
 
-@lru_cache(maxsize=2)
 def scheduler_for(job: Job, effort: float = 1) -> Scheduler:
+    return _recent_scheduler(job, effort, cache.is_on_disk())
+
+
+@lru_cache(maxsize=2)
+def _recent_scheduler(job: Job, effort: float, may_recall: bool) -> Scheduler:
+    """One that has recalled results from disk is never given to a command that must not trust them."""
     return _new_scheduler(job, effort)
 
 

@@ -40,13 +40,20 @@ class Compiled(Protocol):
 
     def c_files(self, manifest: Manifest, banner: str, selftest: bool, rust: bool) -> dict[str, str]: ...
 
+    def witness(self) -> "Compiled | None":
+        """Where the prover cannot read the code itself: assembly from the very same IR."""
 
-def compile_for_target(job: Job, effort: float = 1) -> Compiled:
-    """Each back end loads only when it is used."""
+    @property
+    def searched(self) -> set[str]:
+        """The routines that have other candidates."""
+
+
+def compile_for_target(job: Job, effort: float = 1, refused: Mapping[str, int] | None = None) -> Compiled:
+    """`refused` says how many of a routine's best candidates to pass over. A back end loads only when it is used."""
     if job.target == c.NAME:
         from fpgen.backends.c.compiler import compile_portable
 
-        return compile_portable(job, effort)
+        return compile_portable(job, effort, refused)
     from fpgen.backends.asm_compiler import compile_job
 
-    return compile_job(job, effort)
+    return compile_job(job, effort, refused)

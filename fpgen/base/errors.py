@@ -15,3 +15,9 @@ class CheckError(FpgenError):
     """Code failed a test or a proof, or stored output is stale."""
 
     exit_status = 1
+
+
+class NotProvedError(CheckError):
+    """Some kernels are not proved, and the fault lies within these routines, not in the file round them."""
+
+    routines: frozenset[str] = frozenset()

@@ -12,6 +12,7 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
+from fpgen.base import cache
 from fpgen.base.errors import InputError
 
 _WATCH_SECONDS = 0.2
@@ -36,6 +37,7 @@ def run_all(
             results.append(function(*arguments))
             report(len(results), len(calls))
         return results
+    cache.before_fork()
     others = set(multiprocessing.active_children())
     with (
         tempfile.TemporaryDirectory(prefix="fpgen-", ignore_cleanup_errors=True) as scratch,

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from fpgen.cli.compile import progress_line, workers_option
-from fpgen.cli.options import force_option
+from fpgen.cli.options import UNPROVED, cache_option, force_option, prove_option
 
 
 @click.command()
@@ -17,7 +17,8 @@ from fpgen.cli.options import force_option
 @click.option("--effort", type=click.IntRange(1, 1000), default=1, metavar="N", help="Search N times as long.")
 @workers_option
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if DIR differs from what would be built.")
-@click.option("--prove", is_flag=True, help="Prove every kernel in assembly before writing.")
+@prove_option
+@cache_option
 @click.option("--rust", is_flag=True, help="Make the folder a no_std crate, with the traits of ff.")
 @force_option
 def bundle(
@@ -27,6 +28,7 @@ def bundle(
     out: Path,
     effort: int,
     prove: bool,
+    cache: bool,
     rust: bool,
     **flags: Any,
 ) -> None:
@@ -38,8 +40,10 @@ def bundle(
     from fpgen.driver.pipeline import Options
 
     with progress_line("building") as progress:
-        options = Options(effort=effort, prove=prove, rust=rust)
+        options = Options(effort=effort, prove=prove, rust=rust, cache=cache)
         folders = write_bundles(specs, prime, name, out, options, progress=progress, **flags)
-    outcome = "up to date" if flags["check"] else "tested, and its assembly proved" if prove else "tested"
+    outcome = (
+        "up to date" if flags["check"] else "tested, and its assembly and the IR of its C proved" if prove else UNPROVED
+    )
     for folder in folders:
         click.echo(f"{folder}: {outcome}")

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,12 +13,14 @@ import click
 
 from fpgen.base import status
 from fpgen.base.errors import InputError
-from fpgen.cli.options import force_option
+from fpgen.cli.options import UNPROVED, cache_option, force_option, prove_option
 from fpgen.contract.machines import ISAS, c
 from fpgen.driver import api
 from fpgen.spec import TARGETS
 
 Command = Callable[..., None]
+
+_LOG_SECONDS = 5
 
 _JOB_OPTIONS = [
     click.argument("specs", nargs=-1, metavar="[SPEC]..."),
@@ -40,9 +43,16 @@ def _job_options(command: Command) -> Command:
 
 @contextmanager
 def progress_line(verb: str) -> Iterator[Callable[[int, int], None]]:
+    """A terminal gets one line that changes. A log gets a line now and then from each process, once it has waited."""
+    last = time.monotonic()
+
     def show(text: str) -> None:
+        nonlocal last
         if sys.stderr.isatty():
             click.echo(f"\r{text[: shutil.get_terminal_size().columns - 1]}\033[K", nl=False, err=True)
+        elif time.monotonic() - last >= _LOG_SECONDS:
+            last = time.monotonic()
+            click.echo(f"fpgen: {text}", err=True)
 
     try:
         with status.listening(show):
@@ -57,20 +67,21 @@ def progress_line(verb: str) -> Iterator[Callable[[int, int], None]]:
 @click.option("--out", type=click.Path(path_type=Path), default="generated", metavar="DIR", help="Default: generated.")
 @workers_option
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if DIR differs from what would be built.")
-@click.option("--prove", is_flag=True, help="Prove every kernel before writing.")
+@prove_option
+@cache_option
 @click.option("--selftest", is_flag=True, help="Also write a C known-answer test to run on a board.")
 @click.option("--rust", is_flag=True, help="Also write Rust bindings.")
 @force_option
 def build(specs: tuple[str, ...], **flags: Any) -> None:
-    """Generate, assemble and test kernels, and only then write them.
+    """Generate, test and prove kernels, and only then write them.
 
     SPEC is a YAML file or a bundled name such as p751. With none: specs/*.yaml of this folder, or else p751.
     """
     with progress_line("building") as progress:
         folders = api.build(*specs, progress=progress, **flags)
     for folder in folders:
-        is_proved = flags["prove"] and folder.name != c.NAME
-        outcome = "up to date" if flags["check"] else "tested and proved" if is_proved else "tested"
+        proved = "tested, and its IR proved" if folder.name == c.NAME else "tested and proved"
+        outcome = "up to date" if flags["check"] else proved if flags["prove"] else UNPROVED
         click.echo(f"{folder}: {outcome}{'' if flags['check'] else _size_of_prime(folder)}")
 
 

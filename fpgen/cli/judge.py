@@ -41,7 +41,7 @@ def _prove_field(path: Path, manifest: Manifest) -> str:
     from fpgen.judge.prove import prove_directory
 
     if manifest.is_portable:
-        return "passed over, as portable C cannot be proved; `fpgen verify` tests it"
+        return "passed over, as portable C cannot be proved, and only a build has its IR; `fpgen verify` tests it"
     return f"{len(prove_directory(path.parent, path.name))} kernels proved"
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from fpgen.base.errors import InputError
 from fpgen.base.ownership import require_ours, sealed_svg, write_generated
-from fpgen.cli.options import force_option, output_file
+from fpgen.cli.compile import progress_line
+from fpgen.cli.options import cache_option, force_option, output_file, prove_option
 from fpgen.cli.progress_bar import progress_bar
-from fpgen.contract.machines import ISAS, c
+from fpgen.contract.machines import ISAS
 from fpgen.explore.sidh_params import BROKEN
 from fpgen.spec import parse_cpu, parse_target
 from fpgen.spec.settings import GOALS
@@ -27,7 +27,8 @@ _file = click.Path(dir_okay=False, path_type=Path)
 @click.option("--optimize", default="speed", metavar="GOAL", help="speed (the default), or size for the least code.")
 @click.option("--params", type=_file, metavar="FILE", help="For `sidh`: a file from `fpgen params`.")
 @click.option("--name", metavar="N", help="The prefix of the functions and files, in place of NAME.")
-@click.option("--prove", is_flag=True, help="Prove the field's kernels before writing.")
+@prove_option
+@cache_option
 @force_option
 def protocol(
     protocol_name: str,
@@ -39,6 +40,7 @@ def protocol(
     params: Path | None,
     name: str | None,
     prove: bool,
+    cache: bool,
     force: bool,
 ) -> None:
     """Write a key exchange as a self-contained folder, with an example and a Makefile.
@@ -51,16 +53,18 @@ def protocol(
     from fpgen.schemes.catalogue import find_protocol
 
     target = parse_target(target)
-    if prove and target == c.NAME:
-        raise InputError("portable C is tested, and cannot be proved; drop --prove")
     optimize = choose("goal of --optimize", optimize, GOALS)
     chosen = find_protocol(protocol_name, params, name)
     if not force:
         names = ("Makefile", "example.c", f"{chosen.name}.c", f"{chosen.name}.h")
         require_ours((out / name for name in names), stored.written_in(out))
-    folder = build_folder(chosen, target, cpu and parse_cpu(cpu, target), Options(prove=prove), limb_bits, optimize)
+    with progress_line("building"):
+        options = Options(prove=prove, cache=cache)
+        folder = build_folder(chosen, target, cpu and parse_cpu(cpu, target), options, limb_bits, optimize)
     stored.apply(stored.changes(out, folder.field, folder.files), force)
     click.echo(f"{out}: {chosen.name} for {target}; see {chosen.name}.h and example.c")
+    if not prove:
+        click.echo("Its kernels are tested, but not proved, as --no-prove asks.")
     if chosen.warning:
         click.echo(chosen.warning)
 

@@ -58,15 +58,20 @@ def load_bundle(path: Path) -> BundleManifest | None:
     if not (document := document_of_kind(path, BUNDLE)):
         return None
     try:
-        stored = typed(document, StoredBundle)
-        if not re.fullmatch(r"[A-Za-z_]\w*", stored.name, re.A):
-            raise ValueError(f"the name {stored.name!r} is not a C identifier")
-        parts = {label: manifest_from(part) for label, part in stored.parts.items()}
-        for key in ("prime", "radix", "bound", "wide_bound"):
-            if any(hex(getattr(part, key)) != getattr(stored, key) for part in parts.values()):
-                raise ValueError(f'the parts do not all have the bundle\'s "{key}"')
+        return bundle_from(document)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: {error}; run `fpgen bundle` again") from None
+
+
+def bundle_from(document: object) -> BundleManifest:
+    """Raises ValueError."""
+    stored = typed(document, StoredBundle)
+    if not re.fullmatch(r"[A-Za-z_]\w*", stored.name, re.A):
+        raise ValueError(f"the name {stored.name!r} is not a C identifier")
+    parts = {label: manifest_from(part) for label, part in stored.parts.items()}
+    for key in ("prime", "radix", "bound", "wide_bound"):
+        if any(hex(getattr(part, key)) != getattr(stored, key) for part in parts.values()):
+            raise ValueError(f'the parts do not all have the bundle\'s "{key}"')
     return BundleManifest(stored.name, stored.version, parts, stored.frame, stored.files, stored.proved_files)
 
 

@@ -50,6 +50,7 @@ _LEFT_OUT_IF_EMPTY = (
     "helpers",
     "small_bound",
     "lanes",
+    "ir_proof",
 )
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
@@ -89,6 +90,7 @@ class Manifest:
     helpers: list[str] | None = None  # the first release listed none
     small_bound: int = SMALL_BOUND  # what `mul_small` takes
     lanes: LaneForm | None = None
+    ir_proof: str = ""  # of portable C, whose kernels are never `proved`: what was proved in their place
     lane_records: dict[str, KernelRecord] = field(default_factory=dict)  # the file lists them under "kernels" too
     proved_files: dict[str, str] = field(default_factory=dict, compare=False)  # the hashes of what `proved` speaks of
     extra: dict[str, Any] = field(default_factory=dict)
@@ -158,7 +160,7 @@ class Manifest:
         return replace(self, kernels=scalar, lane_records=lanes)
 
     def without_proofs(self) -> "Manifest":
-        return self.with_records(lambda _, record: replace(record, proved=False))
+        return replace(self.with_records(lambda _, record: replace(record, proved=False)), ir_proof="")
 
     def signature(self, kernel: str) -> Signature:
         """A lane kernel's is that of one lane."""

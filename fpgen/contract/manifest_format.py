@@ -57,6 +57,7 @@ class StoredField(Struct):
     helpers: list[str] | None = None
     small_bound: Hex | None = None
     lanes: StoredLanes | None = None
+    ir_proof: str = ""
     proved_files: dict[str, str] = {}
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fpgen.base.errors import CheckError, InputError
-from fpgen.contract.machines import c
 from fpgen.driver.symbols import require_distinct_symbols
 from fpgen.spec import Job, Spec, load_spec, parse_target, spec_from_mapping, spec_from_prime, target_of_cpu
 
@@ -26,14 +25,15 @@ def build(
     out: str | os.PathLike[str] = "generated",
     jobs: int | None = None,
     check: bool = False,
-    prove: bool = False,
+    prove: bool = True,
+    cache: bool = True,
     selftest: bool = False,
     rust: bool = False,
     effort: int = 1,
     force: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Path]:
-    """Generate, assemble and test each spec, and only then write. Return the folders, `out/<name>/<target>`.
+    """Generate, assemble, test and prove each spec, and only then write. Return the folders, `out/<name>/<target>`.
 
     A spec is a path, a bundled name, or a mapping with a spec's keys. The keywords are the flags of `fpgen build`;
     `progress` is called with the folders done and their total. Raises InputError or CheckError.
@@ -43,8 +43,6 @@ def build(
     planned = _plan(loaded, [target] if isinstance(target, str) else target, cpu)
     if effort < 1 or (jobs is not None and jobs < 1):
         raise InputError("`effort` and `jobs` must be at least 1")
-    if prove and all(job.target == c.NAME for job in planned):
-        raise InputError("portable C is tested, and cannot be proved; drop --prove, or add a target with assembly")
     folders = [Path(out, job.name, job.target) for job in planned]
     if not check:
         require_writable(folders)
@@ -57,7 +55,7 @@ def build(
     if not (check or force):
         for folder, job in zip(folders, planned):
             require_ours((folder / f"{job.name}.{ending}" for ending in "Sch"), stored.written_in(folder))
-    options = Options(effort=effort, prove=prove, selftest=selftest, rust=rust)
+    options = Options(effort=effort, prove=prove, selftest=selftest, rust=rust, cache=cache and not check)
     results: list[Built] = run_all(build_files, [(job, options) for job in planned], jobs, progress)
     changes: stored.Changes = {}
     for folder, built in zip(folders, results):

@@ -1,23 +1,34 @@
-"""One job from start to finish: compile, emit, assemble, check and prove, all in a scratch folder."""
+"""One job from start to finish: compile, emit, assemble, check and prove, all in a scratch folder.
 
-import hashlib
+The back ends and the judge load only when they are needed, so that a job that is in the cache ends at once.
+"""
+
+import json
+import logging
+import os
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fpgen.backends.interface import Compiled, Figures, compile_for_target
-from fpgen.base.errors import CheckError
+from fpgen.base import cache
+from fpgen.base.errors import CheckError, NotProvedError
+from fpgen.base.ownership import sha256
 from fpgen.base.version import __version__
 from fpgen.contract.helpers import HELPERS, possible_helpers
 from fpgen.contract.kernels import small_bound
 from fpgen.contract.lanes import LaneForm
-from fpgen.contract.manifest import FILE_NAME, KernelRecord, Manifest
+from fpgen.contract.manifest import FILE_NAME, KernelRecord, Manifest, manifest_from
 from fpgen.driver.banner import job_banner
-from fpgen.judge.check import check_directory
-from fpgen.judge.emulate import assemble
 from fpgen.spec import Job
+
+_IR_PROOF = (
+    "When this C was built, the IR that its kernels are printed from was proved: the same IR was lowered to {target} "
+    "assembly, and that was proved. The C itself, its printer and your compiler are tested, not proved."
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +38,7 @@ class Options:
     prove: bool = False
     selftest: bool = False
     rust: bool = False
+    cache: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,7 +49,39 @@ class Built:
 
 def build_files(job: Job, options: Options | None = None) -> Built:
     options = options or Options()
-    return emit_files(compile_for_target(job, options.effort), options)
+    with cache.keeping(options.cache):
+        if files := cache.recall(key := ("files", job_key(job), options)):
+            return Built(manifest_from(json.loads(files[FILE_NAME])), files)
+        built = _first_that_is_proved(job, options)
+        cache.remember(key, built.files)
+        return built
+
+
+def job_key(job: Job) -> object:
+    return job, job.as_spec(), os.environ.get("FPGEN_TOOLCHAIN")
+
+
+def _first_that_is_proved(job: Job, options: Options) -> Built:
+    """Where the proof stops in a routine, that routine's next candidate is tried."""
+    from fpgen.backends.search.chooser import NoCandidateError
+
+    refused, first_error = Counter[str](), None
+    while True:
+        try:
+            compiled = compile_for_target(job, options.effort, refused)
+            built = emit_files(compiled, options)
+        except NotProvedError as error:
+            first_error = first_error or error
+            if not error.routines or not error.routines <= compiled.searched:
+                raise
+            refused.update(error.routines)
+        except NoCandidateError as error:
+            raise CheckError(f"{first_error}\nNo other candidate for {error} is proved either.") from None
+        else:
+            for name, count in sorted(refused.items()):
+                note = "fpgen: %s_%s for %s is candidate %d, as the prover refused those that are cheaper"
+                logging.getLogger("fpgen").warning(note, job.name, name, job.target, count + 1)
+            return built
 
 
 def emit_files(compiled: Compiled, options: Options) -> Built:
@@ -47,10 +91,33 @@ def emit_files(compiled: Compiled, options: Options) -> Built:
         files = compiled.assembly(banner)
         manifest = _manifest(compiled, _assembled_sizes(job, folder, files))
         files |= compiled.c_files(manifest, banner, options.selftest, options.rust)
-        return _judged(folder, manifest, files, options)
+        manifest.files = {name: sha256(text.encode()) for name, text in files.items()}
+        for name, text in (files | {FILE_NAME: manifest.to_json()}).items():
+            (folder / name).write_bytes(text.encode())
+        if options.check:
+            from fpgen.judge.check import check_directory
+
+            check_directory(folder)
+        if options.prove:
+            manifest = _proved(compiled, folder, manifest)
+    return Built(manifest, {**files, FILE_NAME: manifest.to_json()})
+
+
+def _proved(compiled: Compiled, folder: Path, manifest: Manifest) -> Manifest:
+    from fpgen.judge.prove import prove_directory
+
+    if not (witness := compiled.witness()):
+        prove_directory(folder)
+        return Manifest.load(folder / FILE_NAME)
+    (place := folder / "witness").mkdir()
+    _manifest(witness, _assembled_sizes(witness.job, place, witness.assembly(""))).save(place / FILE_NAME)
+    prove_directory(place)
+    return replace(manifest, ir_proof=_IR_PROOF.format(target=witness.job.target))
 
 
 def _assembled_sizes(job: Job, folder: Path, files: dict[str, str]) -> dict[str, int]:
+    from fpgen.judge.emulate import assemble
+
     sizes: dict[str, int] = {}
     for name, text in files.items():
         (folder / name).write_bytes(text.encode())
@@ -66,22 +133,8 @@ def _scratch_folder(job: Job) -> Iterator[Path]:
         try:
             yield folder
         except CheckError as error:
-            raise CheckError(f"nothing was written: {str(error).replace(scratch + '/', '')}") from None
-
-
-def _judged(folder: Path, manifest: Manifest, files: dict[str, str], options: Options) -> Built:
-    manifest.files = {name: hashlib.sha256(content.encode()).hexdigest() for name, content in files.items()}
-    for name, content in files.items():
-        (folder / name).write_bytes(content.encode())
-    manifest.save(folder / FILE_NAME)
-    if options.check:
-        check_directory(folder)
-    if options.prove and not manifest.is_portable:
-        from fpgen.judge.prove import prove_directory
-
-        prove_directory(folder)
-        manifest = Manifest.load(folder / FILE_NAME)
-    return Built(manifest, {**files, FILE_NAME: manifest.to_json()})
+            error.args = (f"nothing was written: {str(error).replace(scratch + '/', '')}",)
+            raise
 
 
 def _manifest(compiled: Compiled, sizes: dict[str, int]) -> Manifest:

@@ -27,7 +27,7 @@ def changes(folder: Path, manifest: Manifest, files: Mapping[str, str]) -> Chang
     if not (old := stored.get(place)):
         return found
     differs_by_proofs = found.keys() == {place} and _is_as_written(place, old) and old.without_proofs() == manifest
-    if differs_by_proofs and old.proved_files and not old.has_stale_proof(folder):
+    if differs_by_proofs and (old.proved_files or old.ir_proof) and not old.has_stale_proof(folder):
         return {}  # a proof of the same bytes still stands
     hashes = _hashes(old)
     for path in sorted(folder.iterdir()):

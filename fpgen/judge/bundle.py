@@ -46,7 +46,7 @@ def prove_bundle(directory: Path, bundle: BundleManifest) -> str:
     """Record in the manifest which kernels are proved. Raise CheckError unless all that are in assembly are."""
     from fpgen.judge.prove import prove_directory
 
-    result, failures = bundle.without_proofs(), []
+    result, failures = _without_assembly_proofs(bundle), []
     hashes = {bundle.assembly: sha256(_read(directory / bundle.assembly).encode())}
     try:
         require_intact_frame(directory, bundle)
@@ -62,13 +62,20 @@ def prove_bundle(directory: Path, bundle: BundleManifest) -> str:
         if has_stale_proof(directory, result):
             raise CheckError(f"{directory}: the files changed while they were being proved")
     except CheckError as error:
-        result, failures = bundle.without_proofs(), [str(error)]
+        result, failures = _without_assembly_proofs(bundle), [str(error)]
     publish({directory / FILE_NAME: result.to_json()})
     if failures:
         raise CheckError("\n".join(failures))
     proved = [part for part in bundle.parts.values() if not part.is_portable]
     kernels = max(len(part.records) for part in proved)
     return f"{kernels} kernels proved, in {len(proved)} builds; the portable C is only tested"
+
+
+def _without_assembly_proofs(bundle: BundleManifest) -> BundleManifest:
+    """Only a build has the IR of the portable C, so what it said of that stands."""
+    result = bundle.without_proofs()
+    result.parts |= {label: part for label, part in bundle.parts.items() if part.is_portable}
+    return result
 
 
 def require_intact_frame(directory: Path, bundle: BundleManifest) -> None:
@@ -152,7 +159,7 @@ def _check_kernels(folder: Path, public: Manifest, calls: int, first_call: str |
             scalar.machine.call(first_call)
             image.sections = [replace(section, writable=False) for section in image.sections]
         for harness in (scalar, *others):
-            check_all(harness, calls, str(source))
+            check_all(harness, image, calls, str(source))
 
 
 def _each_part(directory: Path, bundle: BundleManifest) -> Iterator[tuple[str, Path]]:

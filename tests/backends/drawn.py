@@ -61,7 +61,7 @@ class RandomChoices(Choices):
         self.rng, self.forced = rng, forced or {}
 
     def pick(self, name, options):
-        self._preferred = {name: self.rng.choice(list(options)), **self.made, **self.forced}
+        self.preferred = {name: self.rng.choice(list(options)), **self.made, **self.forced}
         return super().pick(name, options)
 
 

@@ -109,7 +109,6 @@ def test_it_is_never_marked_proved(tmp_path):
     result = CliRunner().invoke(main, ["prove", str(write(field.files, tmp_path))])
     assert result.exit_code == 1 and "cannot be proved" in result.output
     assert '"proved": true' not in (tmp_path / "manifest.json").read_text()
-    assert CliRunner().invoke(main, ["build", "m127", "--target", "c", "--prove"]).exit_code == 2
 
 
 @slow

@@ -14,9 +14,9 @@ import pytest
 from click.testing import CliRunner
 
 import fpgen
+from fpgen.backends import asm_compiler
 from fpgen.base.output import publish
 from fpgen.cli import main
-from fpgen.driver import pipeline as driver
 
 SPEC = "prime: 2^61 - 1\nkernels: [add, mul]\ntargets: [arm-thumb2, msp430x]\n"
 ARM = Path("generated/m61/arm-thumb2")
@@ -76,8 +76,7 @@ def test_check_names_what_differs_and_writes_nothing(project):
 
 
 def test_a_proof_of_the_same_bytes_is_kept(project):
-    assert run("build", "--prove", "--target", "arm-thumb2").exit_code == 0
-    assert run("build", "--check").exit_code == run("build").exit_code == 0
+    assert run("build", "--check", "--no-prove").exit_code == run("build", "--no-prove").exit_code == 0
     assert all(kernel["proved"] for kernel in json.loads((ARM / "manifest.json").read_text())["kernels"].values())
     (ARM / "m61.S").write_text((ARM / "m61.S").read_text() + "\n")
     assert run("build").exit_code == 0
@@ -94,11 +93,11 @@ def test_a_file_of_an_earlier_option_is_removed_and_a_user_s_is_not(project):
 
 
 def test_wrong_code_is_never_written(project, monkeypatch):
-    render = driver.render_assembly
+    render = asm_compiler.render_assembly
     monkeypatch.setattr(
-        driver, "render_assembly", lambda *arguments: render(*arguments).replace("    adds.w", "    add.w")
+        asm_compiler, "render_assembly", lambda *arguments: render(*arguments).replace("    adds.w", "    add.w")
     )
-    result = run("build", "--jobs", "1")
+    result = run("build", "--jobs", "1", "--no-cache")
     assert result.exit_code == 1 and "m61_add" in result.stderr and "a = 0x" in result.stderr
     assert snapshot() == project
 

@@ -98,10 +98,10 @@ def test_check_notices_the_folder_of_a_dropped_target():
 
 
 def test_check_notices_a_proof_that_nobody_made():
-    run("build", "f.yaml")
+    run("build", "f.yaml", "--no-prove")
     manifest = FOLDER / "manifest.json"
     manifest.write_text(manifest.read_text().replace('"proved": false', '"proved": true'))
-    assert run("build", "f.yaml", "--check").exit_code == 1
+    assert run("build", "f.yaml", "--check", "--no-prove").exit_code == 1
 
 
 @pytest.mark.slow
@@ -124,15 +124,6 @@ def test_streams_that_cannot_be_written():
     assert shell(f"{FPGEN} --version >&-").returncode == 2
 
 
-def test_a_damaged_cached_library_is_rebuilt():
-    script = 'from fpgen.emulate.host_library import host_library; host_library("repeat")'
-    load = f"XDG_CACHE_HOME=$PWD '{sys.executable}' -c '{script}'"
-    assert shell(load).returncode == 0
-    (library,) = Path("fpgen").glob("*.so")
-    library.write_bytes(library.read_bytes()[:700])
-    assert shell(load).returncode == 0 and library.stat().st_size > 700
-
-
 def test_workers_end_with_their_parent():
     script = "import time; from fpgen.base.workers import run_all\ndef work(): print(flush=True); time.sleep(60)\n"
     parent = subprocess.Popen([sys.executable, "-c", script + "run_all(work, [(), ()], 2)"], stdout=subprocess.PIPE)
@@ -144,7 +135,7 @@ def test_workers_end_with_their_parent():
 
 
 def test_build_tells_the_size_of_the_prime():
-    Path("f.yaml").write_text(SPEC.replace("2^31 - 1", "2448 - 2224 - 1"))
+    Path("f.yaml").write_text(SPEC.replace("2^31 - 1", "2^8 - 33"))
     assert "8-bit prime, 223" in run("build", "f.yaml").stdout
 
 

@@ -1,25 +1,20 @@
 """From a job for the `c` target to its functions. The search prices a candidate by its operations on words."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from math import inf
 
 from fpgen.backends.c import function_of, lower
 from fpgen.backends.c.kernel import PortableKernel
 from fpgen.backends.c.words import PRODUCT_PRICE
 from fpgen.backends.emit.c_files import render_c_files
-from fpgen.backends.interface import Figures
+from fpgen.backends.interface import Compiled, Figures
 from fpgen.backends.jobs import applicable_reductions
 from fpgen.backends.search.chooser import Chooser, Request, Search
-from fpgen.backends.search.descent import Budget, Candidate, descend
+from fpgen.backends.search.descent import Budget, Candidate, Made
 from fpgen.base import status
 from fpgen.compiler.algorithms import Policy
-from fpgen.compiler.algorithms.context import Context
 from fpgen.compiler.field import Field
-from fpgen.compiler.ir import Choices, ops
-from fpgen.compiler.plan import Planner
-from fpgen.compiler.plan.recipes import Recipe
-from fpgen.compiler.plan.tasks import Task, task_program
+from fpgen.compiler.ir import Choices, Program, ops
 from fpgen.contract.manifest import Manifest
 from fpgen.spec import Job
 
@@ -30,33 +25,22 @@ _FOR_SIZE = replace(_FOR_SPEED, inline_products=0, shares_square=True, formula_p
 _POLICIES = {"speed": _FOR_SPEED, "size": _FOR_SIZE}
 
 
-class _Tuner:
-    def __init__(self, context: Context, effort: float) -> None:
-        self._context, self._effort = context, effort
-        self._found: dict[Hashable, Mapping[str, Hashable]] = {}
-
-    def first_choices(self, recipe: Recipe) -> Mapping[str, Hashable]:
-        return {}
-
-    def best_choices(self, task: Task, preferred: Mapping[str, Hashable]) -> Mapping[str, Hashable]:
-        def build(choices: Choices) -> Candidate[Mapping[str, Hashable]]:
-            program, result = task_program(task, self._context, choices)
-            statements = lower(program, "")
-            price = sum(one.price for one in statements) if result <= largest else inf  # the plan counts on that bound
-            return Candidate({**preferred, **choices.made}, price, len(statements))
-
-        key = task, frozenset(preferred.items())
-        if key not in self._found:
-            largest = task_program(task, self._context, Choices(preferred))[1]
-            self._found[key] = descend(build, preferred, Budget(_STEP_WORK * self._effort, 2, 0))
-        return self._found[key]
-
-
 class PortableCompiler(Chooser[PortableKernel]):
     def __init__(self, job: Job, field: Field, effort: float) -> None:
-        super().__init__(field, effort, Request(job.formula_signatures))
-        self._prefix, self.policy = job.name, replace(_POLICIES[job.optimize], karatsuba=job.karatsuba)
-        self._planner = Planner(field, self.policy, _Tuner(Context.blank(field, self.policy), effort))
+        self._prefix = job.name
+        policy = replace(_POLICIES[job.optimize], karatsuba=job.karatsuba)
+        super().__init__(field, policy, effort, Request(job.formula_signatures), job.target)
+
+    @property
+    def step_budget(self) -> Budget:
+        return Budget(_STEP_WORK * self.effort, 2, 0)
+
+    def price_step(self, program: Program, choices: Choices) -> tuple[float, int]:
+        statements = lower(program, "")
+        return sum(one.price for one in statements), len(statements)
+
+    def choices_like(self, kernel: str) -> Made:
+        return {}
 
     def candidate(self, name: str, choices: Choices) -> PortableKernel:
         program = self._program(name, choices)[1]
@@ -65,7 +49,9 @@ class PortableCompiler(Chooser[PortableKernel]):
         calls = [op.kernel for op in program.ops if isinstance(op, ops.Call)]
         price = sum(one.price for one in statements) + sum(self.best(callee).cycles for callee in calls)
         stack = function.stack + max((self.best(callee).stack for callee in calls), default=0)
-        return PortableKernel(name, self._signature(name), function, choices.made, calls, price, stack, len(statements))
+        return PortableKernel(
+            name, self._signature(name), program, function, choices.made, calls, price, stack, len(statements)
+        )
 
     def _search_for(self, name: str) -> Search:
         start = self.best("redc").choices if name in ("mul", "sqr") else {}
@@ -101,9 +87,19 @@ class PortableCompilation:
     def c_files(self, manifest: Manifest, banner: str, selftest: bool, rust: bool) -> dict[str, str]:
         return render_c_files(manifest, banner, selftest, rust, self.kernels)
 
+    def witness(self) -> Compiled:
+        from fpgen.backends.c.witness import witness_of
 
-def compile_portable(job: Job, effort: float = 1) -> PortableCompilation:
+        return witness_of(self.job, self.field, self.kernels)
+
+    @property
+    def searched(self) -> set[str]:
+        return {kernel.name for kernel in self.kernels}
+
+
+def compile_portable(job: Job, effort: float = 1, refused: Mapping[str, int] | None = None) -> PortableCompilation:
     compiler = _cheapest_compiler(job, effort)
+    compiler = compiler.refusing(refused) if refused else compiler
     for name in job.signatures:
         status.announce(job.name, job.target, "compiling", name, list(job.signatures))
         compiler.best(name)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from fpgen.backends.c.text import Function
 from fpgen.backends.search.chooser import Trial
+from fpgen.compiler.ir import Program
 from fpgen.contract.kernels import Signature
 
 
@@ -12,6 +13,7 @@ from fpgen.contract.kernels import Signature
 class PortableKernel:
     name: str
     signature: Signature
+    program: Program  # that the function is printed from
     function: Function
     choices: dict[str, Hashable]
     calls: list[str]

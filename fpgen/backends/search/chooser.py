@@ -2,20 +2,26 @@
 
 import gc
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
-from fpgen.backends.search.descent import Budget, Candidate, descend
+from fpgen.backends.search.descent import Budget, Candidate, Made, descend
+from fpgen.backends.search.tuning import StepTuner
+from fpgen.base import cache
 from fpgen.compiler.algorithms import Policy, has_algorithm, kernel_program
+from fpgen.compiler.algorithms.context import Context
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices, Program
 from fpgen.compiler.plan import Plan, Planner
 from fpgen.contract.formula import parse
 from fpgen.contract.kernels import KERNELS, Signature
 
-Made = Mapping[str, Hashable]
+
+class NoCandidateError(Exception):
+    """All of a kernel's candidates have been passed over."""
 
 
 class Trial(NamedTuple):
@@ -44,6 +50,7 @@ class Search(NamedTuple):
 
 
 class Chosen(Protocol):
+    name: str
     choices: dict[str, Hashable]
     tried: list[Trial]
 
@@ -60,12 +67,47 @@ Product = TypeVar("Product", bound=Chosen)
 class Chooser(ABC, Generic[Product]):
     """The best kernels of one field, each searched for when it is first asked for."""
 
-    policy: Policy
-    _planner: Planner
-
-    def __init__(self, field: Field, effort: float, request: Request | None) -> None:
+    def __init__(self, field: Field, policy: Policy, effort: float, request: Request | None, machine: object) -> None:
+        """`machine` is whatever else the result depends on."""
         self.field, self.effort, self.request = field, effort, request or Request()
+        self.identity = cache.digest((type(self).__name__, field, effort, set(self.request.private), policy, machine))
         self._kernels: dict[str, Product] = {}
+        self._refused: dict[str, int] = {}  # how many of a kernel's best candidates are passed over
+        self._adopt(policy)
+
+    def _adopt(self, policy: Policy) -> None:
+        self.policy = policy
+        self._tuner = StepTuner(Context.blank(self.field, policy), self)
+        self._planner = Planner(self.field, policy, self._tuner)
+
+    def under(self, policy: Policy, is_affected: Callable[[Product], bool], wanted: Iterable[str]) -> Self:
+        """For a policy that shares more code. It searches again only for the affected kernels, and their callers."""
+
+        def is_stale(kernel: Product) -> bool:
+            return is_affected(kernel) or any(is_stale(self.best(callee)) for callee in set(kernel.calls))
+
+        other = copy(self)
+        other._kernels = {kernel.name: kernel for kernel in self.with_callees(wanted) if not is_stale(kernel)}
+        other.identity = cache.digest((self.identity, policy, other._kernels.keys() & KERNELS.keys()))
+        other._adopt(policy)
+        return other
+
+    def refusing(self, refused: Mapping[str, int]) -> Self:
+        """With that many of these kernels' best candidates passed over."""
+        other = copy(self)
+        other._kernels, other._refused = {}, dict(refused)
+        other._adopt(self.policy)
+        return other
+
+    @property
+    @abstractmethod
+    def step_budget(self) -> Budget: ...
+
+    @abstractmethod
+    def price_step(self, program: Program, choices: Choices) -> tuple[float, int]: ...
+
+    def choices_like(self, kernel: str) -> Made:
+        return self.best(kernel).choices
 
     @abstractmethod
     def candidate(self, name: str, choices: Choices) -> Product: ...
@@ -109,24 +151,50 @@ class Chooser(ABC, Generic[Product]):
         signature = self._signature(name)
         assert signature.definition
         formula = parse(signature.definition, self.field.prime, self.field.nonresidue)  # which keeps its results
-        return self._planner.plan(signature, formula, choices)
+        with self._tuner.working_on(name):
+            return self._planner.plan(signature, formula, choices)
 
     def _search(self, name: str) -> Product:
-        search = self._search_for(name)
-        tried, firsts = list[Trial](), list[Product]()
+        """What is kept is the ranking of the candidates, and one of them is built again from it."""
+        place = self._refused.get(name, 0)
+        # A search starts from the choices of built-in kernels, and counts their cycles.
+        others = {other: count for other, count in sorted(self._refused.items()) if other != name and other in KERNELS}
+        key = "search", self.identity, others, name, self._signature(name).definition, self.request.shares.get(name)
+        if found := cache.recall(key):
+            ranking, self._tuner.tunings[name] = found
+        else:
+            best, ranking = self._ranked(name)
+            cache.remember(key, (ranking, self._tuner.tunings.get(name, {})))
+            if not place:
+                return best
+        if place >= len(ranking):
+            raise NoCandidateError(name)
+        return self.candidate(name, Choices(ranking[place]))
 
-        def build(choices: Choices) -> Candidate[Product]:
-            scored = self._scored(kernel := self.candidate(name, choices))
+    def _ranked(self, name: str) -> tuple[Product, list[Made]]:
+        """The winner, and what was preferred for each different candidate, the winner's first."""
+        search = self._search_for(name)
+        tried, preferences, firsts = list[Trial](), list[Made](), list[Product]()
+
+        def build(choices: Choices) -> Candidate[tuple[Product, Made]]:
+            kernel, score, work = self._scored(self.candidate(name, choices))
             if not tried:
                 firsts.append(kernel)
-            tried.append(Trial(kernel.choices, kernel.cycles, scored.score))
-            return scored
+            tried.append(Trial(kernel.choices, kernel.cycles, score))
+            preferences.append(choices.preferred)
+            return Candidate((kernel, choices.preferred), score, work)
 
-        best = descend(build, search.start, search.budget, search.fixed, search.openings)
-        rivals = (firsts[0] if one == search.start else self.candidate(name, Choices(one)) for one in search.rivals)
-        best = min([best, *rivals], key=self._rank)
+        winner = descend(build, search.start, search.budget, search.fixed, search.openings)
+        rivals = [
+            (firsts[0] if one == search.start else self.candidate(name, Choices(one)), one) for one in search.rivals
+        ]
+        best, preferred = min([winner, *rivals], key=lambda entry: self._rank(entry[0]))
         best.tried = tried
-        return best
+        by_score = sorted(zip(tried, preferences), key=lambda entry: entry[0].score)
+        ranking = {frozenset(best.choices.items()): preferred}
+        for made, one in [*((trial.choices, one) for trial, one in by_score), *((k.choices, one) for k, one in rivals)]:
+            ranking.setdefault(frozenset(made.items()), one)
+        return best, list(ranking.values())
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 from fpgen.compiler.ir import Choices
 
 Product = TypeVar("Product")
+Made = Mapping[str, Hashable]
 
 _WORK_PER_CANDIDATE = 120
 

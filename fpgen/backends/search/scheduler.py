@@ -1,28 +1,26 @@
 """The best kernels of one field on one target."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
-from copy import copy
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from math import fsum, inf
 
 from fpgen.backends.asm import Routine, Target
 from fpgen.backends.asm.schedule.candidate import schedule
 from fpgen.backends.asm.schedule.verify import verify
-from fpgen.backends.search.chooser import Chooser, Made, Request, Search, Trial
-from fpgen.backends.search.descent import Budget, Candidate
-from fpgen.backends.search.tuning import StepTuner
+from fpgen.backends.search.chooser import Chooser, Request, Search, Trial
+from fpgen.backends.search.descent import Budget, Candidate, Made
+from fpgen.base import cache
 from fpgen.compiler.algorithms import Policy
-from fpgen.compiler.algorithms.context import Context
 from fpgen.compiler.field import Field
-from fpgen.compiler.ir import Choices
-from fpgen.compiler.plan import BY_CALLS, CALLS_OVER_FP2, Plan, Planner
+from fpgen.compiler.ir import Choices, Program
+from fpgen.compiler.plan import BY_CALLS, CALLS_OVER_FP2, Plan
 from fpgen.contract.kernels import Signature
 
 # For each unit of effort, how many instructions to schedule for a kernel.
 _WORK = {"mul": 26_000, "sqr": 26_000, "mul_wide": 16_000, "redc": 12_000, "fp2_mul": 16_000, "fp2_sqr": 12_000}
 _OTHER_WORK = 7_000
-_FORMULA_WORK = 14_000
+_FORMULA_WORK, _STEP_WORK = 14_000, 3000
 _FEWEST_CANDIDATES, _FEWEST_FOR_FORMULA = 3, 5
 
 # A kernel's search starts from the choices that won for these, its parts.
@@ -76,25 +74,18 @@ class Scheduler(Chooser[Kernel]):
         fixed: Made | None = None,
     ) -> None:
         """The search leaves the `fixed` choices alone."""
-        super().__init__(field, effort, request)
         self.target, self._fixed = target, fixed or {}
-        self._adopt(policy)
+        super().__init__(field, policy, effort, request, (target.chip, target.bytes_per_cycle, self._fixed))
 
-    def _adopt(self, policy: Policy) -> None:
-        self.policy, context = policy, Context.blank(self.field, policy)
-        self._tuner = StepTuner(context, self.target, self.effort, lambda name: self.best(name).choices)
-        self._planner = Planner(self.field, policy, self._tuner)
+    @property
+    def step_budget(self) -> Budget:
+        return Budget(_STEP_WORK * self.effort, 4 * self.effort, 0.04 * self.effort)
 
-    def under(self, policy: Policy, is_affected: Callable[[Kernel], bool]) -> "Scheduler":
-        """For a policy that shares more code. It searches again only for the affected kernels, and their callers."""
-
-        def is_stale(kernel: Kernel) -> bool:
-            return is_affected(kernel) or any(is_stale(self.best(callee)) for callee in set(kernel.routine.calls))
-
-        other = copy(self)
-        other._kernels = {name: kernel for name, kernel in self._kernels.items() if not is_stale(kernel)}
-        other._adopt(policy)
-        return other
+    def price_step(self, program: Program, choices: Choices) -> tuple[float, int]:
+        routine = schedule(program, self.target, Choices(), choices)
+        # The registers are saved once for the whole formula.
+        cycles = routine.cycles.total() - routine.cycles["prologue"] + routine.surcharge
+        return cycles + self.target.code_bytes(routine) / self.target.bytes_per_cycle, len(routine.insns)
 
     def _accept(self, kernel: Kernel) -> None:
         verify(kernel.routine.insns, kernel.routine.lowered, self.field.word_bits // 8)
@@ -122,8 +113,6 @@ class Scheduler(Chooser[Kernel]):
         start, effort = dict(self._fixed), self.effort
         for part in _PARTS.get(name, ()) if self._has_algorithm(name) else ():
             start |= self.best(part).choices
-        if not self._has_algorithm(name):
-            self._tuner.allow_more()
         if name not in self.request.formulas:
             budget = Budget(_WORK.get(name, _OTHER_WORK) * effort, _FEWEST_CANDIDATES * effort, 0.04 * effort)
             return Search(start, budget, self._fixed)
@@ -158,12 +147,22 @@ class ImprovingScheduler(Scheduler):
     def __init__(self, plainer: Scheduler, target: Target, policy: Policy) -> None:
         self._plainer = plainer
         super().__init__(plainer.field, target, policy, plainer.effort, request=plainer.request)
+        self.identity = cache.digest((self.identity, plainer.identity))
 
     def _adopt(self, policy: Policy) -> None:
         self.policy, self._tuner, self._planner = policy, self._plainer._tuner, self._plainer._planner
 
-    def under(self, policy: Policy, is_affected: Callable[[Kernel], bool]) -> Scheduler:
-        return ImprovingScheduler(self._plainer.under(policy, is_affected), self.target, policy)
+    def under(
+        self, policy: Policy, is_affected: Callable[[Kernel], bool], wanted: Iterable[str]
+    ) -> "ImprovingScheduler":
+        other = ImprovingScheduler(self._plainer.under(policy, is_affected, wanted), self.target, policy)
+        other._refused = self._refused
+        return other
+
+    def refusing(self, refused: Mapping[str, int]) -> "ImprovingScheduler":
+        other = ImprovingScheduler(self._plainer.refusing({}), self.target, self.policy)
+        other._refused = dict(refused)
+        return other
 
     def _search_for(self, name: str) -> Search:
         theirs, usual = self._plainer.best(name).choices, super()._search_for(name)

@@ -1,73 +1,102 @@
-"""The choices for one step of a formula. Each shape of step is scheduled on its own, once for a field."""
+"""The choices for one step of a formula. Each shape of step is priced on its own, once for a kernel."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
 from math import inf
+from typing import Protocol, TypedDict
 
-from fpgen.backends.asm import Target
-from fpgen.backends.asm.schedule.candidate import schedule
-from fpgen.backends.search.chooser import Made
-from fpgen.backends.search.descent import Budget, Candidate, descend
+from fpgen.backends.search.descent import Budget, Candidate, Made, descend
+from fpgen.base import cache
 from fpgen.compiler.algorithms.context import Context
 from fpgen.compiler.ir import Choices, Program
 from fpgen.compiler.plan.recipes import Combine, Recipe
 from fpgen.compiler.plan.tasks import Task, task_program
 
-_WORK = 3000  # for each unit of effort, how many instructions to schedule for a shape
-_MOST_SHAPES = 40  # of one formula's worth; later ones take the choices of the kernel that is most like them
+_MOST_SHAPES = 40  # of one formula; later ones take the choices of the kernel that is most like them
+
+_digest = lru_cache(maxsize=4096)(cache.digest)
+
+
+class Pricer(Protocol):
+    """What a back end knows of a step."""
+
+    effort: float
+
+    @property
+    def identity(self) -> str: ...
+
+    @property
+    def step_budget(self) -> Budget: ...
+
+    def choices_like(self, kernel: str) -> Made:
+        """Those that a step starts from, if it is most like this built-in kernel."""
+
+    def price_step(self, program: Program, choices: Choices) -> tuple[float, int]:
+        """Its score, and the work that finding it took."""
+
+
+class Tuning(TypedDict):
+    """What was found for one kernel. No other's depends on it, so that editing a formula changes that one alone."""
+
+    by_shape: dict[str, Made]
+    by_task: dict[str, Made]
 
 
 class StepTuner:
-    def __init__(self, context: Context, target: Target, effort: float, choices_of: Callable[[str], Made]) -> None:
-        """`choices_of` gives those that won for a built-in kernel."""
-        self._context, self._target, self._effort, self._choices_of = context, target, effort, choices_of
-        self._by_shape: dict[Hashable, Made] = {}
-        self._by_task: dict[Hashable, Made] = {}
-        self._allowance = 0
+    def __init__(self, context: Context, pricer: Pricer) -> None:
+        self._context, self._pricer = context, pricer
+        self.tunings: dict[str, Tuning] = {}
+        self._open: list[Tuning] = []
+        self._searched: dict[Hashable, Made] = {}
 
-    def allow_more(self) -> None:
-        """Before each formula, so that a long one does not use up the search of the next."""
-        self._allowance = round(_MOST_SHAPES * self._effort)
+    @contextmanager
+    def working_on(self, kernel: str) -> Iterator[None]:
+        self._open.append(self.tunings.setdefault(kernel, Tuning(by_shape={}, by_task={})))
+        try:
+            yield
+        finally:
+            self._open.pop()
 
     def first_choices(self, recipe: Recipe) -> Made:
         if not isinstance(recipe, Combine):
             return {}
-        products = [one.operands for one in recipe.summands if len(one.operands) > 1]
+        products, like = [one.operands for one in recipe.summands if len(one.operands) > 1], self._pricer.choices_like
         if products:
             kernel = "sqr" if all(x == y for x, y in products) else "mul"
-            return self._choices_of(f"{kernel}_wide" if recipe.is_wide else kernel)
+            return like(f"{kernel}_wide" if recipe.is_wide else kernel)
         if recipe.reduces:
-            return self._choices_of("redc")
-        return self._choices_of("add" if all(one.factor > 0 for one in recipe.summands) else "sub")
+            return like("redc")
+        return like("add" if all(one.factor > 0 for one in recipe.summands) else "sub")
 
     def best_choices(self, task: Task, preferred: Made) -> Made:
-        key = task, frozenset(preferred.items())
-        if key not in self._by_task:
+        by_shape, by_task = self._open[-1]["by_shape"], self._open[-1]["by_task"]
+        key = _digest((task, frozenset(preferred.items())))
+        if key not in by_task:
             start = {**self.first_choices(task.recipe), **preferred}
             program, largest = task_program(task, self._context, first := Choices(start))
-            shape = _shape(program), frozenset(first.made.items())
-            if shape not in self._by_shape and self._allowance > 0:
-                self._allowance -= 1
-                self._by_shape[shape] = {**start, **self._search(task, start, largest)}
-            tuned = self._by_shape.get(shape, start)
+            shape = _digest((_shape(program), frozenset(first.made.items())))
+            if shape not in by_shape and len(by_shape) < round(_MOST_SHAPES * self._pricer.effort):
+                by_shape[shape] = {**start, **self._recalled(task, start, lambda: self._search(task, start, largest))}
+            tuned = by_shape.get(shape, start)
             # The plan counts on this bound, and the answer for a like step may not keep it.
-            self._by_task[key] = tuned if task_program(task, self._context, Choices(tuned))[1] <= largest else start
-        return self._by_task[key]
+            by_task[key] = tuned if task_program(task, self._context, Choices(tuned))[1] <= largest else start
+        return by_task[key]
+
+    def _recalled(self, task: Task, start: Made, search: Callable[[], Made]) -> Made:
+        key = "step", self._pricer.identity, task, frozenset(start.items())
+        if key not in self._searched:
+            self._searched[key] = cache.kept(key, search)
+        return self._searched[key]
 
     def _search(self, task: Task, start: Made, largest: int) -> Made:
-        target = self._target
-
         def build(choices: Choices) -> Candidate[Made]:
             program, result = task_program(task, self._context, choices)
-            if result > largest:
-                return Candidate(choices.made, inf, 0)
-            routine = schedule(program, target, Choices(), choices)
-            # The registers are saved once for the whole formula.
-            cycles = routine.cycles.total() - routine.cycles["prologue"] + routine.surcharge
             return Candidate(
-                choices.made, cycles + target.code_bytes(routine) / target.bytes_per_cycle, len(routine.insns)
+                choices.made, *(self._pricer.price_step(program, choices) if result <= largest else (inf, 0))
             )
 
-        return descend(build, start, Budget(_WORK * self._effort, 4 * self._effort, 0.04 * self._effort))
+        return descend(build, start, self._pricer.step_budget)
 
 
 def _shape(program: Program) -> Hashable:

@@ -1,23 +1,25 @@
 """`fpgen bundle`: from specs to folders on disk."""
 
+import json
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from fpgen.base import cache
 from fpgen.base.errors import CheckError, InputError
 from fpgen.base.output import content_of
 from fpgen.base.ownership import Hashes, is_marked, is_untouched, require_ours, sha256, write_generated
 from fpgen.base.workers import run_all
-from fpgen.contract.bundle_manifest import BundleManifest, load_bundle
+from fpgen.contract.bundle_manifest import BundleManifest, bundle_from, load_bundle
 from fpgen.contract.machines import c
 from fpgen.contract.manifest import FILE_NAME
 from fpgen.driver import api, stored
 from fpgen.driver.bundle import crate
 from fpgen.driver.bundle.jobs import DISPATCHED, bundle_jobs
 from fpgen.driver.bundle.join import bundle_banner, join
-from fpgen.driver.pipeline import Built, Options, build_files
+from fpgen.driver.pipeline import Built, Options, build_files, job_key
 from fpgen.driver.symbols import require_distinct_symbols
 from fpgen.judge.bundle import check_joined, has_stale_proof, require_intact_frame
 from fpgen.spec import Job
@@ -38,9 +40,10 @@ def write_bundles(
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Path]:
     """Build and test all, and only then write. With `check`, raise CheckError in place of changing anything."""
-    planned: dict[str, list[Job]] = {}
+    options, planned = replace(options, cache=options.cache and not check), dict[str, list[Job]]()
     for spec in api.load_specs(specs, prime, name):
-        own = bundle_jobs(spec)
+        with cache.keeping(options.cache):
+            own = bundle_jobs(spec)
         if planned.setdefault(own[0].name.lower(), own) != own:
             raise InputError(f"{spec.source} and another spec are both named {own[0].name}; give one another `name`")
         if options.rust:
@@ -67,10 +70,21 @@ def write_bundles(
 def build_bundle(
     jobs: list[Job], options: Options, workers: int | None = None, progress: Callable[[int, int], None] | None = None
 ) -> Bundle:
+    with cache.keeping(options.cache):
+        if found := cache.recall(key := ("bundle", list(map(job_key, jobs)), options)):
+            return bundle_from(json.loads(found[0])), found[1]
+        manifest, files = _joined(jobs, options, workers, progress)
+        cache.remember(key, (manifest.to_json(), files))
+        return manifest, files
+
+
+def _joined(
+    jobs: list[Job], options: Options, workers: int | None, progress: Callable[[int, int], None] | None
+) -> Bundle:
     name, calls = jobs[0].name, []
     for job in jobs:
         is_checked = options.check and job.target != c.NAME  # the C is checked once it is joined
-        own = Options(effort=options.effort, check=is_checked, prove=options.prove)
+        own = Options(effort=options.effort, check=is_checked, prove=options.prove, cache=options.cache)
         calls.append((replace(job, name=name + DISPATCHED.get(job.cpu, "")), own))
     builds: list[Built] = run_all(build_files, calls, workers, progress)
     flags = f" --effort {options.effort}" * (options.effort > 1) + " --rust" * options.rust

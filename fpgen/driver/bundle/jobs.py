@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from fpgen.backends.asm_compiler import scheduler_for
 from fpgen.backends.jobs import checked_job
+from fpgen.base import cache
 from fpgen.base.errors import InputError
 from fpgen.contract.machines import ISAS, c, x86_64
 from fpgen.spec import Job, Spec
@@ -38,10 +38,19 @@ def bundle_jobs(spec: Spec) -> list[Job]:
     elif leader:
         radix = 1 << size if leader.reduction.startswith("montgomery") else 1
     else:
-        radix = scheduler_for(next(job for job in jobs if job.target == x86_64.ISA.name)).field.radix
+        radix = _best_radix(next(job for job in jobs if job.target == x86_64.ISA.name))
     jobs = [replace(job, least_bits=size) for job in _jobs(spec, {"radix": radix})]
     # The lanes are the same beside either x86-64 cpu, so only the first has them.
     return [replace(job, lanes=1) if job.cpu in list(DISPATCHED)[1:] else job for job in jobs]
+
+
+def _best_radix(job: Job) -> int:
+    def search() -> int:
+        from fpgen.backends.asm_compiler import scheduler_for
+
+        return scheduler_for(job).field.radix
+
+    return cache.kept(("radix", job), search)
 
 
 def _jobs(spec: Spec, shared: dict[str, Any]) -> list[Job]:

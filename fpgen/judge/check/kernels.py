@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from fpgen.base import status
+from fpgen.base import cache, status
 from fpgen.base.errors import CheckError, InputError
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import FILE_NAME, Manifest
@@ -11,6 +11,7 @@ from fpgen.contract.reference import aliasings
 from fpgen.judge.check.harness import Harness
 from fpgen.judge.check.interface import require_only_listed_code, require_true_header
 from fpgen.judge.check.lanes import LaneHarness
+from fpgen.judge.check.passes import identity
 from fpgen.judge.emulate import Image, Machine, assemble, link, open_machine
 from fpgen.judge.emulate.lane_machine import LaneMachine
 from fpgen.judge.emulate.native import NativeMachine, runs_lanes_natively, runs_natively
@@ -26,9 +27,9 @@ def check_directory(directory: Path, effort: int = 1, manifest_name: str = FILE_
     for source, image in (compilations if manifest.is_portable else variants)(directory, manifest):
         calls = effort * (_VARIANT_CALLS if image.defines else _EMULATED_CALLS)
         for harness in harnesses(image, manifest):
-            check_all(harness, calls, variant_name(source, image))
+            check_all(harness, image, calls, variant_name(source, image))
         for harness in () if image.defines else _native_harnesses(image, manifest):
-            check_all(harness, effort * _NATIVE_CALLS, f"{source}, run natively")
+            check_all(harness, image, effort * _NATIVE_CALLS, f"{source}, run natively")
     require_true_header(directory, manifest)
 
 
@@ -86,11 +87,15 @@ def _macros(defines: Sequence[str]) -> list[str]:
     return [f"-D{macro}" for macro in defines]
 
 
-def check_all(harness: Harness, calls: int, place: str) -> None:
+def check_all(harness: Harness, image: Image, calls: int, place: str) -> None:
     manifest = harness.manifest
     for kernel, record in harness.records.items():
+        key = "tested", type(harness.machine).__name__, calls, identity(image, manifest, kernel)
+        if cache.recall(key):
+            continue
         status.announce(manifest.name, manifest.target, "testing", kernel, list(harness.records))
         try:
             check_kernel(harness, kernel, calls)
         except CheckError as error:
             raise CheckError(f"{place}: {record.symbol}: {error}") from None
+        cache.remember(key, True)

@@ -1,14 +1,13 @@
-"""The emulators' C parts, compiled for this machine on first use and kept in the user's cache folder."""
+"""The emulators' C parts, compiled for this machine on first use."""
 
 import ctypes
-import hashlib
-import os
 import platform
 import sys
 import tempfile
 from functools import cache
 from pathlib import Path
 
+from fpgen.base.cache import kept
 from fpgen.base.errors import CheckError, InputError
 from fpgen.judge.emulate.toolchain import C_SOURCES, run_tool, zig
 
@@ -16,37 +15,17 @@ from fpgen.judge.emulate.toolchain import C_SOURCES, run_tool, zig
 @cache
 def host_library(name: str) -> ctypes.CDLL:
     """Load `c/<name>.c`."""
-    source = C_SOURCES / f"{name}.c"
-    text = b"".join(path.read_bytes() for path in [source, *sorted(C_SOURCES.glob("*.h"))])
-    file_name = f"{name}-{sys.platform}-{platform.machine()}-{hashlib.sha256(text).hexdigest()[:16]}.so"
-    try:
-        return _load(source, _cache_folder() / file_name)
-    except (OSError, RuntimeError):  # no home folder, or one that cannot be written
-        with tempfile.TemporaryDirectory(prefix="fpgen-", ignore_cleanup_errors=True) as folder:
-            return _load(source, Path(folder) / file_name)
-
-
-def _cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fpgen"
-
-
-def _load(source: Path, library: Path) -> ctypes.CDLL:
-    """Loading a damaged library would crash the process, so its hash is kept beside it."""
-    record = library.with_suffix(".sha256")
-    if not (library.exists() and record.exists() and record.read_bytes() == _hash_of(library)):
-        library.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=library.parent) as folder:
-            try:
-                built = _compile(source, Path(folder))
-            except CheckError as error:
-                raise InputError(str(error)) from None
-            record.write_bytes(_hash_of(built))
-            os.replace(built, library)
-    return ctypes.CDLL(str(library))
-
-
-def _hash_of(path: Path) -> bytes:
-    return hashlib.sha256(path.read_bytes()).hexdigest().encode()
+    with tempfile.TemporaryDirectory(prefix="fpgen-", ignore_cleanup_errors=True) as folder:
+        key, library = ("library", name, sys.platform, platform.machine()), Path(folder, f"{name}.so")
+        try:
+            content = kept(key, lambda: _compile(C_SOURCES / f"{name}.c", Path(folder)).read_bytes().hex())
+        except CheckError as error:
+            raise InputError(str(error)) from None
+        library.write_bytes(bytes.fromhex(content))
+        try:
+            return ctypes.CDLL(str(library))
+        except OSError as error:
+            raise InputError(f"cannot load the emulator: {error}; set TMPDIR to a folder where code may run") from None
 
 
 def _compile(source: Path, folder: Path) -> Path:

@@ -4,13 +4,14 @@ import gc
 from functools import cached_property
 from pathlib import Path
 
-from fpgen.base import status
-from fpgen.base.errors import CheckError
+from fpgen.base import cache, status
+from fpgen.base.errors import CheckError, NotProvedError
 from fpgen.contract.manifest import FILE_NAME, Manifest
 from fpgen.contract.reference import Aliasing, aliasings, describe_aliasing
 from fpgen.judge.check.harness import Harness
 from fpgen.judge.check.interface import require_true_header
 from fpgen.judge.check.kernels import check_kernel, harnesses, variant_name, variants
+from fpgen.judge.check.passes import identity
 from fpgen.judge.emulate import Image
 from fpgen.judge.emulate.lines import SourceLines
 from fpgen.judge.prove.builds import require_same_code
@@ -30,13 +31,14 @@ def prove_directory(directory: Path, manifest_name: str = FILE_NAME) -> list[str
     if manifest.is_portable:
         raise CheckError(f"{directory}: portable C cannot be proved; `fpgen verify` tests it")
     before, hashes = manifest.to_json(), manifest.hashes_for_proof(directory)
-    failures: dict[str, str] = {}
+    failures, culprits = dict[str, str](), set[str]()
     try:
         prover = Prover(directory, manifest)
         failures = {kernel: reason for kernel in manifest.records if (reason := prover.failure(kernel))}
         if len(failures) < len(manifest.records):
             require_true_header(directory, manifest)
             require_same_code(prover.variants[0].source, [variant.image for variant in prover.variants])
+        culprits = prover.culprits
         if manifest.hashes_for_proof(directory) != hashes:
             raise CheckError(f"{directory}: the files changed while they were being proved")
     except CheckError as error:  # a fault of the whole file
@@ -47,7 +49,9 @@ def prove_directory(directory: Path, manifest_name: str = FILE_NAME) -> list[str
     if manifest.to_json() != before:
         manifest.save(path)
     if failures:
-        raise CheckError("\n".join(dict.fromkeys(failures.values())))
+        refusal = NotProvedError("\n".join(dict.fromkeys(failures.values())))
+        refusal.routines = frozenset(culprits)
+        raise refusal
     return list(manifest.records)
 
 
@@ -96,10 +100,18 @@ class Variant:
                 error.args = (f"{error} (when {describe_aliasing(aliasing)})",)
                 raise
 
+    def _line_of(self, kernel: str, error: CheckError) -> int | None:
+        address = getattr(error, "address", None) or self.image.symbols.get(self.manifest.records[kernel].symbol)
+        return getattr(error, "line", None) or (self.lines.line_at(address) if address else None)
+
+    def culprit(self, kernel: str, error: CheckError) -> str:
+        """The routine in which the proof stopped: the kernel, or one that it calls."""
+        address = self.lines.addresses.get(self._line_of(kernel, error) or 0, 0)
+        symbol, is_within, _ = self.image.place(address).partition("+")
+        return symbol.removeprefix(f"{self.manifest.name}_") if is_within else kernel
+
     def explain(self, kernel: str, error: CheckError) -> str:
-        symbol, line = self.manifest.records[kernel].symbol, getattr(error, "line", None)
-        if line is None and (address := getattr(error, "address", None) or self.image.symbols.get(symbol)):
-            line = self.lines.line_at(address)
+        symbol, line = self.manifest.records[kernel].symbol, self._line_of(kernel, error)
         place = variant_name(Path(f"{self.source}:{line}") if line else self.source, self.image)
         message = f"{place}: {symbol} is not proved: {error}"
         try:
@@ -124,10 +136,14 @@ class Variant:
 class Prover:
     def __init__(self, directory: Path, manifest: Manifest) -> None:
         self.variants = [Variant(source, image, manifest) for source, image in variants(directory, manifest)]
+        self.culprits: set[str] = set()
 
     def failure(self, kernel: str) -> str | None:
         """Why a kernel is not proved, or None if it is."""
         terms, proved, manifest = Terms(), list[Outcome](), self.variants[0].manifest
+        key = "proved", [identity(variant.image, manifest, kernel) for variant in self.variants]
+        if cache.recall(key):
+            return None
         status.announce(manifest.name, manifest.target, "proving", kernel, list(manifest.records))
         was_collecting = gc.isenabled()
         gc.disable()  # a proof makes millions of objects and no cycles; scanning them would double its time
@@ -136,8 +152,10 @@ class Prover:
                 try:
                     variant.prove(kernel, proved, terms)
                 except CheckError as error:
+                    self.culprits.add(variant.culprit(kernel, error))
                     return variant.explain(kernel, error)
         finally:
             if was_collecting:
                 gc.enable()
+        cache.remember(key, True)
         return None

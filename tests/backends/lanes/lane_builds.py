@@ -33,9 +33,9 @@ def assert_lanes_right(folder):
     """In the interpreter, on this machine if it can, and by proof."""
     manifest = Manifest.load(folder / FILE_NAME)
     for source, image in variants(folder, manifest):
-        check_all(list(harnesses(image, manifest))[1], 48, str(source))
+        check_all(list(harnesses(image, manifest))[1], image, 48, str(source))
         if runs_lanes_natively() and not image.defines:
-            check_all(LaneHarness(NativeMachine(image), manifest), 200, str(source))
+            check_all(LaneHarness(NativeMachine(image), manifest), image, 200, str(source))
     prover = Prover(folder, manifest)
     failures = [reason for kernel in manifest.lane_records if (reason := prover.failure(kernel))]
     assert not failures, "\n".join(failures)

@@ -1,7 +1,7 @@
 """Looped kernels in the place of scheduled ones. What has no loop is scheduled, and calls them for all that it can."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass, replace
 from dataclasses import field as attribute
@@ -59,7 +59,7 @@ class SmallScheduler(Scheduler):
             self._kernels[name] = _looped(self, self._prefix, name, self._builders[name], is_public)
         return super().best(name)
 
-    def under(self, policy: Policy, is_affected: Callable[[Kernel], bool]) -> Scheduler:
+    def under(self, policy: Policy, is_affected: Callable[[Kernel], bool], wanted: Iterable[str]) -> "SmallScheduler":
         """There is no more code to share."""
         return self
 
