@@ -9,12 +9,14 @@ from fpgen.contract.formula import Array, Definition
 from fpgen.contract.helpers import EXPORTS, HELPERS
 
 SMALL_BOUND = 1 << 20
-"""`mul_small` takes any factor below this, on every target and in every version."""
+"""`mul_small` takes any factor below this in every version, and so does a manifest that states no other."""
+
+FACTOR_BOUND = 1 << 32
+"""What `mul_small` is built to take: every `uint32_t`."""
 
 
 def small_bound(limb_bits: int) -> int:
-    """What `mul_small` is now built to take. A manifest records it."""
-    return 1 << 32 if limb_bits == 64 else SMALL_BOUND
+    return FACTOR_BOUND
 
 
 class ArgumentKind(Enum):

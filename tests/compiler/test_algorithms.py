@@ -12,7 +12,7 @@ from fpgen.compiler.field import Field, Shape
 from fpgen.compiler.ir import BoundError, Choices, ops
 from fpgen.compiler.ir.count import limb_products
 from fpgen.compiler.ir.interpret import interpret
-from fpgen.contract.kernels import SMALL_BOUND
+from fpgen.contract.kernels import FACTOR_BOUND
 from fpgen.spec import load_spec
 from tests.backends.drawn import MACHINES, RandomChoices, generators, random_job
 
@@ -32,7 +32,7 @@ def test_every_kernel_computes_its_formula(rng, machine, by_calls, data):
     field = rng.choice(layouts(job, target, job.reduction))
     p, size = field.prime, field.capacity
     a, a1, b, b1 = (data.draw(below(field.bound)) for _ in range(4))
-    w, k, flag = data.draw(below(field.wide_bound)), data.draw(below(SMALL_BOUND)), data.draw(st.sampled_from([0, 2]))
+    w, k, flag = data.draw(below(field.wide_bound)), data.draw(below(FACTOR_BOUND)), data.draw(st.sampled_from([0, 2]))
     unscale = pow(field.radix, -1, p)
 
     def program(kernel):

@@ -75,7 +75,6 @@ def test_c_links_with_globals_and_memcpy(tmp_path, target):
         ("msp430x", "mov &0x1c01, r12; ret", (), "odd address"),
         ("msp430x", "call #f", (), "does not return"),
         ("msp430x", "sub #0x2000, r1; ret", (), "overflows"),
-        ("msp430x", f"mov r12, {MPY}; ret", ("FPGEN_MASK_INTERRUPTS",), "interrupts enabled"),
         ("msp430x", f"mov r12, {MAC}; mov r13, {OP2}; ret", (), "not defined"),
         ("msp430x", f"{WIDE_PRODUCT}; mov {SUMEXT}, r12; ret", (), "before it is ready"),
         ("msp430x", f"{WIDE_PRODUCT}; mov r12, {MPY}; ret", (), "during a multiplication"),

@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 from fpgen.base.errors import CheckError
-from fpgen.contract.machines import ANY_MULTIPLIER_MODE, EXECUTE_ONLY
+from fpgen.contract.machines import ANY_MULTIPLIER_MODE, EXECUTE_ONLY, MASKS_INTERRUPTS
+from fpgen.contract.machines.msp430x import MASKED_CYCLES
 from fpgen.contract.manifest import FILE_NAME
 from fpgen.judge.check import check_directory, check_helpers
 from fpgen.judge.emulate import assemble, open_machine
@@ -40,6 +41,7 @@ def test_a_released_folder_still_passes(tmp_path, target):
         ("aarch64", EXECUTE_ONLY, "no right to", "execute-only"),
         ("arm-thumb2", EXECUTE_ONLY, "no right to", "execute-only"),
         ("msp430x", ANY_MULTIPLIER_MODE, "fractional or saturating", "fractional or saturating"),
+        ("msp430x", MASKS_INTERRUPTS, "interrupts enabled", "interrupts enabled|may test only"),
     ],
 )
 def test_a_guarantee_that_the_code_does_not_keep(tmp_path, target, guarantee, checked, proved):
@@ -73,14 +75,31 @@ def test_the_multiplier_s_modes_must_be_set_and_given_back(tmp_path, pattern, re
     both_refuse(folder, reason, reason)
 
 
-def test_private_callees_leave_the_modes_to_their_caller(tmp_path):
-    folder = generate(tmp_path, "msp430x", "2^383 - 421", kernels=("fp2_mul",))
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "reason"),
+    [
+        ("    mask_interrupts", "    push r2", "interrupts enabled"),
+        ("    mask_interrupts", "    push r2\n    dint", "interrupts enabled"),
+        (r"(.*MAC32L)", r"    allow_interrupts\n    mask_again\n\1", "not defined|holds no result"),
+    ],
+)
+def test_no_handler_can_reach_the_multiplier(tmp_path, pattern, replacement, reason):
+    folder = generate(tmp_path, "msp430x")
+    edit(folder, "mul_wide", pattern, replacement)
+    keep_only(folder, "mul_wide")
+    with pytest.raises(CheckError, match=reason):
+        prove_directory(folder)
+
+
+@pytest.mark.parametrize("optimize", ["speed", "size"])
+def test_a_long_kernel_lets_interrupts_in(tmp_path, optimize):
+    folder = generate(tmp_path, "msp430x", "2^383 - 421", kernels=("fp2_mul",), optimize=optimize)
     text, manifest = (folder / "f.S").read_text(), manifest_of(folder)
     assert "    call_kernel f_" in text
-    assert text.count("mov #MPYDLYWRTEN") == 1
     machine = open_machine(assemble(folder / "f.S", "msp430x"))
     run = machine.call("f_fp2_mul", *(machine.allocate(2 * manifest.element_bytes) for _ in range(3)))
-    assert run.cycles == manifest.kernels["fp2_mul"].cycles
+    assert run.cycles == manifest.kernels["fp2_mul"].cycles > 10 * MASKED_CYCLES
+    assert 0 < machine.cpu.longest_masked <= MASKED_CYCLES
     assert prove_directory(folder) == ["fp2_mul"]
 
 

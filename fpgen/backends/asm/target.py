@@ -24,7 +24,6 @@ class Routine:
     surcharge: float = 0  # what the search counts on top of `cycles`: their rounding, and the cost on other cores
     lowered: list[Insn] = field(default_factory=list)  # what it was scheduled from, for the verifier
     sets_modes: bool = False  # whether it sets the machine's modes, and gives its caller's back
-    needs_modes: bool = False  # whether it leaves that to its callers
 
     @property
     def arguments(self) -> tuple[Value, ...]:

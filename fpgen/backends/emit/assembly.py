@@ -18,7 +18,7 @@ from fpgen.backends.search import Kernel
 from fpgen.base.resources import TEMPLATES
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import ops
-from fpgen.contract.kernels import ArgumentKind, small_bound
+from fpgen.contract.kernels import ArgumentKind
 from fpgen.spec import Job
 
 _COMMENT_COLUMN = 40
@@ -99,7 +99,7 @@ def _heading(symbol: str, kernel: Kernel, field: Field, target: Target) -> list[
     meanings = {
         ArgumentKind.WIDE: f"{2 * field.words} words, below wide_bound",
         ArgumentKind.FLAG: "an unsigned",
-        ArgumentKind.SMALL: f"a uint32_t below 2^{small_bound(field.limb_bits).bit_length() - 1}",
+        ArgumentKind.SMALL: "a uint32_t",
     }
     places = target.chip.isa.abi.places(argument.elements > 0 for argument in signature.arguments)
     arguments = []

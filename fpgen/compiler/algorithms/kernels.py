@@ -10,7 +10,7 @@ from fpgen.compiler.algorithms.products import product
 from fpgen.compiler.algorithms.reductions import reduce
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices, Number, Place, Program, SumTerm
-from fpgen.contract.kernels import KERNELS, small_bound
+from fpgen.contract.kernels import FACTOR_BOUND, KERNELS
 
 _R, _A, _B, _W = Place("r"), Place("a"), Place("b"), Place("w")
 
@@ -78,7 +78,7 @@ def _reduced_product(context: Context, square: bool) -> None:
 
 def _mul_small(context: Context) -> None:
     program = context.program
-    factor = program.scalar("k", small_bound(context.field.limb_bits) - 1)
+    factor = program.scalar("k", FACTOR_BOUND - 1)
     context.store_element(reduce_to(context, program.sum([SumTerm(factor, context.element(_A))]), context.bound), _R)
 
 

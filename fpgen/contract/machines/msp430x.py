@@ -1,12 +1,15 @@
 """The MSP430X with its multiplier peripheral, under the MSP430 EABI."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from fpgen.contract.machines.convention import Convention, numbered
-from fpgen.contract.machines.records import Core, HelperCosts, Isa, MemoryMap
+from fpgen.contract.machines.records import MASKS_INTERRUPTS, Core, HelperCosts, Isa, MemoryMap
 
 LARGE_MODEL = "__MSP430X_LARGE__"
-MASK_INTERRUPTS = "FPGEN_MASK_INTERRUPTS"
+NO_MASKING = "FPGEN_NO_MASKING"
+MASK_INTERRUPTS = "FPGEN_MASK_INTERRUPTS"  # a file whose manifest lacks MASKS_INTERRUPTS masks only under this
+MASKED_CYCLES = 1000  # at a time, unless one column of a product takes longer
 MPY32_BASE = 0x4C0
 MPY32CTL0 = 0x2C  # the offset of the multiplier's control register
 # Each register's offset from the peripheral's base address.
@@ -41,6 +44,11 @@ ISA = Isa(
     abi=_SMALL,
     other_abis={LARGE_MODEL: replace(_SMALL, pointer_slot=4, return_bytes=4)},  # 20 bits: one register, or two words
     triple="msp430",
-    variants=((), (LARGE_MODEL,), (MASK_INTERRUPTS,), (LARGE_MODEL, MASK_INTERRUPTS)),
+    variants=((), (LARGE_MODEL,), (NO_MASKING,), (LARGE_MODEL, NO_MASKING)),
     memory=MemoryMap(range(0x4000, 0x1_0000), _FR5994_RAM, _FR5994_RAM),
 )
+
+
+def must_mask(guarantees: Collection[str], defines: Collection[str]) -> bool:
+    """Whether a build promises that no interrupt handler can disturb the multiplier."""
+    return NO_MASKING not in defines if MASKS_INTERRUPTS in guarantees else MASK_INTERRUPTS in defines

@@ -9,7 +9,8 @@ from fpgen.contract.machines.convention import Convention
 # What a manifest may promise of its kernels, beyond what all do. The judges hold the code to each that it lists.
 EXECUTE_ONLY = "execute-only"  # they read no byte of a code section
 ANY_MULTIPLIER_MODE = "any-multiplier-mode"  # they are right whatever MPY32CTL0 holds, and not only after a reset
-GUARANTEES = (EXECUTE_ONLY, ANY_MULTIPLIER_MODE)
+MASKS_INTERRUPTS = "masks-interrupts"  # with no macro, they are right whatever a handler does to the multiplier
+GUARANTEES = (EXECUTE_ONLY, ANY_MULTIPLIER_MODE, MASKS_INTERRUPTS)
 
 
 @dataclass(frozen=True)
@@ -115,4 +116,9 @@ class Chip:
     @property
     def guarantees(self) -> list[str]:
         is_unread = self.execute_only or not self.isa.has_literal_pools
-        return [EXECUTE_ONLY] * is_unread + [ANY_MULTIPLIER_MODE] * self.has_multiplier_modes
+        holds = {
+            EXECUTE_ONLY: is_unread,
+            ANY_MULTIPLIER_MODE: self.has_multiplier_modes,
+            MASKS_INTERRUPTS: self.multiplier_base is not None,
+        }
+        return [guarantee for guarantee in GUARANTEES if holds[guarantee]]

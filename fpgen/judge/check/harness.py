@@ -6,7 +6,7 @@ from itertools import accumulate, islice
 from fpgen.base.errors import CheckError
 from fpgen.contract.kernels import Argument, ArgumentKind
 from fpgen.contract.machines import ANY_MULTIPLIER_MODE, EXECUTE_ONLY
-from fpgen.contract.machines.msp430x import MODE_BITS
+from fpgen.contract.machines.msp430x import MODE_BITS, must_mask
 from fpgen.contract.manifest import KernelRecord, Manifest
 from fpgen.contract.operands import Operands, OperandSource
 from fpgen.contract.reference import Aliasing, describe_aliasing, part_bytes, promises
@@ -27,6 +27,8 @@ class Harness:
         self._word_bits = machine.isa.word_bits if isinstance(machine, Machine) else 64
         self._guard = _GUARD_BYTES + min(self._word_bits // 8, manifest.limb_bits // 8, self._alignment)
         self._arena = machine.allocate(max(self._starts(kernel)[-1] for kernel in self.records))
+        if isinstance(machine, Msp430xMachine):
+            machine.must_mask = must_mask(manifest.guarantees, machine.image.defines)
 
     @property
     def records(self) -> dict[str, KernelRecord]:

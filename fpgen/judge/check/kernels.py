@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fpgen.base import cache, status
 from fpgen.base.errors import CheckError, InputError
-from fpgen.contract.machines import ISAS
+from fpgen.contract.machines import variants_of
 from fpgen.contract.manifest import FILE_NAME, Manifest
 from fpgen.contract.reference import aliasings
 from fpgen.judge.check.harness import Harness
@@ -44,7 +44,7 @@ def check_kernel(harness: Harness, kernel: str, calls: int) -> None:
 def variants(directory: Path, manifest: Manifest) -> Iterator[tuple[Path, Image]]:
     """The file assembled under each set of macros that changes its code."""
     source = directory / f"{manifest.name}.S"
-    for defines in ISAS[manifest.target].variants:
+    for defines in variants_of(manifest.target, manifest.guarantees):
         image = assemble(source, manifest.target, cpu=manifest.cpu, defines=defines)
         require_only_listed_code(variant_name(source, image), image, manifest)
         yield source, image

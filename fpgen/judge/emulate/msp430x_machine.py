@@ -3,7 +3,7 @@
 import ctypes
 from collections.abc import Sequence
 
-from fpgen.contract.machines.msp430x import LARGE_MODEL, MASK_INTERRUPTS, MODE_BITS, MPY32_BASE
+from fpgen.contract.machines.msp430x import LARGE_MODEL, MODE_BITS, MPY32_BASE
 from fpgen.judge.emulate.host_library import host_library
 from fpgen.judge.emulate.image import Image
 from fpgen.judge.emulate.machine import Fault, Machine
@@ -31,7 +31,7 @@ class Cpu(ctypes.Structure):
     _fields_ = (
         ("probe", Probe),
         *integers("cycles fault fault_address instruction_address multiplier_base multiplier_end"),
-        *integers("has_control control interruptible_uses"),
+        *integers("has_control control interruptible_uses longest_masked"),
         ("reg", ctypes.c_uint32 * 16),
         ("memory", ctypes.c_uint8 * ((1 << 20) + 1)),
     )
@@ -44,6 +44,7 @@ class Msp430xMachine(Machine):
         self.cpu = Cpu(multiplier_base=base, multiplier_end=base + (0x2E if multiplier_bits == 32 else 0x10))
         self.cpu.has_control = base == MPY32_BASE
         self.multiplier_modes = 0  # what MPY32CTL0 holds when a call starts
+        self.must_mask = False  # whether it is a fault to touch the multiplier with interrupts enabled
         self.probe = self.cpu.probe
         self._memory = memoryview(self.cpu.memory).cast("B")
         self._large = LARGE_MODEL in image.defines
@@ -87,11 +88,11 @@ class Msp430xMachine(Machine):
     def _execute(self, address: int, arguments: Sequence[int]) -> tuple[int, int | None]:
         cpu, before = self.cpu, self._entry_state
         cpu.reg[:] = [address, *before[1:12], *arguments, *before[12 + len(arguments) :]]
-        cpu.cycles = cpu.fault = cpu.interruptible_uses = 0
+        cpu.cycles = cpu.fault = cpu.interruptible_uses = cpu.longest_masked = 0
         cpu.control = self.multiplier_modes
         self.write(self.entry_sp, self._return.to_bytes(self.convention.return_bytes, "little"))
         self.run_until(self._return)
-        if cpu.interruptible_uses and MASK_INTERRUPTS in self.image.defines:
+        if cpu.interruptible_uses and self.must_mask:
             raise Fault("it uses the multiplier with interrupts enabled")
         self._require_preserved(
             (*self.convention.saved, "sp", "the mode bits of sr", "the mode bits of MPY32CTL0"),

@@ -107,12 +107,12 @@ def test_a_pinned_radix_gives_the_same_bytes_everywhere(target, tmp_path):
 
 
 def test_radix_1_gives_plain_numbers_and_the_manifest_says_what_mul_small_takes():
-    for target, small_bound in (("arm-thumb2", 1 << 20), ("aarch64", 1 << 32)):
+    for target in ("arm-thumb2", "msp430x", "aarch64"):
         built = build_files(
             job(target, prime="0xd3a5c96b1d48e84f", radix=1, kernels=["mul_small"]), Options(EFFORT, prove=True)
         )
         document = json.loads(built.files[FILE_NAME])
-        assert (document["radix"], document["small_bound"]) == ("0x1", hex(small_bound))
+        assert (document["radix"], document["small_bound"]) == ("0x1", hex(1 << 32))
 
 
 @pytest.mark.parametrize(

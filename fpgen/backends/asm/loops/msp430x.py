@@ -7,6 +7,7 @@ from math import gcd
 from typing import NamedTuple
 
 from fpgen.backends.asm.loops.writer import COMPLEMENT, FRAME, Array, Writer, complement, quotient_factor, words_of
+from fpgen.backends.asm.msp430x.interrupts import allow_cycles, mask_again_cycles
 from fpgen.compiler.field import Field
 
 _GENERATED = ("#0", "#1", "#2", "#4", "#8", "#-1")  # constants that need no extra word
@@ -42,6 +43,10 @@ class MspWriter(Writer):
             return 1 + (f"#{operands[0]}" not in _GENERATED)
         if mnemonic == "ptr_load":
             return 2 + (operands[1] != "0")
+        if mnemonic == "allow_interrupts":
+            return allow_cycles(self.frame + 2 * self.chip.has_multiplier_modes)
+        if mnemonic == "mask_again":
+            return mask_again_cycles(self.chip.has_multiplier_modes)
         if mnemonic in _MACROS:
             return _MACROS[mnemonic]
         source, target = operands if len(operands) == 2 else ("#0", *operands)
@@ -133,7 +138,8 @@ class MspWriter(Writer):
             self.emit(*[f"ptr_add {size * (band.start - 1)}, {_QUOTIENT.descending}"] * (band.start > 1))
         with self.repeated(2 * limbs - 1):
             seeds = zip((*self._carried, _OVERFLOW, "#0"), self._results)
-            self.emit("1:", *(f"mov {seed}, &{register}" for seed, register in seeds), f"clr {_OVERFLOW}")
+            self.emit("1:", "allow_interrupts", "mask_again")  # between columns, the sum is in registers
+            self.emit(*(f"mov {seed}, &{register}" for seed, register in seeds), f"clr {_OVERFLOW}")
             self._accumulate(_OPERANDS, 2 * limbs - 1, limbs * limbs)
             self.emit(f"inc {_COLUMN}")
             if band:

@@ -1,7 +1,7 @@
 """MSP430X. The multiplier is a peripheral, and instructions work on memory nearly as fast as on registers."""
 
 from fpgen.backends.asm.mir.instructions import Insn
-from fpgen.backends.asm.msp430x import listing, timing
+from fpgen.backends.asm.msp430x import interrupts, listing, timing
 from fpgen.backends.asm.msp430x.cursors import step_through_memory
 from fpgen.backends.asm.msp430x.lowering import MspLowering
 from fpgen.backends.asm.msp430x.multiplier import MultiplierLowering
@@ -44,26 +44,29 @@ class Msp430x(Target):
     def finish(self, routine: Routine) -> None:
         routine.saved = list(self.saved_registers[: len(routine.saved)])
         timing.wait_for_multiplier(routine)
+        if routine.products:
+            interrupts.open_windows(routine, self.chip.has_multiplier_modes)
         routine.cycles["prologue"] += timing.FETCH_CYCLES * len(listing.from_stack(routine, ()))
 
     def connect(self, routine: Routine, callees: list[Routine], is_public: bool) -> None:
-        """The caller may have left the multiplier in any mode. A private routine is only called with it set."""
-        if self.chip.has_multiplier_modes and (routine.products or any(callee.needs_modes for callee in callees)):
-            routine.sets_modes, routine.needs_modes = is_public, not is_public
-            routine.cycles["prologue"] += timing.MODE_CYCLES * is_public
+        """A routine that multiplies masks interrupts, and sets the modes, which any other code may have changed."""
+        if routine.products:
+            routine.sets_modes = self.chip.has_multiplier_modes
+            routine.cycles["prologue"] += interrupts.FRAME_CYCLES + timing.MODE_CYCLES * routine.sets_modes
 
     def stack_bytes(self, routine: Routine, callee_bytes: int) -> int:
         """In the large model, with the status register saved."""
         return (
             routine.frame
             + 4 * len(routine.saved)
-            + 2 * bool(routine.products or routine.sets_modes)
+            + 2 * bool(routine.products)
             + 2 * routine.sets_modes
             + (4 + callee_bytes if routine.calls else 0)
         )
 
     def code_bytes(self, routine: Routine) -> int:
-        return 28 + timing.MODE_BYTES * routine.sets_modes + sum(map(timing.size, routine.insns))
+        frame = 16 + interrupts.FRAME_BYTES + timing.MODE_BYTES * routine.sets_modes
+        return frame + sum(map(timing.size, routine.insns))
 
     def floor(self, products: int) -> float:
         """Four register writes and the wait for the result, or two writes for 16-bit limbs."""

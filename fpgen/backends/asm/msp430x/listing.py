@@ -16,7 +16,7 @@ def render(routine: Routine, prefix: str) -> Listing:
             "saved": routine.saved,
             "from_stack": {"small": from_stack(routine, ()), "large": from_stack(routine, (LARGE_MODEL,))},
             "frame": routine.frame,
-            "multiplies": routine.products > 0 or routine.sets_modes,
+            "multiplies": routine.products > 0,
             "sets_modes": routine.sets_modes,
             "offsets": OFFSETS,
             "control_offset": MPY32CTL0,

@@ -62,7 +62,7 @@ def _cost(insn: Insn) -> tuple[int, int]:
     if op is STORE:
         return 3, 2
     if op.cycles is not None:
-        return op.cycles, 1
+        return op.cycles, 5 if op.kind is Kind.MOVE else 1  # the macros that allow and mask interrupts are moves
     index = 0 if op is COPY else source_index(insn)
     cycles, words = (0, 0) if index is None else _source(insn.operands[index])
     if op.access:
@@ -70,6 +70,10 @@ def _cost(insn: Insn) -> tuple[int, int]:
     if insn.results and isinstance(insn.results[0], Address):
         return 4 + cycles, 2 + words
     return 1 + cycles, 1 + words
+
+
+def cycles_of(insn: Insn) -> int:
+    return _cost(insn)[0]
 
 
 def size(insn: Insn) -> int:

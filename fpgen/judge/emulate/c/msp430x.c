@@ -26,6 +26,7 @@ typedef struct {
     uint64_t multiplier_base, multiplier_end;
     uint64_t has_control, control; /* MPY32CTL0, before and after a run */
     uint64_t interruptible_uses; /* accesses to the multiplier with interrupts enabled */
+    uint64_t longest_masked;     /* the most cycles in a row with them disabled */
     uint32_t reg[16];
     uint8_t memory[ADDRESS + 2];
 } cpu;
@@ -266,6 +267,7 @@ static void address_instruction(core *k, uint32_t word) {
 /* Run until the program counter reaches `stop`, something faults, or the steps run out. */
 EXPORT void run(cpu *c, uint32_t stop) {
     core k;
+    uint64_t last_enabled = c->cycles;
     k.cpu = c;
     multiplier_reset(&k.multiplier, (uint16_t)c->control);
     for (; c->reg[PC] != stop && !c->fault && c->probe.steps_left; c->probe.steps_left--) {
@@ -281,6 +283,8 @@ EXPORT void run(cpu *c, uint32_t stop) {
         else if (word >= 0x1300) call_address(&k, word);
         else if (word >= 0x1000) single_operand(&k, word);
         else address_instruction(&k, word);
+        if (c->cycles - last_enabled > c->longest_masked) c->longest_masked = c->cycles - last_enabled;
+        if (c->reg[SR] & GIE) last_enabled = c->cycles;
         if (c->reg[SP] < c->probe.lowest) c->probe.lowest = c->reg[SP];
         if (c->reg[SP] < c->probe.stack_floor) fail(c, STACK_OVERFLOW, c->reg[SP]);
     }

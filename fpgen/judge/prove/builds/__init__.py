@@ -23,11 +23,12 @@ def require_same_code(source: Path, proved: Sequence[Image]) -> None:
     """Raise CheckError unless that holds. `proved` has an image for each of the target's variants."""
     isa, cpu = proved[0].isa, proved[0].cpu
     references = {frozenset(image.defines): image for image in proved}
-    builds = list(_builds(isa))
+    variant_macros = list(dict.fromkeys(chain(*(image.defines for image in proved))))
+    builds = list(_builds(isa, variant_macros))
     switches = sorted({macro for _, macros in builds for macro in macros})
     conditions, seen = Conditions(source, switches), set[object]()
     for system, macros in builds:
-        variant = frozenset(system.variant).union(macros & set(chain(*isa.variants)))
+        variant = frozenset(system.variant).union(macros & set(variant_macros))
         branches = conditions.taken(macros)
         if branches is None or (system.triple, variant, branches) in seen:
             continue
@@ -50,9 +51,9 @@ def require_same_code(source: Path, proved: Sequence[Image]) -> None:
             raise CheckError(f"{source} is not proved: {build}, it is not the code that was proved: {reason}")
 
 
-def _builds(isa: Isa) -> Iterator[tuple[System, frozenset[str]]]:
+def _builds(isa: Isa, variant_macros: list[str]) -> Iterator[tuple[System, frozenset[str]]]:
     """Each system with each set of the macros that may be defined there."""
-    options = [*dict.fromkeys(chain(*isa.variants)), *_OPTIONS]
+    options = [*variant_macros, *_OPTIONS]
     elf_systems = (
         [System(isa.triple, (_ELF,)), System(isa.triple, ())] if isa.other_systems else [System(isa.triple, ())]
     )

@@ -30,6 +30,8 @@ class Msp430x(Cpu):
         self.multiplier_base = MPY32_BASE
         self.multiplier = Multiplier(terms)
         self._interrupts = self._interrupts_at_entry = self.unknown_flag()
+        self.must_mask = False  # whether a handler may use the multiplier whenever interrupts may be enabled
+        self._masked_instructions = 0  # in a row, this one included
 
     def decode(self, address: int) -> dict[int, Instruction]:
         def word_at(place: int) -> int:
@@ -48,6 +50,7 @@ class Msp430x(Cpu):
         bits = _WIDTHS[size]
         if bits > self.register_bits:
             raise Unproved("it uses a 20-bit instruction in the small model")
+        self._follow_interrupts()
         if name in ("bic", "bis") and operands[1].register == "sr" and operands[1].mode == "register":
             self._change_status(name == "bis", operands[0])
         elif name == "mov" or name in _ARITHMETIC or name in _LOGIC:
@@ -62,6 +65,12 @@ class Msp430x(Cpu):
             self._push_or_pop_many(name == "pushm", bits, operands[0].number, int(str(operands[1].register)[1:]))
         else:
             raise KeyError(name)
+
+    def _follow_interrupts(self) -> None:
+        is_masked = self._interrupts is not self._interrupts_at_entry and self._interrupts() == 0
+        self._masked_instructions = self._masked_instructions + 1 if is_masked else 0
+        if self.must_mask and not is_masked:
+            self.multiplier.lose_to_a_handler()
 
     def _number(self, operand: Operand) -> int | Place:
         target = self.linked(Fixup.ADDRESS, operand.field) if operand.field else None
@@ -81,6 +90,8 @@ class Msp430x(Cpu):
 
     def _multiplier_offset(self, address: Content, bits: int) -> int | None:
         if isinstance(address, int) and bits == 16 and 0 <= address - self.multiplier_base < _MULTIPLIER_SPAN:
+            if self.must_mask and self._masked_instructions < 2:  # DINT takes effect one instruction late
+                raise Unproved("it uses the multiplier with interrupts enabled")
             return address - self.multiplier_base
         return None
 

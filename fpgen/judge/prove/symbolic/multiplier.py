@@ -18,6 +18,7 @@ class Multiplier:
         self._terms = terms
         self._modes: int | None = 0  # those of MPY32CTL0: as a reset leaves them, or None for whatever the caller had
         self._modes_at_entry: int | None = 0
+        self._modes_are_lost = False  # whether a handler may have changed them since they were last set
         self._first: list[Term] = []
         self._accumulates = False
         self._second_low: Term | None = None
@@ -27,6 +28,11 @@ class Multiplier:
 
     def start_in_any_mode(self) -> None:
         self._modes = self._modes_at_entry = None
+
+    def lose_to_a_handler(self) -> None:
+        self._forget()
+        self._second_low = None
+        self._modes_are_lost = self._modes_at_entry is None
 
     def check_exit(self) -> None:
         if self._modes != self._modes_at_entry:
@@ -65,7 +71,7 @@ class Multiplier:
             raise Unproved("it uses a register or a mode of the multiplier that the prover does not know")
 
     def _require_plain_mode(self) -> None:
-        if self._modes is None or self._modes & (MPYFRAC | MPYSAT):
+        if self._modes is None or self._modes_are_lost or self._modes & (MPYFRAC | MPYSAT):
             raise Unproved("it uses the multiplier, which may be in fractional or saturating mode")
 
     def _set_control(self, value: Content) -> None:
@@ -73,9 +79,12 @@ class Multiplier:
         if isinstance(value, Token) and value.kind == _CONTROL:
             self._modes = value.content if isinstance(value.content, int) else None
         elif isinstance(value, int):
-            self._modes = value & MODE_BITS
+            self._modes, self._modes_are_lost = value & MODE_BITS, False
         else:
             raise Unproved("it writes a value to MPY32CTL0 that is not fixed and was not read from there")
+        self._forget()
+
+    def _forget(self) -> None:
         self._first, self._words, self._whole, self._carry = [], {}, None, None
 
     def _word(self, index: int) -> Term | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fpgen.contract.kernels import ArgumentKind
 from fpgen.contract.machines import ANY_MULTIPLIER_MODE, EXECUTE_ONLY, StackSlot
+from fpgen.contract.machines.msp430x import must_mask
 from fpgen.contract.manifest import Manifest
 from fpgen.contract.reference import Aliasing
 from fpgen.judge.emulate import Image
@@ -108,6 +109,7 @@ class Runner:
         cpu.memory.execute_only = EXECUTE_ONLY in guarantees
         if isinstance(cpu, Msp430x):
             cpu.multiplier_base = self._manifest.multiplier_base or cpu.multiplier_base
+            cpu.must_mask = must_mask(guarantees, cpu.image.defines)
             if ANY_MULTIPLIER_MODE in guarantees:
                 cpu.multiplier.start_in_any_mode()
         inputs = self._pass_arguments(cpu, kernel, aliasing)
