@@ -2,7 +2,7 @@
 
 # Portable C under random choices, and as GCC and clang compile it at each level.
 test-portable: $(READY)
-	$(BIN)/pytest -q -n auto -m slow tests/backends/test_portable_c.py
+	$(BIN)/pytest -q -n auto -m slow tests/backends/test_portable_c.py verify/platforms/test_portable_secrecy.py
 
 # A bundle on every platform that can be compiled for or emulated, and its crate.
 test-platforms: $(READY)

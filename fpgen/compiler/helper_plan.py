@@ -86,9 +86,14 @@ def _table_entries(field: Manifest) -> int:
     return ISAS[field.target].helper_costs.table_bytes // field.element_bytes
 
 
-def plan_window(field: Manifest) -> int:
+def plan_window(field: Manifest, degree: int) -> int:
     """The bits of a secret exponent to take at a time. They divide a byte."""
-    return 1 if field.is_small else 4 if _table_entries(field) >= 16 else 2
+    return 1 if field.is_small else 4 if _table_entries(field) >= 16 * degree else 2
+
+
+def plan_batch_run(field: Manifest, degree: int) -> int:
+    """`batch_inv` in place keeps twice this many values on the stack, and inverts once for the square of it."""
+    return max(2, min(16, _table_entries(field) // (4 * degree)))
 
 
 def plan_power(field: Manifest, exponent: int) -> Power:
@@ -129,7 +134,8 @@ def plan_divsteps(field: Manifest, cycles_to_beat: float) -> Divsteps | Mpy32Div
     if isa is msp430x.ISA:
         return _plan_for_mpy32(field, batches) if bits > 32 else None  # d would have too few limbs to reduce
     balanced = _balanced_digits(field.prime, digit_bits, digits)
-    condition = "defined(__SIZEOF_INT128__)" if field.limb_bits == 64 else None
+    wide_product = "defined(HAS_WIDE_PRODUCT)" if field.is_portable else "defined(__SIZEOF_INT128__)"
+    condition = wide_product if field.limb_bits == 64 else None
     return Divsteps(digit_bits, digits, batches, pow(field.prime, -1, 1 << digit_bits), balanced, condition)
 
 

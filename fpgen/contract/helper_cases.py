@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import gmpy2
 
+from fpgen.contract.helpers import is_third_edition
 from fpgen.contract.manifest import Manifest
 from fpgen.contract.operands import OperandSource
 
@@ -15,12 +16,13 @@ Numbers = tuple[int, ...]
 
 Input = Numbers | bytes | int
 Order = Literal["little", "big"]
+_FLAGS = (0x100, 0, 1)
 _EXPONENT_BYTES = 3  # but for one call with as many as p has
 
 
 class Case(NamedTuple):
     inputs: Sequence[Input]  # for each parameter that is read
-    results: Sequence[Numbers | bytes] = ()  # the output must be one of these
+    results: Sequence[Numbers | bytes] = ()  # the outputs, end to end, must be one of these
     returns: int | None = None  # for a helper with an output, 1 stands for any number but 0
 
 
@@ -120,9 +122,15 @@ class HelperCases:
     def _fixed_power(self, exponent: int, x: int) -> Iterator[Case]:
         yield Case([(x,)], [(pow(x, exponent, self._prime),)])
 
+    def _roots(self, root: Numbers) -> list[Numbers]:
+        """Of a root and its negative, those that the folder may give."""
+        both = [root, tuple(-part % self._prime for part in root)]
+        even = [one for one in both if next(filter(None, one), 0) % 2 == 0]
+        return even if is_third_edition(self._manifest.helpers) else both
+
     def _sqrt(self, x: int) -> Iterator[Case]:
         prime = self._prime
-        yield Case([((x * x) % prime,)], [(x,), (-x % prime,)], 0)
+        yield Case([((x * x) % prime,)], self._roots((x,)), 0)
         if x:
             yield Case([((x * x * self._non_square) % prime,)], [(0,)], 1)
 
@@ -139,15 +147,23 @@ class HelperCases:
 
     def _fp2_inv(self, x: int) -> Iterator[Case]:
         y = x and self._other()
-        scale = self._inverse(self._norm(x, y))
-        yield Case([(x, y)], [((x * scale) % self._prime, (-y * scale) % self._prime)])
+        yield Case([(x, y)], [self._pair_inverse(x, y)])
+
+    def _scaled(self, numbers: Numbers, factor: int) -> Numbers:
+        return tuple((number * factor) % self._prime for number in numbers)
+
+    def _pair_inverse(self, x: int, y: int) -> Numbers:
+        return self._scaled((x, -y), self._inverse(self._norm(x, y)))
+
+    def _pair_product(self, a: Numbers, b: Numbers) -> Numbers:
+        return self._scaled((a[0] * b[0] + self._square_of_i * a[1] * b[1], a[0] * b[1] + a[1] * b[0]), 1)
 
     def _fp2_sqrt(self, x: int) -> Iterator[Case]:
         """A square that lies in F_p has a real root or an imaginary one, and each takes its own way."""
         prime = self._prime
         for real, imaginary in dict.fromkeys([(x, x and self._other()), (x, 0), (0, x)]):
             square = ((real * real + self._square_of_i * imaginary * imaginary) % prime, (2 * real * imaginary) % prime)
-            yield Case([square], [(real, imaginary), (-real % prime, -imaginary % prime)], 0)
+            yield Case([square], self._roots((real, imaginary)), 0)
         if x:
             real = next(n % prime for n in count(self._other()) if gmpy2.jacobi(self._norm(n, x), prime) < 0)
             yield Case([(real, x)], [(0, 0)], 1)
@@ -155,3 +171,61 @@ class HelperCases:
     def _fp2_is_square(self, x: int) -> Iterator[Case]:
         first, *others = self._fp2_sqrt(x)
         return (Case(case.inputs, returns=int(not case.returns)) for case in (first, *others[-1:]))
+
+    def _copy(self, x: int) -> Iterator[Case]:
+        yield Case([(x,)], [(x,)])
+
+    def _wipe(self, x: int) -> Iterator[Case]:
+        for length in (self._size, 0, 1, self._size + 3):
+            yield Case([length], [bytes(length)])
+
+    def _fp2_half(self, x: int) -> Iterator[Case]:
+        a = (x, self._other())
+        yield Case([a], [self._scaled(a, self._inverse(2))])
+
+    def _fp2_mul_small(self, x: int) -> Iterator[Case]:
+        for k in (0xFEDC_BA98, 0, 0xFFFF_FFFF):
+            a = (x, self._other())
+            yield Case([a, k], [self._scaled(a, k)])
+
+    def _fp2_select(self, x: int) -> Iterator[Case]:
+        for flag in _FLAGS:
+            a, b = (x, self._other()), (self._other(), self._other())
+            yield Case([a, b, flag], [a if flag else b])
+
+    def _fp2_cswap(self, x: int) -> Iterator[Case]:
+        for flag in _FLAGS:
+            a, b = (x, self._other()), (self._other(), self._other())
+            yield Case([a, b, flag], [b + a if flag else a + b])
+
+    def _fp2_is_zero(self, x: int) -> Iterator[Case]:
+        for a in ((x, 0), (0, x), (0, 0)):
+            yield Case([a], returns=int(not any(a)))
+
+    def _fp2_pow(self, x: int) -> Iterator[Case]:
+        for exponent in (b"\xa7\x0f\x5c", self._bytes(x, _EXPONENT_BYTES), b""):
+            a, number = (x, x and self._other()), int.from_bytes(exponent, "little")
+            result: Numbers = (1, 0)
+            for bit in f"{number:b}":
+                result = self._pair_product(result, result)
+                result = self._pair_product(result, a) if bit == "1" else result
+            yield Case([a, exponent, len(exponent)], [result])
+
+    def _fp2_batch_inv(self, x: int) -> Iterator[Case]:
+        first, second = (0, x), (self._other(), self._other())
+        yield Case([first + second, 2], [self._pair_inverse(*first) + self._pair_inverse(*second)])
+        if x == self._typical:
+            yield Case([(), 0], [()])
+
+    def _pair_bytes(self, a: Numbers) -> bytes:
+        return b"".join(part.to_bytes(self._size, "little") for part in a)
+
+    def _fp2_from_bytes(self, x: int) -> Iterator[Case]:
+        y = self._other()
+        yield Case([self._pair_bytes((x, y))], [(x, y)], 0)
+        for a in ((self._prime, x), (x, self._prime)):
+            yield Case([self._pair_bytes(a)], [(0, 0)], 1)
+
+    def _fp2_to_bytes(self, x: int) -> Iterator[Case]:
+        a = (x, self._other())
+        yield Case([a], [self._pair_bytes(a)])

@@ -6,17 +6,12 @@ from enum import Enum
 from typing import Any
 
 from fpgen.contract.formula import Array, Definition
-from fpgen.contract.helpers import EXPORTS, HELPERS
 
 SMALL_BOUND = 1 << 20
 """`mul_small` takes any factor below this in every version, and so does a manifest that states no other."""
 
 FACTOR_BOUND = 1 << 32
 """What `mul_small` is built to take: every `uint32_t`."""
-
-
-def small_bound(limb_bits: int) -> int:
-    return FACTOR_BOUND
 
 
 class ArgumentKind(Enum):
@@ -132,14 +127,6 @@ KERNELS: dict[str, Signature] = {
     "fp2_mul": _formula("r = a * b / radix in F_p[i]", "r = a*b", "r a b", over="fp2"),
     "fp2_sqr": _formula("r = a^2 / radix in F_p[i]", "r = a^2", "r a", over="fp2"),
 }
-
-
-_RESERVED = """
-    limb element fp2 BITS BYTES LIMBS LIMB_BITS selftest cpu_supported complement_table
-    x8 x8_supported x8_load x8_store x8_add x8_sub x8_neg x8_mul x8_sqr mul_many
-"""
-OTHER_SYMBOLS = (*HELPERS, *EXPORTS, *_RESERVED.split())
-"""What else may follow a field's name in its header, now or later. No formula or constant may take these."""
 
 
 def usual_nonresidue(prime: int) -> int | None:

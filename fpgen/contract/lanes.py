@@ -64,7 +64,7 @@ _CONVERSIONS = {
 
 
 def batched(signatures: Mapping[str, Signature]) -> dict[str, Signature]:
-    """The scalar kernels that get a `_many`. It calls the kernel `<name>_by8` for each eight."""
+    """The scalar kernels that get a `_many`. With lanes, it calls the kernel `<name>_by8` for each eight."""
     return {name: one for name, one in signatures.items() if name == "mul" or not one.is_built_in}
 
 

@@ -13,7 +13,7 @@ from fpgen.base.errors import InputError
 from fpgen.base.output import publish
 from fpgen.contract.formula import Definition, Formula, FormulaError, parse
 from fpgen.contract.formula.stored import as_mapping, from_mapping
-from fpgen.contract.helpers import FIRST_HELPERS, HELPERS, Helper, possible_helpers, power_helper
+from fpgen.contract.helpers import FIRST_HELPERS, HELPERS, Helper, is_third_edition, possible_helpers, power_helper
 from fpgen.contract.kernels import KERNELS, SMALL_BOUND, Argument, Signature, usual_nonresidue
 from fpgen.contract.lanes import (
     LANES,
@@ -143,7 +143,9 @@ class Manifest:
     @property
     def batched(self) -> dict[str, Signature]:
         """The scalar kernels that have a `_many`."""
-        return batched(self.signatures) if self.lanes else {}
+        taken = {*self.kernels, *self.constants, *self.powers}
+        wanted = batched(self.signatures) if self.lanes or is_third_edition(self.helpers) else {}
+        return {name: signature for name, signature in wanted.items() if f"{name}_many" not in taken}
 
     @property
     def signatures(self) -> dict[str, Signature]:

@@ -19,7 +19,7 @@ from fpgen.base.errors import CheckError, NotProvedError
 from fpgen.base.ownership import sha256
 from fpgen.base.version import __version__
 from fpgen.contract.helpers import HELPERS, possible_helpers
-from fpgen.contract.kernels import small_bound
+from fpgen.contract.kernels import FACTOR_BOUND
 from fpgen.contract.lanes import LaneForm
 from fpgen.contract.manifest import FILE_NAME, KernelRecord, Manifest, manifest_from
 from fpgen.driver.banner import job_banner
@@ -171,7 +171,7 @@ def _manifest(compiled: Compiled, sizes: dict[str, int]) -> Manifest:
         helpers=possible_helpers(
             [name for name in HELPERS if name not in own_names], kernels, field.radix, job.square_of_i is not None
         ),
-        small_bound=small_bound(job.limb_bits),
+        small_bound=FACTOR_BOUND,
         lanes=LaneForm.of(job.prime) if job.has_lanes else None,
         lane_records={name: record(name, figures) for name, figures in compiled.lane_figures.items()},
     )

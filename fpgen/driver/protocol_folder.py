@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import yaml
 
+from fpgen.backends.emit.c_scope import scoped
 from fpgen.backends.emit.c_text import render
 from fpgen.backends.jobs import checked_job
 from fpgen.base.resources import PROTOCOL
@@ -63,7 +64,10 @@ def render_protocol(protocol: Protocol, field: Manifest) -> dict[str, str]:
         "name": protocol.name,
         "NAME": protocol.name.upper(),
         "field": field,
-        "field_functions": [*field.kernels, *field.promised_helpers],
+        "field_functions": [
+            *field.kernels,
+            *(name for name, one in field.promised_helpers.items() if not one.is_constant),
+        ],
         "version": __version__,
         "notes": [textwrap.wrap(note, _COMMENT_WIDTH) for note in (protocol.warning, *protocol.notes) if note],
         "parties": list(dict.fromkeys(protocol.parties)),
@@ -76,4 +80,5 @@ def render_protocol(protocol: Protocol, field: Manifest) -> dict[str, str]:
     }
     templates = {f"{protocol.name}.h": "header.h", f"{protocol.name}.c": "source.c"}
     templates |= {"example.c": "example.c", "Makefile": "Makefile"}
-    return {file: render(f"protocol/{template}.j2", **values) for file, template in templates.items()}
+    files = {file: render(f"protocol/{template}.j2", **values) for file, template in templates.items()}
+    return files | {f"{protocol.name}.c": scoped(files[f"{protocol.name}.c"], protocol.name)}

@@ -25,6 +25,5 @@ def _names(job: Job) -> list[str]:
     """What may follow the field's name in its header."""
     helpers = [name for name, helper in HELPERS.items() if job.square_of_i or not helper.is_over_fp2]
     names = [*job.signatures, *job.exported_constants, *dict(job.powers), *helpers, *EXPORTS, *_TYPES]
-    if job.has_lanes:
-        names += [*lane_kernels(job.signatures), *(f"{name}_many" for name in batched(job.signatures))]
-    return names
+    names += [f"{name}_many" for name in batched(job.signatures)]
+    return [*names, *lane_kernels(job.signatures)] if job.has_lanes else names

@@ -87,7 +87,7 @@ KUMMER = Protocol(
     title="Key exchange on the Kummer surface of Gaudry and Schost's curve over 2^127 - 1",
     notes=(
         "The secret is the low 251 bits of its 32 bytes. A point is x/y, x/z and x/t, little-endian in 16 bytes each. "
-        "A key that is not on the surface is an error.",
+        "A key that is not on the surface, or has small order, is an error.",
         "Compile with -DFPGEN_FAULT_CHECK to compute everything twice, and fail if the results differ.",
     ),
     prime="2^127 - 1",

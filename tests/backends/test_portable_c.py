@@ -16,7 +16,7 @@ from fpgen.driver.protocol_folder import build_folder
 from fpgen.judge.check import check_directory, check_helpers
 from fpgen.judge.check.harness import Harness
 from fpgen.judge.check.kernels import check_kernel, machine_for
-from fpgen.judge.emulate import link
+from fpgen.judge.emulate import link, open_machine
 from fpgen.schemes.catalogue import find_protocol
 from fpgen.spec import spec_from_mapping
 from tests.backends.drawn import RandomChoices, random_job
@@ -26,11 +26,11 @@ from tests.schemes.c_layer_builds import STRICT, need, session, write
 slow = pytest.mark.slow
 GCC = {"arm-thumb2": "arm-none-eabi-gcc", "aarch64": "aarch64-linux-gnu-gcc", "x86_64": "x86_64-linux-gnu-gcc"}
 MACHINES = {
-    "x86-64": ("x86_64", "x86-64", []),
-    "plain C on x86-64": ("x86_64", "x86-64", ["-DFPGEN_PLAIN_C"]),
-    "AArch64": ("aarch64", None, []),
-    "Cortex-M4": ("arm-thumb2", None, []),
-    "Cortex-M0": ("arm-thumb2", None, ["-mcpu=cortex-m0"]),
+    "x86-64": ("x86_64", "x86-64", [], 64),
+    "plain C on x86-64": ("x86_64", "x86-64", ["-DFPGEN_PLAIN_C"], 64),
+    "AArch64": ("aarch64", None, [], 64),
+    "Cortex-M4": ("arm-thumb2", None, [], 32),
+    "Cortex-M0": ("arm-thumb2", None, ["-mcpu=cortex-m0"], 32),
 }
 PRIMES = ["2^127 - 1", "2^130 - 5", "(2^80 + 171)*2^12 + 1", "2^192 - 2^64 - 1"]
 
@@ -71,15 +71,33 @@ def compilers():
 
 @pytest.mark.parametrize(("prime", "machine", "toolchain", "level"), list(compilers()))
 def test_compiled_kernels_keep_one_trace_and_their_stack(prime, machine, toolchain, level, tmp_path):
-    target, cpu, flags = MACHINES[machine]
-    need(*[GCC[target]] * (toolchain == "gcc"))
-    field = built(prime, 32 if target == "arm-thumb2" else 64)
+    target, cpu, flags, limb_bits = MACHINES[machine]
+    need(*[GCC.get(target)] * (toolchain == "gcc"))
+    field = built(prime, limb_bits)
     sources = [write(field.files, tmp_path) / name for name in ("f.c", "f_selftest.c")]
     image = link(sources, target, cpu=cpu, toolchain=toolchain, flags=[level, *flags, *STRICT])
     assert machine_for(image, field.manifest).call("f_selftest", 0).result == 0
     harness = Harness(machine_for(image, field.manifest), field.manifest)
     for kernel in field.manifest.kernels:
         check_kernel(harness, kernel, 32)
+
+
+def test_sixteen_bit_registers_keep_one_trace(tmp_path):
+    spec = {"name": "f", "prime": "2^89 - 1", "limb_bits": 32, "kernels": ["add", "sub", "mul", "mul_small"]}
+    field = build_files(spec_from_mapping(spec).job("c"), Options(check=False))
+    symbols = ["f_from_bytes", *(record.symbol for record in field.manifest.kernels.values())]
+    machine = open_machine(link([write(field.files, tmp_path) / "f.c"], "msp430x", keep=symbols))
+    p, radix, draw = field.manifest.prime, field.manifest.radix, random.Random(0)
+    r, a, b = (machine.allocate(12) for _ in "rab")
+    traces = set()
+    for x, y in [(0, 0), (p - 1, p - 1), (1, p - 1), *((draw.randrange(p), draw.randrange(p)) for _ in range(9))]:
+        machine.write(a, x.to_bytes(12, "little"))
+        machine.write(b, y.to_bytes(12, "little"))
+        for kernel, expected in {"add": x + y, "sub": x - y, "mul": x * y * pow(radix, -1, p)}.items():
+            traces.add(machine.call(f"f_{kernel}", r, a, b).trace)
+            assert int.from_bytes(machine.read(r, 12), "little") == expected % p
+        traces.add(machine.call("f_from_bytes", r, a).trace)
+    assert len(traces) == 4
 
 
 @slow

@@ -48,6 +48,10 @@ PLATFORMS = {
     "macOS on arm64": Platform("--target=arm64-apple-macos11", True),
     "Windows, MinGW": Platform("--target=x86_64-w64-windows-gnu", True),
     "Windows, MSVC's ABI": Platform("--target=x86_64-pc-windows-msvc", True),
+    "ARM64EC": Platform("--target=arm64ec-pc-windows-msvc", False),
+    "x86-64 in Intel's syntax": Platform(
+        "--target=x86_64-linux-gnu -mstackrealign -masm=intel", True, "qemu-x86_64", X64
+    ),
     "Windows on AArch64": Platform("--target=aarch64-pc-windows-msvc", True),
 }
 
@@ -65,6 +69,12 @@ def macros_of(manifest, has_assembly):
     return [f"-D{name}={','.join(map(str, values))}" for name, values in lists.items()]
 
 
+def exit_macro(one):
+    status, call, number, trap = one.exit_call
+    registers = f'register long s __asm__("{status}") = status, n __asm__("{call}") = {number}'
+    return f'-DEXIT={registers}; __asm__ volatile("{trap}" : : "r"(s), "r"(n))'
+
+
 def compile_all(folder, flags):
     headers = ["-nostdinc", "-isystem", zig().parent / "lib" / "include", "-isystem", C_SOURCES / "include", "-I."]
     clang = [zig(), "clang", *flags, "-ffreestanding", "-fno-stack-protector", "-O2", *headers, "-c"]
@@ -79,11 +89,7 @@ def compile_all(folder, flags):
 def test_a_platform(name, tmp_path):
     one, manifest = PLATFORMS[name], bundle_in(tmp_path, "whole" if "endian" in name or "x86" in name else "plain")
     flags = [*one.flags.split(), *macros_of(manifest, one.has_assembly)]
-    if one.exit_call:
-        status, call, number, trap = one.exit_call
-        registers = f'register long s __asm__("{status}") = status, n __asm__("{call}") = {number}'
-        flags.append(f'-DEXIT={registers}; __asm__ volatile("{trap}" : : "r"(s), "r"(n))')
-    objects = compile_all(tmp_path, flags)
+    objects = compile_all(tmp_path, [*flags, exit_macro(one)] if one.exit_call else flags)
     if one.runner:
         need(one.runner.split()[0])
         run(zig(), "ld.lld", *objects, "-o", "walk", cwd=tmp_path)

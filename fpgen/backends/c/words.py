@@ -105,9 +105,9 @@ class Words:
             return (y if x.constant == 1 else x) if largest else ZERO, ZERO
         x, y = self._factor(x), self._factor(y)
         if largest <= self.ones:
-            return self.value("{} * {}", largest, x, y, price=self._price(x, y)), ZERO
+            return self.value("TIMES({}, {})", largest, x, y, price=self._price(x, y)), ZERO
         low, high = Cell(self.ones), Cell(largest >> self.bits)
-        statement = Statement("MUL({}, {}, {}, {});", (low, high), (x, y), self._price(x, y), "{} = {} * {};")
+        statement = Statement("MUL({}, {}, {}, {});", (low, high), (x, y), self._price(x, y), "{} = TIMES({}, {});")
         self.statements.append(statement)
         return low, high
 
@@ -119,7 +119,7 @@ class Words:
         x, y = self._factor(x), self._factor(y)
         low, high = Cell(min(largest, self.ones)), Cell(largest >> self.bits)
         price = self._price(x, y) + bool(first.max) + bool(second.max)
-        forms = "MAC({}, {}, {}, {}, {}, {});", "{} = {} * {} + {} + {};"
+        forms = "MAC({}, {}, {}, {}, {}, {});", "{} = TIMES({}, {}) + {} + {};"
         self.statements.append(Statement(forms[0], (low, high), (x, y, first, second), price, forms[1]))
         return low, high if high.max else ZERO
 

@@ -2,16 +2,17 @@
 
 import hashlib
 from dataclasses import dataclass
+from math import inf
 from typing import NamedTuple
 
 from fpgen.contract.helper_cases import HelperCases, Numbers
-from fpgen.contract.helpers import Form, Helper
+from fpgen.contract.helpers import Helper, is_third_edition
 from fpgen.contract.kernels import ArgumentKind
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import Manifest
 from fpgen.contract.reference import part_bytes, promises
 
-_HELPER_BYTES = 14_000  # allowed for the code of all helpers and of the test itself
+_HELPER_BYTES = 20_000  # allowed for the code of all helpers and of the test itself
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,9 @@ def known_answers(field: Manifest) -> KnownAnswers:
     def arbitrary(label: str, bound: int) -> int:
         return int.from_bytes(hashlib.shake_128(label.encode()).digest(width // 4 + 8), "little") % bound
 
-    helpers = _HelperChecks(field)
+    kernel_bytes = sum(record.bytes for record in field.kernels.values())
+    room = len(ISAS[field.target].memory.code) - _HELPER_BYTES if field.multiplier_base else inf
+    helpers = _HelperChecks(field, has_room=kernel_bytes < room)
     lengths = [field.signature(kernel).elements for kernel in field.kernels]
     count = max(*lengths, helpers.longest)
     # Elements near the bound make carries ripple; the others make every limb matter.
@@ -70,25 +73,29 @@ def known_answers(field: Manifest) -> KnownAnswers:
     operands = sum(element << (index * width) for index, element in enumerate(pool))
     longest = max(helpers.longest, *(answer.elements for answer in answers))
     tables = count + sum(answer.elements for answer in answers) + 2 * len(helpers.arrays)
-    size = sum(record.bytes for record in field.kernels.values()) + tables * field.element_bytes + _HELPER_BYTES
-    is_crowded = bool(field.multiplier_base) and size > len(ISAS[field.target].memory.code)
+    is_crowded = kernel_bytes + tables * field.element_bytes > room
     used_wide = wide if "redc" in field.kernels else None
     return KnownAnswers(operands, count, used_wide, answers, helpers.checks, helpers.arrays, longest, is_crowded)
 
 
 class _HelperChecks:
-    """One typical call of each helper, and the value of each constant."""
+    """One typical call of each helper, and the value of each constant. Without room, few of those over F_p^2."""
 
-    def __init__(self, field: Manifest) -> None:
+    def __init__(self, field: Manifest, has_room: bool) -> None:
         self._field, self._cases = field, HelperCases(field)
         self._labels: dict[Table, str] = {}
         self.longest = 1
-        self.checks = [self._check(name, helper) for name, helper in field.promised_helpers.items()]
+        helpers = field.promised_helpers
+        self.checks = [
+            self._check(name, helper)
+            for name, helper in helpers.items()
+            if helper.returns_int or any(parameter.written for parameter in helper.parameters)
+            if has_room or not (helper.is_over_fp2 and is_third_edition([name]))
+        ]
         modulus = field.prime.to_bytes(-(-field.prime.bit_length() // 8), "little")
-        self.checks.append(
-            Check("modulus_bytes", "(void)0", f"same_bytes({field.name}_modulus_bytes, {self._array(modulus)})")
-        )
-        for name, parts in {"one": (1,), **field.constants}.items():
+        self.checks.append(Check("modulus_bytes", "(void)0", self._same_bytes(f"{field.name}_modulus_bytes", modulus)))
+        zeros = {name: (0,) for name, helper in helpers.items() if helper.is_constant}
+        for name, parts in {"one": (1,), **zeros, **field.constants}.items():
             answer = self._array(parts)
             test = f"matches({field.name}_{name}, {answer}, {answer} + {len(parts)} * LIMBS, 1)"
             self.checks.append(Check(name, "(void)0", test))
@@ -103,21 +110,27 @@ class _HelperChecks:
             table = Table(False, len(value), sum(x << (8 * field.element_bytes * i) for i, x in enumerate(stored)))
         return self._labels.setdefault(table, f"known{len(self._labels)}")
 
+    def _same_bytes(self, array: str, expected: bytes) -> str:
+        return f"same_bytes({array}, {self._array(expected)}, {len(expected)})"
+
     def _check(self, name: str, helper: Helper) -> Check:
         case, output = next(self._cases.of(name, 1)), helper.parameters[0]
         arguments = [f"{value:#x}u" if isinstance(value, int) else self._array(value) for value in case.inputs]
-        if output.form is Form.ENCODING and output.written:
+        setup, tests = "", []
+        if output.written and isinstance(expected := case.results[0], bytes):
             arguments.insert(0, "(uint8_t *)r")
-            tests = [f"same_bytes((uint8_t *)r, {self._array(case.results[0])})"]
+            tests = [self._same_bytes("(uint8_t *)r", expected)]
+            self.longest = max(self.longest, -(-len(expected) // self._field.element_bytes))
         elif output.written:
+            if output.is_updated:  # two pairs
+                setup = f"load(r, {arguments[0]}, 2 * LIMBS), load(r + 2 * LIMBS, {arguments[1]}, 2 * LIMBS), "
+                arguments[:2] = ["r + 2 * LIMBS"]
             arguments.insert(0, "r")
             tests = [f"({' || '.join(f'IS({self._array(result)}, 0)' for result in case.results)})"]
             self.longest = max(self.longest, len(case.results[0]))
-        else:
-            tests = []
         tests += [f"returned == {case.returns}"] * helper.returns_int
         call = f"{'returned = ' * helper.returns_int}{self._field.name}_{name}({', '.join(arguments)})"
-        return Check(name, call, " && ".join(tests))
+        return Check(name, f"({setup}{call})" if setup else call, " && ".join(tests))
 
 
 def _answer(field: Manifest, kernel: str, pool: list[int], wide: int) -> Answer:
@@ -130,7 +143,7 @@ def _answer(field: Manifest, kernel: str, pool: list[int], wide: int) -> Answer:
             operands[argument.name] = [
                 field.small_bound - 3 if argument.kind is ArgumentKind.SMALL else len(arguments) % 3
             ]
-            arguments.append(str(operands[argument.name][0]))
+            arguments.append(f"{operands[argument.name][0]}u")
         elif argument.kind is ArgumentKind.WIDE and argument.read:
             operands[argument.name] = [wide]
             arguments.append("wide")

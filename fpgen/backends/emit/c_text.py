@@ -1,13 +1,15 @@
 """The Jinja2 environment for C, and numbers as C initializers."""
 
+import textwrap
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from fpgen.base.comments import in_comment
 from fpgen.base.resources import TEMPLATES
 
-_WIDTH = 100
+_WIDTH, _COMMENT_WIDTH = 100, 112
 
 
 def rows(items: list[str], indent: int = 4) -> str:
@@ -25,6 +27,10 @@ def digits(value: int, bits: int, count: int, indent: int = 4) -> str:
     return rows([f"0x{(value >> (bits * i)) & ((1 << bits) - 1):0{width}x}" for i in range(count)], indent)
 
 
+def comment_lines(text: str) -> list[str]:
+    return textwrap.wrap(in_comment(text), _COMMENT_WIDTH, break_long_words=False, break_on_hyphens=False)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -34,7 +40,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(digits=digits, rows=rows)
+    environment.filters.update(digits=digits, rows=rows, comment_lines=comment_lines)
     return environment
 
 

@@ -1,12 +1,14 @@
 """A bundle as a Rust crate, with the constants that `ff::PrimeField` asks for."""
 
+import re
 from dataclasses import replace
 from itertools import count
 from typing import Any
 
 import gmpy2
 
-from fpgen.backends.emit.c_files import field_values, rust_values
+from fpgen.backends.emit.c_files import field_values
+from fpgen.backends.emit.c_rust import link_hash, rust_values
 from fpgen.backends.emit.c_text import render
 from fpgen.base.errors import InputError
 from fpgen.contract.bundle_manifest import BundleManifest
@@ -68,7 +70,13 @@ def least_generator(prime: int) -> int:
     return next(candidate for candidate in count(2) if _may_generate(candidate, prime, factors))
 
 
-def render_crate(bundle: BundleManifest, banner: str) -> dict[str, str]:
+def _symbols(name: str, files: dict[str, str]) -> list[str]:
+    """All that the C and the assembly show the linker."""
+    declared = re.findall(rf"^(?:void|int|extern|FPGEN_MUST_USE) [\w ]*?\b({name}_\w+)[(\[;]", files[f"{name}.h"], re.M)
+    return sorted({*declared, *re.findall(r"\.globl (?:SYMBOL\()?(\w+)", files[f"{name}_asm.S"])})
+
+
+def render_crate(bundle: BundleManifest, banner: str, files: dict[str, str]) -> dict[str, str]:
     field = replace(bundle.public("c/64"), lanes=bundle.lanes)
     p = field.prime
     generator = field.constants[GENERATOR][0] if GENERATOR in field.constants else least_generator(p)
@@ -82,7 +90,9 @@ def render_crate(bundle: BundleManifest, banner: str) -> dict[str, str]:
         "DELTA": pow(generator, 1 << twos, p),
     }
     values: dict[str, Any] = field_values(field, banner)
-    values |= rust_values(values) | {
+    values |= rust_values(field) | {
+        "link_ending": "_" + link_hash("".join(files.values())),
+        "symbols": _symbols(bundle.name, files),
         "version": bundle.version,
         "twos": twos,
         "prime_field": {name: (number * field.radix) % p for name, number in numbers.items()},

@@ -93,7 +93,7 @@ def _joined(
     if options.check:
         _check(manifest, files, options.prove)
     if options.rust:
-        files |= crate.render_crate(manifest, banner)
+        files |= crate.render_crate(manifest, banner, files)
     manifest.files = {file: sha256(text.encode()) for file, text in files.items()}
     return manifest, files
 

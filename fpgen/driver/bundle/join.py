@@ -9,7 +9,6 @@ from fpgen.backends.emit.c_text import render
 from fpgen.base.ownership import sha256
 from fpgen.base.version import __version__
 from fpgen.contract.bundle_manifest import BundleManifest, marked, renamed, split
-from fpgen.contract.kernels import SMALL_BOUND
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import Manifest
 from fpgen.driver.banner import banner_of, spec_lines
@@ -50,14 +49,13 @@ def bundle_banner(name: str, builds: list[Built], flags: str) -> str:
 def join(name: str, builds: list[Built], banner: str) -> tuple[BundleManifest, dict[str, str]]:
     portable = [built for built in builds if built.manifest.is_portable]
     platforms = _platforms([built for built in builds if not built.manifest.is_portable])
-    # A caller may count only on what every platform gives.
     lanes = next((built.manifest.lanes for built in builds if built.manifest.lanes), None)
-    interface = replace(portable[0].manifest, small_bound=SMALL_BOUND, lanes=lanes)
+    interface = replace(portable[0].manifest, lanes=lanes)
     helpers: dict[str, list[int]] = {}
     for platform in platforms:
         text = render_bundled_helpers(renamed(next(iter(platform.parts.values())), name))
         helpers.setdefault(_without_opening(text, name), []).append(platform.number)
-    values = field_values(interface, banner) | {
+    values = field_values(interface, banner, [built.manifest for built in builds]) | {
         "platforms": platforms,
         "parts": [built.manifest for built in builds],
         "widths": {built.manifest.limb_bits: built.manifest.limbs for built in portable},

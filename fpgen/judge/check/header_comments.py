@@ -35,7 +35,12 @@ def require_true_comments(header: Path, manifest: Manifest) -> None:
                 raise refusal(f"{record.symbol} has {signature.summary}, and computes\n{record.formula.body}")
             names = [re.findall(r"\w+", parameter.partition("[")[0])[-1:] for parameter in parameters.split(",")]
             due = [argument.name for argument in signature.arguments]
-            if any(name[0] in due and name[0] != own for name, own in zip(names, due) if name):
+            spellings = [(own, f"{own}_") for own in due]
+            if any(
+                name[0] not in own and any(name[0] in other for other in spellings)
+                for name, own in zip(names, spellings)
+                if name
+            ):
                 raise refusal(f"the arguments of {record.symbol} are {', '.join(due)}")
 
 

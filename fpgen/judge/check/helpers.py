@@ -1,13 +1,12 @@
 """Test the C helpers and constants of one folder, compiled for its target, against Python's integers."""
 
-from functools import partial
 from pathlib import Path
 
 import gmpy2
 
 from fpgen.base.errors import CheckError, InputError
 from fpgen.contract.helper_cases import Case, HelperCases, Input, Numbers
-from fpgen.contract.helpers import EXPORTS, HELPERS, Form, Helper
+from fpgen.contract.helpers import EXPORTS, HELPERS, Form, Helper, is_third_edition
 from fpgen.contract.lanes import batched
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import FILE_NAME, Manifest
@@ -20,7 +19,10 @@ _QUICK_OPERATIONS = 64  # a helper with no exponentiation is given the time of t
 _QUICK_NUMBERS = 12
 _POWER_WORK = 1 << 16  # limb products that each helper with an exponentiation may spend, beyond its least calls
 _LARGEST_POWER = 1 << 21  # past this many, one call takes many seconds to emulate, and those helpers are left out
-_SLOT_ELEMENTS, _GUARD_BYTES = 3, 16  # each array has a slot of this size
+_SLOT_ELEMENTS, _GUARD_BYTES = 4, 16  # each array has a slot of this size
+_WIPED_BYTES = 600
+_ARRAYS_OF_ELEMENTS = (Form.ELEMENT, Form.PAIR, Form.ELEMENTS, Form.PAIRS)
+_UNALIGNED = (Form.ENCODING, Form.PAIR_ENCODING, Form.BYTES, Form.MEMORY)
 
 
 def check_helpers(
@@ -43,37 +45,51 @@ def check_helpers(
         if not path.is_file():
             raise InputError(f"{path}: no such file; run `fpgen build` again")
     helpers, constants = manifest.promised_helpers, _constants(manifest)
-    many = {f"{kernel}_many": kernel for kernel in batched(manifest.signatures) if manifest.lanes or has_many}
-    symbols = {name: f"{manifest.name}_{name}" for name in (*HELPERS, *helpers, *constants, *many)}
-    # Keeping only what the helpers call lets a field that nearly fills an MSP430X fit with them.
-    keep = [*symbols.values(), *filter(None, [first_call])]
-    target, cpu = manifest.hosts[0]
-    image = link(sources, target, cpu=cpu, toolchain=toolchain, flags=[optimization], keep=keep)
-    if missing := [symbols[name] for name in (*helpers, *constants, *many) if not image.sizes.get(symbols[name])]:
-        raise CheckError(f"{sources[0]}: it does not define {', '.join(missing)}")
-    unlisted = [name for name in HELPERS if name not in helpers and image.sizes.get(symbols[name])]
-    if unlisted and manifest.helpers is not None:
-        raise CheckError(f"{sources[0]}: it defines {symbols[unlisted[0]]}, which the manifest does not list")
-    for name, content in constants.items():
-        if image.constant(image.symbols[symbols[name]], image.sizes[symbols[name]]) != content:
-            raise CheckError(f"{sources[0]}: {symbols[name]} is not a constant with the value that the manifest gives")
-    machine = machine_for(image, manifest)
-    if first_call:
-        machine.call(first_call)
-    tester = _Tester(machine, manifest)
+    many = {f"{kernel}_many": kernel for kernel in (batched(manifest.signatures) if has_many else manifest.batched)}
+    unlisted = [name for name in HELPERS if name not in (*helpers, *constants, *manifest.kernels) and manifest.helpers]
     work = manifest.prime.bit_length() * manifest.limbs**2
-    affordable = {name: helper for name, helper in helpers.items() if not helper.is_long or work <= _LARGEST_POWER}
     long_numbers = min(_QUICK_NUMBERS, 2 + _POWER_WORK // work)
-    tests = {
-        name: partial(tester.test, name, helper, long_numbers if helper.is_long else _QUICK_NUMBERS)
-        for name, helper in affordable.items()
-    } | {name: partial(check_many, image, manifest, kernel) for name, kernel in many.items()}
-    for name, test in tests.items():
-        try:
-            test()
-        except CheckError as error:
-            raise CheckError(f"{sources[0]}: {symbols[name]}: {error}") from None
-    return list(tests)
+    target, cpu = manifest.hosts[0]
+    tested = set[str]()
+    for names in _linked_together(manifest, list(dict.fromkeys([*helpers, *constants, *many]))):
+        symbols = {name: f"{manifest.name}_{name}" for name in (*names, *unlisted)}
+        keep = [*symbols.values(), *filter(None, [first_call])]
+        image = link(sources, target, cpu=cpu, toolchain=toolchain, flags=[optimization], keep=keep)
+        if missing := [symbols[name] for name in names if not image.sizes.get(symbols[name])]:
+            raise CheckError(f"{sources[0]}: it does not define {', '.join(missing)}")
+        if extra := [symbols[name] for name in unlisted if image.sizes.get(symbols[name])]:
+            raise CheckError(f"{sources[0]}: it defines {extra[0]}, which the manifest does not list")
+        machine = machine_for(image, manifest)
+        if first_call:
+            machine.call(first_call)
+        tester = _Tester(machine, manifest)
+        for name in names:
+            symbol = symbols[name]
+            if name in constants and image.constant(image.symbols[symbol], image.sizes[symbol]) != constants[name]:
+                raise CheckError(f"{sources[0]}: {symbol} is not a constant with the value that the manifest gives")
+            if name in helpers and helpers[name].is_long and work > _LARGEST_POWER:
+                continue
+            try:
+                if name in many:
+                    check_many(image, manifest, many[name], first_call)
+                elif name not in constants:
+                    tester.test(name, helpers[name], long_numbers if helpers[name].is_long else _QUICK_NUMBERS)
+            except CheckError as error:
+                raise CheckError(f"{sources[0]}: {symbol}: {error}") from None
+            tested.add(name)
+    return [name for name in (*helpers, *many) if name in tested]
+
+
+def _linked_together(manifest: Manifest, names: list[str]) -> list[list[str]]:
+    """A field may nearly fill an MSP430X. There, helpers are linked in groups, each with only what it calls."""
+    if manifest.multiplier_base is None:
+        return [names]
+    groups: dict[tuple[bool, ...], list[str]] = {}
+    for name in names:
+        needs = manifest.promised_helpers[name].needs if name in manifest.promised_helpers else ()
+        calls = (name.endswith("_many"), "fp2_mul" in needs, "add" in needs, "mul" in needs)
+        groups.setdefault(calls, []).append(name)
+    return list(groups.values())
 
 
 def _constants(manifest: Manifest) -> dict[str, bytes]:
@@ -84,6 +100,7 @@ def _constants(manifest: Manifest) -> dict[str, bytes]:
         return b"".join(part.to_bytes(manifest.element_bytes, "little") for part in parts)
 
     constants = {name: stored(parts) for name, parts in manifest.constants.items()}
+    constants |= {name: stored((0,)) for name, helper in manifest.promised_helpers.items() if helper.is_constant}
     modulus = manifest.prime.to_bytes(-(-manifest.prime.bit_length() // 8), "little")
     return constants if manifest.helpers is None else constants | dict(zip(EXPORTS, (stored((1,)), modulus)))
 
@@ -107,15 +124,27 @@ class _Tester:
 
     def test(self, name: str, helper: Helper, numbers: int) -> None:
         self._machine.step_limit = _step_limit(self._manifest, helper)
+        if helper is HELPERS["wipe_stack"]:
+            self._test_wipe_stack()
+            return
         output, *inputs = helper.parameters
-        may_alias = output.written and output.form in (Form.ELEMENT, Form.PAIR) and inputs[0].form is output.form
+        forms = _ARRAYS_OF_ELEMENTS[: None if is_third_edition(self._manifest.helpers) else 2]
+        may_alias = not output.read and output.form in forms and inputs[0].form is output.form
         for index, case in enumerate(self._cases.of(name, numbers)):
             try:
                 self._run(name, helper, case, in_place=may_alias and index % 3 != 2)
             except CheckError as error:
-                names = [parameter.name for parameter in helper.parameters if not parameter.written]
+                names = [parameter.name for parameter in helper.parameters if parameter.read]
                 shown = (f"\n  {one} = {_show(value)}" for one, value in zip(names, case.inputs))
                 raise CheckError(f"{error}{''.join(shown)}") from None
+
+    def _test_wipe_stack(self) -> None:
+        """Its own frames lie among those bytes, and may have padding."""
+        machine, word = self._machine, self._machine.isa.word_bits // 8
+        machine.write(machine.entry_sp - _WIPED_BYTES, b"\xa5" * _WIPED_BYTES)
+        machine.call(f"{self._manifest.name}_wipe_stack", Integer(_WIPED_BYTES))
+        if b"\xa5" * word in machine.read(machine.entry_sp - _WIPED_BYTES, _WIPED_BYTES - 16 * word):
+            raise CheckError("it leaves some of the stack as it was")
 
     def _run(self, name: str, helper: Helper, case: Case, in_place: bool) -> None:
         machine = self._machine
@@ -130,9 +159,12 @@ class _Tester:
         if case.returns is not None and case.returns != (bool(run.result) if case.results else run.result):
             raise CheckError(f"wrong answer: it returns {run.result}")
         if case.results:
-            like, start = case.results[0], arguments[0] - self._slots[0]
-            size = len(like) * (1 if isinstance(like, bytes) else self._manifest.element_bytes)
-            before[0][start : start + size] = output = machine.read(arguments[0], size)
+            like, outputs = case.results[0], sum(parameter.written for parameter in helper.parameters)
+            size = len(like) * (1 if isinstance(like, bytes) else self._manifest.element_bytes) // outputs
+            output = b""
+            for address, slot, content in zip(arguments[:outputs], self._slots, before):
+                content[address - slot : address - slot + size] = part = machine.read(address, size)
+                output += part
             result = output if isinstance(like, bytes) else self._numbers(output)
             if result not in case.results:
                 raise CheckError("it fails, and r is not 0" if case.returns else f"wrong result {_show(result)}")
@@ -144,14 +176,19 @@ class _Tester:
         arguments: list[int] = []
         inputs, slots = iter(case.inputs), iter(self._slots[:1] * in_place + self._slots)
         for parameter in helper.parameters:
-            value = b"" if parameter.written else next(inputs)
+            value = next(inputs) if parameter.read else b""
             if isinstance(value, int):
-                arguments += map(Integer, self._words(value) if parameter.form is Form.UINT64 else [self._word(value)])
+                arguments += map(Integer, self._registers(parameter.form, value))
                 continue
-            address = next(slots) + (parameter.form in (Form.ENCODING, Form.BYTES))  # bytes need no alignment
+            address = next(slots) + (parameter.form in _UNALIGNED)
             self._machine.write(address, value if isinstance(value, bytes) else self._elements(value))
             arguments.append(address)
         return arguments
+
+    def _registers(self, form: Form, value: int) -> list[int]:
+        if form is Form.UINT32 and self._machine.isa.word_bits == 16:
+            return [value & 0xFFFF, value >> 16]
+        return self._words(value) if form is Form.UINT64 else [self._word(value)]
 
     def _word(self, value: int) -> int:
         """An `unsigned`, a `uint32_t` or a short length."""

@@ -18,7 +18,7 @@ typedef struct {
     uint8_t in_round[PRIMES];
 } action;
 
-DEFINE_WIPE_STACK(sizeof(action) + 28 * sizeof(fp) + LARGER(KERNEL_STACK, HELPER_STACK))
+#define WORK_BYTES (sizeof(action) + 28 * sizeof(fp))
 
 /* Fails for a coefficient that is not below p, and for the singular A = 2 and A = -2. */
 static int load_curve(curve *e, const uint8_t *key)
@@ -185,14 +185,12 @@ int API(public)(uint8_t *public_key, const uint8_t *secret, const fpgen_rng *rng
     WITH_DIT;
     static const uint8_t first_curve[FP_BYTES] = {0};
     int failed = act(public_key, secret, first_curve, rng);
-    wipe_stack();
-    return conclude(public_key, FP_BYTES, failed);
+    return CONCLUDE(public_key, FP_BYTES, failed, WORK_BYTES);
 }
 
 int API(shared)(uint8_t *shared, const uint8_t *secret, const uint8_t *peer, const fpgen_rng *rng)
 {
     WITH_DIT;
     int failed = check_key(peer, rng) ? 1 : act(shared, secret, peer, rng);
-    wipe_stack();
-    return conclude(shared, FP_BYTES, failed);
+    return CONCLUDE(shared, FP_BYTES, failed, WORK_BYTES);
 }

@@ -20,8 +20,11 @@ typedef limb fp[LIMBS];
 #if defined(__GNUC__) || defined(__clang__)
 #define OWN_FRAME __attribute__((noinline))
 #define MAYBE_UNUSED __attribute__((unused))
-#else
+#elif defined(_MSC_VER)
 #define OWN_FRAME __declspec(noinline)
+#define MAYBE_UNUSED
+#else
+#define OWN_FRAME
 #define MAYBE_UNUSED
 #endif
 
@@ -87,35 +90,31 @@ static int fp_random(limb *r, const fpgen_rng *rng)
     return failed;
 }
 
-/* Zeroes the output if `failed` is 1, without a branch, and returns it. */
-static int conclude(volatile uint8_t *output, unsigned size, int failed)
+/* Zeroes the output if `failed` is 1, without a branch. */
+OWN_FRAME static void zero_on_failure(volatile uint8_t *output, unsigned size, int failed)
 {
     volatile uint8_t keep = (uint8_t)(failed - 1);
     for (unsigned i = 0; i < size; i++)
         output[i] &= keep;
-    return failed;
 }
 
 /*
- * Defines wipe_stack(), which overwrites what a call from the same function left behind: `bytes` of arrays,
- * and an allowance for the frames round them. The work must be in an OWN_FRAME function, or it stays above.
+ * How a function that took a secret ends. Its work must have been in an OWN_FRAME function, or that stays above what
+ * is wiped: the work's `bytes` of arrays, the field's deepest call, and an allowance for the frames round them.
  */
+#define CONCLUDE(output, size, failed, bytes) \
+    (zero_on_failure(output, size, failed), WIPE_OWN_FRAME(), \
+     FP(wipe_stack)((bytes) + LARGER(KERNEL_STACK, HELPER_STACK) + FRAME_ALLOWANCE), (failed))
+
 #ifdef __OPTIMIZE__
-#define DEFINE_WIPE_STACK(bytes) \
-    OWN_FRAME static void wipe_stack(void) \
-    { \
-        size_t area[((bytes) + FRAME_ALLOWANCE) / sizeof(size_t)]; \
-        volatile size_t *word = area + sizeof area / sizeof *area; \
-        while (word != area) \
-            *--word = 0; \
-    }
+#define WIPE_OWN_FRAME() (void)0
 #else
-/* A separate counter would have padding beside it, which nothing would overwrite. */
-#define DEFINE_WIPE_STACK(bytes) \
-    OWN_FRAME static void wipe_stack(void) \
-    { \
-        volatile size_t area[((bytes) + FRAME_ALLOWANCE) / sizeof(size_t) & ~(size_t)3]; \
-        for (area[0] = sizeof area / sizeof *area - 1; area[0] > 0; area[0]--) \
-            area[area[0]] = 0; \
-    }
+/* Unoptimized, wipe_stack's own frame has padding, which it cannot overwrite. */
+#define WIPE_OWN_FRAME wipe_frame
+OWN_FRAME static void wipe_frame(void)
+{
+    volatile size_t area[32];
+    for (area[0] = 31; area[0] > 0; area[0]--)
+        area[area[0]] = 0;
+}
 #endif

@@ -21,7 +21,7 @@ typedef struct {
     wrapped base;
 } ladder;
 
-DEFINE_WIPE_STACK(sizeof(ladder) + 2 * WRAPPED_BYTES + LARGER(KERNEL_STACK, HELPER_STACK))
+#define WORK_BYTES (sizeof(ladder) + 2 * WRAPPED_BYTES)
 
 static void times(point *r, const point *p, const point *q)
 {
@@ -37,6 +37,14 @@ static void scale(point *r, const point *p, const uint16_t factors[4])
     fp_mul_small(r->y, p->y, factors[1]);
     fp_mul_small(r->z, p->z, factors[2]);
     fp_mul_small(r->t, p->t, factors[3]);
+}
+
+static void copy_point(point *r, const point *p)
+{
+    fp_copy(r->x, p->x);
+    fp_copy(r->y, p->y);
+    fp_copy(r->z, p->z);
+    fp_copy(r->t, p->t);
 }
 
 static void swap(point *p, point *q, unsigned flag)
@@ -114,6 +122,25 @@ static int on_surface(const point *p, point *s)
     return fp_is_zero(s->x);
 }
 
+/*
+ * Whether twice the point is the identity. The orders of the group and its twist are 16 times a prime, and all 16 points
+ * of small order are such. Overwrites `doubled` and `scratch`.
+ */
+static int has_small_order(ladder *l)
+{
+    point *p = &l->doubled, *s = &l->scratch;
+    copy_point(p, &l->added);
+    copy_point(s, &l->added);
+    FP(step)(LIMBS_OF(p), LIMBS_OF(s), LIMBS_OF(&l->base), 0);
+    fp_mul_small(s->y, p->x, theta[1]);
+    fp_mul_small(s->z, p->x, theta[2]);
+    fp_mul_small(s->t, p->x, theta[3]);
+    fp_mul_small(p->y, p->y, theta[0]);
+    fp_mul_small(p->z, p->z, theta[0]);
+    fp_mul_small(p->t, p->t, theta[0]);
+    return fp_equal(s->y, p->y) & fp_equal(s->z, p->z) & fp_equal(s->t, p->t);
+}
+
 /* Sets every coordinate to one random element, or to 1 if there is no source. */
 static int random_scale(point *p, const fpgen_rng *rng)
 {
@@ -132,6 +159,8 @@ OWN_FRAME static int multiply(uint8_t *output, const uint8_t *secret, const uint
     unsigned last = 0;
     if (unwrap(&l.added, &l.base, input) || !on_surface(&l.added, &l.scratch))
         return 1;
+    if (input != base_point && has_small_order(&l))
+        return 1;
     if (random_scale(&l.doubled, rng) || random_scale(&l.scratch, rng))
         return 1;
     scale(&l.doubled, &l.doubled, theta);
@@ -147,7 +176,7 @@ OWN_FRAME static int multiply(uint8_t *output, const uint8_t *secret, const uint
 
 #ifdef FPGEN_FAULT_CHECK
 /* A fault that strikes one of two computations makes them differ. */
-OWN_FRAME static int compute(uint8_t *output, const uint8_t *secret, const uint8_t *input, const fpgen_rng *rng)
+OWN_FRAME static int multiply_twice(uint8_t *output, const uint8_t *secret, const uint8_t *input, const fpgen_rng *rng)
 {
     uint8_t first[WRAPPED_BYTES];
     volatile unsigned differences = 0;
@@ -157,6 +186,7 @@ OWN_FRAME static int compute(uint8_t *output, const uint8_t *secret, const uint8
         differences |= (unsigned)(first[i] ^ output[i]);
     return failed | (int)((differences + 0xFF) >> 8);
 }
+#define compute multiply_twice
 #else
 #define compute multiply
 #endif
@@ -165,14 +195,12 @@ int API(shared)(uint8_t *shared, const uint8_t *secret, const uint8_t *peer, con
 {
     WITH_DIT;
     int failed = compute(shared, secret, peer, rng);
-    wipe_stack();
-    return conclude(shared, WRAPPED_BYTES, failed);
+    return CONCLUDE(shared, WRAPPED_BYTES, failed, WORK_BYTES);
 }
 
 int API(public)(uint8_t *public_key, const uint8_t *secret, const fpgen_rng *rng)
 {
     WITH_DIT;
     int failed = compute(public_key, secret, base_point, rng);
-    wipe_stack();
-    return conclude(public_key, WRAPPED_BYTES, failed);
+    return CONCLUDE(public_key, WRAPPED_BYTES, failed, WORK_BYTES);
 }

@@ -2,7 +2,7 @@
 
 #define KEY_BYTES (3 * ELEMENT_BYTES)
 
-DEFINE_WIPE_STACK(sizeof(walk) + 2 * POINTS + sizeof(element) + LARGER(KERNEL_STACK, HELPER_STACK))
+#define WORK_BYTES (sizeof(walk) + 2 * POINTS + sizeof(element))
 
 /* A = (1 - pq - pr - qr)^2 / 4pqr - p - q - r, for the x-coordinates of P, Q and P - Q. Their z is scratch. */
 static int find_curve(curve *e, point *p, point *q, point *r)
@@ -205,16 +205,14 @@ OWN_FRAME static int compute_shared(uint8_t *shared, const uint8_t *secret, cons
 static int public_for(const party *self, uint8_t *key, const uint8_t *secret, const fpgen_rng *rng)
 {
     int failed = compute_public(key, secret, self, rng);
-    wipe_stack();
-    return conclude(key, KEY_BYTES, failed);
+    return CONCLUDE(key, KEY_BYTES, failed, WORK_BYTES);
 }
 
 static int shared_for(const party *self, uint8_t *shared, const uint8_t *secret, const uint8_t *peer,
                       const fpgen_rng *rng)
 {
     int failed = compute_shared(shared, secret, peer, self, rng);
-    wipe_stack();
-    return conclude(shared, ELEMENT_BYTES, failed);
+    return CONCLUDE(shared, ELEMENT_BYTES, failed, WORK_BYTES);
 }
 
 int API(public_a)(uint8_t *public_key, const uint8_t *secret, const fpgen_rng *rng)

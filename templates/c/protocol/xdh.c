@@ -9,17 +9,19 @@ typedef struct {
     fp u;
 } ladder;
 
-DEFINE_WIPE_STACK(sizeof(ladder) + FP_BYTES + LARGER(KERNEL_STACK, HELPER_STACK))
+#define WORK_BYTES (sizeof(ladder) + FP_BYTES)
 
 /* Any FP_BITS bits are a coordinate, even those of a number that is not below p. */
 static void decode(limb *u, limb *scratch, const uint8_t *peer)
 {
     uint8_t low[FP_BYTES];
     volatile uint8_t *to = low;
+    int is_too_large;
     for (unsigned i = 0; i < FP_BYTES; i++)
         to[i] = peer[i];
     low[FP_BYTES - 1] &= (1 << ((FP_BITS - 1) & 7)) - 1;
-    (void)fp_from_bytes(u, low);
+    is_too_large = fp_from_bytes(u, low); /* never, with the top bit clear */
+    (void)is_too_large;
     fp_add(scratch, u, top_bit_value);
     fp_cmov(u, scratch, bit_at(peer, FP_BITS - 1));
 }
@@ -66,14 +68,12 @@ int API(shared)(uint8_t *shared, const uint8_t *secret, const uint8_t *peer, con
 {
     WITH_DIT;
     int failed = peer ? multiply(shared, secret, peer, rng) : 1;
-    wipe_stack();
-    return conclude(shared, FP_BYTES, failed);
+    return CONCLUDE(shared, FP_BYTES, failed, WORK_BYTES);
 }
 
 int API(public)(uint8_t *public_key, const uint8_t *secret, const fpgen_rng *rng)
 {
     WITH_DIT;
     int failed = multiply(public_key, secret, NULL, rng);
-    wipe_stack();
-    return conclude(public_key, FP_BYTES, failed);
+    return CONCLUDE(public_key, FP_BYTES, failed, WORK_BYTES);
 }

@@ -35,7 +35,7 @@ def inverter(directory, prime, flags=("-O2",), **keys):
         assert result < field.bound and result % prime == pow(stored, prime - 2, prime) * field.radix**2 % prime
         return trace
 
-    return invert, field, "combine" in image.symbols
+    return invert, field, "fpgen_combine_in_f" in image.symbols
 
 
 @pytest.mark.parametrize("bits", [*QUICK_BITS, *(pytest.param(bits, marks=pytest.mark.slow) for bits in LONG_BITS)])
