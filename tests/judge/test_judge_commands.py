@@ -38,7 +38,7 @@ def test_verify_reports_on_every_folder(tmp_path):
     edit(broken, "sub", r"\bsbcs", "subs")
     result = fpgen("verify", tmp_path)
     assert result.exit_code == 1
-    assert result.stdout == f"{broken}: FAILED\n{whole}: 19 kernels and 18 helpers pass\n"
+    assert result.stdout == f"{broken}: FAILED\n{whole}: 19 kernels and 32 helpers pass\n"
     assert "f_sub: wrong result" in result.stderr
 
 

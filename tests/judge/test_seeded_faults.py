@@ -44,7 +44,7 @@ def refusals(folder, kernel):
 def test_untouched_files_pass(tmp_path, target):
     folder = generate(tmp_path, target)
     check_directory(folder)
-    assert len(check_helpers(folder)) == 18
+    assert len(check_helpers(folder)) == 32
     assert prove_directory(folder) == list(manifest_of(folder).kernels)
     assert all(record.proved for record in manifest_of(folder).kernels.values())
 
