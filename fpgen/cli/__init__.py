@@ -13,6 +13,7 @@ from fpgen.cli.streams import patient_streams
 _MODULES = {
     "build": "compile",
     "bundle": "bundle",
+    "curve": "curve",
     "bench": "compile",
     "explain": "compile",
     "verify": "judge",

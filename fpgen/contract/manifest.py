@@ -11,6 +11,8 @@ from msgspec.structs import asdict
 
 from fpgen.base.errors import InputError
 from fpgen.base.output import publish
+from fpgen.contract.curve import Curve, curve_from
+from fpgen.contract.curve_api import SCALARS
 from fpgen.contract.formula import Definition, Formula, FormulaError, parse
 from fpgen.contract.formula.stored import as_mapping, from_mapping
 from fpgen.contract.helpers import FIRST_HELPERS, HELPERS, Helper, is_third_edition, possible_helpers, power_helper
@@ -50,6 +52,8 @@ _LEFT_OUT_IF_EMPTY = (
     "helpers",
     "small_bound",
     "lanes",
+    "curve",
+    "companion",
     "ir_proof",
 )
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -91,6 +95,8 @@ class Manifest:
     small_bound: int = SMALL_BOUND  # what `mul_small` takes
     lanes: LaneForm | None = None
     ir_proof: str = ""  # of portable C, whose kernels are never `proved`: what was proved in their place
+    curve: Curve | None = None
+    companion: "Manifest | None" = None  # another field in the same files: a curve's is that modulo its order
     lane_records: dict[str, KernelRecord] = field(default_factory=dict)  # the file lists them under "kernels" too
     proved_files: dict[str, str] = field(default_factory=dict, compare=False)  # the hashes of what `proved` speaks of
     extra: dict[str, Any] = field(default_factory=dict)
@@ -201,6 +207,8 @@ class Manifest:
         document["kernels"] = {name: _plain_kernel(record) for name, record in self.records.items()}
         del document["lane_records"]
         document["lanes"] = self.lanes and {"count": LANES, "limbs": self.lanes.limbs, "bound": hex(self.lanes.bound)}
+        document["curve"] = self.curve and self.curve.as_mapping()
+        document["companion"] = self.companion and self.companion.to_document()
         document["nonresidue"] = self.nonresidue and hex(self.nonresidue)
         document["constants"] = {name: list(map(hex, parts)) for name, parts in self.constants.items()}
         document["powers"] = {name: hex(exponent) for name, exponent in self.powers.items()}
@@ -248,6 +256,8 @@ def _parse(document: Any) -> Manifest:
         "powers": {name: int(exponent, 16) for name, exponent in stored.powers.items()},
         "small_bound": int(stored.small_bound, 16) if stored.small_bound else SMALL_BOUND,
         "lanes": stored.lanes and LaneForm(stored.lanes.limbs, int(stored.lanes.bound, 16)),
+        "curve": stored.curve and curve_from(stored.curve, int(stored.prime, 16)),
+        "companion": stored.companion and manifest_from(stored.companion),
     }
     del values["format"]
     return Manifest(**values, extra=unknown_keys(document, StoredField))
@@ -311,6 +321,10 @@ def _validate(manifest: Manifest) -> None:
             or not 0 <= exponent < manifest.prime
         ):
             raise ValueError(f"the power {name!r} must have a C identifier of its own, and an exponent below p")
+    if manifest.curve and (other := manifest.companion):
+        due = (f"{manifest.name}_{SCALARS}", manifest.curve.order, manifest.target, manifest.cpu, None)
+        if (other.name, other.prime, other.target, other.cpu, other.companion) != due:
+            raise ValueError(f'the "companion" must be the field {due[0]} modulo the order, for the same target')
     if not manifest.kernels:
         raise ValueError("the manifest lists no kernel")
     for name, record in manifest.kernels.items():

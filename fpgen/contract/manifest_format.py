@@ -57,6 +57,8 @@ class StoredField(Struct):
     helpers: list[str] | None = None
     small_bound: Hex | None = None
     lanes: StoredLanes | None = None
+    curve: Document | None = None
+    companion: Document | None = None
     ir_proof: str = ""
     proved_files: dict[str, str] = {}
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from fpgen.base.errors import CheckError, InputError
 from fpgen.driver.symbols import require_distinct_symbols
 from fpgen.spec import Job, Spec, load_spec, parse_target, spec_from_mapping, spec_from_prime, target_of_cpu
+from fpgen.spec.curve import warn_if_weak
 
 if TYPE_CHECKING:
     from fpgen.driver.pipeline import Built
@@ -120,6 +121,9 @@ def load_specs(specs: Sequence[Any], prime: int | str | None, name: str | None) 
     if not specs and prime is None:
         specs = sorted(Path("specs").glob("*.yaml")) or ["p751"]
     loaded = [spec_from_mapping(spec) if isinstance(spec, Mapping) else load_spec(spec) for spec in specs]
+    for spec in loaded:
+        if curve := spec.curve:
+            warn_if_weak(spec.name, curve)
     return loaded if prime is None else [*loaded, spec_from_prime(prime, name)]
 
 

@@ -11,7 +11,7 @@ from fpgen.spec import Job
 
 
 def _yaml_lines(key: str, value: Any) -> list[str]:
-    """On one line, but for formulas, which are laid out as people write them."""
+    """On one line, but for formulas and a curve, which are laid out as people write them."""
     if key == "formulas":
         lines = [f"{key}:"]
         for name, formula in value.items():
@@ -20,6 +20,9 @@ def _yaml_lines(key: str, value: Any) -> list[str]:
                 body = [f"      {line}" for line in text.split("\n")] if part == "body" else []
                 lines += [f"    {part}: {'|' if body else _quoted(text)}", *body]
         return lines
+    if key == "curve":
+        plain = {part: text if isinstance(text, str) else f"[{', '.join(text)}]" for part, text in value.items()}
+        return [f"{key}:", *(f"  {part}: {text}" for part, text in plain.items())]
     return [f"{key}: {value if isinstance(value, str) else json.dumps(value)}"]
 
 

@@ -173,5 +173,6 @@ def _manifest(compiled: Compiled, sizes: dict[str, int]) -> Manifest:
         ),
         small_bound=FACTOR_BOUND,
         lanes=LaneForm.of(job.prime) if job.has_lanes else None,
+        curve=job.curve,
         lane_records={name: record(name, figures) for name, figures in compiled.lane_figures.items()},
     )

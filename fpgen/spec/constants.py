@@ -49,7 +49,7 @@ def constant_values(
                 raise InputError(
                     f"{name} is a pair, and -1 is a square mod p; set `nonresidue` to a number that is not"
                 )
-            values[name] = tuple(_residue(part, integers, residues, prime) for part in parts)
+            values[name] = tuple(residue(part, integers, residues, prime) for part in parts)
         if len(parts) == 1:
             try:
                 integers[name] = evaluate(parts[0], integers)
@@ -61,7 +61,7 @@ def constant_values(
 
 def nonresidue_value(expression: Expression, prime: int, where: Values) -> int:
     """As the integer nearest zero."""
-    value = _residue(expression, in_either_case({**where, "p": prime}, expression), {}, prime)
+    value = residue(expression, in_either_case({**where, "p": prime}, expression), {}, prime)
     if gmpy2.legendre(value, prime) >= 0:
         other = next(n for size in range(1, prime) for n in (-size, size) if gmpy2.legendre(n, prime) < 0)
         raise InputError(
@@ -70,16 +70,16 @@ def nonresidue_value(expression: Expression, prime: int, where: Values) -> int:
     return value - prime if 2 * value > prime else value
 
 
-def _residue(expression: Expression, integers: Values, residues: Values, prime: int) -> int:
+def residue(expression: Expression, integers: Values, residues: Values, prime: int) -> int:
     """The integer mod p. Where the integers have no such quotient or no room for such a power, the field has."""
     with suppress(InputError):
         return evaluate(expression, integers) % prime
     if not isinstance(expression, Run):
         return evaluate(expression, {**integers, **residues})
-    total = _residue(expression.first, integers, residues, prime)
+    total = residue(expression.first, integers, residues, prime)
     for symbol, operand in expression.rest:
         if symbol not in ("^", "<<"):
-            right = _residue(operand, integers, residues, prime)
+            right = residue(operand, integers, residues, prime)
         elif inexact := sorted(names_in(operand) & residues.keys()):
             raise InputError(f"{inexact[0]} is known only mod p, so it is no exponent; write an integer there")
         else:

@@ -16,8 +16,9 @@ from fpgen.spec.settings import read_settings
 from fpgen.spec.wording import keyword, suggestion
 
 
-def bundled_names() -> tuple[str, ...]:
-    return tuple(sorted(path.stem for path in SPECS.glob("*.yaml")))
+def bundled_names(folder: str = "**") -> tuple[str, ...]:
+    """Of all, or only of the fields (".") or of the "curves"."""
+    return tuple(sorted(path.stem for path in SPECS.glob(f"{folder}/*.yaml")))
 
 
 def load_spec(path_or_name: str | os.PathLike[str]) -> Spec:
@@ -25,7 +26,7 @@ def load_spec(path_or_name: str | os.PathLike[str]) -> Spec:
     path = Path(path_or_name)
     bundled = next((name for name in bundled_names() if keyword(name) == keyword(str(path))), None)
     if bundled and not os.path.isfile(path):
-        return parse_spec(read_text(SPECS / f"{bundled}.yaml"), f"{bundled}.yaml", bundled)
+        return parse_spec(read_text(next(SPECS.rglob(f"{bundled}.yaml"))), f"{bundled}.yaml", bundled)
     if not os.path.exists(path):
         way_out = f"check the path; for a bundled spec, {suggestion(path.stem, bundled_names())}"
         raise InputError(f"{path}: no such file or bundled spec; {way_out}")

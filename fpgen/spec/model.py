@@ -5,9 +5,12 @@ from typing import Any
 
 from fpgen.base.errors import InputError
 from fpgen.contract import lanes as lane_contract
+from fpgen.contract.curve import Curve
+from fpgen.contract.curve_api import SCALARS
 from fpgen.contract.kernels import KERNELS, Signature, kernels_for, usual_nonresidue
 from fpgen.contract.machines import ISAS, Chip
 from fpgen.spec.constants import constant_values, nonresidue_value
+from fpgen.spec.curve import NEEDED_KERNELS, curve_value, require_free_names
 from fpgen.spec.document import blamed_on
 from fpgen.spec.formulas import SpecFormula, resolve_formulas
 from fpgen.spec.lanes import check_lanes
@@ -47,6 +50,7 @@ class Job:
     formulas: tuple[SpecFormula, ...] = ()
     lanes: int = 1
     crate: tuple[tuple[str, str], ...] = ()
+    curve: Curve | None = None
     # No key: the whole value of each constant that is an integer, for an exponent or the end of a loop.
     integers: tuple[tuple[str, int], ...] = field(default=(), compare=False)
     least_bits: int = 0  # no key: a bundle pads elements to one size on all its targets
@@ -82,6 +86,23 @@ class Job:
         } | self.formula_signatures
 
     @property
+    def scalar_job(self) -> "Job | None":
+        """The field modulo a curve's order. In a bundle, its elements too are the same on every target."""
+        if not self.curve:
+            return None
+        order = self.curve.order
+        padded = (order.bit_length() + -order.bit_length() % 64) if self.least_bits else 0
+        return Job(
+            *(f"{self.name}_{SCALARS}", order, hex(order), self.target, self.cpu, self.limb_bits),
+            radix=1 << padded if padded else None,
+            optimize=self.optimize,
+            kernels=tuple(kernel for kernel in KERNELS if kernel in NEEDED_KERNELS),
+            multiplier_base=self.multiplier_base,
+            execute_only=self.execute_only,
+            least_bits=padded,
+        )
+
+    @property
     def chip(self) -> Chip:
         isa = ISAS[self.target]
         return Chip(isa, isa.core(self.cpu), self.limb_bits, self.multiplier_base, self.execute_only)
@@ -106,6 +127,8 @@ class Job:
         if self.constants:
             shown["constants"] = {name: _written(parts, self.prime) for name, parts in self.constants}
             shown["constants"] |= {name: str(one) if abs(one) < _LONG else hex(one) for name, one in self.integers}
+        if self.curve:
+            shown["curve"] = self.curve.as_mapping()
         if self.crate:
             shown["crate"] = dict(self.crate)
         if self.radix:
@@ -154,6 +177,10 @@ class Spec:
         """What to build by default: the targets listed, or else all that the prime fits."""
         fitting = (name for name in TARGETS if self.prime.bit_length() <= max(ISAS[name].largest.values()))
         return tuple(self.overrides or fitting)
+
+    @property
+    def curve(self) -> Curve | None:
+        return self.job(self.targets[0]).curve if "curve" in self.settings else None
 
     @property
     def is_one_job(self) -> bool:
@@ -219,12 +246,21 @@ class Spec:
                     f"{missing[0]} needs p = 3 mod 4, and this prime is 1 mod 4; "
                     "set `nonresidue`, or take it off `kernels`"
                 )
-            if values.get("kernels") == () and not formulas:
+            if values.get("kernels") == () and not formulas and "curve" not in values:
                 raise InputError("`kernels` lists nothing, and there are no `formulas`; write it like [add, mul]")
         powers = power_values(values.get("powers", {}), prime, where, {*constants, *values.get("formulas", {})})
         with blamed_on(self.locate("powers", target)):
             if powers and "mul" not in values.get("kernels", KERNELS):
                 raise InputError("`powers` are computed with the kernel mul; add it to `kernels`")
+        if "curve" in values:
+            found["curve"] = curve = curve_value(values["curve"], prime, where)
+            for key in ("constants", "powers", "formulas"):
+                with blamed_on(self.locate(key, target)):
+                    require_free_names(values.get(key, ()))
+            with blamed_on(self.locate("curve", target)):
+                check_size(curve.order.bit_length(), target, _limb_bits(values.get("limb_bits"), target))
+            asked = {*values.get("kernels", kernels_for(found.get("nonresidue"))), *NEEDED_KERNELS}
+            found["kernels"] = tuple(kernel for kernel in KERNELS if kernel in asked)
         return found | {"constants": tuple(constants.items()), "powers": tuple(powers.items()), "formulas": formulas}
 
     def _settings_for(self, target: str | None) -> Settings:

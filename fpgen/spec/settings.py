@@ -9,6 +9,7 @@ from fpgen.contract.kernels import KERNELS
 from fpgen.contract.lanes import LANES
 from fpgen.spec.constants import read_constants
 from fpgen.spec.crate import read_crate
+from fpgen.spec.curve import read_curve
 from fpgen.spec.document import Node, blamed_on
 from fpgen.spec.expression import Values, evaluate
 from fpgen.spec.formulas import read_formulas
@@ -140,10 +141,11 @@ _READERS: dict[str, Callable[[Node], Any]] = {
     "execute_only": lambda node: _boolean(node, "execute_only"),
     "lanes": _lanes,
     "crate": read_crate,
+    "curve": read_curve,
     "targets": _targets,
 }
 KEYS = tuple(_READERS)
-TARGET_KEYS = tuple(key for key in KEYS if key not in ("targets", "crate"))
+TARGET_KEYS = tuple(key for key in KEYS if key not in ("targets", "crate", "curve"))
 
 
 def read_settings(mapping: Node, keys: tuple[str, ...] = KEYS) -> Settings:

@@ -68,7 +68,7 @@ def test_random_formulas(tmp_path, seed):
 
 @pytest.mark.slow
 @both
-@pytest.mark.parametrize("name", bundled_names())
+@pytest.mark.parametrize("name", bundled_names("."))
 def test_bundled_specs(tmp_path, name, target):
     check_directory(write_files(tmp_path, compile_job(checked_job(load_spec(name), target))))
     assert prove_directory(tmp_path)

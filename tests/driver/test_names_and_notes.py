@@ -39,7 +39,7 @@ def test_a_note_stays_text(folder):
         ("select(s, t, y)", "select(s, t, y)\n *     r = -r"),
         (" *     t = x*y\n", ""),
         ("x = [x], y = [y]", "x = [y], y = [x]"),
-        ("x[F_LIMBS], const f_limb y[", "y[F_LIMBS], const f_limb x["),
+        ("x_[F_LIMBS], const f_limb y_[", "y_[F_LIMBS], const f_limb x_["),
         ("i^2 = -1", "i^2 = -2"),
     ],
 )

@@ -122,6 +122,6 @@ def test_random_primes_and_schedules(tmp_path, seed):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("name", bundled_names())
+@pytest.mark.parametrize("name", bundled_names("."))
 def test_bundled_specs(tmp_path, name, target):
     assert_proved(write_files(tmp_path, compile_job(checked_job(load_spec(name), target))))

@@ -181,7 +181,7 @@ def test_a_missing_spec_suggests_a_bundled_one(tmp_path):
         load_spec(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["p256_n", "secp256r1", "p512", "bn256", "ed25519", "bls12_381_r", "sqisign"])
+@pytest.mark.parametrize("name", ["p256_n", "secp224r1", "p512", "bn256", "ed25518", "bls12_381_r", "sqisign"])
 def test_a_name_of_another_prime_gets_no_suggestion(name):
     with pytest.raises(InputError, match="use one of"):
         load_spec(name)
@@ -209,8 +209,8 @@ def test_bundled_specs():
     sizes |= {"ed25519_scalar": 253, "bn254_scalar": 254, "bls12_381_scalar": 255, "bls12_377": 377}
     sizes |= {"p256_scalar": 256, "p384_scalar": 384, "p521_scalar": 521, "secp256k1_scalar": 256}
     canonical |= {"bls12_377", *(name for name in sizes if name.endswith("_scalar"))}
-    assert len(bundled_names()) == 27
-    for name in bundled_names():
+    assert len(bundled_names(".")) == 27
+    for name in bundled_names("."):
         job = load_spec(name).job("msp430x")
         assert (job.name, job.prime.bit_length()) == (name, sizes.get(name) or int(name[1:]))
         assert job.range == ("canonical" if name in canonical else "lazy")

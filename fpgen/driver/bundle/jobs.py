@@ -18,7 +18,7 @@ KNOWN_BY_SYSTEM = {"apple-m1": "defined(__APPLE__)"}
 
 _WIDEST_LIMB = 64
 _OF_ONE_MACHINE = ("cpu", "limb_bits", "multiplier_base")
-_INTERFACE = ("name", "prime", "kernels", "nonresidue", "constants", "powers", "formulas")
+_INTERFACE = ("name", "prime", "kernels", "nonresidue", "constants", "powers", "formulas", "curve")
 
 
 def bundle_jobs(spec: Spec) -> list[Job]:

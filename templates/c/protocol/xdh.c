@@ -16,12 +16,10 @@ static void decode(limb *u, limb *scratch, const uint8_t *peer)
 {
     uint8_t low[FP_BYTES];
     volatile uint8_t *to = low;
-    int is_too_large;
     for (unsigned i = 0; i < FP_BYTES; i++)
         to[i] = peer[i];
     low[FP_BYTES - 1] &= (1 << ((FP_BITS - 1) & 7)) - 1;
-    is_too_large = fp_from_bytes(u, low); /* never, with the top bit clear */
-    (void)is_too_large;
+    (void)fp_from_bytes(u, low);
     fp_add(scratch, u, top_bit_value);
     fp_cmov(u, scratch, bit_at(peer, FP_BITS - 1));
 }
