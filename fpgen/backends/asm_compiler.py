@@ -21,6 +21,7 @@ from fpgen.compiler.ir import Choices
 from fpgen.compiler.ir.count import limb_products
 from fpgen.compiler.plan import INLINE, PRODUCTS_BY_CALLS
 from fpgen.contract.kernels import KERNELS
+from fpgen.contract.machines.x86_64 import FALLBACK
 from fpgen.contract.manifest import Manifest
 from fpgen.spec import Job
 
@@ -61,6 +62,7 @@ class Compilation:
     scheduler: Scheduler
     kernels: list[Kernel]  # those asked for, and those that they call
     public: set[str]
+    fallback: "Compilation | None" = None  # the same kernels, for a processor that cannot run these
 
     @property
     def field(self) -> Field:
@@ -72,7 +74,12 @@ class Compilation:
 
     @property
     def figures(self) -> dict[str, Figures]:
-        return {one.name: Figures(one.stack, one.cycles) for one in self.kernels if one.name in self.public}
+        others = self.fallback.figures if self.fallback else {}
+        return {
+            one.name: Figures(max(one.stack, others[one.name].stack if others else 0), one.cycles)
+            for one in self.kernels
+            if one.name in self.public
+        }
 
     @cached_property
     def lanes(self) -> list[LaneRoutine]:
@@ -84,9 +91,9 @@ class Compilation:
 
     def assembly(self, banner: str) -> dict[str, str]:
         job, target = self.job, self.scheduler.target
-        return {
-            f"{job.name}.S": render_assembly(job, self.field, target, self.kernels, self.public, banner, self.lanes)
-        }
+        fallback = (self.fallback.scheduler.target, self.fallback.kernels) if self.fallback else None
+        text = render_assembly(job, self.field, target, self.kernels, self.public, banner, self.lanes, fallback)
+        return {f"{job.name}.S": text}
 
     def c_files(self, manifest: Manifest, banner: str, selftest: bool, rust: bool) -> dict[str, str]:
         return render_c_files(manifest, banner, selftest, rust)
@@ -96,11 +103,24 @@ class Compilation:
 
     @property
     def searched(self) -> set[str]:
-        return {kernel.name for kernel in self.kernels if not isinstance(kernel.routine, LoopedRoutine)}
+        own = {kernel.name for kernel in self.kernels if not isinstance(kernel.routine, LoopedRoutine)}
+        return own | {f"{FALLBACK}_{name}" for name in (self.fallback.searched if self.fallback else ())}
 
 
 def compile_job(job: Job, effort: float = 1, refused: Mapping[str, int] | None = None) -> Compilation:
-    scheduler, kernels, size = scheduler_for(job, effort), list[Kernel](), 0
+    compilation = _fitted(job, scheduler_for(job, effort), refused or {})
+    if not (cpu := job.chip.core.falls_back_on):
+        return compilation
+    plain = replace(job, cpu=cpu, lanes=1)
+    scheduler = Scheduler(compilation.field, *machine_for(plain), effort, request=compilation.scheduler.request)
+    prefix = f"{FALLBACK}_"
+    theirs = {name.removeprefix(prefix): count for name, count in (refused or {}).items() if name.startswith(prefix)}
+    return replace(compilation, fallback=_fitted(plain, scheduler, theirs))
+
+
+def _fitted(job: Job, scheduler: Scheduler, refused: Mapping[str, int]) -> Compilation:
+    """With as much code shared as the chip's room demands."""
+    kernels, size = list[Kernel](), 0
     scheduler = scheduler.refusing(refused) if refused else scheduler
     budget = scheduler.target.code_budget
     for saving in _SAVINGS:

@@ -13,6 +13,7 @@ from fpgen.cli.options import UNPROVED, cache_option, force_option, prove_option
 @click.argument("specs", nargs=-1, metavar="[SPEC]...")
 @click.option("--prime", metavar="EXPR", help="A prime, in place of a spec file.")
 @click.option("--name", metavar="N", help="The prefix of the symbols for --prime.")
+@click.option("--target", multiple=True, metavar="T", help="Keep only this target's assembly; may be repeated.")
 @click.option("--out", type=click.Path(path_type=Path), default="generated", metavar="DIR", help="Default: generated.")
 @click.option("--effort", type=click.IntRange(1, 1000), default=1, metavar="N", help="Search N times as long.")
 @workers_option

@@ -110,6 +110,10 @@ class Manifest:
         return self.target == c.NAME
 
     @property
+    def chooses_at_run_time(self) -> bool:
+        return bool(self.cpu and ISAS[self.target].core(self.cpu).falls_back_on)
+
+    @property
     def kernel_file(self) -> str:
         return f"{self.name}.{'c' if self.is_portable else 'S'}"
 

@@ -79,7 +79,7 @@ def _first_that_is_proved(job: Job, options: Options) -> Built:
             raise CheckError(f"{first_error}\nNo other candidate for {error} is proved either.") from None
         else:
             for name, count in sorted(refused.items()):
-                note = "fpgen: %s_%s for %s is candidate %d, as the prover refused those that are cheaper"
+                note = "fpgen: %s's %s for %s is candidate %d, as the prover refused those that are cheaper"
                 logging.getLogger("fpgen").warning(note, job.name, name, job.target, count + 1)
             return built
 

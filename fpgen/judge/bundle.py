@@ -13,6 +13,7 @@ from fpgen.contract.bundle_manifest import BundleManifest, split
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import FILE_NAME, Manifest
 from fpgen.judge.check import check_directory, check_helpers
+from fpgen.judge.check.dispatch import each_choice
 from fpgen.judge.check.interface import require_true_header
 from fpgen.judge.check.kernels import check_all, harnesses
 from fpgen.judge.emulate import assemble
@@ -67,6 +68,8 @@ def prove_bundle(directory: Path, bundle: BundleManifest) -> str:
     if failures:
         raise CheckError("\n".join(failures))
     proved = [part for part in bundle.parts.values() if not part.is_portable]
+    if not proved:
+        raise CheckError(f"{directory}: nothing was proved, as there is no assembly here")
     kernels = max(len(part.records) for part in proved)
     return f"{kernels} kernels proved, in {len(proved)} builds; the portable C is only tested"
 
@@ -138,6 +141,7 @@ def check_joined(
                 (folder / f"{name}{ending}").write_bytes(text.encode())
             public.save(folder / FILE_NAME)
             with _blamed_on(directory, bundle, folder, label):
+                # An earlier release kept two x86-64 parts under other names, with the dispatch round them.
                 first_call = f"{name}_cpu_supported" if bundle.parts[label].name != name else None
                 if public.is_portable:
                     check_directory(folder, effort)
@@ -153,13 +157,14 @@ def check_joined(
 def _check_kernels(folder: Path, public: Manifest, calls: int, first_call: str | None) -> None:
     source = folder / public.kernel_file
     for defines in ISAS[public.target].variants:
-        image = assemble(source, public.target, cpu=public.cpu, defines=defines)
-        scalar, *others = harnesses(image, public)
-        if first_call:  # it asks the processor; from then on a kernel may read the answer, and may not write it
-            scalar.machine.call(first_call)
-            image.sections = [replace(section, writable=False) for section in image.sections]
-        for harness in (scalar, *others):
-            check_all(harness, image, calls, str(source))
+        whole = assemble(source, public.target, cpu=public.cpu, defines=defines)
+        for image in each_choice(str(source), whole, public):
+            scalar, *others = harnesses(image, public)
+            if first_call:  # it asks the processor; from then on a kernel may read the answer, and may not write it
+                scalar.machine.call(first_call)
+                image.sections = [replace(section, writable=False) for section in image.sections]
+            for harness in (scalar, *others):
+                check_all(harness, image, calls, str(source))
 
 
 def _each_part(directory: Path, bundle: BundleManifest) -> Iterator[tuple[str, Path]]:

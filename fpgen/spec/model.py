@@ -203,6 +203,8 @@ class Spec:
         cpu = parse_cpu(cpu, target) if cpu else None
         with blamed_on(self.locate("cpu", target)):
             cpu = cpu or parse_cpu(values.get("cpu", isa.cpus[0]), target)
+        if values.get("optimize") == "size":  # one set of kernels, which runs everywhere
+            cpu = isa.core(cpu).falls_back_on or cpu
         with blamed_on(self.locate("limb_bits", target)):
             limb_bits = _limb_bits(values.get("limb_bits"), target)
         with blamed_on(self.locate("multiplier_base", target)):

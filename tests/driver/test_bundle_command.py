@@ -43,7 +43,7 @@ def edit(path, pattern, new):
 def test_it_is_one_header_and_two_sources_with_one_size_of_element(first):
     assert {path.name for path in (first / "f").iterdir()} == {"f.h", "f.c", "f_asm.S", "manifest.json"}
     parts = json.loads((first / "f" / "manifest.json").read_text())["parts"]
-    assert {"x86_64/adx", "x86_64/x86-64", "aarch64/apple-m1", "arm-thumb2/cortex-m4", "c/64", "c/32"} <= parts.keys()
+    assert {"x86_64/any", "aarch64/apple-m1", "arm-thumb2/cortex-m4", "c/64", "c/32"} <= parts.keys()
     assert {part["limbs"] * part["limb_bits"] for part in parts.values()} == {128}
 
 
@@ -113,7 +113,7 @@ def test_verify_prove_and_check(out):
     ("file", "pattern", "new", "commands"),
     [
         ("f_asm.S", r"(begin aarch64/apple-m1.*?)adds", r"\1subs", ["verify", "prove"]),
-        ("f_asm.S", r"(/\* ==== end x86_64/adx)", r"#define adc sbb\n\1", ["prove"]),
+        ("f_asm.S", r"jle (SYMBOL)", r"jl \1", ["verify", "prove"]),
         ("f.c", r"(F_LIMB_BITS == 32.*?r_\[1\] =)", r"\1 1 ^", ["verify"]),
         ("f.h", "#define F_LIMBS 4", "#define F_LIMBS 3", ["verify", "prove"]),
     ],
@@ -123,4 +123,3 @@ def test_a_seeded_fault_is_seen(file, pattern, new, commands, out):
     for command in commands:
         result = fpgen(command, out)
         assert result.exit_code == 1 and str(out / "f") in result.output, result.output
-        assert ("another part changes" in result.output) == ("#define adc" in new)

@@ -47,7 +47,7 @@ def test_the_next_candidate_takes_the_place_of_one_that_is_not_proved(tmp_path, 
     seen = spoil_claims(monkeypatch, "mul", 2)
     (folder,) = fpgen.build(SPEC, target="riscv32", out=tmp_path, cache=False)
     assert all(kernel["proved"] for kernel in manifest(folder)["kernels"].values())
-    assert len({str(choices) for choices in seen}) == 3 and "f_mul for riscv32 is candidate 3" in caplog.text
+    assert len({str(choices) for choices in seen}) == 3 and "f's mul for riscv32 is candidate 3" in caplog.text
 
 
 def test_a_build_fails_if_no_candidate_is_proved(tmp_path, monkeypatch):

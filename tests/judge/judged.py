@@ -53,7 +53,8 @@ def _compilation(target, prime, settings):
             "targets": {target: {key: list(value) if isinstance(value, tuple) else value for key, value in settings}},
         }
     )
-    return compile_job(checked_job(spec, target), effort=0.25)
+    cpu = dict(settings).get("cpu", "adx" if target == "x86_64" else None)  # one set of kernels, for a test to damage
+    return compile_job(checked_job(spec, target, cpu), effort=0.25)
 
 
 def generate(parent, target, prime=None, **settings):

@@ -46,7 +46,7 @@ def test_targets_override_the_specs_keys(tmp_path):
     arm, msp = jobs(spec)
     assert (arm.cpu, arm.karatsuba, arm.range, arm.expression) == ("cortex-m4f", None, "lazy", "2^216*3^137 - 1")
     assert (msp.limb_bits, msp.karatsuba, msp.multiplier_base) == (16, 1, 0x130)
-    assert (spec.job("x86_64").cpu, spec.job("arm-thumb2", "Cortex-M4").cpu) == ("adx", "cortex-m4")
+    assert (spec.job("x86_64").cpu, spec.job("arm-thumb2", "Cortex-M4").cpu) == ("any", "cortex-m4")
     assert spec.locate("karatsuba", "msp430x").endswith("my.yaml:10")
     assert spec.locate("karatsuba", "aarch64").endswith("my.yaml:5")
     for job in (arm, msp):

@@ -19,6 +19,7 @@ from fpgen.base.resources import TEMPLATES
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import ops
 from fpgen.contract.kernels import ArgumentKind
+from fpgen.contract.machines.x86_64 import FALLBACK
 from fpgen.spec import Job
 
 _COMMENT_COLUMN = 40
@@ -44,17 +45,40 @@ def render_assembly(
     public: set[str],
     banner: str,
     lanes: Sequence[LaneRoutine] = (),
+    fallback: tuple[Target, list[Kernel]] | None = None,
 ) -> str:
-    """Kernels that are not `public` are there only because others call them."""
+    """Kernels that are not `public` are there only because others call them. `fallback` has them all again."""
+    described, table = _described(job.name, field, target, kernels, public)
+    other_prefix = fallback and job.name + FALLBACK
+    if fallback:
+        others = _described(job.name + FALLBACK, field, *fallback, set())[0]
+        by_symbol = {kernel["symbol"]: kernel for kernel in (*described, *others)}
+        for own, other in ((f"{job.name}_{name}", f"{other_prefix}_{name}") for name in public):
+            by_symbol[own]["falls_back_on"], by_symbol[other]["stands_in_for"] = other, own
+        described += others
+    described += [_lane_kernel(job.name, routine) for routine in lanes]
+    template = _templates().get_template(f"{target.chip.isa.family}/field.S.j2")
+    text = template.render(
+        banner=banner, job=job, field=field, kernels=described, fallback=other_prefix, has_table=bool(table)
+    )
+    if table:
+        text += "\n" + _templates().get_template(f"loops/{job.target}.S.j2").render(job=job, table=table)
+    return text
+
+
+def _described(
+    prefix: str, field: Field, target: Target, kernels: list[Kernel], public: set[str]
+) -> tuple[list[dict[str, Any]], list[int]]:
+    """What the template needs of each kernel, and the table that the looped ones share."""
     called = {callee for kernel in kernels for callee in kernel.routine.calls}
     described, table = [], list[int]()
     for kernel in kernels:
-        symbol = f"{job.name}_{kernel.name}"
+        symbol = f"{prefix}_{kernel.name}"
         routine = kernel.routine
         if isinstance(routine, LoopedRoutine):
             body, frame, table = routine.lines, routine.framing, routine.table or table
         else:
-            listing = target.listing(routine, job.name, symbol)
+            listing = target.listing(routine, prefix, symbol)
             body = [line for insn, text in zip(routine.insns, listing.lines) for line in _lines(insn, text, field)]
             frame = listing.frame
         described.append(
@@ -67,12 +91,7 @@ def render_assembly(
                 **frame,
             }
         )
-    described += [_lane_kernel(job.name, routine) for routine in lanes]
-    template = _templates().get_template(f"{target.chip.isa.family}/field.S.j2")
-    text = template.render(banner=banner, job=job, field=field, kernels=described, has_table=bool(table))
-    if table:
-        text += "\n" + _templates().get_template(f"loops/{job.target}.S.j2").render(job=job, table=table)
-    return text
+    return described, table
 
 
 def _lane_kernel(prefix: str, routine: LaneRoutine) -> dict[str, Any]:

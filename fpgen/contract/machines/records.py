@@ -21,6 +21,7 @@ class Core:
     flags: tuple[str, ...] = ()  # that GCC and clang both take
     features: frozenset[str] = frozenset()  # beyond its instruction set's baseline
     improves_on: str | None = None  # a like core whose code runs here too, so the search starts from that code
+    falls_back_on: str | None = None  # the core whose code is there too, for a processor without these features
 
 
 class MemoryMap(NamedTuple):

@@ -6,6 +6,8 @@ from fpgen.contract.machines.records import HOSTED_MAP, Core, HelperCosts, Isa, 
 WINDOWS = "FPGEN_WIN64_ABI"
 WINDOWS_PUSH_BYTES = 16  # there a kernel saves rdi and rsi too
 ADX = "BMI2 and ADX"
+# What follows the field's name in the symbols of a file that chooses at run time.
+FALLBACK, CPU_ANSWER = ".base", ".answer"
 
 _SAVED = ("rbx", "rbp", *numbered("r", 12, 15))
 _SCRATCH = ("rax", "rcx", "rdx", *numbered("r", 8, 11))
@@ -13,7 +15,11 @@ _SCRATCH = ("rax", "rcx", "rdx", *numbered("r", 8, 11))
 ISA = Isa(
     name="x86_64",
     other_names=("amd64", "x64"),
-    cores=(Core("adx", features=frozenset({ADX})), Core("x86-64")),
+    cores=(
+        Core("any", features=frozenset({ADX}), falls_back_on="x86-64"),
+        Core("adx", features=frozenset({ADX})),
+        Core("x86-64"),
+    ),
     word_bits=64,
     largest={64: 4096},
     helper_costs=HelperCosts(16384, (6, 20)),

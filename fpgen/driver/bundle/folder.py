@@ -17,7 +17,7 @@ from fpgen.contract.machines import c
 from fpgen.contract.manifest import FILE_NAME
 from fpgen.driver import api, stored
 from fpgen.driver.bundle import crate
-from fpgen.driver.bundle.jobs import DISPATCHED, bundle_jobs
+from fpgen.driver.bundle.jobs import bundle_jobs
 from fpgen.driver.bundle.join import bundle_banner, join
 from fpgen.driver.pipeline import Built, Options, build_files, job_key
 from fpgen.driver.symbols import require_distinct_symbols
@@ -34,6 +34,7 @@ def write_bundles(
     out: Path,
     options: Options,
     *,
+    target: Sequence[str] = (),
     jobs: int | None = None,
     check: bool = False,
     force: bool = False,
@@ -43,7 +44,7 @@ def write_bundles(
     options, planned = replace(options, cache=options.cache and not check), dict[str, list[Job]]()
     for spec in api.load_specs(specs, prime, name):
         with cache.keeping(options.cache):
-            own = bundle_jobs(spec)
+            own = bundle_jobs(spec, target)
         if planned.setdefault(own[0].name.lower(), own) != own:
             raise InputError(f"{spec.source} and another spec are both named {own[0].name}; give one another `name`")
         if options.rust:
@@ -57,7 +58,7 @@ def write_bundles(
         require_ours([folder / name for name in (*names, FILE_NAME)], _written_in(folder))
     changes: stored.Changes = {}
     for folder, own in zip(folders, planned.values()):
-        changes |= _changes(folder, *build_bundle(own, options, jobs, progress))
+        changes |= _changes(folder, *build_bundle(own, options, jobs, progress, is_partial=bool(target)))
     if check:
         api.require_up_to_date(list(changes), [])
     else:
@@ -68,26 +69,32 @@ def write_bundles(
 
 
 def build_bundle(
-    jobs: list[Job], options: Options, workers: int | None = None, progress: Callable[[int, int], None] | None = None
+    jobs: list[Job],
+    options: Options,
+    workers: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    is_partial: bool = False,
 ) -> Bundle:
+    targets = dict.fromkeys(job.target for job in jobs if is_partial)
+    flags = "".join(f" --target {target}" for target in targets)
+    flags += f" --effort {options.effort}" * (options.effort > 1) + " --rust" * options.rust
     with cache.keeping(options.cache):
-        if found := cache.recall(key := ("bundle", list(map(job_key, jobs)), options)):
+        if found := cache.recall(key := ("bundle", list(map(job_key, jobs)), options, flags)):
             return bundle_from(json.loads(found[0])), found[1]
-        manifest, files = _joined(jobs, options, workers, progress)
+        manifest, files = _joined(jobs, options, flags, workers, progress)
         cache.remember(key, (manifest.to_json(), files))
         return manifest, files
 
 
 def _joined(
-    jobs: list[Job], options: Options, workers: int | None, progress: Callable[[int, int], None] | None
+    jobs: list[Job], options: Options, flags: str, workers: int | None, progress: Callable[[int, int], None] | None
 ) -> Bundle:
     name, calls = jobs[0].name, []
     for job in jobs:
         is_checked = options.check and job.target != c.NAME  # the C is checked once it is joined
         own = Options(effort=options.effort, check=is_checked, prove=options.prove, cache=options.cache)
-        calls.append((replace(job, name=name + DISPATCHED.get(job.cpu, "")), own))
+        calls.append((job, own))
     builds: list[Built] = run_all(build_files, calls, workers, progress)
-    flags = f" --effort {options.effort}" * (options.effort > 1) + " --rust" * options.rust
     banner = bundle_banner(name, builds, flags)
     manifest, files = join(name, builds, banner)
     if options.check:

@@ -1,5 +1,6 @@
 """The jobs of a bundle: one for each machine, all with the same interface and the same bytes for an element."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -7,11 +8,8 @@ from fpgen.backends.jobs import checked_job
 from fpgen.base import cache
 from fpgen.base.errors import InputError
 from fpgen.contract.machines import ISAS, c, x86_64
-from fpgen.spec import Job, Spec
+from fpgen.spec import Job, Spec, parse_target
 from fpgen.spec.settings import Setting
-
-DISPATCHED = {"adx": "_adx", "x86-64": "_base"}
-"""The x86-64 cpus that are chosen between at run time, with what each adds to the field's name."""
 
 KNOWN_BY_SYSTEM = {"apple-m1": "defined(__APPLE__)"}
 """The cpus that a system implies. Their code takes the place of the default's there, unless the spec names a cpu."""
@@ -21,9 +19,16 @@ _OF_ONE_MACHINE = ("cpu", "limb_bits", "multiplier_base")
 _INTERFACE = ("name", "prime", "kernels", "nonresidue", "constants", "powers", "formulas", "curve")
 
 
-def bundle_jobs(spec: Spec) -> list[Job]:
-    """In the order in which the preprocessor tries them. Bad input is refused before any long work."""
-    jobs = _jobs(spec, {})
+def bundle_jobs(spec: Spec, targets: Sequence[str] = ()) -> list[Job]:
+    """In the order in which the preprocessor tries them. Bad input is refused before any long work.
+
+    `targets` keeps only their assembly, and changes nothing else: an element is the same in every bundle of a spec.
+    """
+    jobs, wanted = _jobs(spec, {}), list(map(parse_target, targets))
+    if absent := [target for target in wanted if all(job.target != target for job in jobs)]:
+        raise InputError(
+            f"a bundle of {spec.source} has no assembly for {absent[0]}; use `fpgen build --target {absent[0]}`"
+        )
     for job in jobs:
         if differing := [key for key in _INTERFACE if getattr(job, key) != getattr(jobs[0], key)]:
             place = spec.locate(differing[0], job.target if job.target in spec.overrides else jobs[0].target)
@@ -40,8 +45,7 @@ def bundle_jobs(spec: Spec) -> list[Job]:
     else:
         radix = _best_radix(next(job for job in jobs if job.target == x86_64.ISA.name))
     jobs = [replace(job, least_bits=size) for job in _jobs(spec, {"radix": radix})]
-    # The lanes are the same beside either x86-64 cpu, so only the first has them.
-    return [replace(job, lanes=1) if job.cpu in list(DISPATCHED)[1:] else job for job in jobs]
+    return [job for job in jobs if not wanted or job.target in (*wanted, c.NAME)]
 
 
 def _best_radix(job: Job) -> int:
@@ -71,8 +75,8 @@ def _machines(spec: Spec) -> list[tuple[str, str, int]]:
     machines = []
     for isa in sorted(ISAS.values(), key=lambda isa: isa.name == c.NAME):
         asked = (spec.settings | spec.overrides.get(isa.name, {})).get("cpu")
-        if isa is x86_64.ISA:
-            cpus = list(DISPATCHED)
+        if isa.cores[0].falls_back_on:  # a bundle runs on every processor
+            cpus = [isa.cpus[0]]
         elif asked and asked.value in isa.cpus:
             cpus = [asked.value]
         else:

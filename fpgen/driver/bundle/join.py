@@ -2,13 +2,12 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 from fpgen.backends.emit.c_files import field_values, render_bundled_helpers
 from fpgen.backends.emit.c_text import render
 from fpgen.base.ownership import sha256
 from fpgen.base.version import __version__
-from fpgen.contract.bundle_manifest import BundleManifest, marked, renamed, split
+from fpgen.contract.bundle_manifest import BundleManifest, marked, split
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import Manifest
 from fpgen.driver.banner import banner_of, spec_lines
@@ -24,7 +23,8 @@ class Platform:
 
     number: int
     condition: str
-    parts: dict[str, Manifest]  # several are chosen between at run time, the best first
+    label: str
+    part: Manifest
     assembly: str
 
 
@@ -38,7 +38,11 @@ def bundle_banner(name: str, builds: list[Built], flags: str) -> str:
     for part in (built.manifest for built in builds):
         own = {key: value for key, value in part.spec.items() if key not in ("name", "targets")}
         own = {key: value for key, value in own.items() if value != spec.get(key)}
-        if part.cpu != ISAS[part.target].cpus[0] and sum(one.manifest.target == part.target for one in builds) == 1:
+        isa = ISAS[part.target]
+        if (
+            part.cpu not in (isa.cpus[0], isa.cores[0].falls_back_on)
+            and sum(one.manifest.target == part.target for one in builds) == 1
+        ):
             own["cpu"] = part.cpu
         if own:
             targets.setdefault(part.target, {}).update(own)
@@ -53,7 +57,7 @@ def join(name: str, builds: list[Built], banner: str) -> tuple[BundleManifest, d
     interface = replace(portable[0].manifest, lanes=lanes)
     helpers: dict[str, list[int]] = {}
     for platform in platforms:
-        text = render_bundled_helpers(renamed(next(iter(platform.parts.values())), name))
+        text = render_bundled_helpers(platform.part)
         helpers.setdefault(_without_opening(text, name), []).append(platform.number)
     values = field_values(interface, banner, [built.manifest for built in builds]) | {
         "platforms": platforms,
@@ -77,15 +81,11 @@ def join(name: str, builds: list[Built], banner: str) -> tuple[BundleManifest, d
 
 
 def _platforms(builds: list[Built]) -> list[Platform]:
-    platforms: list[Platform] = []
-    for condition, group in groupby(builds, key=lambda built: _condition(built, builds)):
-        members = {label_of(built.manifest): built for built in group}
-        texts = [marked(label, _after_banner(one.files[one.manifest.kernel_file])) for label, one in members.items()]
-        # Two parts in one file define the same assembler macros.
-        purges = ["".join(f"\n    .purgem {macro}" for macro in re.findall(r"\.macro (\w+)", text)) for text in texts]
-        assembly = "\n\n".join(text + purge for text, purge in zip(texts, [*purges[:-1], ""]))
-        parts = {label: built.manifest for label, built in members.items()}
-        platforms.append(Platform(len(platforms) + 1, condition, parts, assembly))
+    platforms = []
+    for number, built in enumerate(builds, 1):
+        part, label = built.manifest, label_of(built.manifest)
+        assembly = marked(label, _after_banner(built.files[part.kernel_file]))
+        platforms.append(Platform(number, _condition(built, builds), label, part, assembly))
     return platforms
 
 

@@ -25,7 +25,8 @@ def require_only_listed_code(place: str, image: Image, manifest: Manifest) -> No
     if any(section.writable for section in image.sections):
         raise CheckError(f"{place}: it has writable data, but kernels hold no global state")
     for section in file.sections:
-        if section.role is Role.OTHER and not section.is_metadata:
+        is_answer = section.name == ".data" and manifest.chooses_at_run_time  # `dispatch` has judged it
+        if section.role is Role.OTHER and not section.is_metadata and not is_answer:
             raise CheckError(f"{place}: {section.name} is not a plain .text or .rodata section")
 
 

@@ -8,6 +8,7 @@ from fpgen.base.errors import CheckError, InputError
 from fpgen.contract.machines import variants_of
 from fpgen.contract.manifest import FILE_NAME, Manifest
 from fpgen.contract.reference import aliasings
+from fpgen.judge.check.dispatch import each_choice
 from fpgen.judge.check.harness import Harness
 from fpgen.judge.check.interface import require_only_listed_code, require_true_header
 from fpgen.judge.check.lanes import LaneHarness
@@ -42,12 +43,13 @@ def check_kernel(harness: Harness, kernel: str, calls: int) -> None:
 
 
 def variants(directory: Path, manifest: Manifest) -> Iterator[tuple[Path, Image]]:
-    """The file assembled under each set of macros that changes its code."""
+    """The file assembled under each set of macros that changes its code, and each set of kernels in it."""
     source = directory / f"{manifest.name}.S"
     for defines in variants_of(manifest.target, manifest.guarantees):
-        image = assemble(source, manifest.target, cpu=manifest.cpu, defines=defines)
-        require_only_listed_code(variant_name(source, image), image, manifest)
-        yield source, image
+        whole = assemble(source, manifest.target, cpu=manifest.cpu, defines=defines)
+        for image in each_choice(variant_name(source, whole), whole, manifest):
+            require_only_listed_code(variant_name(source, image), image, manifest)
+            yield source, image
 
 
 def compilations(directory: Path, manifest: Manifest) -> Iterator[tuple[Path, Image]]:
@@ -60,20 +62,21 @@ def compilations(directory: Path, manifest: Manifest) -> Iterator[tuple[Path, Im
 
 
 def variant_name(source: Path, image: Image) -> str:
-    return " ".join([str(source), *[f"on {image.target}"] * (source.suffix == ".c"), *_macros(image.defines)])
+    remarks = [f"on {image.target}"] * (source.suffix == ".c") + ["without ADX"] * image.is_fallback
+    return " ".join([str(source), *remarks, *_macros(image.defines)])
 
 
 def harnesses(image: Image, manifest: Manifest) -> Iterator[Harness]:
     """Between them they emulate every kernel."""
     yield Harness(machine_for(image, manifest), manifest)
-    if manifest.lanes:
+    if manifest.lanes and not image.is_fallback:
         yield LaneHarness(LaneMachine(image), manifest)
 
 
 def _native_harnesses(image: Image, manifest: Manifest) -> Iterator[Harness]:
     if runs_natively(image.target, image.cpu):
         yield Harness(NativeMachine(image), manifest)
-    if manifest.lanes and runs_lanes_natively():
+    if manifest.lanes and not image.is_fallback and runs_lanes_natively():
         yield LaneHarness(NativeMachine(image), manifest)
 
 

@@ -14,7 +14,7 @@ def identity(image: Image, manifest: Manifest, kernel: str) -> object:
     record = replace(manifest.records[kernel], proved=False)
     field = replace(manifest, spec={}, files={}, kernels={}, lane_records={}, helpers=None, constants={}, powers={})
     definition = manifest.signature(kernel).definition
-    return field, record, definition, image.target, image.defines, _code(image, manifest, record.symbol)
+    return field, record, definition, image.target, image.cpu, image.defines, _code(image, manifest, record.symbol)
 
 
 def _code(image: Image, manifest: Manifest, symbol: str) -> object:

@@ -36,6 +36,7 @@ class Image:
     sizes: dict[str, int] = field(repr=False)
     object_file: bytes = field(default=b"", repr=False)  # of the first source
     placements: dict[str, int] = field(default_factory=dict, repr=False)  # the address of each of its sections
+    is_fallback: bool = False  # whether `symbols` name the second set of kernels, of a file that has two
 
     @property
     def isa(self) -> Isa:
@@ -77,10 +78,11 @@ class Image:
 
     def place(self, address: int) -> str:
         """An address as `symbol+offset`, for messages."""
-        for name, start in self.symbols.items():
-            if start <= address < start + self.sizes[name]:
-                return f"{name}+{address - start:#x}"
-        return f"{address:#x}"
+        around = [
+            (start, name) for name, start in self.symbols.items() if 0 <= address - start < self.sizes.get(name, 0)
+        ]
+        start, name = max(around, default=(0, ""))
+        return f"{name}+{address - start:#x}" if name else f"{address:#x}"
 
 
 def _symbols(file: ELFFile) -> Iterator[tuple[str, int, int, int]]:

@@ -46,7 +46,7 @@ class NativeMachine:
     """Memory and calls as a `Machine` has them, with none of its protection: use it on code that passed in one."""
 
     def __init__(self, image: Image) -> None:
-        sections = [section for section in image.sections if not section.writable]
+        sections = image.sections
         start = min(section.address for section in sections)
         self._code = _executable_memory(max(section.end for section in sections) - start)
         for section in sections:

@@ -11,7 +11,7 @@ from unicorn import arm64_const, arm_const, riscv_const, x86_const
 from unicorn.unicorn_py3.unicorn import uclib
 
 from fpgen.contract.machines.arm_thumb2 import ARMV8M
-from fpgen.contract.machines.x86_64 import ADX
+from fpgen.contract.machines.x86_64 import ADX, CPU_ANSWER
 from fpgen.judge.emulate.host_library import host_library
 from fpgen.judge.emulate.image import Image
 from fpgen.judge.emulate.m4_timing import REFILL, block_cycles
@@ -181,6 +181,12 @@ class UnicornMachine(Machine):
                 self.write(section.address, section.data)
             except unicorn.UcError:
                 raise Fault(f"the section at {section.address:#x} does not fit the memory") from None
+        # As if a first call had asked the processor, so that every call has one trace.
+        for name in (name for name in self.image.symbols if name.endswith(CPU_ANSWER)):
+            self.write(
+                self.image.symbols[name],
+                (1 if ADX in self.image.core.features else -1).to_bytes(4, "little", signed=True),
+            )
 
     def _hook(self, kind: int, function: Any) -> None:
         """The Python binding takes only Python callbacks, so go to the C interface under it."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fpgen.base import cache, status
 from fpgen.base.errors import CheckError, NotProvedError
+from fpgen.contract.machines.x86_64 import FALLBACK
 from fpgen.contract.manifest import FILE_NAME, Manifest
 from fpgen.contract.reference import Aliasing, aliasings, describe_aliasing
 from fpgen.judge.check.harness import Harness
@@ -76,6 +77,8 @@ class Variant:
 
     def prove(self, kernel: str, proved: list[Outcome], terms: Terms) -> None:
         """`proved` holds the runs whose results are known to be right, and gains those of this variant."""
+        if kernel in self.manifest.lane_records and self.image.is_fallback:
+            return
         if kernel in self.manifest.lane_records:
             prove_lane_kernel(kernel, self.manifest, self.runner.code, self.hints.after)
         else:
@@ -108,7 +111,8 @@ class Variant:
         """The routine in which the proof stopped: the kernel, or one that it calls."""
         address = self.lines.addresses.get(self._line_of(kernel, error) or 0, 0)
         symbol, is_within, _ = self.image.place(address).partition("+")
-        return symbol.removeprefix(f"{self.manifest.name}_") if is_within else kernel
+        routine = symbol.removeprefix(self.manifest.name).removeprefix(FALLBACK)[1:] if is_within else kernel
+        return f"{FALLBACK}_{routine}" if self.image.is_fallback else routine
 
     def explain(self, kernel: str, error: CheckError) -> str:
         symbol, line = self.manifest.records[kernel].symbol, self._line_of(kernel, error)

@@ -48,7 +48,7 @@ class Place:
 
 class Layout:
     def __init__(self, image: Image) -> None:
-        self.file = read_elf(image.object_file)
+        self.file, self._symbols = read_elf(image.object_file), image.symbols
         self._pieces: dict[Section, Piece] = {}
         names = [section.name for section in self.file.sections]
         for section in self.file.sections:
@@ -68,6 +68,11 @@ class Layout:
     def entry(self, symbol: str) -> Place:
         if self.file.exports.get(symbol) is None:
             raise Unproved("the symbol is not defined as a global function")
+        # That is where the file exports it, unless `check.dispatch` has followed its first instructions.
+        address = self._symbols[symbol]
+        for piece in self._pieces.values():
+            if 0 <= address - piece.start < len(piece.data):
+                return Place(piece, address)
         return self.place(self.file.exports[symbol])
 
 
