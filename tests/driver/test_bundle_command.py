@@ -123,3 +123,14 @@ def test_a_seeded_fault_is_seen(file, pattern, new, commands, out):
     for command in commands:
         result = fpgen(command, out)
         assert result.exit_code == 1 and str(out / "f") in result.output, result.output
+
+
+@pytest.mark.parametrize("target", ["riscv64", pytest.param("c", marks=slow)])
+def test_target_keeps_only_that_assembly(target, tmp_path):
+    (tmp_path / "f.yaml").write_text("name: f\nprime: 2^61 - 1\nkernels: [add]\n")
+    arguments = ["bundle", tmp_path / "f.yaml", "--out", tmp_path, "--target"]
+    assert fpgen(*arguments, target).exit_code == fpgen("verify", tmp_path).exit_code == 0
+    parts = json.loads((tmp_path / "f" / "manifest.json").read_text())["parts"]
+    assert {part["target"] for part in parts.values()} == {target, "c"}
+    assert f"--target {target}" in (tmp_path / "f" / "f.h").read_text()
+    assert "no assembly for msp430x" in fpgen(*arguments, "msp430x").output
