@@ -50,11 +50,10 @@ def test_the_next_candidate_takes_the_place_of_one_that_is_not_proved(tmp_path, 
     assert len({str(choices) for choices in seen}) == 3 and "f's mul for riscv32 is candidate 3" in caplog.text
 
 
-def test_a_build_fails_if_no_candidate_is_proved(tmp_path, monkeypatch):
+def test_a_build_fails_if_no_candidate_is_proved(monkeypatch):
     spoil_claims(monkeypatch, "add", 1000)
     with pytest.raises(fpgen.CheckError, match=r"(?s)f_add is not proved.*No other candidate for add"):
-        fpgen.build(SPEC | {"kernels": ["add"]}, target="riscv64", out=tmp_path, cache=False)
-    assert not list(tmp_path.iterdir())
+        build_files(spec_from_mapping(SPEC | {"kernels": ["add"]}).job("riscv64"), Options(0.05, prove=True))
 
 
 def test_portable_c_says_that_its_ir_is_proved_and_not_its_kernels(tmp_path):

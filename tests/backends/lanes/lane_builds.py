@@ -26,7 +26,7 @@ PICK = {
 
 def lane_folder(folder, **keys):
     spec = spec_from_mapping({"name": "f", "prime": DENSE, "lanes": 8} | keys)
-    return write_files(folder, compile_job(checked_job(spec, "x86_64"), effort=0.01))
+    return write_files(folder, compile_job(checked_job(spec, "x86_64", "adx"), effort=0.01))
 
 
 def assert_lanes_right(folder):

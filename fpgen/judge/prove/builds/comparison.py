@@ -2,13 +2,15 @@
 
 from fpgen.judge.emulate.objects.model import Fixup, Location, ObjectFile, Relocation, Role, Section
 
-_PLAIN_DATA = {".data", "__DATA,__data"}
+_MACH_O_DATA = "__DATA,__data"  # which holds the word of a dispatch
 
 
 def difference(proved: ObjectFile, other: ObjectFile) -> str | None:
     """Why a proof of the first might not hold for the second, or None."""
     if names := proved.exports.keys() ^ other.exports.keys():
         return f"only one of them exports {min(names)}"
+    if strays := _strays(other) - _strays(proved) - ({_MACH_O_DATA} if ".data" in _strays(proved) else set()):
+        return f"it has a section {min(strays)}"
     images: dict[Section, Location] = {}  # where each section of `proved` starts in `other`
     pending = [(name, location, other.exports[name]) for name, location in proved.exports.items()]
     while pending:
@@ -31,10 +33,6 @@ def difference(proved: ObjectFile, other: ObjectFile) -> str | None:
         if [(one.offset, one.fixup) for one in mine] != [(one.offset, one.fixup) for one in others]:
             return f"the linker changes other bytes of {section.name}"
         pending += [(section.name, one.target, another.target) for one, another in zip(mine, others)]
-    # Each format has its own name for the section of the dispatch's word.
-    answers = {start.section.name for one, start in images.items() if start.section.data == one.data} & _PLAIN_DATA
-    if strays := _strays(other) - _strays(proved) - answers:
-        return f"it has a section {min(strays)}"
     return None
 
 
