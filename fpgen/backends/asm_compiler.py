@@ -6,13 +6,15 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from fpgen.backends.asm import Target, load_target
-from fpgen.backends.asm.loops import LoopedRoutine, SmallScheduler, is_worth_looping, with_looped_selections
+from fpgen.backends.asm.loops import SmallScheduler, is_worth_looping, with_looped_selections
+from fpgen.backends.asm.target import WrittenRoutine
 from fpgen.backends.emit.assembly import render_assembly
 from fpgen.backends.emit.c_files import render_c_files
 from fpgen.backends.interface import Figures
 from fpgen.backends.jobs import applicable_reductions
 from fpgen.backends.lanes import LaneRoutine, compile_lanes
-from fpgen.backends.search import ImprovingScheduler, Kernel, Request, Scheduler
+from fpgen.backends.search import ImprovingScheduler, Kernel, Scheduler
+from fpgen.backends.search.request import request_for
 from fpgen.base import cache, status
 from fpgen.base.errors import InputError
 from fpgen.compiler.algorithms import Policy, kernel_program
@@ -20,7 +22,6 @@ from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices
 from fpgen.compiler.ir.count import limb_products
 from fpgen.compiler.plan import INLINE, PRODUCTS_BY_CALLS
-from fpgen.contract.kernels import KERNELS
 from fpgen.contract.machines.x86_64 import FALLBACK
 from fpgen.contract.manifest import Manifest
 from fpgen.spec import Job
@@ -81,6 +82,23 @@ class Compilation:
             if one.name in self.public
         }
 
+    @property
+    def routines(self) -> dict[str, Figures]:
+        request, by_name = self.scheduler.request, {kernel.name: kernel for kernel in self.kernels}
+        called = {callee for name in request.drivers.keys() & by_name for callee in by_name[name].calls} - self.public
+        stacks = {name: other.stack for name, other in self.fallback.routines.items()} if self.fallback else {}
+        return {
+            name: Figures(
+                max(one.stack, stacks.get(name, 0)),
+                one.cycles,
+                None,
+                one.signature.definition,
+                request.primitives.get(name),
+            )
+            for name, one in by_name.items()
+            if name in called
+        }
+
     @cached_property
     def lanes(self) -> list[LaneRoutine]:
         return compile_lanes(self.job, self.field) if self.job.has_lanes else []
@@ -103,7 +121,7 @@ class Compilation:
 
     @property
     def searched(self) -> set[str]:
-        own = {kernel.name for kernel in self.kernels if not isinstance(kernel.routine, LoopedRoutine)}
+        own = {kernel.name for kernel in self.kernels if not isinstance(kernel.routine, WrittenRoutine)}
         return own | {f"{FALLBACK}_{name}" for name in (self.fallback.searched if self.fallback else ())}
 
 
@@ -112,7 +130,9 @@ def compile_job(job: Job, effort: float = 1, refused: Mapping[str, int] | None =
     if not (cpu := job.chip.core.falls_back_on):
         return compilation
     plain = replace(job, cpu=cpu, lanes=1)
-    scheduler = Scheduler(compilation.field, *machine_for(plain), effort, request=compilation.scheduler.request)
+    request = compilation.scheduler.request  # few processors need this set, so its programs' blocks are kept small
+    request = replace(request, suffix=FALLBACK, cold=request.formulas.keys() - job.signatures.keys())
+    scheduler = Scheduler(compilation.field, *machine_for(plain), effort, request=request)
     prefix = f"{FALLBACK}_"
     theirs = {name.removeprefix(prefix): count for name, count in (refused or {}).items() if name.startswith(prefix)}
     return replace(compilation, fallback=_fitted(plain, scheduler, theirs))
@@ -150,15 +170,17 @@ def _schedule_all(job: Job, scheduler: Scheduler) -> list[Kernel]:
 def _code_bytes(kernels: list[Kernel], target: Target) -> int:
     """A looped routine is counted at four bytes a line, which is more than it takes."""
     routines = [kernel.routine for kernel in kernels]
-    looped = sum(len(one.lines) + len(one.table) for one in routines if isinstance(one, LoopedRoutine))
-    return sum(map(target.code_bytes, routines)) + 4 * looped
+    looped = [one for one in routines if isinstance(one, WrittenRoutine)]
+    tables = sum(table.size for table in {table for one in looped for table in one.tables})
+    return sum(map(target.code_bytes, routines)) + 4 * sum(len(one.lines) + len(one.table) for one in looped) + tables
 
 
 def _require_room(job: Job, kernel: Kernel, target: Target) -> None:
     if kernel.memory > target.memory_limit:
         raise InputError(
             f"{job.name}_{kernel.name} needs {kernel.memory:,} bytes for its arrays and its stack, and the limit on "
-            f"{job.target} is {target.memory_limit:,}; split the formula, so that fewer values wait at once"
+            f"{job.target} is {target.memory_limit:,}; split the formula or shorten its tables, "
+            "so that fewer values wait at once"
         )
 
 
@@ -178,20 +200,17 @@ def _recent_scheduler(job: Job, effort: float, may_recall: bool) -> Scheduler:
 
 def _new_scheduler(job: Job, effort: float) -> Scheduler:
     target, policy = machine_for(job)
-    request = Request(job.formula_signatures, _shares(job), KERNELS.keys() - job.signatures.keys())
+    accumulators = target.writer.ACCUMULATORS
     if job.optimize == "size":
         # Montgomery's is the one reduction that loops.
         may_loop = job.reduction == "auto" and job.radix != 1 and is_worth_looping(job.target, job.limbs)
         small = replace(job, range="canonical", reduction="montgomery" if may_loop else job.reduction)
         field = _field_for(small, target, policy)
-        return SmallScheduler(job.name, field, target, policy, effort, request)
+        return SmallScheduler(job.name, field, target, policy, effort, request_for(job, field, accumulators))
     if job.chip.core.improves_on:
         return ImprovingScheduler(_new_scheduler(replace(job, cpu=job.chip.core.improves_on), effort), target, policy)
-    return Scheduler(_field_for(job, target, policy), target, policy, effort, request=request)
-
-
-def _shares(job: Job) -> dict[str, float]:
-    return {formula.name: formula.share for formula in job.formulas if formula.share}
+    field = _field_for(job, target, policy)
+    return Scheduler(field, target, policy, effort, request=request_for(job, field, accumulators))
 
 
 def _field_for(job: Job, target: Target, policy: Policy) -> Field:
@@ -212,7 +231,7 @@ def machine_for(job: Job) -> tuple[Target, Policy]:
         formula_words=target.formula_words,
         likeliest_order=target.likeliest_order,
         works_on_flags=target.works_on_flags,
-        calls_square="sqr" in job.signatures or not (target.bytes_per_percent and _shares(job)),
+        calls_square="sqr" in job.signatures or not (target.bytes_per_percent and job.shares),
     )
 
 

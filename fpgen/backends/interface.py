@@ -4,17 +4,21 @@ from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 from fpgen.compiler.field import Field
+from fpgen.contract.formula import Definition
 from fpgen.contract.machines import c
 from fpgen.contract.manifest import Manifest
+from fpgen.contract.primitives import Primitive
 from fpgen.spec import Job
 
 
 class Figures(NamedTuple):
-    """Of one exported kernel, callees included."""
+    """Of one routine, callees included."""
 
     stack: int
     cycles: int
     bytes: int | None = None  # None where the assembler must say
+    formula: Definition | None = None  # this and the next say what a private routine does
+    primitive: Primitive | None = None
 
 
 class Compiled(Protocol):
@@ -31,6 +35,10 @@ class Compiled(Protocol):
 
     @property
     def figures(self) -> Mapping[str, Figures]: ...
+
+    @property
+    def routines(self) -> Mapping[str, Figures]:
+        """The private ones that drivers call, where the prover needs their contracts."""
 
     @property
     def lane_figures(self) -> Mapping[str, Figures]: ...

@@ -21,6 +21,7 @@ class ArgumentKind(Enum):
     WIDE = "wide"  # twice an element's limbs
     FLAG = "flag"  # an `unsigned`, by value
     SMALL = "small"  # a `uint32_t` below the manifest's `small_bound`, by value
+    SCALAR = "scalar"  # little-endian bytes
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,19 @@ class Argument:
     written: bool = False
     parts: int = 1  # how many numbers it holds
     overlaps: str | None = None  # arrays with the same word here may be one array, unless both are only written
+    bits: int = 0  # of a scalar
+
+    @property
+    def scalar_bytes(self) -> int:
+        return -(-self.bits // 8)
+
+    @property
+    def is_pointer(self) -> bool:
+        return self.kind not in (ArgumentKind.FLAG, ArgumentKind.SMALL)
 
     @property
     def elements(self) -> int:
-        """The array's length in elements, or 0 for an argument passed by value."""
+        """The array's length in elements, or 0 for a scalar and for an argument passed by value."""
         return {ArgumentKind.ELEMENTS: self.parts, ArgumentKind.WIDE: 2}.get(self.kind, 0)
 
 
@@ -49,10 +59,16 @@ class Signature:
     divides_by_radix: bool = False  # of `integer`
     is_exact: bool = False  # whether the results are those very integers, and not just right mod p
     is_built_in: bool = True
+    returns: bool = False  # whether it gives an `int`, 1 or 0
 
     @property
     def arrays(self) -> list[Argument]:
         return [argument for argument in self.arguments if argument.elements]
+
+    @property
+    def pointers(self) -> list[Argument]:
+        """Its arrays, and its scalars."""
+        return [argument for argument in self.arguments if argument.is_pointer]
 
     @property
     def elements(self) -> int:
@@ -74,12 +90,16 @@ class Signature:
             *arrays(definition.outs, read=False, written=True),
             *arrays(definition.inouts, read=True, written=True),
             *arrays(definition.ins, read=True, written=False),
+            *(Argument(name, ArgumentKind.SCALAR, bits=bits) for name, bits in definition.scalars),
             *(Argument(flag, ArgumentKind.FLAG) for flag in definition.flags),
         )
         groups = (*definition.outs, *definition.inouts, *definition.ins)
-        summary = ", ".join(f"{array.name} = [{', '.join(array.elements)}]" for array in groups)
+        layouts = [f"{array.name} = [{', '.join(array.elements)}]" for array in groups]
+        layouts += [f"{name} of {bits} bits, little-endian" for name, bits in definition.scalars]
+        returned = f"; returns 1 if {definition.returns}, else 0" * bool(definition.returns)
         over = "; each in F_p^2, real part first" * (definition.over == "fp2")
-        return Signature(arguments, summary + over, definition, is_built_in=False)
+        summary = (", ".join(layouts) + over + returned).removeprefix("; ")
+        return Signature(arguments, summary, definition, is_built_in=False, returns=bool(returned))
 
 
 def _formula(summary: str, body: str, names: str, *, changed: str = "", over: str = "fp", **traits: bool) -> Signature:

@@ -65,7 +65,8 @@ _CONVERSIONS = {
 
 def batched(signatures: Mapping[str, Signature]) -> dict[str, Signature]:
     """The scalar kernels that get a `_many`. With lanes, it calls the kernel `<name>_by8` for each eight."""
-    return {name: one for name, one in signatures.items() if name == "mul" or not one.is_built_in}
+    wanted = {name: one for name, one in signatures.items() if name == "mul" or not one.is_built_in}
+    return {name: one for name, one in wanted.items() if one.pointers == one.arrays and not one.returns}
 
 
 def lane_kernels(signatures: Mapping[str, Signature]) -> dict[str, LaneKernel]:

@@ -13,7 +13,7 @@ from fpgen.base.errors import InputError
 from fpgen.base.output import publish
 from fpgen.contract.curve import Curve, curve_from
 from fpgen.contract.curve_api import SCALARS
-from fpgen.contract.formula import Definition, Formula, FormulaError, parse
+from fpgen.contract.formula import Definition, Formula, FormulaError, Meaning, meaning_of, parse
 from fpgen.contract.formula.stored import as_mapping, from_mapping
 from fpgen.contract.helpers import FIRST_HELPERS, HELPERS, Helper, is_third_edition, possible_helpers, power_helper
 from fpgen.contract.kernels import KERNELS, SMALL_BOUND, Argument, Signature, usual_nonresidue
@@ -40,6 +40,7 @@ from fpgen.contract.manifest_format import (
     typed,
     unknown_keys,
 )
+from fpgen.contract.primitives import Primitive
 
 _BIG_INTEGERS = ("prime", "radix", "bound", "wide_bound")
 # So that a manifest from before they existed is saved as it was.
@@ -54,6 +55,7 @@ _LEFT_OUT_IF_EMPTY = (
     "lanes",
     "curve",
     "companion",
+    "routines",
     "ir_proof",
 )
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -67,6 +69,7 @@ class KernelRecord:
     cycles: int
     proved: bool = False
     formula: Definition | None = None  # unless it is built in
+    primitive: Primitive | None = None
     extra: dict[str, Any] = field(default_factory=dict)  # keys that this version does not know
 
 
@@ -98,6 +101,7 @@ class Manifest:
     curve: Curve | None = None
     companion: "Manifest | None" = None  # another field in the same files: a curve's is that modulo its order
     lane_records: dict[str, KernelRecord] = field(default_factory=dict)  # the file lists them under "kernels" too
+    routines: dict[str, KernelRecord] = field(default_factory=dict)  # the private ones that programs call
     proved_files: dict[str, str] = field(default_factory=dict, compare=False)  # the hashes of what `proved` speaks of
     extra: dict[str, Any] = field(default_factory=dict)
 
@@ -178,8 +182,22 @@ class Manifest:
         """A lane kernel's is that of one lane."""
         if kernel in self.lane_records:
             return self.lane_kernels[kernel].signature
-        definition = self.kernels[kernel].formula
-        return Signature.of(definition) if definition else KERNELS[kernel]
+        record = self.record(kernel)
+        if record.primitive:
+            return record.primitive.signature
+        return Signature.of(record.formula) if record.formula else KERNELS[kernel]
+
+    def record(self, name: str) -> KernelRecord:
+        """Of a kernel, or of a private routine."""
+        return self.kernels.get(name) or self.lane_records.get(name) or self.routines[name]
+
+    def meaning(self, kernel: str) -> Meaning:
+        definition = self.signature(kernel).definition
+        assert definition
+        return meaning_of(definition, self.prime, self.square_of_i)
+
+    def is_program(self, kernel: str) -> bool:
+        return bool(self.record(kernel).formula) and self.meaning(kernel).is_program
 
     def formula(self, kernel: str) -> Formula:
         definition = self.signature(kernel).definition
@@ -210,6 +228,7 @@ class Manifest:
         document.update({key: hex(getattr(self, key)) for key in _BIG_INTEGERS})
         document["kernels"] = {name: _plain_kernel(record) for name, record in self.records.items()}
         del document["lane_records"]
+        document["routines"] = {name: _plain_routine(record) for name, record in self.routines.items()}
         document["lanes"] = self.lanes and {"count": LANES, "limbs": self.lanes.limbs, "bound": hex(self.lanes.bound)}
         document["curve"] = self.curve and self.curve.as_mapping()
         document["companion"] = self.companion and self.companion.to_document()
@@ -245,7 +264,13 @@ def _plain(record: Manifest | KernelRecord) -> dict[str, Any]:
 
 def _plain_kernel(record: KernelRecord) -> dict[str, Any]:
     plain = _plain(record) | {"formula": record.formula and as_mapping(record.formula)}
-    return {key: value for key, value in plain.items() if value or key != "formula"}
+    return {key: value for key, value in plain.items() if value or key not in ("formula", "primitive")}
+
+
+def _plain_routine(record: KernelRecord) -> dict[str, Any]:
+    """It is proved with each program that calls it."""
+    plain = _plain_kernel(record) | ({"primitive": vars(record.primitive)} if record.primitive else {})
+    return {key: value for key, value in plain.items() if key != "proved"}
 
 
 def _parse(document: Any) -> Manifest:
@@ -255,6 +280,7 @@ def _parse(document: Any) -> Manifest:
     values: Document = asdict(stored) | {
         **{key: int(getattr(stored, key), 16) for key in _BIG_INTEGERS},
         "kernels": {name: _parse_kernel(one, document["kernels"][name]) for name, one in stored.kernels.items()},
+        "routines": {name: _parse_kernel(one, document["routines"][name]) for name, one in stored.routines.items()},
         "nonresidue": int(stored.nonresidue or "0", 16) or None,
         "constants": {name: tuple(int(part, 16) for part in parts) for name, parts in stored.constants.items()},
         "powers": {name: int(exponent, 16) for name, exponent in stored.powers.items()},
@@ -331,17 +357,21 @@ def _validate(manifest: Manifest) -> None:
             raise ValueError(f'the "companion" must be the field {due[0]} modulo the order, for the same target')
     if not manifest.kernels:
         raise ValueError("the manifest lists no kernel")
-    for name, record in manifest.kernels.items():
-        if name not in KERNELS and not (record.formula and _IDENTIFIER.fullmatch(name)):
+    if twice := manifest.records.keys() & manifest.routines.keys():
+        raise ValueError(f"{min(twice)} is both a kernel and a private routine")
+    for name, record in (manifest.kernels | manifest.routines).items():
+        if record.primitive and (record.formula or name in KERNELS or name in manifest.kernels):
+            raise ValueError(f"{name} cannot be a primitive")
+        if name not in KERNELS and not ((record.formula or record.primitive) and _IDENTIFIER.fullmatch(name)):
             raise ValueError(f"{name!r} is not a kernel that this version of fpgen knows")
         if name in KERNELS and record.formula:
             raise ValueError(f"{name} is built in, and takes no formula")
         try:
             if manifest.signature(name).definition:
-                manifest.formula(name)
+                manifest.meaning(name)
         except FormulaError as error:
             raise ValueError(f"line {error.line} of the formula of {name}: {error}") from None
-    for name, record in manifest.records.items():
+    for name, record in (manifest.records | manifest.routines).items():
         if record.symbol != f"{manifest.name}_{name}":
             raise ValueError(f"the symbol of {name} must be {manifest.name}_{name}")
         if record.stack < 0:

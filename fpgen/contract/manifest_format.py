@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from fpgen.base.errors import InputError
+from fpgen.contract.primitives import Primitive
 
 FILE_NAME = "manifest.json"
 FORMAT = 1
@@ -25,6 +26,7 @@ class StoredKernel(Struct):
     cycles: int
     proved: bool = False
     formula: Document | None = None
+    primitive: Primitive | None = None
 
 
 class StoredLanes(Struct):
@@ -59,6 +61,7 @@ class StoredField(Struct):
     lanes: StoredLanes | None = None
     curve: Document | None = None
     companion: Document | None = None
+    routines: dict[str, StoredKernel] = {}
     ir_proof: str = ""
     proved_files: dict[str, str] = {}
 

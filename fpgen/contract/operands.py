@@ -83,6 +83,8 @@ class OperandSource:
         match argument.kind:
             case ArgumentKind.FLAG:
                 return [0, 1]
+            case ArgumentKind.SCALAR:
+                return [(1 << (8 * argument.scalar_bytes)) - 1, 0, 1]
             case ArgumentKind.SMALL:
                 return [self._manifest.small_bound - 1, 0, 1]
             case ArgumentKind.WIDE:
@@ -95,6 +97,8 @@ class OperandSource:
             case ArgumentKind.FLAG:
                 width = min(self._word_bits, 32)
                 return self._random.choice((0, 0, 1, 2, 0x100, 1 << (width - 1), (1 << width) - 1, 1 << (width // 2)))
+            case ArgumentKind.SCALAR:
+                return self.below(1 << (8 * argument.scalar_bytes))
             case ArgumentKind.SMALL:
                 limit = self._manifest.small_bound
                 return self._random.choice((limit - 1, limit // 2, 0xFFFF, 0x10000, self._random.randrange(limit)))
@@ -105,6 +109,11 @@ class OperandSource:
         manifest, prime = self._manifest, self._manifest.prime
         near_zero = self._random.choice((0, 0, 1, -1, prime, prime - 1, manifest.bound))
         goal = near_zero if self._random.random() < 0.6 else self.below(manifest.bound)
+        if manifest.is_program(kernel):  # so that its comparisons hold
+            arrays = [case[one.name] for one in manifest.signature(kernel).arrays if one.read]
+            for parts in arrays:
+                parts[:] = [self._random.choice((0, part, *arrays[0], *parts)) for part in parts]
+                parts[:] = [part % prime + prime * self._random.randrange(manifest.bound // prime) for part in parts]
         match kernel:
             case "add":
                 case["b"] = [(goal - case["a"][0]) % manifest.bound]

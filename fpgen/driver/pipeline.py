@@ -19,7 +19,7 @@ from fpgen.base.errors import CheckError, NotProvedError
 from fpgen.base.ownership import sha256
 from fpgen.base.version import __version__
 from fpgen.contract.helpers import HELPERS, possible_helpers
-from fpgen.contract.kernels import FACTOR_BOUND
+from fpgen.contract.kernels import FACTOR_BOUND, KERNELS
 from fpgen.contract.lanes import LaneForm
 from fpgen.contract.manifest import FILE_NAME, KernelRecord, Manifest, manifest_from
 from fpgen.driver.banner import job_banner
@@ -144,7 +144,8 @@ def _manifest(compiled: Compiled, sizes: dict[str, int]) -> Manifest:
     def record(name: str, figures: Figures) -> KernelRecord:
         symbol = f"{job.name}_{name}"
         size = sizes[symbol] if figures.bytes is None else figures.bytes
-        return KernelRecord(symbol, size, figures.stack, figures.cycles, formula=formulas.get(name))
+        formula = None if name in KERNELS else formulas.get(name, figures.formula)
+        return KernelRecord(symbol, size, figures.stack, figures.cycles, formula=formula, primitive=figures.primitive)
 
     kernels = {name: record(name, figures) for name, figures in compiled.figures.items()}
     own_names = {*kernels, *dict(job.constants), *dict(job.powers)}  # these win over a later helper's
@@ -174,5 +175,6 @@ def _manifest(compiled: Compiled, sizes: dict[str, int]) -> Manifest:
         small_bound=FACTOR_BOUND,
         lanes=LaneForm.of(job.prime) if job.has_lanes else None,
         curve=job.curve,
+        routines={name: record(name, figures) for name, figures in compiled.routines.items()},
         lane_records={name: record(name, figures) for name, figures in compiled.lane_figures.items()},
     )

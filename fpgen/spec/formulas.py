@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from fpgen.base.errors import InputError
 from fpgen.base.resources import FORMULAS
 from fpgen.contract.formula import Array, Definition, FormulaError, Pair, meaning_of
+from fpgen.contract.formula.definition import MOST_ELEMENTS
 from fpgen.contract.formula.stored import as_mapping
 from fpgen.spec.body import read_body
 from fpgen.spec.document import LocatedError, Node, blamed_on, parse_document, read_text
@@ -196,6 +197,7 @@ class _Resolver:
             formula = self._written[name]
             definition = self._completed(formula, () if formula.bundled else (*callers, name))
             try:
+                definition.validate(MOST_ELEMENTS)
                 meaning_of(definition, self._prime, self._nonresidue)
             except FormulaError as error:
                 is_own_line = error.line and not formula.bundled

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from fpgen.base.errors import InputError
-from fpgen.contract.formula import Formula, parse
+from fpgen.contract.formula import Formula, meaning_of, parse
 from fpgen.contract.kernels import Signature
 from fpgen.contract.lanes import LIMB_BITS, MOST_BITS, LaneForm, batched
 
@@ -26,6 +26,11 @@ def check_lanes(
     most = MOST_LIMB_PRODUCTS // LaneForm.of(prime).limbs ** 2
     for name, signature in signatures.items():
         if signature.definition and not signature.is_built_in:
+            if meaning_of(signature.definition, prime, nonresidue).is_program:
+                raise InputError(
+                    f"{name} is a program, and `lanes` takes only formulas with no loop, scalar, test or division; "
+                    "move it to a spec of its own, or remove `lanes`"
+                )
             if any(argument.name == _COUNT for argument in signature.arguments):
                 raise InputError(f"with `lanes`, {name}_many has an argument `{_COUNT}` of its own; rename yours")
             if (products := _products(parse(signature.definition, prime, nonresidue))) > most:

@@ -78,6 +78,10 @@ class Job:
         return {formula.name: Signature.of(formula.definition) for formula in self.formulas}
 
     @property
+    def shares(self) -> dict[str, float]:
+        return {formula.name: formula.share for formula in self.formulas if formula.share}
+
+    @property
     def signatures(self) -> dict[str, Signature]:
         """The kernels to export."""
         usual = kernels_for(self.square_of_i)

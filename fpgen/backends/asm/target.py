@@ -5,9 +5,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from fpgen.backends.asm.control.writer import Writer
 from fpgen.backends.asm.lower.words import Lowering
 from fpgen.backends.asm.mir.instructions import Address, Insn, Kind, Operand, Region, Temp, Value
 from fpgen.compiler.ir import Choices, Program
+from fpgen.compiler.ir.control import Table
 from fpgen.contract.machines import Chip
 
 
@@ -32,6 +34,16 @@ class Routine:
 
 
 @dataclass
+class WrittenRoutine(Routine):
+    """One with loops. Its `insns` only name its arguments, so that the target can frame `lines` like any kernel."""
+
+    lines: list[str] = field(default_factory=list)
+    framing: dict[str, object] = field(default_factory=dict)  # what the target's template needs
+    table: list[int] = field(default_factory=list)  # the words that all looped kernels share, if it reads them
+    tables: list[Table] = field(default_factory=list)  # those of a driver
+
+
+@dataclass
 class Listing:
     """A routine as text, for the target's template."""
 
@@ -48,6 +60,7 @@ class RegisterBudget(NamedTuple):
 
 
 class Target(ABC):
+    writer: type[Writer]  # of drivers
     scratch_registers: tuple[str, ...]  # in the order in which they are given out
     saved_registers: tuple[str, ...]
     karatsuba_leaf: int

@@ -4,21 +4,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from fpgen.backends.c import function_of, lower
+from fpgen.backends.c.control import driver_function
 from fpgen.backends.c.kernel import PortableKernel
 from fpgen.backends.c.words import PRODUCT_PRICE
 from fpgen.backends.emit.c_files import render_c_files
 from fpgen.backends.interface import Compiled, Figures
 from fpgen.backends.jobs import applicable_reductions
-from fpgen.backends.search.chooser import Chooser, Request, Search
+from fpgen.backends.search.chooser import Chooser, Search
 from fpgen.backends.search.descent import Budget, Candidate, Made
+from fpgen.backends.search.request import Request, request_for
 from fpgen.base import status
 from fpgen.compiler.algorithms import Policy
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices, Program, ops
+from fpgen.compiler.ir.control import Call, executed
 from fpgen.contract.manifest import Manifest
 from fpgen.spec import Job
 
 _WORK, _STEP_WORK = 4000, 800  # for each unit of effort, how many statements to price
+_ACCUMULATORS = 8
 # A C compiler's time grows faster than a function's length, so less is inlined than in assembly.
 _FOR_SPEED = Policy(None, 24, 300, product_price=PRODUCT_PRICE, formula_products=200, formula_words=400)
 _FOR_SIZE = replace(_FOR_SPEED, inline_products=0, shares_square=True, formula_products=0, formula_words=0)
@@ -29,7 +33,7 @@ class PortableCompiler(Chooser[PortableKernel]):
     def __init__(self, job: Job, field: Field, effort: float) -> None:
         self._prefix = job.name
         policy = replace(_POLICIES[job.optimize], karatsuba=job.karatsuba)
-        super().__init__(field, policy, effort, Request(job.formula_signatures), job.target)
+        super().__init__(field, policy, effort, request_for(job, field, _ACCUMULATORS), job.target)
 
     @property
     def step_budget(self) -> Budget:
@@ -53,6 +57,15 @@ class PortableCompiler(Chooser[PortableKernel]):
             name, self._signature(name), program, function, choices.made, calls, price, stack, len(statements)
         )
 
+    def _written(self, name: str) -> PortableKernel:
+        driver = self.request.drivers[name]
+        function, statements = driver_function(driver, self._prefix, self.field.word_bits), list(executed(driver.body))
+        price = sum(
+            times * (1 + (self.best(one.routine).cycles if isinstance(one, Call) else 0)) for one, times in statements
+        )
+        stack = function.stack + max((self.best(callee).stack for callee in driver.calls), default=0)
+        return PortableKernel(name, driver.signature, driver, function, {}, driver.calls, price, stack, len(statements))
+
     def _search_for(self, name: str) -> Search:
         start = self.best("redc").choices if name in ("mul", "sqr") else {}
         return Search(start, Budget(_WORK * self.effort, 4 * self.effort, 0.04 * self.effort))
@@ -66,6 +79,7 @@ class PortableCompilation:
     job: Job
     field: Field
     kernels: list[PortableKernel]  # those asked for, and those that they call
+    request: Request
 
     @property
     def guarantees(self) -> list[str]:
@@ -76,6 +90,10 @@ class PortableCompilation:
         """A kernel's bytes are those of its source, and its cycles are its price."""
         exported = (one for one in self.kernels if one.name in self.job.signatures)
         return {one.name: Figures(one.stack, one.cycles, sum(map(len, one.function.lines))) for one in exported}
+
+    @property
+    def routines(self) -> dict[str, Figures]:
+        return {}
 
     @property
     def lane_figures(self) -> dict[str, Figures]:
@@ -90,11 +108,11 @@ class PortableCompilation:
     def witness(self) -> Compiled:
         from fpgen.backends.c.witness import witness_of
 
-        return witness_of(self.job, self.field, self.kernels)
+        return witness_of(self.job, self.field, self.kernels, self.request)
 
     @property
     def searched(self) -> set[str]:
-        return {kernel.name for kernel in self.kernels}
+        return {kernel.name for kernel in self.kernels} - self.request.drivers.keys()
 
 
 def compile_portable(job: Job, effort: float = 1, refused: Mapping[str, int] | None = None) -> PortableCompilation:
@@ -103,7 +121,7 @@ def compile_portable(job: Job, effort: float = 1, refused: Mapping[str, int] | N
     for name in job.signatures:
         status.announce(job.name, job.target, "compiling", name, list(job.signatures))
         compiler.best(name)
-    return PortableCompilation(job, compiler.field, compiler.with_callees(job.signatures))
+    return PortableCompilation(job, compiler.field, compiler.with_callees(job.signatures), compiler.request)
 
 
 def _cheapest_compiler(job: Job, effort: float) -> PortableCompiler:

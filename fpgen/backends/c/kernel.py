@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fpgen.backends.c.text import Function
 from fpgen.backends.search.chooser import Trial
 from fpgen.compiler.ir import Program
+from fpgen.compiler.ir.control import Driver
 from fpgen.contract.kernels import Signature
 
 
@@ -13,7 +14,7 @@ from fpgen.contract.kernels import Signature
 class PortableKernel:
     name: str
     signature: Signature
-    program: Program  # that the function is printed from
+    program: Program | Driver  # that the function is printed from
     function: Function
     choices: dict[str, Hashable]
     calls: list[str]

@@ -12,8 +12,10 @@ from fpgen.spec import Job
 
 
 class _Witness(Scheduler):
-    def __init__(self, job: Job, field: Field, programs: dict[str, Program]) -> None:
-        super().__init__(field, *machine_for(job), request=Request(job.formula_signatures))
+    has_fast_scans = False
+
+    def __init__(self, job: Job, field: Field, programs: dict[str, Program], request: Request) -> None:
+        super().__init__(field, *machine_for(job), request=request)
         self._programs = programs
 
     def _program(self, name: str, choices: Choices) -> tuple[None, Program]:
@@ -23,8 +25,9 @@ class _Witness(Scheduler):
         return self.candidate(name, Choices())
 
 
-def witness_of(job: Job, field: Field, kernels: list[PortableKernel]) -> Compilation:
+def witness_of(job: Job, field: Field, kernels: list[PortableKernel], request: Request) -> Compilation:
     isa = ISAS[c.WITNESSES[job.limb_bits]]
     job = replace(job, target=isa.name, cpu=isa.cpus[0], lanes=1)
-    scheduler = _Witness(job, field, {kernel.name: kernel.program for kernel in kernels})
+    programs = {kernel.name: kernel.program for kernel in kernels if isinstance(kernel.program, Program)}
+    scheduler = _Witness(job, field, programs, request)
     return Compilation(job, scheduler, [scheduler.best(kernel.name) for kernel in kernels], set(job.signatures))

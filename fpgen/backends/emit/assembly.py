@@ -7,10 +7,9 @@ from typing import Any
 import jinja2
 
 from fpgen.backends.asm import Target
-from fpgen.backends.asm.loops import LoopedRoutine
 from fpgen.backends.asm.mir.instructions import NOTE, Insn, Value
 from fpgen.backends.asm.mir.notes import ClaimNote, Loaded, Remark, StepTitle
-from fpgen.backends.asm.target import address_of
+from fpgen.backends.asm.target import WrittenRoutine, address_of
 from fpgen.backends.asm.x86_64.listing import frame_values
 from fpgen.backends.emit.claims import claim_texts, value_text
 from fpgen.backends.lanes import LaneRoutine
@@ -18,7 +17,7 @@ from fpgen.backends.search import Kernel
 from fpgen.base.resources import TEMPLATES
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import ops
-from fpgen.contract.kernels import ArgumentKind
+from fpgen.contract.kernels import KERNELS, ArgumentKind
 from fpgen.contract.machines.x86_64 import FALLBACK
 from fpgen.spec import Job
 
@@ -58,11 +57,14 @@ def render_assembly(
         described += others
     described += [_lane_kernel(job.name, routine) for routine in lanes]
     template = _templates().get_template(f"{target.chip.isa.family}/field.S.j2")
-    text = template.render(
-        banner=banner, job=job, field=field, kernels=described, fallback=other_prefix, has_table=bool(table)
-    )
+    drivers = [one.routine for one in kernels if isinstance(one.routine, WrittenRoutine) and one.name not in KERNELS]
+    values = {"job": job, "field": field, "has_table": bool(table), "has_drivers": bool(drivers)}
+    text = template.render(banner=banner, kernels=described, fallback=other_prefix, **values)
     if table:
         text += "\n" + _templates().get_template(f"loops/{job.target}.S.j2").render(job=job, table=table)
+    for one in dict.fromkeys(one for driver in drivers for one in driver.tables):
+        template = _templates().get_template(f"{target.chip.isa.family}/table.S.j2")
+        text += "\n" + template.render(table=one, symbol=f"{job.name}_{one.name}", **values)
     return text
 
 
@@ -75,7 +77,7 @@ def _described(
     for kernel in kernels:
         symbol = f"{prefix}_{kernel.name}"
         routine = kernel.routine
-        if isinstance(routine, LoopedRoutine):
+        if isinstance(routine, WrittenRoutine):
             body, frame, table = routine.lines, routine.framing, routine.table or table
         else:
             listing = target.listing(routine, prefix, symbol)
@@ -118,9 +120,10 @@ def _heading(symbol: str, kernel: Kernel, field: Field, target: Target) -> list[
     meanings = {
         ArgumentKind.WIDE: f"{2 * field.words} words, below wide_bound",
         ArgumentKind.FLAG: "an unsigned",
+        ArgumentKind.SCALAR: "little-endian bytes",
         ArgumentKind.SMALL: "a uint32_t",
     }
-    places = target.chip.isa.abi.places(argument.elements > 0 for argument in signature.arguments)
+    places = target.chip.isa.abi.places(argument.is_pointer for argument in signature.arguments)
     arguments = []
     for argument, place in zip(signature.arguments, places):
         several = f"{argument.parts} elements of {field.words} words, each below {bound}"

@@ -11,6 +11,7 @@ from fpgen.backends.emit.c_scope import scoped
 from fpgen.backends.emit.c_selftest import known_answers
 from fpgen.backends.emit.c_text import render
 from fpgen.compiler import helper_plan as c_plan
+from fpgen.compiler.ir.control import Driver
 from fpgen.contract.helpers import HELPERS
 from fpgen.contract.manifest import Manifest
 
@@ -21,6 +22,8 @@ def render_c_files(
     """File names and their text. `portable` are the `c` target's kernels, with those that they call."""
     name, values = manifest.name, field_values(manifest, banner)
     definitions = _methods(manifest) | {"functions": _functions(manifest, portable)}
+    drivers = [kernel.program for kernel in portable if isinstance(kernel.program, Driver)]
+    definitions["tables"] = list(dict.fromkeys(table for driver in drivers for table in driver.tables))
     anchor = f"fpgen_{name}_{link_hash(manifest.without_proofs().to_json())}" if rust else None
     files = {
         f"{name}.h": render("field.h.j2", **values, selftest=selftest),
@@ -79,6 +82,7 @@ def _functions(manifest: Manifest, kernels: Sequence[PortableKernel]) -> list[di
     return [
         {
             "head": f"{manifest.name}_{kernel.name}({kernel_parameters(manifest.name, kernel.signature, '_')})",
+            "result": "int" if kernel.signature.returns else "void",
             "summary": kernel.signature.summary,
             "is_public": kernel.name in manifest.kernels,
             "lines": kernel.function.lines,

@@ -36,6 +36,8 @@ def kernel_parameters(prefix: str, signature: Signature, ending: str | None = No
 def _kernel_parameter(prefix: str, argument: Argument, name: str) -> str:
     if argument.kind in _BY_VALUE:
         return f"{_BY_VALUE[argument.kind]} {name}"
+    if argument.kind is ArgumentKind.SCALAR:
+        return f"const uint8_t {name}[{argument.scalar_bytes}]"
     length = f"{argument.elements} * " * (argument.elements > 1) + f"{prefix.upper()}_LIMBS"
     if argument.parts > 1:  # with a length, GCC would warn of a struct's first member that it is too short
         length = f"/* {length} */"
@@ -52,6 +54,7 @@ def helper_parameters(prefix: str, helper: Helper) -> str:
 
 def kernel_legend(signature: Signature) -> list[str]:
     meanings = {ArgumentKind.FLAG: _FLAG, ArgumentKind.SMALL: _UINT32, ArgumentKind.WIDE: "twice an element's limbs"}
+    meanings[ArgumentKind.SCALAR] = "a secret number; the last byte's bits above its length are ignored"
     return [
         _line(one, meanings.get(one.kind, "an element" if one.parts == 1 else f"{one.parts} elements, end to end"))
         for one in signature.arguments

@@ -10,7 +10,7 @@ from fpgen.contract.helpers import Helper, is_third_edition
 from fpgen.contract.kernels import ArgumentKind
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import Manifest
-from fpgen.contract.reference import part_bytes, promises
+from fpgen.contract.reference import part_bytes, program_results, promises
 
 _HELPER_BYTES = 20_000  # allowed for the code of all helpers and of the test itself
 
@@ -24,6 +24,7 @@ class Answer:
     expected: int  # elements end to end
     elements: int
     exact: bool
+    returns: int | None
 
 
 class Check(NamedTuple):
@@ -139,7 +140,11 @@ def _answer(field: Manifest, kernel: str, pool: list[int], wide: int) -> Answer:
     starts: dict[str, int] = {}
     start = written = 0
     for argument in signature.arguments:  # those that are written come first
-        if not argument.elements:
+        if argument.kind is ArgumentKind.SCALAR:
+            scalar = hashlib.shake_128(argument.name.encode()).digest(argument.scalar_bytes)
+            operands[argument.name] = [int.from_bytes(scalar, "little")]
+            arguments.append(f"(const uint8_t[]){{{', '.join(map(str, scalar))}}}")
+        elif not argument.elements:
             operands[argument.name] = [
                 field.small_bound - 3 if argument.kind is ArgumentKind.SMALL else len(arguments) % 3
             ]
@@ -161,4 +166,5 @@ def _answer(field: Manifest, kernel: str, pool: list[int], wide: int) -> Answer:
             promise.argument, field
         )
         expected |= value << (8 * offset)
-    return Answer(kernel, ", ".join(arguments), expected, written, signature.is_exact)
+    returns = program_results(kernel, field, operands)[1] if signature.returns else None
+    return Answer(kernel, ", ".join(arguments), expected, written, signature.is_exact, returns)

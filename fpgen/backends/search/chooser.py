@@ -5,17 +5,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
 from fpgen.backends.search.descent import Budget, Candidate, Made, descend
+from fpgen.backends.search.request import Request
 from fpgen.backends.search.tuning import StepTuner
 from fpgen.base import cache
 from fpgen.compiler.algorithms import Policy, has_algorithm, kernel_program
 from fpgen.compiler.algorithms.context import Context
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices, Program
-from fpgen.compiler.plan import Plan, Planner
+from fpgen.compiler.plan import BY_CALLS, Plan, Planner
 from fpgen.contract.formula import parse
 from fpgen.contract.kernels import KERNELS, Signature
 
@@ -28,15 +28,6 @@ class Trial(NamedTuple):
     choices: dict[str, Hashable]
     cycles: int
     score: float
-
-
-@dataclass(frozen=True)
-class Request:
-    """What a job asks for, beyond the built-in kernels' code."""
-
-    formulas: Mapping[str, Signature] = field(default_factory=dict)
-    shares: Mapping[str, float] = field(default_factory=dict)  # the percentage of a program's time in some of them
-    private: Collection[str] = ()  # the kernels that only other kernels call
 
 
 class Search(NamedTuple):
@@ -113,6 +104,10 @@ class Chooser(ABC, Generic[Product]):
     def candidate(self, name: str, choices: Choices) -> Product: ...
 
     @abstractmethod
+    def _written(self, name: str) -> Product:
+        """From its driver."""
+
+    @abstractmethod
     def _search_for(self, name: str) -> Search: ...
 
     @abstractmethod
@@ -126,6 +121,8 @@ class Chooser(ABC, Generic[Product]):
         """Check a winner."""
 
     def best(self, name: str) -> Product:
+        if name in self.request.drivers and name not in self._kernels:
+            self._kernels[name] = self._written(name)
         if name not in self._kernels:
             with _collector_paused():
                 self._kernels[name] = self._search(name)
@@ -157,6 +154,8 @@ class Chooser(ABC, Generic[Product]):
     def _search(self, name: str) -> Product:
         """What is kept is the ranking of the candidates, and one of them is built again from it."""
         place = self._refused.get(name, 0)
+        if name in self.request.cold and not place:
+            return self.candidate(name, Choices(BY_CALLS))
         # A search starts from the choices of built-in kernels, and counts their cycles.
         others = {other: count for other, count in sorted(self._refused.items()) if other != name and other in KERNELS}
         key = "search", self.identity, others, name, self._signature(name).definition, self.request.shares.get(name)

@@ -6,14 +6,17 @@ from dataclasses import dataclass, field
 from math import fsum, inf
 
 from fpgen.backends.asm import Routine, Target
+from fpgen.backends.asm.control.routine import written
 from fpgen.backends.asm.schedule.candidate import schedule
 from fpgen.backends.asm.schedule.verify import verify
-from fpgen.backends.search.chooser import Chooser, Request, Search, Trial
+from fpgen.backends.search.chooser import Chooser, Search, Trial
 from fpgen.backends.search.descent import Budget, Candidate, Made
+from fpgen.backends.search.request import Request
 from fpgen.base import cache
 from fpgen.compiler.algorithms import Policy
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices, Program
+from fpgen.compiler.ir.control import Call, executed
 from fpgen.compiler.plan import BY_CALLS, CALLS_OVER_FP2, Plan
 from fpgen.contract.kernels import Signature
 
@@ -63,6 +66,8 @@ class Kernel:
 class Scheduler(Chooser[Kernel]):
     """The best kernels of one field on one target, each searched for when it is first asked for."""
 
+    has_fast_scans = True
+
     def __init__(
         self,
         field: Field,
@@ -95,19 +100,37 @@ class Scheduler(Chooser[Kernel]):
         return self.candidate(name, Choices(BY_CALLS))
 
     def candidate(self, name: str, choices: Choices) -> Kernel:
-        signature = self._signature(name)
         plan, program = self._program(name, choices)
         routine = schedule(program, self.target, choices, choices)
         callees = [self.best(callee) for callee in routine.calls]
         self.target.connect(routine, [callee.routine for callee in callees], name not in self.request.private)
-        spent = Counter(routine.cycles)
-        for callee in callees:
-            spent.update(callee.spent)
-        products = routine.products + sum(callee.products for callee in callees)
-        stack = self.target.stack_bytes(routine, max((callee.stack for callee in callees), default=0))
-        surcharge = fsum([routine.surcharge, *(callee.surcharge for callee in callees)])
-        memory = stack + sum(one.elements for one in signature.arguments) * self.field.words * self.field.word_bits // 8
-        return Kernel(name, signature, routine, choices.made, spent, products, stack, memory, surcharge, plan)
+        return self._kernel(name, routine, [(callee, 1) for callee in callees], choices.made, plan)
+
+    def _written(self, name: str) -> Kernel:
+        driver, primitive = self.request.drivers[name], self.request.primitives.get(name)
+        is_fast_scan = primitive and primitive.kind == "scan" and self.has_fast_scans
+        scan = (primitive.entries, primitive.parts * self.field.words) if primitive and is_fast_scan else None
+        routine = written(driver, self.target, self.request.prefix, self.request.suffix, name, scan)
+        calls = [(self.best(one.routine), times) for one, times in executed(driver.body) if isinstance(one, Call)]
+        return self._kernel(name, routine, calls, {"code": "loops"}, None)
+
+    def _kernel(
+        self,
+        name: str,
+        routine: Routine,
+        calls: list[tuple[Kernel, float]],
+        choices: dict[str, Hashable],
+        plan: Plan | None,
+    ) -> Kernel:
+        """Each callee comes with how often it is called."""
+        signature, spent = self._signature(name), Counter(routine.cycles)
+        for callee, times in calls:
+            spent.update({purpose: round(times * cycles) for purpose, cycles in callee.spent.items()})
+        products = routine.products + round(sum(times * callee.products for callee, times in calls))
+        stack = self.target.stack_bytes(routine, max((callee.stack for callee, _ in calls), default=0))
+        surcharge = fsum([routine.surcharge, *(times * callee.surcharge for callee, times in calls)])
+        memory = stack + signature.elements * self.field.words * self.field.word_bits // 8
+        return Kernel(name, signature, routine, choices, spent, products, stack, memory, surcharge, plan)
 
     def _search_for(self, name: str) -> Search:
         start, effort = dict(self._fixed), self.effort

@@ -33,7 +33,7 @@ class KernelMeter:
         longest = max(argument.elements for name in linked for argument in field.signature(name).arguments)
         zeros = machine.allocate(longest * field.element_bytes)
         for name, kernel in sorted(linked.items(), key=lambda item: item[1].cycles):
-            machine.call(kernel.symbol, *(zeros if one.elements else 0 for one in field.signature(name).arguments))
+            machine.call(kernel.symbol, *(zeros if one.is_pointer else 0 for one in field.signature(name).arguments))
             self._own_cycles[name] = kernel.cycles - self.read()
 
     def read(self) -> int:

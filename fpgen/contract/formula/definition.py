@@ -7,6 +7,7 @@ from typing import NamedTuple
 from fpgen.contract.formula.rings import Pair
 
 MOST_ARGUMENTS, MOST_ELEMENTS, MOST_SCALAR_BITS = 8, 256, 16384
+_MOST_IN_A_BLOCK = 4096
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 
 
@@ -58,7 +59,8 @@ class Definition:
         """What another formula passes to it."""
         return [*self.input_names, *dict(self.scalars), *self.flags]
 
-    def validate(self) -> None:
+    def validate(self, most_elements: int = _MOST_IN_A_BLOCK) -> None:
+        """A spec's formula is held to `MOST_ELEMENTS`. A block of a program has that program's variables too."""
         arrays = (*self.outs, *self.inouts, *self.ins)
         arguments = [*(array.name for array in arrays), *(name for name, _ in self.scalars), *self.flags]
         if self.over not in ("fp", "fp2"):
@@ -69,8 +71,8 @@ class Definition:
             raise FormulaError(
                 f"it has {len(arguments)} arguments, and the limit is {MOST_ARGUMENTS}; let elements share an array"
             )
-        if (count := sum(len(array.elements) for array in arrays)) > MOST_ELEMENTS:
-            raise FormulaError(f"its arrays have {count:,} elements, and the limit is {MOST_ELEMENTS}; split it")
+        if (count := sum(len(array.elements) for array in arrays)) > most_elements:
+            raise FormulaError(f"its arrays have {count:,} elements, and the limit is {most_elements}; split it")
         if empty := [array.name for array in arrays if not array.elements]:
             raise FormulaError(f"the array {empty[0]} has no elements; list their names, such as [X1, Z1]")
         for name, bits in self.scalars:

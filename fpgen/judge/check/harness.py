@@ -9,16 +9,18 @@ from fpgen.contract.machines import ANY_MULTIPLIER_MODE, EXECUTE_ONLY
 from fpgen.contract.machines.msp430x import MODE_BITS, must_mask
 from fpgen.contract.manifest import KernelRecord, Manifest
 from fpgen.contract.operands import Operands, OperandSource
-from fpgen.contract.reference import Aliasing, describe_aliasing, part_bytes, promises
+from fpgen.contract.reference import Aliasing, describe_aliasing, part_bytes, program_results, promises
 from fpgen.judge.emulate import Machine, Msp430xMachine
 from fpgen.judge.emulate.machine import Integer
 from fpgen.judge.emulate.native import NativeMachine
 
 _GUARD_BYTES = 24
 _LONG_KERNEL, _FEWEST_CALLS = 200_000, 24  # a formula of more cycles gets fewer calls, down to this many
+_LONG_PROGRAM, _FEWEST_LONG_CALLS, _CASES_SPANNED = 200, 3, 120  # the same for a program of more operations
 
 
 class Harness:
+    _returned: int | None = None
     _alignment = 8  # arrays get no more than this, or than C promises them
 
     def __init__(self, machine: Machine | NativeMachine, manifest: Manifest) -> None:
@@ -36,23 +38,31 @@ class Harness:
         return self.manifest.kernels
 
     def cases(self, kernel: str, calls: int) -> list[Operands]:
-        affordable = max(_FEWEST_CALLS, calls * _LONG_KERNEL // max(self.records[kernel].cycles, _LONG_KERNEL))
-        return list(islice(OperandSource(self.manifest, f"{kernel} {calls}").cases(kernel), min(calls, affordable)))
+        cycles, source = self.records[kernel].cycles, OperandSource(self.manifest, f"{kernel} {calls}").cases(kernel)
+        if not self.manifest.is_program(kernel):
+            return list(
+                islice(source, min(calls, max(_FEWEST_CALLS, calls * _LONG_KERNEL // max(cycles, _LONG_KERNEL))))
+            )
+        # The reference is slower than the emulator. The extremes come first, so a few cases are spread past them.
+        operations = self.manifest.meaning(kernel).survey.operations
+        count = min(calls, max(_FEWEST_LONG_CALLS, calls * _LONG_PROGRAM // max(operations, _LONG_PROGRAM)))
+        stride = max(1, _CASES_SPANNED // count)
+        return list(islice(source, 0, count * stride, stride))
 
     def _array_bytes(self, kernel: str, argument: Argument) -> int:
-        return argument.elements * self.manifest.element_bytes
+        return argument.scalar_bytes or argument.elements * self.manifest.element_bytes
 
     def _starts(self, kernel: str) -> list[int]:
         """Where each array starts, and last where the guard after them all ends."""
-        sizes = (self._array_bytes(kernel, argument) for argument in self.manifest.signature(kernel).arrays)
+        sizes = (self._array_bytes(kernel, argument) for argument in self.manifest.signature(kernel).pointers)
         return list(accumulate((size + self._guard for size in sizes), initial=self._guard))
 
     def select(self, kernel: str, aliasing: Aliasing) -> None:
         """Fix what later calls run, and where their arrays lie."""
         self._kernel, self._aliasing, self._signature = kernel, aliasing, self.manifest.signature(kernel)
-        self._arrays = {argument.name: argument for argument in self._signature.arrays}
+        self._arrays = {argument.name: argument for argument in self._signature.pointers}
         names, (*starts, self._size) = list(self._arrays), self._starts(kernel)
-        self._offsets = {name: starts[names.index(aliasing[name])] for name in names}
+        self._offsets = {name: starts[names.index(aliasing.get(name, name))] for name in names}
         self._first_trace: tuple[int, Operands] | None = None
         if isinstance(self.machine, Machine):
             top, convention = self.machine.entry_sp, self.machine.convention
@@ -74,7 +84,7 @@ class Harness:
         operands = self._aliased(operands)
         try:
             before = self._fill(operands)
-            self._call(operands)
+            self._returned = self._call(operands)
             self._judge(operands, before, self.machine.read(self._arena, self._size))
         except CheckError as error:
             same = describe_aliasing(self._aliasing)
@@ -104,7 +114,7 @@ class Harness:
     def _registers(self, operands: Operands) -> list[int]:
         registers = []
         for argument in self._signature.arguments:
-            if argument.elements:
+            if argument.is_pointer:
                 registers.append(self._arena + self._offsets[argument.name])
             elif self._word_bits == 16 and argument.kind is ArgumentKind.SMALL:
                 registers += map(Integer, reversed(divmod(operands[argument.name][0], 1 << 16)))
@@ -113,11 +123,12 @@ class Harness:
                 registers.append(Integer(operands[argument.name][0] | garbage))
         return registers
 
-    def _call(self, operands: Operands) -> None:
+    def _call(self, operands: Operands) -> int | None:
+        """What it returns, where that can be seen."""
         symbol, registers = self.records[self._kernel].symbol, self._registers(operands)
         if not isinstance(self.machine, Machine):
             self.machine.call(symbol, *registers)
-            return
+            return None
         if self._noise.random() < 0.0625:
             self.machine.scramble()
         if isinstance(self.machine, Msp430xMachine) and ANY_MULTIPLIER_MODE in self.manifest.guarantees:
@@ -132,6 +143,7 @@ class Harness:
                 f"it is not constant time: its instructions or addresses on\n{_show(self._first_trace[1])}\n"
                 "differ from those on"
             )
+        return run.result
 
     def _judge(self, operands: Operands, before: bytearray, after: bytes) -> None:
         self._judge_results(operands, after)
@@ -142,7 +154,11 @@ class Harness:
 
     def _judge_results(self, operands: Operands, after: bytes) -> None:
         manifest, is_exact = self.manifest, self._signature.is_exact
-        for promise in promises(self._kernel, manifest, operands):
+        is_program = manifest.is_program(self._kernel)
+        found, flag = program_results(self._kernel, manifest, operands) if is_program else (None, None)
+        if flag is not None and self._returned not in (None, flag):
+            raise CheckError(f"wrong result: it returns {self._returned}, and should return {flag}")
+        for promise in promises(self._kernel, manifest, operands) if found is None else found:
             argument = promise.argument
             size = part_bytes(argument, manifest)
             start = self._offsets[argument.name] + promise.index * size

@@ -15,7 +15,7 @@ from fpgen.judge.emulate.objects import read_object
 from fpgen.judge.emulate.objects.model import Role
 from fpgen.judge.emulate.toolchain import assemble_object
 
-_SCALARS = {ArgumentKind.FLAG: "unsigned", ArgumentKind.SMALL: "uint32_t"}
+_SCALARS = {ArgumentKind.FLAG: "unsigned", ArgumentKind.SMALL: "uint32_t", ArgumentKind.SCALAR: "const uint8_t *"}
 
 
 def require_only_listed_code(place: str, image: Image, manifest: Manifest) -> None:
@@ -56,8 +56,11 @@ def _facts(manifest: Manifest) -> Iterator[tuple[str, str]]:
         yield f"{name.upper()}_{macro} == {value}", f"{name.upper()}_{macro} is {value}"
     types = {f"{name}_limb": limb, f"{name}_element": f"{limb}[{manifest.limbs}]"}
     for kernel, record in manifest.kernels.items():
-        arguments = manifest.signature(kernel).arguments
-        types[record.symbol] = f"void({', '.join(_c_type(argument, limb) for argument in arguments)})"
+        arguments, result = (
+            manifest.signature(kernel).arguments,
+            "int" if manifest.signature(kernel).returns else "void",
+        )
+        types[record.symbol] = f"{result}({', '.join(_c_type(argument, limb) for argument in arguments)})"
     if manifest.lanes:
         types[f"{name}_x8"] = f"{limb}[{LANES * manifest.lanes.limbs}]"
     for kernel, lane_kernel in manifest.lane_kernels.items():

@@ -6,13 +6,14 @@ from fpgen.contract.kernels import KERNELS
 from fpgen.contract.manifest import Manifest
 from fpgen.judge.emulate import Image
 from fpgen.judge.emulate.objects import read_object
-from fpgen.judge.emulate.objects.model import Role
+from fpgen.judge.emulate.objects.model import Location, Role
 
 
 def identity(image: Image, manifest: Manifest, kernel: str) -> object:
     """All that a verdict on one kernel rests on: a key for `base.cache`."""
-    record = replace(manifest.records[kernel], proved=False)
+    record = replace(manifest.record(kernel), proved=False)
     field = replace(manifest, spec={}, files={}, kernels={}, lane_records={}, helpers=None, constants={}, powers={})
+    field = replace(field, routines=manifest.routines if manifest.is_program(kernel) else {})
     definition = manifest.signature(kernel).definition
     return field, record, definition, image.target, image.cpu, image.defines, _code(image, manifest, record.symbol)
 
@@ -20,7 +21,8 @@ def identity(image: Image, manifest: Manifest, kernel: str) -> object:
 def _code(image: Image, manifest: Manifest, symbol: str) -> object:
     """Its section, and all that it refers to. What only the linker resolves may be any data or built-in kernel."""
     file = read_object(image.object_file)
-    if not (start := file.exports.get(symbol)):
+    own = [Location(one, 0) for one in file.sections if image.placements.get(one.name) == image.symbols.get(symbol, -1)]
+    if not (start := file.exports.get(symbol) or next(iter(own), None)):
         return image.elf
     built_in = {f".text.{manifest.name}_{name}" for name in KERNELS}
     shared = [one for one in file.sections if one.name in built_in or not (one.role is Role.CODE or one.is_metadata)]

@@ -81,9 +81,10 @@ def time_kernel(image: Image, manifest: Manifest, kernel: str, batches: int = 10
     for index, argument in enumerate(manifest.signature(kernel).arguments):
         element = (manifest.prime * (index + 2) // 11).to_bytes(size, "little")
         array = element + bytes(size) if argument.kind is ArgumentKind.WIDE else element * argument.elements
+        array = array or element[:1] * argument.scalar_bytes
         array = bytes(manifest.lane_array_bytes(lane_kernel, argument)) if lane_kernel else array
         values[argument.name] = machine.allocate(array) if array else SMALL_BOUND - 1
-    output, *others = manifest.signature(kernel).arrays
+    output, *others = manifest.signature(kernel).arguments
     if chained := [one for one in others if not one.written and one.overlaps and one.overlaps == output.overlaps]:
         values[chained[0].name] = values[output.name]
 
@@ -92,5 +93,6 @@ def time_kernel(image: Image, manifest: Manifest, kernel: str, batches: int = 10
         machine.call(manifest.records[kernel].symbol, *values.values(), count=count)
         return (time.perf_counter_ns() - start) / count
 
-    count = max(20, round(_BATCH_NANOSECONDS / min(batch(200), batch(200))))
+    trial = max(1, min(200, round(_BATCH_NANOSECONDS / batch(1))))
+    count = max(trial // 10, 1, round(_BATCH_NANOSECONDS / min(batch(trial), batch(trial))))
     return min(batch(count) for _ in range(batches))

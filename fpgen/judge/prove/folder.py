@@ -1,6 +1,7 @@
 """Prove every kernel of a folder, in every variant of its file and under every aliasing."""
 
 import gc
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -19,6 +20,9 @@ from fpgen.judge.prove.builds import require_same_code
 from fpgen.judge.prove.contract import prove_result, reads_before_writing
 from fpgen.judge.prove.hints import Hints, Recorder
 from fpgen.judge.prove.lanes import prove_lane_kernel
+from fpgen.judge.prove.programs.contracts import Contracts
+from fpgen.judge.prove.programs.driver import prove_program
+from fpgen.judge.prove.programs.primitives import prove_primitive
 from fpgen.judge.prove.symbolic.run import Outcome, Runner
 from fpgen.judge.prove.symbolic.terms import Terms, Unproved
 
@@ -56,6 +60,14 @@ def prove_directory(directory: Path, manifest_name: str = FILE_NAME) -> list[str
     return list(manifest.records)
 
 
+class _CalleeError(Exception):
+    pass
+
+
+def _refuse(callee: str) -> None:
+    raise Unproved(f"it calls {callee}, which is not proved")
+
+
 class Variant:
     """The file, assembled under one set of macros."""
 
@@ -75,17 +87,30 @@ class Variant:
     def harnesses(self) -> dict[str, Harness]:
         return {kernel: harness for harness in harnesses(self.image, self.manifest) for kernel in harness.records}
 
-    def prove(self, kernel: str, proved: list[Outcome], terms: Terms) -> None:
-        """`proved` holds the runs whose results are known to be right, and gains those of this variant."""
-        if kernel in self.manifest.lane_records and self.image.is_fallback:
+    def prove(self, kernel: str, proved: list[Outcome], terms: Terms, require: Callable[[str], None] = _refuse) -> None:
+        """`proved` holds the runs whose results are known to be right, and gains those of this variant.
+
+        `require` raises CheckError unless a routine that a program calls is proved.
+        """
+        manifest = self.manifest
+        if kernel in manifest.lane_records and self.image.is_fallback:
             return
-        if kernel in self.manifest.lane_records:
-            prove_lane_kernel(kernel, self.manifest, self.runner.code, self.hints.after)
+        if kernel in manifest.lane_records:
+            prove_lane_kernel(kernel, manifest, self.runner.code, self.hints.after)
+        elif primitive := manifest.record(kernel).primitive:
+            prove_primitive(kernel, primitive, manifest, self.runner)
+        elif manifest.is_program(kernel):
+            accesses = prove_program(kernel, manifest, self.runner, Contracts(manifest, self.runner, require).at)
+            for aliasing in aliasings(manifest.signature(kernel)):
+                if not reads_before_writing(accesses, aliasing):
+                    raise Unproved(f"it reads a word that it may have overwritten (when {describe_aliasing(aliasing)})")
         else:
             self._prove_scalar(kernel, proved, terms)
         # All inputs take the same instructions in the same cycles. So one run shows that each encoding is valid,
         # which a disassembler is lax about, and that the MSP430X's multiplier is given its time.
-        check_kernel(self.harnesses[kernel], kernel, 1)
+        # A private routine is run by the programs that call it.
+        if kernel not in manifest.routines:
+            check_kernel(self.harnesses[kernel], kernel, 1)
 
     def _prove_scalar(self, kernel: str, proved: list[Outcome], terms: Terms) -> None:
         signature = self.manifest.signature(kernel)
@@ -104,7 +129,7 @@ class Variant:
                 raise
 
     def _line_of(self, kernel: str, error: CheckError) -> int | None:
-        address = getattr(error, "address", None) or self.image.symbols.get(self.manifest.records[kernel].symbol)
+        address = getattr(error, "address", None) or self.image.symbols.get(self.manifest.record(kernel).symbol)
         return getattr(error, "line", None) or (self.lines.line_at(address) if address else None)
 
     def culprit(self, kernel: str, error: CheckError) -> str:
@@ -115,11 +140,11 @@ class Variant:
         return f"{FALLBACK}_{routine}" if self.image.is_fallback else routine
 
     def explain(self, kernel: str, error: CheckError) -> str:
-        symbol, line = self.manifest.records[kernel].symbol, self._line_of(kernel, error)
+        symbol, line = self.manifest.record(kernel).symbol, self._line_of(kernel, error)
         place = variant_name(Path(f"{self.source}:{line}") if line else self.source, self.image)
         message = f"{place}: {symbol} is not proved: {error}"
         try:
-            if isinstance(error, Unproved) and symbol in self.image.symbols:
+            if isinstance(error, Unproved) and symbol in self.image.symbols and kernel not in self.manifest.routines:
                 check_kernel(self.harnesses[kernel], kernel, _SEARCH_CALLS)
         except CheckError as found:
             return f"{message}\nIn emulation, {found}"
@@ -141,20 +166,33 @@ class Prover:
     def __init__(self, directory: Path, manifest: Manifest) -> None:
         self.variants = [Variant(source, image, manifest) for source, image in variants(directory, manifest)]
         self.culprits: set[str] = set()
+        self._verdicts: dict[str, str | None] = {}
 
     def failure(self, kernel: str) -> str | None:
         """Why a kernel is not proved, or None if it is."""
+        if kernel not in self._verdicts:
+            self._verdicts[kernel] = f"{kernel} calls itself"
+            self._verdicts[kernel] = self._first_failure(kernel)
+        return self._verdicts[kernel]
+
+    def _require(self, callee: str) -> None:
+        if reason := self.failure(callee):
+            raise _CalleeError(reason)
+
+    def _first_failure(self, kernel: str) -> str | None:
         terms, proved, manifest = Terms(), list[Outcome](), self.variants[0].manifest
         key = "proved", [identity(variant.image, manifest, kernel) for variant in self.variants]
         if cache.recall(key):
             return None
-        status.announce(manifest.name, manifest.target, "proving", kernel, list(manifest.records))
+        status.announce(manifest.name, manifest.target, "proving", kernel, [*manifest.records, *manifest.routines])
         was_collecting = gc.isenabled()
         gc.disable()  # a proof makes millions of objects and no cycles; scanning them would double its time
         try:
             for variant in self.variants:
                 try:
-                    variant.prove(kernel, proved, terms)
+                    variant.prove(kernel, proved, terms, self._require)
+                except _CalleeError as error:
+                    return str(error)
                 except CheckError as error:
                     self.culprits.add(variant.culprit(kernel, error))
                     return variant.explain(kernel, error)

@@ -2,6 +2,7 @@
 
 from fpgen.backends.asm.aarch64 import listing
 from fpgen.backends.asm.aarch64.constants import load_from_pages
+from fpgen.backends.asm.aarch64.control import A64Writer
 from fpgen.backends.asm.aarch64.cores import CORES
 from fpgen.backends.asm.aarch64.hoist import start_early
 from fpgen.backends.asm.aarch64.lowering import A64Lowering
@@ -16,6 +17,7 @@ _SIXTHS: dict[str | None, int] = {"low": 3, "high": 3, "half": 1}  # of the mult
 
 
 class AArch64(Target):
+    writer = A64Writer
     pointer_bytes = 8
     # x18 is the platform's, and x29 stays a frame pointer.
     scratch_registers = tuple(f"x{number}" for number in (*range(3, 18), 2, 1, 0))

@@ -82,7 +82,7 @@ def _text(insn: Insn) -> str:
     if insn.op is LOAD or insn.op is STORE:
         register, place = register_of(insn.results[0] if insn.op is LOAD else insn.operands[0]), insn.operands[-1]
         if isinstance(place, int):
-            return _constant(register, place)
+            return load_constant(register, place)
         assert isinstance(place, Address)
         if isinstance(place.base, Region) and (spare := place.base.register):
             return f"vmov {register}, {spare}" if insn.op is LOAD else f"vmov {spare}, {register}"
@@ -118,7 +118,7 @@ def _store(register: str, base: str, offset: int) -> str:
     return "\n".join(lines)
 
 
-def _constant(register: str, value: int) -> str:
+def load_constant(register: str, value: int) -> str:
     if is_immediate(value):
         return f"mov.w {register}, #{value:#x}"
     if is_immediate(value ^ ONES):

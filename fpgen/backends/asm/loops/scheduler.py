@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from copy import copy
-from dataclasses import dataclass, replace
-from dataclasses import field as attribute
+from dataclasses import replace
 
-from fpgen.backends.asm import Routine, Target
+from fpgen.backends.asm import Target
 from fpgen.backends.asm.loops.aarch64 import A64Writer
 from fpgen.backends.asm.loops.arm_thumb2 import ThumbWriter
 from fpgen.backends.asm.loops.kernels import SELECTIONS, Builder, builders
@@ -14,6 +13,7 @@ from fpgen.backends.asm.loops.msp430x import MspWriter
 from fpgen.backends.asm.loops.writer import COMPLEMENT, Writer
 from fpgen.backends.asm.loops.x86_64 import X86Writer
 from fpgen.backends.asm.mir.instructions import ENTRY, Insn, Value
+from fpgen.backends.asm.target import WrittenRoutine
 from fpgen.backends.search import Kernel, Request, Scheduler
 from fpgen.compiler.algorithms import Policy
 from fpgen.compiler.field import Field
@@ -29,20 +29,13 @@ _FEWEST_LIMBS = 3  # shorter elements take less code without loops
 _BYTES_PER_CYCLE = 1
 
 
-@dataclass
-class LoopedRoutine(Routine):
-    """Its `insns` only name its arguments, so that the target can frame `lines` as it frames any kernel."""
-
-    lines: list[str] = attribute(default_factory=list)
-    framing: dict[str, object] = attribute(default_factory=dict)  # what the target's template needs
-    table: list[int] = attribute(default_factory=list)  # the words that all such routines share, if it reads them
-
-
 def is_worth_looping(target: str, limbs: int) -> bool:
     return target in _WRITERS and limbs >= _FEWEST_LIMBS
 
 
 class SmallScheduler(Scheduler):
+    has_fast_scans = False
+
     def __init__(
         self, prefix: str, field: Field, target: Target, policy: Policy, effort: float, request: Request
     ) -> None:
@@ -86,7 +79,7 @@ def _looped(scheduler: Scheduler, prefix: str, name: str, builder: Builder, is_p
         for argument, register in zip(signature.arguments, code.ARGUMENTS)
     )
     frame_calls = code.calls + [COMPLEMENT] * code.calls_for_table  # for the frame, that is a call like any other
-    routine = LoopedRoutine([Insn(ENTRY, arguments)], code.saved, code.frame, frame_calls, lines=code.lines)
+    routine = WrittenRoutine([Insn(ENTRY, arguments)], code.saved, code.frame, frame_calls, lines=code.lines)
     target.finish(routine)
     routine.table = code.table(field) if code.uses_complement else []
     routine.products = code.products

@@ -2,6 +2,7 @@
 
 from fpgen.backends.asm.mir.instructions import Insn
 from fpgen.backends.asm.msp430x import interrupts, listing, timing
+from fpgen.backends.asm.msp430x.control import MspWriter
 from fpgen.backends.asm.msp430x.cursors import step_through_memory
 from fpgen.backends.asm.msp430x.lowering import MspLowering
 from fpgen.backends.asm.msp430x.multiplier import MultiplierLowering
@@ -12,6 +13,7 @@ from fpgen.contract.machines import Chip
 
 
 class Msp430x(Target):
+    writer = MspWriter
     pointer_bytes = 4  # room for the large model's 20 bits, so that both models share one frame layout
     scratch_registers = ("r15", "r14", "r13", "r12", "r11")
     saved_registers = ("r10", "r9", "r8", "r7", "r6", "r5", "r4")

@@ -7,7 +7,7 @@ from fpgen.judge.emulate.objects.model import Fixup, Location, ObjectFile, Reloc
 _X86, _ARM64 = MAGIC = (b"\x64\x86", b"\x64\xaa")
 
 _REL32 = 4
-_BRANCH26, _PAGEBASE_REL21, _PAGEOFFSET_12L = 3, 4, 7
+_BRANCH26, _PAGEBASE_REL21, _PAGEOFFSET_12A, _PAGEOFFSET_12L = 3, 4, 6, 7
 _EXTERNAL, _WEAK_EXTERNAL = 2, 105  # storage classes
 _ALIGNMENT_BITS = 0x00F0_0000
 _ROLES = {(".text", 0x6000_0020): Role.CODE, (".rdata", 0x4000_0040): Role.CONSTANTS}  # by name and flags
@@ -62,8 +62,8 @@ def read_coff(content: bytes) -> ObjectFile:
 
 def _arm64_fixup(kind: int, instruction: int) -> tuple[Fixup, int, int]:
     """With the addend, and the bits that hold it. ELF leaves those clear, so any other addend shows as other code."""
-    if kind == _PAGEOFFSET_12L:
-        return Fixup.PAGE_OFFSET, 8 * ((instruction >> 10) & 0xFFF), 0xFFF << 10
+    if kind in (_PAGEOFFSET_12A, _PAGEOFFSET_12L):
+        return Fixup.PAGE_OFFSET, (8 if kind == _PAGEOFFSET_12L else 1) * ((instruction >> 10) & 0xFFF), 0xFFF << 10
     if kind == _PAGEBASE_REL21:  # in bytes, not pages; the sign bit stays in place
         addend = (((instruction >> 5) & 0x3FFFF) << 2) | ((instruction >> 29) & 3)
         return Fixup.PAGE, addend, (0x3FFFF << 5) | (3 << 29)

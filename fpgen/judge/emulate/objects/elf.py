@@ -14,13 +14,18 @@ from fpgen.judge.emulate.objects.model import Fixup, Location, ObjectFile, Reloc
 # By machine and relocation type: what is written, and into how many bytes.
 _FIXUPS = {
     "EM_X86_64": dict.fromkeys((2, 4), (Fixup.DISPLACEMENT, 4)),  # PC32, PLT32
-    "EM_ARM": dict.fromkeys((10, 30), (Fixup.BRANCH, 4)),  # THM_CALL, THM_JUMP24
+    "EM_ARM": {
+        **dict.fromkeys((10, 30), (Fixup.BRANCH, 4)),  # THM_CALL, THM_JUMP24
+        47: (Fixup.LOW_HALF, 4),  # THM_MOVW_ABS_NC
+        48: (Fixup.HIGH_HALF, 4),  # THM_MOVT_ABS
+    },
     "EM_AARCH64": {
         **dict.fromkeys((282, 283), (Fixup.BRANCH, 4)),  # JUMP26, CALL26
         275: (Fixup.PAGE, 4),  # ADR_PREL_PG_HI21
-        286: (Fixup.PAGE_OFFSET, 4),  # LDST64_ABS_LO12_NC
+        **dict.fromkeys((277, 286), (Fixup.PAGE_OFFSET, 4)),  # ADD_ABS_LO12_NC, LDST64_ABS_LO12_NC
     },
     "EM_RISCV": {
+        **dict.fromkeys((16, 17), (Fixup.BRANCH, 4)),  # BRANCH, JAL
         **dict.fromkeys((18, 19), (Fixup.CALL, 8)),  # CALL, CALL_PLT
         23: (Fixup.UPPER, 4),  # PCREL_HI20
         24: (Fixup.LOWER, 4),  # PCREL_LO12_I
@@ -50,7 +55,7 @@ def read_elf(content: bytes) -> ObjectFile:
         section = sections.get(symbol["st_shndx"])
         if section is None or symbol["st_info"]["type"] not in ("STT_NOTYPE", "STT_OBJECT", "STT_FUNC", "STT_SECTION"):
             return None
-        if machine != "EM_ARM":
+        if machine != "EM_ARM" or section.role is Role.CONSTANTS:
             return Location(section, symbol["st_value"] + addend)
         # A linker switches to Arm state for any symbol but a Thumb function's.
         is_thumb = symbol["st_info"]["type"] == "STT_FUNC" and symbol["st_value"] % 2

@@ -19,11 +19,13 @@ class Fixup(Enum):
     DISPLACEMENT = auto()  # x86: four bytes, the target less their own address
     BRANCH = auto()  # the distance in a branch instruction
     PAGE = auto()  # AArch64: the target's 4 KiB page, in an ADRP
-    PAGE_OFFSET = auto()  # and the rest of its address, in a load of eight bytes
+    PAGE_OFFSET = auto()  # and the rest of its address, in a load of eight bytes or an addition
     UPPER = auto()  # RISC-V: the upper bits of the target's distance, in an AUIPC
     LOWER = auto()  # and the rest of it, in an instruction whose own target is that AUIPC
     CALL = auto()  # both, in an AUIPC and the JALR after it
     ADDRESS = auto()  # MSP430X: the target, as one word
+    LOW_HALF = auto()  # Arm: of the target, in a MOVW
+    HIGH_HALF = auto()  # and in a MOVT
     UNKNOWN = auto()
 
 

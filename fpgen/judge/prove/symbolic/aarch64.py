@@ -1,9 +1,9 @@
-"""AArch64's integer instructions, with the low halves of the vector registers as plain storage."""
+"""AArch64's integer instructions, and those of NEON that move and mask."""
 
 import capstone
 
 from fpgen.judge.emulate.objects.model import Fixup
-from fpgen.judge.prove.symbolic.cpu import Cpu, Instruction, immediate
+from fpgen.judge.prove.symbolic.cpu import Cpu, Instruction, fixed, immediate
 from fpgen.judge.prove.symbolic.layout import Place
 from fpgen.judge.prove.symbolic.memory import Content, Token
 from fpgen.judge.prove.symbolic.terms import Term, Unproved, ones
@@ -23,6 +23,7 @@ _SELECTS = ("csel", "csinc", "csinv", "csneg")
 _SELECT_ALIASES = {"cset": "csinc", "csetm": "csinv", "cinc": "csinc", "cinv": "csinv", "cneg": "csneg"}
 _PAGE = 4096
 _LOAD_WITH_OFFSET = 0x3E5  # the top ten bits of `ldr x, [x, #offset]`
+_ADD_IMMEDIATE = 0x244  # and of `add x, x, #offset`
 
 
 def _page(place: Place) -> Token:
@@ -45,7 +46,11 @@ class AArch64(Cpu):
     def execute(self, mnemonic: str, operands: list[str]) -> None:
         flags = mnemonic in _WITH_FLAGS
         name = mnemonic[:-1] if flags else mnemonic
-        if name in _COMPARISONS:
+        if operands and operands[0][0] in "qv":
+            self._vector(name, operands)
+        elif name == "add" and self.address in self.piece.fixups:
+            self._put(operands[0], self._in_page(operands[1], operands[2:], _ADD_IMMEDIATE))
+        elif name in _COMPARISONS:
             self.written.append(self._compute(_COMPARISONS[name], _width(operands[0]), operands, True))
         elif name in _LOGIC or name in _ARITHMETIC or name in _FROM_ZERO:
             sources = ["xzr", *operands[1:]] if name in _FROM_ZERO else operands[1:]
@@ -55,8 +60,8 @@ class AArch64(Cpu):
             sign = -1 if name in ("msub", "mneg") else 1
             halves = self.multiply(x, y, _width(operands[0]), *((1, one) for one in addend), sign=sign)
             self._put(operands[0], halves[name == "umulh"])
-        elif name in ("ldr", "str", "ldur", "stur", "ldp", "stp"):
-            self._transfer(name.startswith("ld"), operands)
+        elif name in ("ldr", "str", "ldur", "stur", "ldp", "stp", "ldrb", "strb"):
+            self._transfer(name.startswith("ld"), operands, 8 if name.endswith("b") else _width(operands[0]))
         elif name in _SELECTS or name in _SELECT_ALIASES:
             self._select(name, operands)
         elif name in ("nop", "bti", "b", "bl", "ret", "cbz", "cbnz", "b.eq", "b.ne"):
@@ -69,6 +74,8 @@ class AArch64(Cpu):
             return immediate(operand) & ones(64)
         if operand in ("xzr", "wzr"):
             return 0
+        if operand[0] == "d":
+            return self._halves(operand)[0]
         return self.narrow(self.registers[self._full(operand)], _width(operand))
 
     def _put(self, register: str, value: Content, result: bool = True) -> None:
@@ -117,8 +124,7 @@ class AArch64(Cpu):
         other = self.terms.low(self.terms.sum((sign, y), (constant,)), bits)
         self._put(register, self.terms.select(holds, x, other, bits))
 
-    def _transfer(self, load: bool, operands: list[str]) -> None:
-        bits = _width(operands[0])
+    def _transfer(self, load: bool, operands: list[str], bits: int) -> None:
         if load and len(operands) == 2 and operands[1][0] == "#":
             self._put(operands[0], self.load(self.here(immediate(operands[1])), bits))
             return
@@ -131,13 +137,8 @@ class AArch64(Cpu):
         ):
             raise Unproved("an instruction writes one register twice, which is unpredictable")
         address = self.offset(self._get(base), self._second(index, 64)) if index else self._get(base)
-        if target := self.linked(Fixup.PAGE_OFFSET, self.address):
-            is_plain_load = int.from_bytes(self.code_at(self.address, 4), "little") >> 22 == _LOAD_WITH_OFFSET
-            if not is_plain_load or self._get(base) != _page(target):
-                raise Unproved("it joins the low bits of an address to what may not be that address's page")
-            address = Place(
-                target.piece, target.address - target.address % _PAGE + immediate(index[0] if index else "0")
-            )
+        if self.address in self.piece.fixups:
+            address = self._in_page(base, index, _LOAD_WITH_OFFSET)
         addresses = [self.offset(address, bits // 8 * number) for number in range(len(registers))]
         values = [self.load(place, bits) for place in addresses] if load else [*map(self._get, registers)]
         if updates:
@@ -147,6 +148,46 @@ class AArch64(Cpu):
                 self._put(register, value)
             else:
                 self.store(place, value, bits)
+
+    def _in_page(self, base: str, offset: list[str], opcode: int) -> Place:
+        """The address whose low bits the linker puts into this instruction."""
+        if not (target := self.linked(Fixup.PAGE_OFFSET, self.address)):
+            raise Unproved("the linker changes this instruction in a way that the prover does not know")
+        if int.from_bytes(self.code_at(self.address, 4), "little") >> 22 != opcode or self._get(base) != _page(target):
+            raise Unproved("it joins the low bits of an address to what may not be that address's page")
+        return Place(target.piece, target.address - target.address % _PAGE + immediate(offset[0] if offset else "0"))
+
+    def _halves(self, register: str) -> tuple[Content, Content]:
+        vector = self.registers[f"d{register[1:].removesuffix('.16b')}"]
+        is_whole = isinstance(vector, Token) and vector.kind == "vector"
+        return vector.content if is_whole else (vector, self.unknown(64))  # type: ignore[return-value, union-attr]
+
+    def _vector(self, name: str, operands: list[str]) -> None:
+        """What a scan needs of NEON. A whole vector is kept under the name of its low half."""
+        register, halves = f"d{operands[0][1:].partition('.')[0]}", list[Content]()
+        match name, operands:
+            case "ldr" | "str", [first, place] if place[-1] == "]":
+                base, *index = (item.strip() for item in place.strip("[]").split(","))
+                start = self.offset(self._get(base), self._second(index, 64)) if index else self._get(base)
+                for address, half in zip((start, self.offset(start, 8)), self._halves(first)):
+                    if name == "ldr":
+                        halves.append(self.load(address, 64))
+                    else:
+                        self.store(address, half, 64)
+            case "dup", [first, source] if first.endswith(".2d"):
+                halves = [self._get(source)] * 2
+            case "eor", [first, x, y] if x == y and first.endswith(".16b"):
+                halves = [0, 0]
+            case "bit", [_, _, _]:
+                for old, new, mask in zip(*map(self._halves, operands)):
+                    kept, taken = self.logic("and", old, mask, 64, invert=True), self.logic("and", new, mask, 64)
+                    halves.append(self.logic("or", kept, taken, 64))
+            case _:
+                raise KeyError(name)
+        if halves and register in self.convention.saved:
+            raise Unproved(f"it fills {operands[0]}, of which a callee saves only half")
+        if halves:
+            self.set(register, Token("vector", tuple(halves)))
 
     def _control(self, name: str, operands: list[str]) -> None:
         if name == "bl":
@@ -184,7 +225,7 @@ class AArch64(Cpu):
                 start = immediate(shift[0].removeprefix("lsl ")) if shift else 0
                 return terms.insert(number(register), immediate(half), start, 16, bits)
             case "lsl" | "lsr" | "asr" | "ror", [_, source, count]:
-                return self._second([source, f"{name} {count}"], bits)
+                return self._second([source, f"{name} #{fixed(self._get(count)) % bits}"], bits)
             case "extr", [_, high, low, count]:
                 return terms.funnel(number(high), number(low), immediate(count), bits)
             case "ubfx" | "sbfx" | "bfxil", [register, source, first, size]:

@@ -64,6 +64,36 @@ class Cpu(ABC):
     def check_exit(self) -> None:  # noqa: B027
         """Raise Unproved if state other than registers is not as the caller left it."""
 
+    def leave_peripherals_to_callees(self) -> None:  # noqa: B027
+        """For a run that does not follow its callees, and so cannot know what state they leave there."""
+
+    def give_stack_to_callee(self, size: int) -> int:
+        """At a callee's first instruction: forget what it may overwrite, and give the offset above that."""
+        pointer, convention = self.registers[self.STACK_POINTER], self.convention
+        assert isinstance(pointer, Pointer)
+        home = pointer.offset + convention.return_bytes
+        if pointer.offset - size < self.memory.frame.start or home + convention.home_bytes > 0:
+            raise Unproved(f"the callee's stack does not lie within the frame of {len(self.memory.frame)} bytes")
+        for start, stop in (
+            (pointer.offset - convention.red_zone, pointer.offset),
+            (home, home + convention.home_bytes),
+        ):
+            for offset in range(start, stop, self.word_bytes):
+                self.memory.stack.pop(offset, None)
+        return home + convention.home_bytes
+
+    def return_from_callee(self) -> None:
+        """As one would that keeps the calling convention, and no more."""
+        self._return()
+        if self.has_returned:
+            raise Unproved("it jumps to a routine, and does not call it")
+        changed = (*self.convention.scratch, *self.image.isa.vector_registers, *filter(None, [self.LINK_REGISTER]))
+        self.registers.update({name: Token("lost") for name in changed if name not in self.convention.saved})
+        self.forget_flags()
+
+    def _return(self) -> None:
+        self.jump(self.registers[self.LINK_REGISTER] if self.LINK_REGISTER else self.pop())
+
     def step(self, address: int) -> int:
         """Run one instruction, and give the address after it."""
         piece = self.piece
@@ -176,6 +206,8 @@ class Cpu(ABC):
             return self.memory.load(address)
         if isinstance(address, Place):
             return self.memory.constant(address, bits // 8)
+        if bits == 8 and (byte := self.memory.scalar_byte(address)) is not None:
+            return byte
         word, start = self._containing_word(address, bits)
         return self.terms.field(self.data(self.memory.load(word), self.word_bits), start, bits)
 

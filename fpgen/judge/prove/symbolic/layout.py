@@ -65,15 +65,17 @@ class Layout:
         piece = self._pieces[location.section]
         return Place(piece, piece.start + location.offset)
 
+    def at(self, address: int) -> Place:
+        for piece in self._pieces.values():
+            if piece.start <= address < piece.start + len(piece.data):
+                return Place(piece, address)
+        raise Unproved("the symbol is not in one plain .text section")
+
     def entry(self, symbol: str) -> Place:
         if self.file.exports.get(symbol) is None:
             raise Unproved("the symbol is not defined as a global function")
         # That is where the file exports it, unless `check.dispatch` has followed its first instructions.
-        address = self._symbols[symbol]
-        for piece in self._pieces.values():
-            if 0 <= address - piece.start < len(piece.data):
-                return Place(piece, address)
-        return self.place(self.file.exports[symbol])
+        return self.at(self._symbols[symbol])
 
 
 def _fixups(section: Section, start: int) -> dict[int, Relocation]:

@@ -35,6 +35,7 @@ class Array:
     size: int
     writable: bool
     cells: dict[int, Content] = field(default_factory=dict)  # whole words, by byte offset
+    is_bytes: bool = False  # then it has no alignment, and each cell is one byte
 
 
 class Memory:
@@ -65,6 +66,15 @@ class Memory:
             return self.constant(address, self._word_bytes)
         cells, offset = self._locate(address, write=False)
         return cells[offset] if offset in cells else self._unknown()
+
+    def scalar_byte(self, address: Content) -> Content | None:
+        """None unless the address is in an array of bytes."""
+        if not (isinstance(address, Pointer) and address.array in self.arrays and self.arrays[address.array].is_bytes):
+            return None
+        array = self.arrays[address.array]
+        if address.offset not in array.cells:
+            raise Unproved(f"it reads offset {address.offset} of {address.array}, which has {array.size} bytes")
+        return array.cells[address.offset]
 
     def store(self, address: Content, value: Content) -> None:
         cells, offset = self._locate(address, write=True)
@@ -97,6 +107,8 @@ class Memory:
             self._lowest_touched = min(self._lowest_touched, offset)
             return self.stack, offset
         array = self.arrays[address.array]
+        if array.is_bytes:
+            raise Unproved(f"it {verb} a word of {address.array}, whose bytes may not be aligned")
         if not 0 <= offset < array.size:
             raise Unproved(f"it {verb} offset {offset} of {address.array}, which has {array.size} bytes")
         if write and not array.writable:

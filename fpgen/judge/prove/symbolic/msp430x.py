@@ -40,6 +40,12 @@ class Msp430x(Cpu):
 
         return {address: decode(word_at, address)}
 
+    def leave_peripherals_to_callees(self) -> None:
+        self.multiplier_base = -_MULTIPLIER_SPAN
+
+    def _return(self) -> None:
+        self.jump(self._read(Operand("increment", "sp"), self.register_bits))
+
     def check_exit(self) -> None:
         if self._interrupts is not self._interrupts_at_entry:
             raise Unproved("it does not restore the interrupt enable bit")

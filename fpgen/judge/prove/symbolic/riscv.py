@@ -1,4 +1,4 @@
-"""RV32IM and RV64IM, without division and without parts of words.
+"""RV32IM and RV64IM, without division, and with no part of a word but a byte.
 
 A carry is a comparison, so the terms are written as the wide sums that they come from, by these identities. For any
 integer T and any word y, where low and high cut at one word:
@@ -46,6 +46,18 @@ class Riscv(Cpu):
                 self._put(result, self.load(self._address(base, offset), self.word_bits))
             case "store", [str(source), str(base), int(offset)]:
                 self.store(self.offset(self._get(base), offset), self._get(source), self.word_bits)
+            case "lbu", [str(result), str(base), int(offset)]:
+                self._put(result, self.load(self.offset(self._get(base), offset), 8))
+            case "sb", [str(source), str(base), int(offset)]:
+                self.store(self.offset(self._get(base), offset), self._get(source), 8)
+            case "beq" | "bne", [str(first), str(second), int(distance)]:
+                x, y = self._get(first), self._get(second)
+                is_known = isinstance(x, int) and isinstance(y, int)
+                self.branch_if(
+                    int((x == y) == (mnemonic == "beq")) if is_known else self.unknown(1), self._near(distance)
+                )
+            case "j", [int(distance)]:
+                self.branch_if(1, self._near(distance))
             case "jalr", [str(link), str(base), int(offset)]:
                 self._jump(link, base, offset)
             case "add", [str(result), str(base), int(offset)] if not offset or self.address in self.piece.fixups:
@@ -54,6 +66,17 @@ class Riscv(Cpu):
                 self._compute(mnemonic, result, first, self._get(second))
             case _:
                 raise KeyError(mnemonic)
+
+    def _return(self) -> None:
+        self._partial = None
+        super()._return()
+
+    def _near(self, distance: int) -> int:
+        """Some assemblers leave even a branch within a section to the linker."""
+        target = self.linked(Fixup.BRANCH, self.address)
+        if target and target.piece is not self.piece:
+            raise Unproved("it branches to another section")
+        return self.address + distance
 
     def _get(self, operand: str | int) -> Content:
         if isinstance(operand, int):

@@ -14,6 +14,7 @@ _OPERATIONS = {
 }
 # fmt: on
 _LOAD, _IMMEDIATE, _AUIPC, _STORE, _REGISTER, _LUI, _JALR = 0x03, 0x13, 0x17, 0x23, 0x33, 0x37, 0x67
+_BRANCH, _JAL, _UNSIGNED_BYTE = 0x63, 0x6F, 4
 
 
 def decode(code: bytes, bits: int) -> Instruction | None:
@@ -37,6 +38,15 @@ def decode(code: bytes, bits: int) -> Instruction | None:
         return 4, "load", [result, first, immediate]
     elif opcode == _STORE and is_whole_word:
         return 4, "store", [second, first, (immediate & ~31) | ((word >> 7) & 31)]
+    elif opcode == _LOAD and funct3 == _UNSIGNED_BYTE:
+        return 4, "lbu", [result, first, immediate]
+    elif opcode == _STORE and not funct3:
+        return 4, "sb", [second, first, (immediate & ~31) | ((word >> 7) & 31)]
+    elif opcode == _BRANCH and funct3 in (0, 1):
+        distance = ((word >> 31) << 12) | ((word << 4) & 0x800) | ((word >> 20) & 0x7E0) | ((word >> 7) & 0x1E)
+        return 4, "bne" if funct3 else "beq", [first, second, distance]
+    elif opcode == _JAL and result == "zero":
+        return 4, "j", [((word >> 31) << 20) | (word & 0xFF000) | ((word >> 9) & 0x800) | ((word >> 20) & 0x7FE)]
     elif opcode == _JALR and not funct3:
         return 4, "jalr", [result, first, immediate]
     return 4, ".4byte", [f"{word % (1 << 32):#010x}"]

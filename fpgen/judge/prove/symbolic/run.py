@@ -26,7 +26,7 @@ _CPUS: dict[str, type[Cpu]] = {
     "msp430x": Msp430x,
     "riscv": Riscv,
 }
-_STEP_LIMIT = 20_000_000
+_STEP_LIMIT = 200_000_000
 
 Observer = Callable[[Cpu, int | None], None]
 """Called before each instruction, which is at `cpu.address`, with the address at which the last one ended."""
@@ -102,9 +102,15 @@ class Runner:
     def __init__(self, image: Image, manifest: Manifest) -> None:
         self.code, self._manifest = Code(image), manifest
 
-    def run(self, kernel: str, aliasing: Aliasing, terms: Terms, observer: Observer | None = None) -> Outcome:
-        record = self._manifest.kernels[kernel]
-        entry, guarantees = self.code.layout.entry(record.symbol), self._manifest.guarantees
+    def entry(self, name: str) -> Place:
+        """Of a private routine, any address will do: the drivers that count on it are seen to call that."""
+        symbol, layout = self._manifest.record(name).symbol, self.code.layout
+        is_private = name in self._manifest.routines
+        return layout.at(self.code.image.symbols.get(symbol, 0)) if is_private else layout.entry(symbol)
+
+    def start(self, name: str, terms: Terms) -> tuple[Cpu, Place]:
+        """A processor that lacks only the arguments, and where it is to go."""
+        record, entry, guarantees = self._manifest.record(name), self.entry(name), self._manifest.guarantees
         cpu = start_cpu(self.code, terms, record.stack)
         cpu.memory.execute_only = EXECUTE_ONLY in guarantees
         if isinstance(cpu, Msp430x):
@@ -112,6 +118,10 @@ class Runner:
             cpu.must_mask = must_mask(guarantees, cpu.image.defines)
             if ANY_MULTIPLIER_MODE in guarantees:
                 cpu.multiplier.start_in_any_mode()
+        return cpu, entry
+
+    def run(self, kernel: str, aliasing: Aliasing, terms: Terms, observer: Observer | None = None) -> Outcome:
+        cpu, entry = self.start(kernel, terms)
         inputs = self._pass_arguments(cpu, kernel, aliasing)
         run_to_return(cpu, entry, observer)
         outputs = {}

@@ -3,13 +3,15 @@
 import capstone
 
 from fpgen.contract.machines.arm_thumb2 import FPU
-from fpgen.judge.prove.symbolic.cpu import Cpu, Instruction, immediate
+from fpgen.judge.emulate.objects.model import Fixup
+from fpgen.judge.prove.symbolic.cpu import Cpu, Instruction, fixed, immediate
 from fpgen.judge.prove.symbolic.layout import Place
-from fpgen.judge.prove.symbolic.memory import Content
+from fpgen.judge.prove.symbolic.memory import Content, Token
 from fpgen.judge.prove.symbolic.terms import Term, Unproved, ones
 
 _BITS = 32
 _BYTES = range(0, _BITS, 8)
+_HALF_FIELD = 0x70FF_040F  # the immediate of MOVW and MOVT
 _ALIASES = {"sb": "r9", "sl": "r10", "fp": "r11", "ip": "r12"}
 _SHIFTS = ("lsl", "lsr", "asr", "ror", "rrx")
 _LOGIC = {"and": ("and", False), "orr": ("or", False), "eor": ("xor", False), "bic": ("and", True), "orn": ("or", True)}
@@ -48,6 +50,9 @@ class Thumb(Cpu):
 
     def execute(self, mnemonic: str, operands: list[str]) -> None:
         name = mnemonic.removesuffix(".w")
+        if name in ("movw", "movt") and self.address in self.piece.fixups:
+            self._half_of_address(name == "movt", *operands)
+            return
         if name.startswith("v") and FPU not in self.image.core.features:
             raise Unproved("it uses the FPU, which the manifest's cpu does not have")
         flags = name in _WITH_FLAGS
@@ -61,6 +66,8 @@ class Thumb(Cpu):
             self._move(name, operands, flags)
         elif name in ("mul", "mla", "mls", "umull", "umlal", "umaal"):
             self._multiply(name, operands, flags)
+        elif name in ("ldrb", "strb"):
+            self._transfer_byte(name == "ldrb", *operands)
         elif name in ("ldr", "str", "ldrd", "strd", "vldr", "vstr"):
             self._transfer("ld" in name, operands)
         elif name in ("ldm", "stm", "ldmdb", "stmdb", "vldmdb", "vstmdb"):
@@ -69,6 +76,28 @@ class Thumb(Cpu):
             self._transfer_many(name == "pop", name == "push", "sp!", operands[0])
         else:
             self._other(name, operands)
+
+    def _return(self) -> None:
+        self._byte_mask = None
+        self._jump_through(self.registers["lr"])
+
+    def _half_of_address(self, is_high: bool, register: str, half: str) -> None:
+        """The object holds each half's addend in its immediate, and there must be none."""
+        target = self.linked(Fixup.HIGH_HALF if is_high else Fixup.LOW_HALF, self.address)
+        unlinked = int.from_bytes(self.piece.section.data[self.address - self.piece.start :][:4], "little")
+        if not target or unlinked & _HALF_FIELD or (is_high and self._get(register) != Token("low half", target)):
+            raise Unproved("it joins halves of what may not be one address")
+        self._put(register, target if is_high else Token("low half", target))
+
+    def _transfer_byte(self, load: bool, register: str, place: str) -> None:
+        base, *index = _items(place)
+        if place[-1] == "!":
+            raise ValueError(place)
+        address = self.offset(self._get(base), self._second(index)[0]) if index else self._get(base)
+        if load:
+            self._put(register, self.load(address, 8))
+        else:
+            self.store(address, self._get(register), 8)
 
     def _get(self, operand: str) -> Content:
         return immediate(operand) & ones(_BITS) if operand[0] == "#" else self.registers[_ALIASES.get(operand, operand)]
@@ -130,6 +159,9 @@ class Thumb(Cpu):
         return self.add(x, y, _BITS, carry, subtract=name not in ("add", "adc"), flags=flags)
 
     def _move(self, name: str, operands: list[str], flags: bool) -> None:
+        if name in _SHIFTS and name != "rrx" and operands[-1][0] != "#":  # by a register, which holds a count
+            count, shifted = fixed(self._get(operands[-1])) % 256, [operands[0], operands[-2]]
+            name, operands = (name, [*shifted, f"#{count}"]) if count else ("mov", shifted)
         source = [operands[1], " ".join([name, *operands[2:]])] if name in _SHIFTS else operands[1:]
         value, carry = self._second(source)
         if name == "mvn":

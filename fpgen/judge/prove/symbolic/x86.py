@@ -1,4 +1,4 @@
-"""x86-64's integer instructions, with BMI2 and ADX, and the low halves of the vector registers as plain storage."""
+"""x86-64's integer instructions, with BMI2 and ADX, and those of SSE2 that move and mask."""
 
 from functools import cache
 
@@ -169,6 +169,8 @@ class X86(Cpu):
     def _shift(self, mnemonic: str, operands: list[str]) -> None:
         terms, bits, flagless = self.terms, _width(operands[0]), mnemonic.endswith("x")
         x, count = self._number(operands[flagless], bits), fixed(self._get(operands[-1])) % max(bits, 32)
+        if not count and bits == 64 and operands[-1] == "cl":
+            return
         if not 0 < count < bits or len(operands) < 2:
             raise ValueError(count)
         kind = {"shld": "lsl", "shrd": "lsr"}.get(mnemonic) or _SHIFTS[mnemonic.removesuffix("x")]
@@ -191,6 +193,28 @@ class X86(Cpu):
             bits = _width(operands[0])
             result = self.terms.select(result, self._number(operands[1], bits), self._number(operands[0], bits), bits)
         self._put(operands[0], result)
+
+    def _halves(self, register: str) -> tuple[Content, Content]:
+        vector = self.registers[register]
+        if isinstance(vector, Token) and isinstance(vector.content, tuple):
+            return vector.content
+        return self.data(vector, 64), self.unknown(64)
+
+    def _vector(self, mnemonic: str, target: str, source: str) -> None:
+        """Only a move takes an operand in memory, which need not be aligned."""
+        if mnemonic == "movdqu" and "[" in target:
+            for offset, half in zip((0, 8), self._halves(source)):
+                self.store(self.offset(self._address(target), offset), half, 64)
+            return
+        if mnemonic == "movdqu":
+            halves = [self.load(self.offset(self._address(source), offset), 64) for offset in (0, 8)]
+        elif mnemonic == "punpcklqdq":
+            halves = [self._halves(target)[0], self._halves(source)[0]]
+        else:
+            ours = self._halves(target)
+            pairs = zip(ours, ours if source == target else self._halves(source))
+            halves = [self.logic(mnemonic[1:], x, y, 64) for x, y in pairs]
+        self.set(target, Token("vector", tuple(halves)))
 
     def _other(self, mnemonic: str, operands: list[str]) -> None:
         terms = self.terms
@@ -219,10 +243,11 @@ class X86(Cpu):
                 if mnemonic != "bt":
                     self._put(operand, terms.insert(x, int(mnemonic == "bts"), position, 1, bits))
             case "movq", [register, source] if register.startswith("xmm"):
-                self.set(register, Token("vector", self._get(source)))
+                self.set(register, Token("vector", (self._get(source), 0)))
             case "movq", [operand, register]:
-                vector = self.registers[register]
-                self._put(operand, vector.content if isinstance(vector, Token) else self.data(vector, 64))  # type: ignore[arg-type]
+                self._put(operand, self._halves(register)[0])
+            case "movdqu" | "pand" | "por" | "pxor" | "punpcklqdq", [target, source]:
+                self._vector(mnemonic, target, source)
             case "push", [operand] if _width(operand) == 64:
                 self.push(self._get(operand))
             case "pop", [operand] if _width(operand) == 64:

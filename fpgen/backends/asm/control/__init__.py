@@ -1,0 +1,1 @@
+"""The control IR as assembly. One writer serves every target, through the few instructions that each gives it."""

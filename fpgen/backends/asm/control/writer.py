@@ -1,0 +1,258 @@
+"""A driver's text, and what it costs. The target's template adds the prologue and the epilogue."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal
+
+from fpgen.backends.asm.control.cells import Home, homes_of
+from fpgen.compiler.ir.control import (
+    Binary,
+    Call,
+    Cell,
+    Driver,
+    Expression,
+    Load,
+    NonZero,
+    Operator,
+    Place,
+    Repeat,
+    Return,
+    Set,
+    Statement,
+    Store,
+    Table,
+)
+from fpgen.contract.machines import Chip
+
+Width = Literal["byte", "word", "pointer"]
+
+
+class Writer(ABC):
+    STACK_POINTER = "sp"
+    WORK: tuple[str, ...]  # at least three, for the parts of an expression
+    ARGUMENTS: tuple[str, ...]  # of a call
+    SPARES: tuple[str, ...]  # two that are free while those are set
+    RESULT: str
+    SAVED: tuple[str, ...]  # for cells, in the order in which the prologue can save them
+    SCRATCH: tuple[str, ...] = ()  # for cells too, in a routine that calls none
+    ACCUMULATORS: int  # how many words the common scan gathers at once
+    CALLEE_BYTES = 0  # at the bottom of the frame, which a callee may use
+    TAKEN_BRANCH = 0.0  # the cycles that it adds
+
+    def __init__(self, chip: Chip, table_prefix: str, prefix: str, pointer_bytes: int) -> None:
+        self.chip, self._table_prefix, self.prefix, self._cell_bytes = chip, table_prefix, prefix, pointer_bytes
+        self.bits = chip.isa.word_bits
+        self.lines: list[str] = []
+        self.cycles = 0.0
+        self.arrivals: list[str] = []
+        self.saved: list[str] = []
+        self.frame = 0
+        self.makes_calls = False  # of any kind
+        self._homes: dict[Cell, Home] = {}
+        self._times, self._depth, self._cells_start, self._own_start = 1.0, 0, 0, 0
+
+    @abstractmethod
+    def arriving(self, count: int) -> list[str]:
+        """The registers in which the prologue is to leave this many arguments."""
+
+    @abstractmethod
+    def move(self, target: str, source: str) -> None: ...
+
+    @abstractmethod
+    def constant(self, target: str, value: int) -> None:
+        """A value is signed, here and below."""
+
+    @abstractmethod
+    def reaches(self, offset: int, width: Width) -> bool: ...
+
+    @abstractmethod
+    def transfer(self, is_load: bool, register: str, base: str, offset: int, width: Width) -> None: ...
+
+    @abstractmethod
+    def takes(self, operator: Operator, value: int) -> bool:
+        """As an immediate."""
+
+    @abstractmethod
+    def operate(self, operator: Operator, target: str, left: str, right: str | int) -> None:
+        """The target is not `right`, unless it is `left` too."""
+
+    @abstractmethod
+    def nonzero(self, target: str, source: str, is_unsigned: bool) -> None: ...
+
+    @abstractmethod
+    def point(self, target: str, base: str, offset: int) -> None: ...
+
+    @abstractmethod
+    def point_at_table(self, target: str, symbol: str) -> None:
+        """It may change the spares."""
+
+    def index(self, pointer: str, distance: str) -> None:
+        self.operate("+", pointer, pointer, distance)
+
+    @abstractmethod
+    def branch(self, register: str, value: int, if_equal: bool, label: str, lines: int) -> None:
+        """Over about this many lines. It may change the second of WORK."""
+
+    @abstractmethod
+    def call(self, symbol: str) -> None: ...
+
+    @abstractmethod
+    def cost(self, instruction: str) -> float:
+        """In cycles."""
+
+    def scan(self, entries: int, words: int) -> bool:
+        """Write the whole primitive, if this target has a way that is faster than the common one."""
+        return False
+
+    def emit(self, *instructions: str) -> None:
+        for instruction in instructions:
+            is_label = instruction.endswith(":")
+            self.lines.append(instruction if is_label else f"    {instruction}")
+            self.cycles += 0 if is_label else self._times * self.cost(instruction)
+
+    @contextmanager
+    def loop(self, rounds: float) -> Iterator[int]:
+        """Its label, for instructions that run this many times. The next number is free too."""
+        outer, self._depth = self._times, self._depth + 1
+        self.cycles += outer * max(0, rounds - 1) * self.TAKEN_BRANCH
+        self._times *= rounds
+        self.emit(f"{2 * self._depth}:")
+        yield 2 * self._depth
+        self._times, self._depth = outer, self._depth - 1
+
+    def write(self, driver: Driver) -> None:
+        self.arrivals, is_leaf = self.arriving(len(driver.parameters)), not driver.calls
+        arrivals = dict(zip(driver.parameters, self.arrivals))
+        self._homes = homes_of(driver, (*(self.SCRATCH if is_leaf else ()), *self.SAVED), arrivals)
+        used = [self.SAVED.index(home) + 1 for home in self._homes.values() if home in self.SAVED]
+        self.saved = list(self.SAVED[: max(used, default=0)])
+        slots = max((home + 1 for home in self._homes.values() if isinstance(home, int)), default=0)
+        self._cells_start = 0 if is_leaf else self.CALLEE_BYTES
+        self._own_start = self._cells_start + slots * self._cell_bytes
+        self.frame = self._own_start + driver.frame
+        for cell, register in arrivals.items():
+            self._keep(cell, register)
+        self._statements(driver.body)
+
+    def _signed(self, value: int) -> int:
+        half = 1 << (self.bits - 1)
+        return (value + half) % (2 * half) - half
+
+    def _statements(self, statements: Sequence[Statement]) -> None:
+        for statement in statements:
+            match statement:
+                case Set(cell, value):
+                    self._keep(cell, self._evaluated(value, self.WORK, self._register_of(cell)))
+                case Store(place, value, is_byte):
+                    register, width = self._evaluated(value, self.WORK), _width(is_byte)
+                    self.transfer(False, register, *self._addressed(place, width, self.WORK[1:]), width)
+                case Return(value):
+                    self._put(value, self.RESULT)
+                case Call():
+                    self._call(statement)
+                case Repeat():
+                    self._repeat(statement)
+
+    def _call(self, call: Call) -> None:
+        if call.lines:
+            span = dict.fromkeys((call.lines[0], call.lines[-1]))
+            self.lines += ["", f"    /* Line{'s' * (len(span) - 1)} {' to '.join(map(str, span))}. */"]
+        for register, argument in zip(self.ARGUMENTS, call.arguments, strict=False):
+            self._put(argument, register)
+        self.call(f"{self.prefix}_{call.routine}")
+        self.makes_calls = True
+        if call.result:
+            self._keep(call.result, self.RESULT)
+
+    def _repeat(self, loop: Repeat) -> None:
+        end, start = self._signed(loop.end), len(self.lines)
+        with self.loop(loop.rounds) as label:
+            self._statements(loop.body)
+            stepped = Binary("+", loop.counter, loop.step)
+            counter = self._evaluated(stepped, self.WORK, self._register_of(loop.counter))
+            self._keep(loop.counter, counter)
+            self.branch(counter, end, False, f"{label}b", len(self.lines) - start)
+        if loop.may_skip:  # the test is written last, when its distance is known
+            body, self.lines[start:] = self.lines[start:], []
+            self.branch(self._evaluated(loop.counter, self.WORK), end, True, f"{label + 1}f", len(body))
+            self.lines += [*body, f"{label + 1}:"]
+
+    def _register_of(self, cell: Cell) -> str | None:
+        return home if isinstance(home := self._homes[cell], str) else None
+
+    def _transfer_cell(self, is_load: bool, register: str, cell: Cell) -> None:
+        offset = self._cells_start + self._cell_bytes * int(self._homes[cell])
+        self.transfer(is_load, register, self.STACK_POINTER, offset, "pointer" if cell.is_pointer else "word")
+
+    def _keep(self, cell: Cell, register: str) -> None:
+        if not (home := self._register_of(cell)):
+            self._transfer_cell(False, register, cell)
+        elif home != register:
+            self.move(home, register)
+
+    def _put(self, value: Expression | Place, target: str) -> None:
+        register = self._evaluated(value, (target, *self.SPARES))
+        if register != target:
+            self.move(target, register)
+
+    def _evaluated(self, value: Expression | Place, free: Sequence[str], wished: str | None = None) -> str:
+        """The register that holds it. `wished` may be written once nothing else is to be read."""
+        target = wished or free[0]
+        match value:
+            case int():
+                self.constant(target, self._signed(value))
+            case Cell() if home := self._register_of(value):
+                return home
+            case Cell():
+                self._transfer_cell(True, target, value)
+            case Load(place, is_byte):
+                self.transfer(True, target, *self._addressed(place, _width(is_byte), free), _width(is_byte))
+            case NonZero(operand, is_unsigned):
+                self.nonzero(target, self._evaluated(operand, free), is_unsigned)
+            case Place():
+                base, offset = self._based(value, free)
+                if not offset and base != self.STACK_POINTER:
+                    return base
+                self.point(target, base, offset)
+            case Binary():
+                return self._binary(value, free, target)
+        return target
+
+    def _binary(self, value: Binary, free: Sequence[str], target: str) -> str:
+        operator, left = value.operator, self._evaluated(value.left, free)
+        right: Expression | str = self._signed(value.right) if isinstance(value.right, int) else value.right
+        if isinstance(right, int) and right < 0 and operator in ("+", "-"):
+            operator, right = "-" if operator == "+" else "+", -right
+        if not isinstance(right, str) and not (isinstance(right, int) and self.takes(operator, right)):
+            right = self._evaluated(right, free[1:])
+        target = free[0] if right == target != left else target
+        self.operate(operator, target, left, right)
+        return target
+
+    def _based(self, place: Place, free: Sequence[str]) -> tuple[str, int]:
+        """A register, and the distance from it."""
+        offset = place.offset + (place.index if isinstance(place.index, int) else 0)
+        if isinstance(place.base, Table):
+            self.point_at_table(base := free[0], f"{self._table_prefix}_{place.base.name}")
+        elif isinstance(place.base, Cell):
+            base = self._evaluated(place.base, free)
+        else:
+            base, offset = self.STACK_POINTER, offset + self._own_start
+        if isinstance(place.index, int):
+            return base, offset
+        if base != free[0] or offset:
+            self.point(free[0], base, offset)
+        self.index(free[0], self._evaluated(place.index, free[1:]))
+        return free[0], 0
+
+    def _addressed(self, place: Place, width: Width, free: Sequence[str]) -> tuple[str, int]:
+        base, offset = self._based(place, free)
+        if self.reaches(offset, width):
+            return base, offset
+        self.point(free[0], base, offset)
+        return free[0], 0
+
+
+def _width(is_byte: bool) -> Width:
+    return "byte" if is_byte else "word"

@@ -1,0 +1,117 @@
+"""A driver as the body of a C function."""
+
+from collections.abc import Sequence
+
+from fpgen.backends.c.text import Function
+from fpgen.compiler.ir.control import (
+    Binary,
+    Call,
+    Cell,
+    Driver,
+    Expression,
+    Load,
+    NonZero,
+    Place,
+    Repeat,
+    Return,
+    Set,
+    Statement,
+    Store,
+    Table,
+    executed,
+    parts_of,
+)
+
+_FRAME_WORDS = 48  # saved registers and the red zone
+
+
+def driver_function(driver: Driver, prefix: str, word_bits: int) -> Function:
+    printer = _Printer(driver, prefix, word_bits)
+    body, word_bytes = printer.statements(driver.body), word_bits // 8
+    lines = [f"limb frame[{driver.frame // word_bytes}];"] * bool(driver.frame)
+    for cell, name in printer.names.items():
+        kind = f"{printer.qualifier(cell)}unsigned char *" if cell.is_pointer else "word "
+        given = f"({kind.strip()}){cell.name}_" if cell in driver.parameters else "0"
+        lines.append(f"{kind}{name} = {given};")
+    mentioned = {part for one, _ in executed(driver.body) for part in parts_of(one) if isinstance(part, Cell)}
+    lines += [f"(void){name};" for cell, name in printer.names.items() if cell not in mentioned or not cell.is_pointer]
+    return Function(lines + body, driver.frame + 8 * (len(printer.names) + _FRAME_WORDS))
+
+
+class _Printer:
+    def __init__(self, driver: Driver, prefix: str, word_bits: int) -> None:
+        self._prefix, self._bits = prefix, word_bits
+        statements = [statement for statement, _ in executed(driver.body)]
+        cells = [part for statement in statements for part in parts_of(statement) if isinstance(part, Cell)]
+        self.names = {cell: f"{cell.name}_{at}" for at, cell in enumerate(dict.fromkeys([*driver.parameters, *cells]))}
+        self._constant = {cell for cell, one in zip(driver.parameters, driver.signature.arguments) if not one.written}
+        for statement in statements:
+            if (
+                isinstance(statement, Set)
+                and isinstance(statement.value, Place)
+                and self.qualifier(statement.value.base)
+            ):
+                self._constant.add(statement.cell)
+
+    def qualifier(self, base: object) -> str:
+        return "const " if isinstance(base, Table) or base in self._constant else ""
+
+    def statements(self, statements: Sequence[Statement]) -> list[str]:
+        return [line for statement in statements for line in self._statement(statement)]
+
+    def _statement(self, statement: Statement) -> list[str]:
+        match statement:
+            case Set(cell, Place() as place):
+                return [f"{self.names[cell]} = {self._address(place)};"]
+            case Set(cell, value):
+                assert not isinstance(value, Place)
+                return [f"{self.names[cell]} = opaque({self._word(value)});"]
+            case Store(place, value, is_byte):
+                return [f"{self._word(Load(place, is_byte))} = {'(unsigned char)' * is_byte}{self._word(value)};"]
+            case Return(value):
+                return [f"return (int){self._word(value)};"]
+            case Call(routine, arguments, result):
+                given = [
+                    self._limbs(one) if isinstance(one, Place) else f"(unsigned){self._word(one)}" for one in arguments
+                ]
+                kept = f"{self.names[result]} = (word)" if result else ""
+                return [f"{kept}{self._prefix}_{routine}({', '.join(given)});"]
+        assert isinstance(statement, Repeat)
+        counter, body = self.names[statement.counter], [f"    {line}" for line in self.statements(statement.body)]
+        test, step = f"{counter} != {self._word(statement.end)}", f"    {counter} += {self._word(statement.step)};"
+        return (
+            [f"while ({test}) {{", *body, step, "}"]
+            if statement.may_skip
+            else ["do {", *body, step, f"}} while ({test});"]
+        )
+
+    def _address(self, place: Place) -> str:
+        base = place.base
+        if isinstance(base, Cell):
+            start = self.names[base]
+        else:
+            start = (
+                f"(const unsigned char *){self._prefix}_{base.name}"
+                if isinstance(base, Table)
+                else "(unsigned char *)frame"
+            )
+        offset = place.offset + (place.index if isinstance(place.index, int) else 0)
+        index = "" if isinstance(place.index, int) else f" + (size_t){self._word(place.index)}"
+        return start + (f" {'+' if offset > 0 else '-'} {abs(offset)}" if offset else "") + index
+
+    def _limbs(self, place: Place) -> str:
+        qualifier = self.qualifier(place.base)
+        return f"({qualifier}limb *)({qualifier}void *)({self._address(place)})"
+
+    def _word(self, value: Expression) -> str:
+        match value:
+            case int():
+                return f"WORD({value % (1 << self._bits):#x})"
+            case Cell():
+                return self.names[value]
+            case Load(place, is_byte):
+                return f"*({self._address(place)})" if is_byte else f"*{self._limbs(place)}"
+            case NonZero(operand):
+                return f"(word)(zero_mask({self._word(operand)}) + 1)"
+        assert isinstance(value, Binary)
+        return f"(word)((word){self._word(value.left)} {value.operator} {self._word(value.right)})"

@@ -1,0 +1,41 @@
+"""What a job asks of the search: its formulas, and the routines that its programs are made of."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from fpgen.compiler.field import Field
+from fpgen.compiler.ir.control import Driver
+from fpgen.compiler.programs import Catalogue, add_programs
+from fpgen.contract.kernels import KERNELS, Signature
+from fpgen.contract.primitives import Primitive
+from fpgen.spec import Job
+
+_COLD = 1  # a block with a smaller percentage of every program's time only calls the field's kernels
+
+
+@dataclass(frozen=True)
+class Request:
+    formulas: Mapping[str, Signature] = field(default_factory=dict)  # all that is not built in
+    shares: Mapping[str, float] = field(default_factory=dict)  # the percentage of a program's time in some of them
+    private: Collection[str] = ()  # the built-in kernels that only other routines call
+    prefix: str = ""
+    drivers: Mapping[str, Driver] = field(default_factory=dict)
+    primitives: Mapping[str, Primitive] = field(default_factory=dict)
+    cold: Collection[str] = ()
+    suffix: str = ""  # after the prefix, in the symbols of a second set of routines; both sets share the tables
+
+
+def request_for(job: Job, field: Field, accumulators: int) -> Request:
+    catalogue = Catalogue(field, job.optimize == "size", accumulators, job.chip.isa.helper_costs.table_bytes)
+    add_programs(catalogue, {formula.name: formula.definition for formula in job.formulas})
+    programs = [formula.name for formula in job.formulas if formula.name in catalogue.drivers]
+    blocks = {name: share for name, share in catalogue.shares(programs).items() if name not in job.signatures}
+    return Request(
+        catalogue.signatures,
+        {name: float(f"{share:.2g}") for name, share in blocks.items()} | job.shares,
+        KERNELS.keys() - job.signatures.keys(),
+        job.name,
+        catalogue.drivers,
+        catalogue.primitives,
+        {name for name, share in blocks.items() if share < _COLD},
+    )

@@ -1,0 +1,87 @@
+"""The routines and the tables that one field's programs are made of. Each is named for its content, and made once."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from dataclasses import field as attribute
+
+from fpgen.compiler.field import Field
+from fpgen.compiler.ir.control import Call, Driver, Table, executed
+from fpgen.contract.formula import Definition, parse
+from fpgen.contract.kernels import KERNELS, Signature
+from fpgen.contract.primitives import Primitive
+
+_PRICE_OF_SUM = 0.15  # in products
+
+
+@dataclass
+class Catalogue:
+    field: Field
+    is_small: bool
+    accumulators: int  # how many words a scan can gather at once
+    table_bytes: int  # the stack that an addition chain's windows may take
+    formulas: dict[str, Definition] = attribute(default_factory=dict)  # the job's own, and then the private ones
+    primitives: dict[str, Primitive] = attribute(default_factory=dict)
+    drivers: dict[str, Driver] = attribute(default_factory=dict)  # of the programs and of the primitives
+
+    @property
+    def word_bytes(self) -> int:
+        return self.field.word_bits // 8
+
+    @property
+    def part_bytes(self) -> int:
+        """Of an element of F_p."""
+        return self.field.words * self.word_bytes
+
+    @property
+    def signatures(self) -> dict[str, Signature]:
+        formulas = {name: Signature.of(definition) for name, definition in self.formulas.items()}
+        return formulas | {name: primitive.signature for name, primitive in self.primitives.items()}
+
+    def formula(self, label: str, definition: Definition) -> str:
+        name = next((name for name, one in self.formulas.items() if one == definition), _named(label, definition))
+        self.formulas[name] = definition
+        return name
+
+    def table(self, numbers: Iterable[int], words: int = 1) -> Table:
+        """Of numbers that each take this many words."""
+        bits = self.field.word_bits
+        values = tuple((number >> (index * bits)) % (1 << bits) for number in numbers for index in range(words))
+        return Table(_named("table", values), values, bits)
+
+    @staticmethod
+    def byte_table(values: Iterable[int]) -> Table:
+        content = bytes(values)
+        return Table(_named("table", content), tuple(content), 8)
+
+    def shares(self, programs: Iterable[str]) -> dict[str, float]:
+        """Roughly, the largest percentage of any of these programs' time that goes to each formula."""
+        found: dict[str, float] = {}
+        for program in programs:
+            work = self._work(program)
+            for name in work.keys() - KERNELS.keys():
+                found[name] = max(found.get(name, 0), 100 * work[name] / sum(work.values()))
+        return found
+
+    def _work(self, name: str) -> Mapping[str, float]:
+        """In products, by the straight-line routine that does it."""
+        if name in self.primitives:
+            return {}
+        if name not in self.drivers:
+            definition = self.formulas.get(name) or KERNELS[name].definition
+            assert definition
+            operators = Counter(
+                one.operator for one in parse(definition, self.field.prime, self.field.nonresidue).operations
+            )
+            sums = operators["add"] + operators["subtract"] + operators["select"]
+            return {name: operators["multiply"] + _PRICE_OF_SUM * (1 + sums)}
+        work: dict[str, float] = {}
+        for call, times in executed(self.drivers[name].body):
+            for callee, each in self._work(call.routine).items() if isinstance(call, Call) and times else ():
+                work[callee] = work.get(callee, 0) + times * each
+        return work
+
+
+def _named(label: str, content: object) -> str:
+    return f"{label}_{hashlib.sha256(repr(content).encode()).hexdigest()[:10]}"

@@ -1,0 +1,191 @@
+"""From a program's steps to its driver."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from fpgen.compiler.ir.control import (
+    FRAME,
+    Call,
+    Cell,
+    Driver,
+    Expression,
+    NonZero,
+    Operator,
+    Place,
+    Return,
+    Set,
+    Statement,
+    binary,
+    scaled,
+)
+from fpgen.compiler.programs.blocks import Position, block_call
+from fpgen.compiler.programs.catalogue import Catalogue
+from fpgen.compiler.programs.counters import Counters, Scalars
+from fpgen.compiler.programs.powers import power_driver
+from fpgen.compiler.programs.primitives import primitive
+from fpgen.compiler.programs.slots import assign_slots
+from fpgen.compiler.programs.steps import MOST_ARGUMENTS, Block, Cutter, Looped, Shared, Step, pruned
+from fpgen.contract.formula import Definition, Meaning, meaning_of
+from fpgen.contract.formula.interpreter import precomputed
+from fpgen.contract.formula.procedure import Entry, Inclusion, Instruction, walk
+from fpgen.contract.kernels import Signature
+from fpgen.contract.primitives import Primitive
+
+_LOGIC: dict[str, Operator] = {"and": "&", "or": "|", "xor": "^"}
+_FEWEST_SHARED_PRODUCTS = 3
+
+
+def add_programs(catalogue: Catalogue, formulas: Mapping[str, Definition]) -> None:
+    """Give the catalogue these formulas, and a driver for each that is a program."""
+    catalogue.formulas.update(formulas)
+    meanings = {name: _meaning(catalogue, definition) for name, definition in formulas.items()}
+    programs = {name: meaning for name, meaning in meanings.items() if meaning.is_program}
+    actions = (action for meaning in programs.values() for action in walk(meaning.procedure.body))
+    uses = Counter(action.definition for action in actions if isinstance(action, Inclusion))
+    shared = {
+        definition for definition, count in uses.items() if count > 1 and _is_worth_calling(catalogue, definition)
+    }
+    for name, meaning in programs.items():
+        catalogue.drivers[name] = _Writer(catalogue, meaning, shared).driver()
+
+
+def _meaning(catalogue: Catalogue, definition: Definition) -> Meaning:
+    return meaning_of(definition, catalogue.field.prime, catalogue.field.nonresidue)
+
+
+def _is_worth_calling(catalogue: Catalogue, definition: Definition) -> bool:
+    formula = _meaning(catalogue, definition).formula
+    products = sum(one.operator == "multiply" for one in formula.operations) if formula else 0
+    return products >= _FEWEST_SHARED_PRODUCTS and len(Signature.of(definition).arguments) <= MOST_ARGUMENTS
+
+
+class _Writer:
+    def __init__(self, catalogue: Catalogue, meaning: Meaning, shared: set[Definition]) -> None:
+        self._catalogue, self._meaning, self._procedure = catalogue, meaning, meaning.procedure
+        self._definition, self._early = meaning.procedure.definition, precomputed(meaning.procedure)
+        self._size = self._definition.degree * catalogue.part_bytes
+        self._signature = Signature.of(self._definition)
+        self._parameters = {one.name: Cell(one.name, one.is_pointer) for one in self._signature.arguments}
+        self._cutter, self._counters = Cutter(meaning.procedure, shared), Counters(catalogue, meaning)
+        self._scalars = Scalars(meaning, self._counters, self._parameters)
+        returned = {self._procedure.outputs[name] for name in filter(None, [self._definition.returns])}
+        self._steps = pruned(self._cutter.steps(), returned)
+        self._slots = assign_slots(self._cutter, self._steps, catalogue.is_small)
+        self._frame = self._size * (max(self._slots.values(), default=-1) + 1)
+        self._cells: dict[int, Cell] = {}
+        self._tables: dict[int, Place] = {}
+
+    def driver(self) -> Driver:
+        definition, inputs = self._definition, self._procedure.inputs
+        body: list[Statement] = [
+            Set(self._cell(inputs[flag]), NonZero(self._parameters[flag], is_unsigned=True))
+            for flag in definition.flags
+        ]
+        body += self._scalars.copied(self._reserve) + self._written(self._steps)
+        if definition.returns:
+            body.append(Return(self._flag(self._procedure.outputs[definition.returns])))
+        return Driver(self._signature, list(self._parameters.values()), body, self._frame)
+
+    def _reserve(self, size: int) -> Place:
+        start = self._frame
+        self._frame += size + (-size % self._catalogue.word_bytes)
+        return Place(FRAME, start)
+
+    def _cell(self, variable: int) -> Cell:
+        return self._cells.setdefault(variable, Cell(self._cutter.variables[variable].name or "flag"))
+
+    def _flag(self, variable: int) -> Expression:
+        """Or a digit."""
+        return int(self._early.values[variable]) if variable in self._early.values else self._cell(variable)
+
+    def _slot(self, variable: int) -> Place:
+        return Place(FRAME, self._size * self._slots[variable])
+
+    def _place(self, position: Position, before: list[Statement]) -> Place:
+        row, distance = position.row, position.at * self._size
+        if not isinstance(row, Entry):
+            return Place(FRAME if row is None else self._parameters[row], distance)
+        table, row_bytes = self._table(row.table), self._procedure.variables[row.table].width * self._size
+        index = scaled(self._counters.value(row.position, before), row_bytes)
+        return (
+            table + (distance + index) if isinstance(index, int) else Place(table.base, table.offset + distance, index)
+        )
+
+    def _table(self, variable: int) -> Place:
+        field, width = self._catalogue.field, self._procedure.variables[variable].width
+        length, known = self._meaning.survey.entries[variable], self._early.tables.get(variable)
+        if variable not in self._tables and known:
+            entries = (known.get(index, [(0, 0)] * width) for index in range(length))
+            parts = (part for entry in entries for element in entry for part in element[: self._definition.degree])
+            stored = ((part * field.radix) % field.prime for part in parts)
+            self._tables[variable] = Place(self._catalogue.table(stored, field.words))
+        elif variable not in self._tables:
+            self._tables[variable] = self._reserve(length * width * self._size)
+        return self._tables[variable]
+
+    def _written(self, steps: Sequence[Step]) -> list[Statement]:
+        statements: list[Statement] = []
+        for step in steps:
+            if isinstance(step, Looped):
+                is_run = self._counters.is_run(step.loop)
+                statements += self._counters.looped(step.loop, self._written(step.body)) if is_run else []
+            elif isinstance(step, Block):
+                statements += self._block(step)
+            else:
+                statements += [self._shared(step)] if isinstance(step, Shared) else self._instruction(step)
+        return statements
+
+    def _block(self, block: Block) -> list[Statement]:
+        field, before = self._catalogue.field, list[Statement]()
+        unscale = pow(field.radix, -1, field.prime)
+        call = block_call(block, self._slots, self._cutter.constants, self._definition.over, unscale)
+        if not call:
+            return []
+        name = call.routine if isinstance(call.routine, str) else self._catalogue.formula("block", call.routine)
+        arguments = (*(self._place(position, before) for position in call.arrays), *map(self._flag, call.flags))
+        lines = {one.line for one in block.instructions if one.mnemonic != "copy"} or {block.instructions[0].line}
+        return [*before, Call(name, arguments, lines=tuple(sorted(lines - {0})))]
+
+    def _shared(self, step: Shared) -> Call:
+        catalogue, name = self._catalogue, self._catalogue.formula(step.label, step.definition)
+        if step.exponent and name not in catalogue.drivers:
+            catalogue.drivers[name] = power_driver(catalogue, step.definition, step.exponent)
+        arguments = (*(self._slot(array[0]) for array in step.arrays), *map(self._flag, step.flags))
+        return Call(name, arguments, lines=(step.line,))
+
+    def _instruction(self, one: Instruction) -> list[Statement]:
+        catalogue, degree, variables = self._catalogue, self._definition.degree, self._cutter.variables
+        match one.mnemonic:
+            case "is_zero" | "is_odd":
+                name = primitive(catalogue, Primitive(one.mnemonic, degree if one.mnemonic == "is_zero" else 1))
+                return [Call(name, (self._slot(one.operands[0]),), self._cell(one.targets[0]), (one.line,))]
+            case "read":
+                scan = Primitive("scan", degree * len(one.targets), 1 << variables[one.operands[0]].width)
+                before: list[Statement] = []
+                arguments = self._slot(one.targets[0]), self._place(Position(one.detail), before)
+                digit = self._flag(one.operands[0])
+                return [*before, Call(primitive(catalogue, scan), (*arguments, digit), lines=(one.line,))]
+            case "bit" | "digit":
+                return self._scalars.read(one, self._cell(one.targets[0]))
+        values = self._values(one, list(map(self._flag, one.operands)))
+        targets = list(map(self._cell, one.targets))
+        if set(one.targets).isdisjoint(one.operands):
+            return list(map(Set, targets, values))
+        waiting = [Cell(target.name) for target in targets]
+        return [*map(Set, waiting, values), *map(Set, targets, waiting)]
+
+    def _values(self, one: Instruction, operands: list[Expression]) -> list[Expression]:
+        """Of an instruction on flags and digits."""
+        width = self._cutter.variables[one.targets[0]].width
+        match one.mnemonic:
+            case "copy":
+                return operands
+            case "truth":
+                return [int(one.detail)]
+            case "not":
+                return [binary("^", operands[0], 1)]
+            case "flip":
+                return [binary("^", binary("&", binary("-", 0, operands[1]), (1 << width) - 1), operands[0])]
+            case "split":
+                return [binary("&", operands[0], (1 << width) - 1), binary(">>", operands[0], width)]
+        return [binary(_LOGIC[one.mnemonic], *operands)]

@@ -1,0 +1,171 @@
+"""At each call, check that the driver keeps the callee's contract, and then give it just what that promises."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import combinations
+
+from fpgen.contract.formula import Definition, Pair, meaning_of
+from fpgen.contract.formula.interpreter import Interpreter
+from fpgen.contract.kernels import Argument, Signature
+from fpgen.contract.manifest import Manifest
+from fpgen.contract.primitives import Primitive
+from fpgen.contract.reference import may_be_same
+from fpgen.judge.prove.programs.bits import Literal
+from fpgen.judge.prove.programs.contracts import Contract
+from fpgen.judge.prove.programs.elements import Expressions, Value
+from fpgen.judge.prove.symbolic.cpu import Cpu
+from fpgen.judge.prove.symbolic.layout import Place
+from fpgen.judge.prove.symbolic.memory import STACK, Content, Pointer, Token
+from fpgen.judge.prove.symbolic.terms import Node, Unproved
+
+
+class Calls:
+    """Watches a driver's run. In memory, each word of an element is a token of its value and its position."""
+
+    def __init__(
+        self, manifest: Manifest, program: Signature, ring: Expressions, contract_at: Callable[[int], Contract | None]
+    ) -> None:
+        assert program.definition
+        self._manifest, self._ring, self._contract_at = manifest, ring, contract_at
+        self._own = {argument.name: argument for argument in program.arrays}
+        self._degree, self._unscale = program.definition.degree, pow(manifest.radix, -1, manifest.prime)
+        self._size = self._degree * manifest.element_bytes
+        self._interpreters: dict[str, Interpreter[Value, Literal]] = {}
+
+    def __call__(self, cpu: Cpu, end: int | None) -> None:
+        if end is None or not (contract := self._contract_at(cpu.address)):
+            return
+        try:
+            self._call(cpu, contract)
+        except Unproved as error:
+            cpu.address = end - 1
+            raise Unproved(f"in its call of {contract.name}, {error}") from None
+        cpu.address = cpu.next
+
+    def words(self, cpu: Cpu, value: Value) -> list[Token]:
+        return [Token("element", (value, index)) for index in range(self._size // cpu.word_bytes)]
+
+    def value_of(self, cpu: Cpu, words: Sequence[Content | None]) -> Value:
+        """Of words that are one whole element, below the bound."""
+        first = words[0].content if isinstance(words[0], Token) and words[0].kind == "element" else None
+        if isinstance(first, tuple) and words == self.words(cpu, first[0]):
+            value: Value = first[0]
+            return value
+        numbers = [word for word in words if isinstance(word, int)]
+        if len(numbers) < len(words):
+            raise Unproved("what should be an element is not one that a proved routine gave")
+        whole = sum(word << (index * cpu.word_bits) for index, word in enumerate(numbers))
+        imaginary, real = divmod(whole, 1 << (8 * self._manifest.element_bytes))
+        if max(real, imaginary) >= self._manifest.bound:
+            raise Unproved("a constant is not below the bound")
+        return Pair(*((part * self._unscale) % self._manifest.prime for part in (real, imaginary)))
+
+    def _call(self, cpu: Cpu, contract: Contract) -> None:
+        arguments, convention = contract.signature.arguments, cpu.convention
+        if len(arguments) > len(convention.arguments) or any(one.parts % self._degree for one in self._whole(contract)):
+            raise Unproved("the callee's arguments are not of a kind that the prover can follow")
+        given = {one.name: cpu.registers[register] for one, register in zip(arguments, convention.arguments)}
+        self._require_apart(contract, given)
+        floor = cpu.give_stack_to_callee(contract.stack)
+        for argument in contract.signature.arrays:
+            if (
+                isinstance(pointer := given[argument.name], Pointer)
+                and pointer.array == STACK
+                and pointer.offset < floor
+            ):
+                raise Unproved(f"{argument.name} lies in the callee's part of the stack")
+        inputs = {one.name: self._read(cpu, given[one.name], one, contract) for one in contract.signature.arrays}
+        if contract.primitive:
+            outputs, flag = self._primitive(cpu, contract.primitive, inputs, given)
+        else:
+            outputs, flag = self._formula(cpu, contract, inputs, given), None
+        for name, values in outputs.items():
+            for index in self._elements(contract.writes[name]):
+                for number, word in enumerate(self.words(cpu, values[index])):
+                    cpu.memory.store(cpu.offset(given[name], index * self._size + number * cpu.word_bytes), word)
+        cpu.return_from_callee()
+        if flag is not None:
+            cpu.registers[convention.result] = result = cpu.terms.free(("flag", flag), 1)
+            assert isinstance(result, Node)
+            self._ring.bits.define(result, flag)
+
+    @staticmethod
+    def _whole(contract: Contract) -> list[Argument]:
+        """The arrays that hold whole elements. `is_odd` is given only a real part."""
+        return [] if contract.primitive and contract.primitive.kind == "is_odd" else contract.signature.arrays
+
+    def _elements(self, parts: Collection[int]) -> set[int]:
+        return {part // self._degree for part in parts}
+
+    def _require_apart(self, contract: Contract, given: Mapping[str, Content]) -> None:
+        """Two of the program's own arrays count as one if its caller may make them one."""
+
+        def starts(argument: Argument, parts: Collection[int]) -> Iterator[int]:
+            pointer = given[argument.name]
+            assert isinstance(pointer, Pointer)
+            return (pointer.offset + part * self._manifest.element_bytes for part in parts)
+
+        for one, other in combinations(contract.signature.arrays, 2):
+            x, y = given[one.name], given[other.name]
+            if not (isinstance(x, Pointer) and isinstance(y, Pointer)):
+                continue
+            are_own = x.array in self._own and y.array in self._own
+            if x.array != y.array and not (are_own and may_be_same(self._own[x.array], self._own[y.array])):
+                continue
+            if x.offset == y.offset and may_be_same(one, other):
+                continue
+            for writer, user in ((one, other), (other, one)):
+                used = list(starts(user, [*contract.reads[user.name], *contract.writes[user.name]]))
+                for start in starts(writer, contract.writes[writer.name]):
+                    if any(abs(start - another) < self._manifest.element_bytes for another in used):
+                        raise Unproved(f"{one.name} and {other.name} overlap")
+
+    def _read(self, cpu: Cpu, pointer: Content, argument: Argument, contract: Contract) -> list[Value]:
+        """An element that the callee neither reads nor writes in part may as well be anything."""
+        if not isinstance(pointer, Pointer | Place):
+            raise Unproved(f"{argument.name} is no fixed address")
+        values: list[Value] = [self._ring.expression("unread")] * -(-argument.parts // self._degree)
+        written = contract.writes[argument.name]
+        partly = [part for part in written if self._degree == 2 and part ^ 1 not in written]
+        for index in self._elements([*contract.reads[argument.name], *partly]):
+            offsets = range(index * self._size, (index + 1) * self._size, cpu.word_bytes)
+            values[index] = self.value_of(cpu, [cpu.memory.load(pointer + offset) for offset in offsets])
+        return values
+
+    def _formula(
+        self, cpu: Cpu, contract: Contract, arrays: Mapping[str, list[Value]], given: Mapping[str, Content]
+    ) -> dict[str, list[Value]]:
+        definition = contract.signature.definition
+        if not definition or definition.degree != self._degree or definition.scalars or definition.returns:
+            raise Unproved("the callee is not a formula over the program's field")
+        inputs: dict[str, Value | Literal] = {
+            name: value
+            for array in (*definition.inouts, *definition.ins)
+            for name, value in zip(array.elements, arrays[array.name])
+        }
+        width, bits = min(cpu.word_bits, 32), self._ring.bits
+        inputs |= {flag: bits.any_of(bits.of(cpu.data(given[flag], width), width)) for flag in definition.flags}
+        results = self._interpreter(contract.name, definition).call(inputs)
+        return {one.name: [results[name] for name in one.elements] for one in (*definition.outs, *definition.inouts)}
+
+    def _interpreter(self, name: str, definition: Definition) -> Interpreter[Value, Literal]:
+        if name not in self._interpreters:
+            procedure = meaning_of(definition, self._manifest.prime, self._manifest.square_of_i).procedure
+            self._interpreters[name] = Interpreter(procedure, self._ring).precompute()
+        return self._interpreters[name]
+
+    def _primitive(
+        self, cpu: Cpu, primitive: Primitive, arrays: Mapping[str, list[Value]], given: Mapping[str, Content]
+    ) -> tuple[dict[str, list[Value]], Literal | None]:
+        ring = self._ring
+        if primitive.kind == "scan":
+            width, length = primitive.parts // self._degree, primitive.entries.bit_length() - 1
+            digit = ring.bits.of(cpu.data(given["digit"], cpu.register_bits), cpu.register_bits)
+            if any(digit[length:]):
+                raise Unproved("the digit is not shown to be below the number of entries")
+            return {"r": [ring.chosen(digit[:length], arrays["table"][at::width]) for at in range(width)]}, None
+        if primitive.parts != (self._degree if primitive.kind == "is_zero" else 1):
+            raise Unproved("it tests something other than one element")
+        (operand,) = arrays["a"]
+        if primitive.kind == "is_odd":
+            operand = ring.arithmetic("multiply", operand, Pair(self._manifest.radix % self._manifest.prime, 0))
+        return {}, ring.test(primitive.kind, operand)

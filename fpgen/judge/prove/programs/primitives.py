@@ -1,0 +1,110 @@
+"""The proofs of the primitives: a scan digit by digit, and a test bit by bit."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from fpgen.contract.manifest import Manifest
+from fpgen.contract.primitives import Primitive
+from fpgen.judge.prove.programs.bits import FALSE, TRUE, Bits, Literal, Vector, in_order
+from fpgen.judge.prove.symbolic.memory import Array, Content, Pointer
+from fpgen.judge.prove.symbolic.run import Runner, place_arguments, run_to_return
+from fpgen.judge.prove.symbolic.terms import BITWISE, Node, Term, Terms, Unproved, ones
+
+_Form = Term | Counter[Node | None]
+"""A number, a free word, or a sum of multiples of free words, with None for 1."""
+
+
+def prove_primitive(name: str, primitive: Primitive, manifest: Manifest, runner: Runner) -> None:
+    terms = Terms()
+    (cpu, entry), digit = runner.start(name, terms), terms.free("digit", primitive.entries.bit_length() - 1)
+    values: list[Content] = []
+    words: list[Node] = []
+    for argument in primitive.signature.arguments:
+        array = cpu.memory.arrays[argument.name] = Array(argument.elements * manifest.element_bytes, argument.written)
+        if argument.elements and argument.read:
+            words = [terms.free(offset, cpu.word_bits) for offset in range(0, array.size, cpu.word_bytes)]
+            array.cells.update(zip(range(0, array.size, cpu.word_bytes), words))
+        values.append(Pointer(argument.name) if argument.elements else digit)
+    place_arguments(cpu, values)
+    run_to_return(cpu, entry)
+    if primitive.kind == "scan":
+        result = cpu.memory.arrays["r"]
+        left = [result.cells.get(offset, cpu.unknown(1)) for offset in range(0, result.size, cpu.word_bytes)]
+        _prove_scan([cpu.data(word, cpu.word_bits) for word in left], words, digit)
+        return
+    bits, length = Bits(1 << 20), 8 * manifest.element_bytes
+    number = [bit for word in words for bit in bits.of(word, cpu.word_bits)]
+    parts = [number[start : start + length] for start in range(0, len(number), length)]
+    due = _is_zero(bits, parts, manifest) if primitive.kind == "is_zero" else _is_odd(bits, parts[0], manifest)
+    returned = bits.of(cpu.data(cpu.registers[cpu.convention.result], cpu.register_bits), cpu.register_bits)
+    if returned[0] != due or any(returned[1:]):
+        raise Unproved("what it returns is not shown to be the test's result")
+
+
+def _is_zero(bits: Bits, parts: Sequence[Vector], manifest: Manifest) -> Literal:
+    any_part = FALSE
+    for part in parts:
+        is_none = TRUE
+        for multiple in range(0, manifest.bound, manifest.prime):
+            is_none = bits.both(is_none, bits.any_of(bit ^ ((multiple >> at) % 2) for at, bit in enumerate(part)))
+        any_part = bits.either(any_part, is_none)
+    return any_part ^ 1
+
+
+def _is_odd(bits: Bits, number: Vector, manifest: Manifest) -> Literal:
+    """Each p that is taken off changes the lowest bit."""
+    parity = number[0]
+    for multiple in range(manifest.prime, manifest.bound, manifest.prime):
+        is_at_least = TRUE
+        for at, bit in enumerate(number):
+            is_at_least = bits.both(bit, is_at_least) if (multiple >> at) % 2 else bits.either(bit, is_at_least)
+        parity = bits.differ(parity, is_at_least)
+    return parity
+
+
+def _prove_scan(result: Sequence[Term], table: Sequence[Node], digit: Node) -> None:
+    nodes = list(in_order(result))
+    for index in range(len(table) // len(result)):
+        forms: dict[Term, _Form] = {digit: index}
+        for node in nodes:
+            forms[node] = forms.get(node, node) if node.operator == "free" else _simplified(node, forms)
+        if [forms.get(word) for word in result] != table[index * len(result) : (index + 1) * len(result)]:
+            raise Unproved(f"it is not shown to give entry {index} for that digit")
+
+
+def _simplified(node: Node, forms: Mapping[Term, _Form]) -> _Form:
+    """For one digit, where every mask is a number. What is not plainly a number or a word stays as it is."""
+    if node.operator == "sum":
+        return _sum(node, forms)
+    x, y = (forms.get(argument, argument) for argument in node.arguments)
+    if node.operator == "low" and isinstance(y, int):
+        if isinstance(x, Counter):
+            x = _plain(Counter({word: factor % (1 << y) for word, factor in x.items()}))
+        return x % (1 << y) if isinstance(x, int) else x if isinstance(x, Node) and 0 < (x.bits or 0) <= y else node
+    if isinstance(x, int) and isinstance(y, int):
+        return x >> y if node.operator == "high" else BITWISE[node.operator](x, y)
+    mask, word = (x, y) if isinstance(x, int) else (y, x)
+    if node.operator == "and" and mask in (0, ones(node.bits or 0)):
+        return word if mask else 0
+    return word if node.operator in ("or", "xor") and mask == 0 else node
+
+
+def _sum(node: Node, forms: Mapping[Term, _Form]) -> _Form:
+    total: Counter[Node | None] = Counter({None: node.arguments[0]})
+    for coefficient, *factors in node.arguments[1:]:
+        words: list[Node | None] = []
+        for form in (forms[factor] for factor in factors):
+            if isinstance(form, Counter):
+                return node
+            coefficient, words = (coefficient * form, words) if isinstance(form, int) else (coefficient, [*words, form])
+        if len(words) > 1:
+            return node
+        total[words[0] if words else None] += coefficient
+    return _plain(total)
+
+
+def _plain(total: Counter[Node | None]) -> _Form:
+    words = [word for word, factor in total.items() if factor and word]
+    if len(words) == 1 and total[words[0]] == 1 and not total[None]:
+        return words[0]
+    return total if words else total[None]

@@ -1,0 +1,46 @@
+"""Programs that nobody chose: their meaning against Python's, and their code against their meaning."""
+
+import random
+
+import pytest
+
+from fpgen.backends.interface import compile_for_target
+from fpgen.contract.formula import Pair, meaning_of
+from fpgen.contract.formula.interpreter import evaluate
+from fpgen.contract.machines import ISAS
+from fpgen.driver.pipeline import Options, emit_files
+from tests.compiler.drawn_programs import python_values, random_program_job
+
+MACHINES = [(name, {}) for name in ISAS]
+MACHINES += [("msp430x", {"limb_bits": 16}), ("arm-thumb2", {"execute_only": True}), ("c", {"limb_bits": 32})]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_program_means_what_python_computes(seed):
+    rng = random.Random(seed)
+    for _ in range(10):
+        job, source = random_program_job(rng, MACHINES[0], statements=8)
+        definition, p = job.formulas[0].definition, job.prime
+        procedure, bits = meaning_of(definition, p, None).procedure, definition.scalars[0][1]
+        elements = {name: rng.choice([0, 1, p - 1, rng.randrange(p), rng.randrange(p)]) for name in "xyz"}
+        k, f = rng.getrandbits(24), rng.getrandbits(1)
+        got = evaluate(procedure, {name: Pair(one, 0) for name, one in elements.items()} | {"f": bool(f)}, {"k": k})
+        due = python_values(source, p, dict(job.constants)["c"][0], bits, **elements, k=k, f=f)
+        assert {name: int(value.real) for name, value in got.items()} == due, definition.body
+
+
+def build(seed, statements):
+    job, _ = random_program_job(random.Random(seed), MACHINES[seed % len(MACHINES)], statements)
+    manifest = emit_files(compile_for_target(job, effort=0.1), Options(prove=True)).manifest
+    assert manifest.kernels["program"].proved or manifest.ir_proof
+
+
+@pytest.mark.parametrize("seed", range(len(MACHINES)))
+def test_a_random_program_is_tested_and_proved(seed):
+    build(seed, statements=2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(100, 300))
+def test_many_longer_programs(seed):
+    build(seed, statements=6)
