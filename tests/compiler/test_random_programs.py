@@ -13,6 +13,7 @@ from tests.compiler.drawn_programs import python_values, random_program_job
 
 MACHINES = [(name, {}) for name in ISAS]
 MACHINES += [("msp430x", {"limb_bits": 16}), ("arm-thumb2", {"execute_only": True}), ("c", {"limb_bits": 32})]
+MACHINES += [("arm-thumb1", {"execute_only": True})]
 
 
 @pytest.mark.parametrize("seed", range(10))

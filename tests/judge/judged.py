@@ -30,7 +30,7 @@ PRIMES = {
     "aarch64": 0xF3A5C96B1D48E7F2_8B6C50D947E1A2CB_9D3F71E6B5A80D5B,
 }
 PRIMES["x86_64"] = PRIMES["riscv64"] = PRIMES["aarch64"]
-PRIMES["riscv32"] = PRIMES["arm-thumb2"]
+PRIMES["riscv32"] = PRIMES["arm-thumb1"] = PRIMES["arm-thumb2"]
 
 
 def needs(tool):

@@ -99,7 +99,7 @@ def test_other_ways_to_save_a_spec_give_the_same_jobs(content, tmp_path):
         ("prime:7", 1, "a YAML mapping"),
         ("prime: 7\nreducton: auto", 2, "did you mean 'reduction'"),
         ("prime: 7\nPrime: 11", 2, "repeated"),
-        ("prime: 7\ntargets:\n  - aarch64\n  - arm-thumb", 4, "did you mean 'arm-thumb2'"),
+        ("prime: 7\ntargets:\n  - aarch64\n  - arm-thumbb2", 4, "did you mean 'arm-thumb2'"),
         ("prime: 7\ntargets: [cortex-m4]", 2, "did you mean 'arm-thumb2'"),
         ("prime: 7\ntargets: [x86_64, x86_64]", 2, "repeated"),
         ("prime: 7\ntargets: {x86_64: adx}", 2, "must be a mapping"),
@@ -187,7 +187,7 @@ def test_a_name_of_another_prime_gets_no_suggestion(name):
         load_spec(name)
 
 
-@pytest.mark.parametrize("line", ["cpu: cortex-m0", "cpu: cortex-a53", "kernels: [sqrt]", "targets: [x86]"])
+@pytest.mark.parametrize("line", ["cpu: cortex-m1", "cpu: cortex-a53", "kernels: [sqrt]", "targets: [x86]"])
 def test_a_name_of_another_thing_gets_no_suggestion(line, tmp_path):
     with pytest.raises(InputError, match="use one of"):
         load(tmp_path, f"prime: 7\n{line}")

@@ -7,13 +7,19 @@ import pytest
 from fpgen.judge.emulate import link, open_machine
 from tests.judge.judged import SHARED, generate, manifest_of
 
-REFEREES = {"arm-thumb2": "m4_cycles.py", "msp430x": "msp430x_cycles.py"}
+REFEREES = {"arm-thumb1": "m0_cycles.py", "arm-thumb2": "m4_cycles.py", "msp430x": "msp430x_cycles.py"}
 
 
 @pytest.mark.skipif(not (SHARED / "referee").is_dir(), reason="../shared/referee is absent")
 @pytest.mark.parametrize(
     ("target", "settings"),
-    [("arm-thumb2", {}), ("arm-thumb2", {"cpu": "cortex-m4f"}), ("msp430x", {}), ("msp430x", {"limb_bits": 16})],
+    [
+        ("arm-thumb1", {}),
+        ("arm-thumb2", {}),
+        ("arm-thumb2", {"cpu": "cortex-m4f"}),
+        ("msp430x", {}),
+        ("msp430x", {"limb_bits": 16}),
+    ],
 )
 def test_cycles_equal_the_referees(tmp_path, target, settings):
     specification = importlib.util.spec_from_file_location("referee", SHARED / "referee" / REFEREES[target])

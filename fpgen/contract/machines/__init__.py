@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from fpgen.contract.machines import aarch64, arm_thumb2, c, msp430x, riscv, x86_64
+from fpgen.contract.machines import aarch64, arm_thumb1, arm_thumb2, c, msp430x, riscv, x86_64
 from fpgen.contract.machines.convention import Convention, StackSlot
 from fpgen.contract.machines.records import (
     ANY_MULTIPLIER_MODE,
@@ -31,7 +31,8 @@ __all__ = [
 ]
 
 ISAS: dict[str, Isa] = {
-    isa.name: isa for isa in (arm_thumb2.ISA, msp430x.ISA, aarch64.ISA, x86_64.ISA, riscv.RV32, riscv.RV64, c.ISA)
+    isa.name: isa
+    for isa in (arm_thumb2.ISA, msp430x.ISA, aarch64.ISA, x86_64.ISA, riscv.RV32, riscv.RV64, arm_thumb1.ISA, c.ISA)
 }
 
 

@@ -88,6 +88,10 @@ class Isa:
         return self.shares_package or self.name
 
     @property
+    def is_thumb(self) -> bool:
+        return self.triple.startswith("thumb")
+
+    @property
     def cpus(self) -> tuple[str, ...]:
         return tuple(core.name for core in self.cores)
 

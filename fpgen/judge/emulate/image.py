@@ -65,7 +65,7 @@ class Image:
         ]
         image = Image(target, cpu, defines, elf, sections, {}, {})
         for name, address, size, kind in _symbols(file):
-            image.symbols[name] = address & ~1 if kind == _FUNCTION and target == "arm-thumb2" else address
+            image.symbols[name] = address & ~1 if kind == _FUNCTION and image.isa.is_thumb else address
             image.sizes[name] = size
         return image
 

@@ -1,4 +1,4 @@
-"""Cortex-M4, AArch64, x86-64 and RISC-V, on Unicorn."""
+"""Cortex-M, AArch64, x86-64 and RISC-V, on Unicorn."""
 
 import ctypes
 from collections.abc import Callable, Sequence
@@ -12,9 +12,9 @@ from unicorn.unicorn_py3.unicorn import uclib
 
 from fpgen.contract.machines.arm_thumb2 import ARMV8M
 from fpgen.contract.machines.x86_64 import ADX, CPU_ANSWER
+from fpgen.judge.emulate import m0_timing, m4_timing
 from fpgen.judge.emulate.host_library import host_library
 from fpgen.judge.emulate.image import Image
-from fpgen.judge.emulate.m4_timing import REFILL, block_cycles
 from fpgen.judge.emulate.machine import Fault, Machine
 from fpgen.judge.emulate.probe import Probe, integers
 
@@ -35,6 +35,8 @@ class _Processor:
     link: str | None
     flags: str | None = None
     arithmetic_flags: int = 0
+    timing: Any = None  # a module with `block_cycles` and `REFILL`
+    needs_alignment: bool = False
 
     def register(self, name: str) -> int:
         number: int = getattr(self.constants, self.prefix + name.upper())
@@ -45,7 +47,10 @@ class _Processor:
 _PROCESSORS = {
     "arm-thumb2": _Processor(
         unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB | unicorn.UC_MODE_MCLASS, arm_const.UC_CPU_ARM_CORTEX_M4,
-        arm_const, "UC_ARM_REG_", "pc", "sp", "lr", "apsr_nzcv", 0xF000_0000),
+        arm_const, "UC_ARM_REG_", "pc", "sp", "lr", "apsr_nzcv", 0xF000_0000, m4_timing),
+    "arm-thumb1": _Processor(
+        unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB | unicorn.UC_MODE_MCLASS, arm_const.UC_CPU_ARM_CORTEX_M0,
+        arm_const, "UC_ARM_REG_", "pc", "sp", "lr", "apsr_nzcv", 0xF000_0000, m0_timing, needs_alignment=True),
     "aarch64": _Processor(
         unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM, arm64_const.UC_CPU_ARM64_A57,
         arm64_const, "UC_ARM64_REG_", "pc", "sp", "lr", "nzcv", 0xF000_0000),
@@ -72,7 +77,7 @@ class _Recorder(ctypes.Structure):
     _fields_ = (
         ("probe", Probe),
         *((name, ctypes.c_void_p) for name in ("stop", "read_register", "write_register")),
-        *integers("next_address jumps block_count"),
+        *integers("misaligned next_address jumps block_count"),
         ("used_slots", ctypes.c_uint32 * _BLOCK_SLOTS),
         ("blocks", _Block * _BLOCK_SLOTS),
     )
@@ -91,7 +96,7 @@ class UnicornMachine(Machine):
     def __init__(self, image: Image, watch_memory: bool = True) -> None:
         super().__init__(image)
         self._processor = processor = _PROCESSORS[image.target]
-        self._thumb = int(image.target == "arm-thumb2")
+        self._thumb = int(self.isa.is_thumb)
         self._return = self.isa.memory.code.start - _PAGE
         self.cpu = unicorn.Uc(processor.architecture, processor.mode)
         # Baseline code runs on a model without BMI2 and ADX. Unicorn leaves SSE2 off on any older than this one.
@@ -158,13 +163,13 @@ class UnicornMachine(Machine):
         self.cpu.hook_add(unicorn.UC_HOOK_CODE, run, begin=self.image.symbols[symbol], end=self.image.symbols[symbol])
 
     def profile(self) -> dict[int, int]:
-        """The Cortex-M4 cycles of the last call by the address of each block, without those of taken branches."""
+        """The Cortex-M cycles of the last call by the address of each block, without those of taken branches."""
         cycles: dict[int, int] = {}
         for slot in self._recorder.used_slots[: self._recorder.block_count]:
             block = self._recorder.blocks[slot]
             key = block.address, block.size
             if key not in self._block_cycles:
-                self._block_cycles[key] = block_cycles(self.read(*key))
+                self._block_cycles[key] = self._processor.timing.block_cycles(self.read(*key))
             cycles[block.address] = cycles.get(block.address, 0) + block.count * self._block_cycles[key]
         return cycles
 
@@ -222,6 +227,8 @@ class UnicornMachine(Machine):
             self.cpu.emu_start(address | self._thumb, self._return)
         except unicorn.UcError as error:
             raise Fault(f"{error} near {self.image.place(self.register(self._processor.pc))}") from None
+        if self._processor.needs_alignment and self._recorder.misaligned:
+            raise Fault(f"it makes an unaligned access at {self._recorder.misaligned:#x}, which faults on this core")
         if self.register(self._processor.pc) != self._return:
             raise Fault("it does not return")
         self._require_preserved(self._preserved, self._expected, self._read_preserved())
@@ -234,4 +241,5 @@ class UnicornMachine(Machine):
         if counts_instructions(self.image.target):
             blocks = (recorder.blocks[slot] for slot in recorder.used_slots[: recorder.block_count])
             return sum(block.count * block.size for block in blocks) // 4
-        return sum(self.profile().values()) + REFILL * recorder.jumps if self._thumb else None
+        timing = self._processor.timing
+        return sum(self.profile().values()) + timing.REFILL * recorder.jumps if timing else None

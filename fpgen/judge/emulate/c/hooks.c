@@ -12,6 +12,7 @@ typedef struct {
     int (*stop)(void *engine);
     int (*read_register)(void *engine, int name, uint32_t *value); /* these two only for Thumb code */
     int (*write_register)(void *engine, int name, const uint32_t *value);
+    uint64_t misaligned;   /* the address of an access that is no multiple of its size, or 0 */
     uint64_t next_address; /* where the last block ended */
     uint64_t jumps;
     uint64_t block_count;
@@ -28,6 +29,7 @@ EXPORT void on_access(void *engine, int kind, uint64_t address, int size, int64_
         status &= ~(uint32_t)IT_STATE;
         r->write_register(engine, UC_ARM_REG_CPSR, &status);
     }
+    if (address & (uint64_t)(size - 1)) r->misaligned = address;
     probe_access(&r->probe, address, (uint64_t)size, kind == UC_MEM_WRITE);
 }
 
@@ -56,5 +58,5 @@ EXPORT void on_block(void *engine, uint64_t address, uint32_t size, recorder *r)
 
 EXPORT void forget_blocks(recorder *r) {
     while (r->block_count) r->blocks[r->used_slots[--r->block_count]].count = 0;
-    r->jumps = r->next_address = 0;
+    r->jumps = r->next_address = r->misaligned = 0;
 }

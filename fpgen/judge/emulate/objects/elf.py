@@ -18,6 +18,7 @@ _FIXUPS = {
         **dict.fromkeys((10, 30), (Fixup.BRANCH, 4)),  # THM_CALL, THM_JUMP24
         47: (Fixup.LOW_HALF, 4),  # THM_MOVW_ABS_NC
         48: (Fixup.HIGH_HALF, 4),  # THM_MOVT_ABS
+        **{132 + index: (Fixup[f"BYTE_{index}"], 2) for index in range(4)},  # THM_ALU_ABS_G0_NC to G3
     },
     "EM_AARCH64": {
         **dict.fromkeys((282, 283), (Fixup.BRANCH, 4)),  # JUMP26, CALL26

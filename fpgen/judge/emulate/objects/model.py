@@ -26,6 +26,7 @@ class Fixup(Enum):
     ADDRESS = auto()  # MSP430X: the target, as one word
     LOW_HALF = auto()  # Arm: of the target, in a MOVW
     HIGH_HALF = auto()  # and in a MOVT
+    BYTE_0, BYTE_1, BYTE_2, BYTE_3 = auto(), auto(), auto(), auto()  # of the target, in a MOVS or an ADDS
     UNKNOWN = auto()
 
 

@@ -17,9 +17,11 @@ from fpgen.judge.prove.symbolic.msp430x import Msp430x, halves
 from fpgen.judge.prove.symbolic.riscv import Riscv
 from fpgen.judge.prove.symbolic.terms import Node, Term, Terms, Unproved
 from fpgen.judge.prove.symbolic.thumb import Thumb
+from fpgen.judge.prove.symbolic.thumb1 import Thumb1
 from fpgen.judge.prove.symbolic.x86 import X86
 
 _CPUS: dict[str, type[Cpu]] = {
+    "arm-thumb1": Thumb1,
     "arm-thumb2": Thumb,
     "aarch64": AArch64,
     "x86_64": X86,
