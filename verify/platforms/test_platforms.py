@@ -41,7 +41,8 @@ PLATFORMS = {
     "s390x": Platform("--target=s390x-linux-gnu", False, "qemu-s390x", ("r2", "r1", 1, "svc 0")),
     "big-endian PowerPC": Platform("--target=powerpc-linux-gnu", False, "qemu-ppc", ("r3", "r0", 1, "sc")),
     "Cortex-M33": Platform("--target=thumbv8m.main-none-eabi -mcpu=cortex-m33", True),
-    "Cortex-M3": Platform("--target=thumbv7m-none-eabi", False),
+    "Cortex-M3": Platform("--target=thumbv7m-none-eabi", True),
+    "Cortex-M23": Platform("--target=thumbv8m.base-none-eabi", True),
     "MSP430": Platform("--target=msp430", False),
     "x32": Platform("--target=x86_64-linux-gnux32", False),
     "macOS on x86-64": Platform("--target=x86_64-apple-macos11", True),
@@ -108,9 +109,15 @@ def test_webassembly(tmp_path):
 @pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4"])
 def test_cortex_m(cpu, toolchain, tmp_path):
     need("arm-none-eabi-gcc")
-    flags = [f"-mcpu={cpu}", "-Os", f"-I{tmp_path}", *macros_of(bundle_in(tmp_path, "plain"), cpu == "cortex-m4")]
-    sources = [tmp_path / "f.c", WALK, *[tmp_path / "f_asm.S"] * (cpu == "cortex-m4")]
-    image = link(sources, "arm-thumb2", toolchain=toolchain, flags=[*flags, *STRICT], keep=["walk"])
+    flags = [f"-mcpu={cpu}", "-Os", f"-I{tmp_path}", *macros_of(bundle_in(tmp_path, "plain"), True)]
+    sources = [tmp_path / "f.c", WALK, tmp_path / "f_asm.S"]
+    image = link(
+        sources,
+        "arm-thumb2" if cpu == "cortex-m4" else "arm-thumb1",
+        toolchain=toolchain,
+        flags=[*flags, *STRICT],
+        keep=["walk"],
+    )
     assert open_machine(image, watch_memory=False).call("walk").result == 0
 
 
