@@ -1,8 +1,8 @@
-.PHONY: test-protocols test-examples libsodium protocol-figures
+.PHONY: test-protocols test-examples libsodium protocol-figures test-curves
 
 # Every protocol whole on every target, RFC 7748's million iterations, the cycle ceilings, and more compilers.
 test-protocols: $(READY)
-	$(BIN)/pytest -q -n auto -m slow tests/schemes tests/backends/helpers tests/cli/test_protocol_commands.py verify/platforms/test_real_builds.py
+	$(BIN)/pytest -q -n auto -m slow -k "not curve" tests/schemes tests/backends/helpers tests/cli/test_protocol_commands.py verify/platforms/test_real_builds.py
 
 # The examples, the Rust one included, which fetches the `cc` crate.
 test-examples: $(READY)
@@ -14,3 +14,7 @@ libsodium: $(READY)
 # Rewrites the figures in docs/protocols.md, and docs/leakage.svg. It needs x86-64 Linux and libsodium.
 protocol-figures: $(READY)
 	$(BIN)/python -m benchmarks.protocols $(JOBS)
+
+# Curves against the RFCs, OpenSSL and PARI/GP, every tiny one whole, and their C under more compilers.
+test-curves: $(READY)
+	$(BIN)/pytest -q -n auto --dist loadfile -m slow tests/schemes/test_*curve*.py

@@ -80,7 +80,7 @@ _THIRD_HELPERS = {
         "Zeroes memory, even if nothing reads it again.", (Parameter("p", Form.MEMORY, written=True), _N), needs=()
     ),
     "wipe_stack": Helper(
-        "Zeroes the n bytes of stack below the caller's frame, and then the scratch registers.", (_N,), needs=()
+        "Zeroes the scratch registers, and the n bytes of stack below the caller's frame.", (_N,), needs=()
     ),
     "fp2_half": Helper("r = a / 2 in F_p[i]", (_R2, _A2), needs=("half",)),
     "fp2_mul_small": Helper("r = a * k in F_p[i]", (_R2, _A2, Parameter("k", Form.UINT32)), needs=("mul_small",)),

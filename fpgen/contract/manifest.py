@@ -176,7 +176,8 @@ class Manifest:
         return replace(self, kernels=scalar, lane_records=lanes)
 
     def without_proofs(self) -> "Manifest":
-        return replace(self.with_records(lambda _, record: replace(record, proved=False)), ir_proof="")
+        unproved = self.with_records(lambda _, record: replace(record, proved=False))
+        return replace(unproved, ir_proof="", companion=self.companion and self.companion.without_proofs())
 
     def signature(self, kernel: str) -> Signature:
         """A lane kernel's is that of one lane."""

@@ -52,13 +52,35 @@ def build_files(job: Job, options: Options | None = None) -> Built:
     with cache.keeping(options.cache):
         if files := cache.recall(key := ("files", job_key(job), options)):
             return Built(manifest_from(json.loads(files[FILE_NAME])), files)
-        built = _first_that_is_proved(job, options)
+        built = _curve(job, options) if job.curve else _first_that_is_proved(job, options)
         cache.remember(key, built.files)
         return built
 
 
 def job_key(job: Job) -> object:
     return job, job.as_spec(), os.environ.get("FPGEN_TOOLCHAIN")
+
+
+def _curve(job: Job, options: Options) -> Built:
+    from fpgen.driver.curve_files import join_curve
+    from fpgen.judge.check.curve import check_curve
+    from fpgen.judge.check.sections import require_same_apart
+    from fpgen.schemes.curve_layer import with_curve_constants
+    from fpgen.schemes.curves import with_curve_programs
+
+    assert job.scalar_job
+    scalars = build_files(job.scalar_job, options)
+    base = _first_that_is_proved(with_curve_constants(with_curve_programs(job)), options)
+    manifest, files = join_curve(base.manifest, base.files, scalars.manifest, scalars.files)
+    with _scratch_folder(job) as folder:
+        for name, text in files.items():
+            (folder / name).write_bytes(text.encode())
+        if options.check:
+            check_curve(folder, manifest)
+        if base.manifest.proved_files:
+            require_same_apart(folder, manifest)
+            manifest.proved_files = manifest.hashes_for_proof(folder)
+    return Built(manifest, {**files, FILE_NAME: manifest.to_json()})
 
 
 def _first_that_is_proved(job: Job, options: Options) -> Built:

@@ -76,7 +76,9 @@ def render_protocol(protocol: Protocol, field: Manifest) -> dict[str, str]:
         "kernel_stack": max(kernel.stack for kernel in field.kernels.values()),
         "helper_stack": helper_stack(field),
         "below_p_mask": (1 << ((field.prime.bit_length() - 1) % field.limb_bits)) - 1,
-        "sources": [(PROTOCOL / source).read_text(encoding="ascii") for source in ("field.c", *protocol.sources)],
+        "sources": [
+            (PROTOCOL / source).read_text(encoding="ascii") for source in ("secrets.c", "field.c", *protocol.sources)
+        ],
     }
     templates = {f"{protocol.name}.h": "header.h", f"{protocol.name}.c": "source.c"}
     templates |= {"example.c": "example.c", "Makefile": "Makefile"}

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,13 +13,12 @@ from fpgen.contract.bundle_manifest import BundleManifest, split
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import FILE_NAME, Manifest
 from fpgen.judge.check import check_directory, check_helpers
+from fpgen.judge.check.curve import check_curve
 from fpgen.judge.check.dispatch import each_choice
 from fpgen.judge.check.interface import require_true_header
 from fpgen.judge.check.kernels import check_all, harnesses
+from fpgen.judge.check.sections import fields_apart, objects_of, require_unchanged
 from fpgen.judge.emulate import assemble
-from fpgen.judge.emulate.objects import read_object
-from fpgen.judge.emulate.objects.model import Section
-from fpgen.judge.emulate.toolchain import assemble_object
 
 _JOINED_CALLS = 24
 
@@ -87,39 +86,12 @@ def require_intact_frame(directory: Path, bundle: BundleManifest) -> None:
     if split(_read(source))[0] != bundle.frame:
         raise CheckError(f"{source}: it was edited outside its parts, so nothing is proved; run `fpgen bundle` again")
     for label, folder in _each_part(directory, bundle):
-        part, isa = bundle.parts[label], ISAS[bundle.parts[label].target]
+        part = bundle.parts[label]
         if part.name == bundle.name:  # it has its branch to itself
             continue
-        systems = [
-            *((isa.triple, defines) for defines in isa.variants),
-            *((one.triple, ()) for one in isa.other_systems),
-        ]
-        for triple, defines in dict.fromkeys(systems):
-            flags = [f"-D{macro}" for macro in defines]
-            with _blamed_on(directory, bundle, folder):
-                alone, whole = (
-                    read_object(assemble_object(path, part.target, cpu=part.cpu, triple=triple, flags=flags)).exports
-                    for path in (folder / part.kernel_file, source)
-                )
-            for symbol, place in alone.items():
-                other = whole.get(symbol)
-                if not (place and other and _is_same(place.section, other.section)):
-                    raise CheckError(f"{source}: another part changes the code of {symbol}")
-
-
-def _is_same(alone: Section, joined: Section, start: int = 0) -> bool:
-    """In its bytes, and those of all that it refers to. On Mach-O, one part's constants `start` after the other's."""
-    first, second = bytearray(alone.data), bytearray(joined.data[start:][: len(alone.data)])
-    if start < 0 or [one[:3] for one in alone.relocations] != [one[:3] for one in joined.relocations]:
-        return False
-    for own, other in zip(alone.relocations, joined.relocations):
-        if not (own.target and other.target):
-            return False
-        moved = other.target.offset - own.target.offset
-        if moved if own.target.section is alone else not _is_same(own.target.section, other.target.section, moved):
-            return False
-        first[own.offset : own.offset + own.size] = second[own.offset : own.offset + own.size] = bytes(own.size)
-    return first == second
+        with _blamed_on(directory, bundle, folder):
+            for alone, whole in zip(objects_of(folder / part.kernel_file, part), objects_of(source, part)):
+                require_unchanged(source, alone, whole)
 
 
 def check_joined(
@@ -146,8 +118,12 @@ def check_joined(
                 if public.is_portable:
                     check_directory(folder, effort)
                 else:
-                    _check_kernels(folder, public, effort * _JOINED_CALLS, first_call)
-                    require_true_header(folder, public)
+                    with fields_apart(folder, public) if public.companion else nullcontext([folder]) as folders:
+                        for own, field in zip(folders, filter(None, (public, public.companion))):
+                            _check_kernels(own, field, effort * _JOINED_CALLS, first_call)
+                            require_true_header(own, field)
+                if public.companion and not (with_helpers or assembly_only):
+                    check_curve(folder, public)
                 tested += (
                     [check_helpers(folder, first_call=first_call, has_many=bool(bundle.lanes))] if with_helpers else []
                 )

@@ -1,6 +1,6 @@
 """A validated spec."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from fpgen.base.errors import InputError
@@ -111,8 +111,18 @@ class Job:
         isa = ISAS[self.target]
         return Chip(isa, isa.core(self.cpu), self.limb_bits, self.multiplier_base, self.execute_only)
 
+    def _without_curve_names(self) -> "Job":
+        """The driver adds those again from the curve."""
+        pairs: dict[str, Any] = {
+            key: tuple(pair for pair in getattr(self, key) if not pair[0].startswith("curve_"))
+            for key in ("constants", "integers", "powers")
+        }
+        return replace(self, formulas=tuple(one for one in self.formulas if not one.name.startswith("curve_")), **pairs)
+
     def as_spec(self) -> dict[str, Any]:
         """A spec that gives this job again, however the first one was written or saved."""
+        if self.curve and self != (given := self._without_curve_names()):
+            return given.as_spec()
         machine: dict[str, Any] = {"cpu": self.cpu, "limb_bits": self.limb_bits}
         if self.multiplier_base is not None:
             machine["multiplier_base"] = hex(self.multiplier_base)

@@ -65,7 +65,7 @@ def test_larger_fields_leave_nothing_either(name, target):
 def test_a_seeded_branch_and_a_missing_wipe_are_seen():
     built = folder("x25519", "msp430x")
     assert observe(edited(built, *BRANCH), "-O2", "clang")[0][0] > 1
-    assert observe(edited(built, "(bytes) + LARGER(KERNEL_STACK, HELPER_STACK) + ", ""), "-O2", "clang")[0][1] > 1
+    assert observe(edited(built, "(bytes) + FRAME_ALLOWANCE", "FRAME_ALLOWANCE"), "-O2", "clang")[0][1] > 1
 
 
 @pytest.mark.parametrize("level", [*LEVELS, "-Oz"])

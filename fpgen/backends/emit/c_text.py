@@ -40,7 +40,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(digits=digits, rows=rows, comment_lines=comment_lines)
+    environment.filters.update(hex=hex, digits=digits, rows=rows, comment_lines=comment_lines)
     return environment
 
 

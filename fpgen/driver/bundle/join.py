@@ -10,8 +10,10 @@ from fpgen.base.version import __version__
 from fpgen.contract.bundle_manifest import BundleManifest, marked, split
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import Manifest
+from fpgen.contract.sections import section_of
 from fpgen.driver.banner import banner_of, spec_lines
 from fpgen.driver.bundle.jobs import KNOWN_BY_SYSTEM
+from fpgen.driver.curve_files import joined_files, split_banner
 from fpgen.driver.pipeline import Built
 
 _REFUSAL = re.compile(r"^#if (.*)\n#error ", re.M)
@@ -51,28 +53,16 @@ def bundle_banner(name: str, builds: list[Built], flags: str) -> str:
 
 
 def join(name: str, builds: list[Built], banner: str) -> tuple[BundleManifest, dict[str, str]]:
-    portable = [built for built in builds if built.manifest.is_portable]
     platforms = _platforms([built for built in builds if not built.manifest.is_portable])
-    lanes = next((built.manifest.lanes for built in builds if built.manifest.lanes), None)
-    interface = replace(portable[0].manifest, lanes=lanes)
-    helpers: dict[str, list[int]] = {}
-    for platform in platforms:
-        text = render_bundled_helpers(platform.part)
-        helpers.setdefault(_without_opening(text, name), []).append(platform.number)
-    values = field_values(interface, banner, [built.manifest for built in builds]) | {
-        "platforms": platforms,
-        "parts": [built.manifest for built in builds],
-        "widths": {built.manifest.limb_bits: built.manifest.limbs for built in portable},
-        "helper_texts": helpers,
-        "portable_texts": {
-            built.manifest.limb_bits: _without_opening(built.files[f"{name}.c"], name) for built in portable
-        },
-    }
-    files = {
-        f"{name}.h": render("field.h.j2", **values, selftest=False, is_bundled=True),
-        f"{name}.c": render("bundle/source.c.j2", **values),
-        f"{name}_asm.S": render("bundle/assembly.S.j2", **values),
-    }
+    portable = [(built.manifest, built.files[f"{name}.c"]) for built in builds if built.manifest.is_portable]
+    files = _c_files(platforms, portable, banner)
+    if portable[0][0].curve:
+        of_scalars = [replace(platform, part=_companion(platform.part)) for platform in platforms]
+        scalar_files = _c_files(of_scalars, [(_companion(part), text) for part, text in portable], banner)
+        conditions = {f"FPGEN_{name}_ASSEMBLY == {platform.number}": platform.part for platform in platforms}
+        conditions |= {f"{name.upper()}_LIMB_BITS == {part.limb_bits}": part for part, _ in portable}
+        files = joined_files(portable[0][0], files, scalar_files, conditions)
+    files[f"{name}_asm.S"] = render("bundle/assembly.S.j2", name=name, banner=banner, platforms=platforms)
     parts = {label_of(built.manifest): replace(built.manifest, files={}, proved_files={}) for built in builds}
     manifest = BundleManifest(name, __version__, parts, split(files[f"{name}_asm.S"])[0], {})
     if any(record.proved for part in parts.values() for record in part.records.values()):
@@ -80,11 +70,37 @@ def join(name: str, builds: list[Built], banner: str) -> tuple[BundleManifest, d
     return manifest, files
 
 
+def _c_files(platforms: list[Platform], portable: list[tuple[Manifest, str]], banner: str) -> dict[str, str]:
+    """Of one field. Each portable build comes with its C."""
+    first, parts = portable[0][0], [*(platform.part for platform in platforms), *(part for part, _ in portable)]
+    shared = {kernel: record for kernel, record in first.kernels.items() if all(kernel in one.kernels for one in parts)}
+    interface = replace(first, kernels=shared, lanes=next((part.lanes for part in parts if part.lanes), None))
+    helpers: dict[str, list[int]] = {}
+    for platform in platforms:
+        helpers.setdefault(_without_opening(render_bundled_helpers(platform.part)), []).append(platform.number)
+    values = field_values(interface, banner, parts) | {
+        "platforms": platforms,
+        "parts": parts,
+        "widths": {part.limb_bits: part.limbs for part, _ in portable},
+        "helper_texts": helpers,
+        "portable_texts": {part.limb_bits: _without_opening(section_of(text, part.name)) for part, text in portable},
+    }
+    return {
+        f"{first.name}.h": render("field.h.j2", **values, selftest=False, is_bundled=True),
+        f"{first.name}.c": render("bundle/source.c.j2", **values),
+    }
+
+
+def _companion(part: Manifest) -> Manifest:
+    assert part.companion
+    return part.companion
+
+
 def _platforms(builds: list[Built]) -> list[Platform]:
     platforms = []
     for number, built in enumerate(builds, 1):
         part, label = built.manifest, label_of(built.manifest)
-        assembly = marked(label, _after_banner(built.files[part.kernel_file]))
+        assembly = marked(label, split_banner(built.files[part.kernel_file])[1])
         platforms.append(Platform(number, _condition(built, builds), label, part, assembly))
     return platforms
 
@@ -96,13 +112,9 @@ def _condition(built: Built, builds: list[Built]) -> str:
     systems = " || ".join(f"defined({macro})" for macro in macros)
     if part.cpu in KNOWN_BY_SYSTEM and sum(one.manifest.target == part.target for one in builds) > 1:
         systems = KNOWN_BY_SYSTEM[part.cpu]
-    refusals = _REFUSAL.findall(built.files[part.kernel_file])
+    refusals = dict.fromkeys(_REFUSAL.findall(built.files[part.kernel_file]))
     return " \\\n    && ".join([*(f"!({refusal})" for refusal in refusals), f"({systems})"])
 
 
-def _after_banner(text: str) -> str:
-    return text.partition("\n */\n")[2].lstrip("\n")
-
-
-def _without_opening(source: str, name: str) -> str:
-    return source.partition(f'\n#include "{name}.h"\n')[2].strip("\n")
+def _without_opening(source: str) -> str:
+    return re.split(r'^#include "\w+\.h"\n', source, maxsplit=1, flags=re.M)[1].strip("\n")

@@ -5,13 +5,16 @@ from pathlib import Path
 import gmpy2
 
 from fpgen.base.errors import CheckError, InputError
+from fpgen.contract.curve_api import SCALARS
 from fpgen.contract.helper_cases import Case, HelperCases, Input, Numbers
 from fpgen.contract.helpers import EXPORTS, HELPERS, Form, Helper, is_third_edition
 from fpgen.contract.lanes import batched
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import FILE_NAME, Manifest
+from fpgen.judge.check.curve import check_curve
 from fpgen.judge.check.kernels import machine_for
 from fpgen.judge.check.many import check_many
+from fpgen.judge.check.sections import fields_apart
 from fpgen.judge.emulate import Machine, link
 from fpgen.judge.emulate.machine import Integer
 
@@ -44,6 +47,16 @@ def check_helpers(
     for path in (*sources, directory / f"{manifest.name}.h"):
         if not path.is_file():
             raise InputError(f"{path}: no such file; run `fpgen build` again")
+    if manifest.companion:
+        with fields_apart(directory, manifest) as folders:
+            own, scalars = (
+                check_helpers(one, toolchain=toolchain, optimization=optimization, has_many=has_many) for one in folders
+            )
+        return [
+            *own,
+            *(f"{SCALARS}_{name}" for name in scalars),
+            *check_curve(directory, manifest, [optimization], toolchain),
+        ]
     helpers, constants = manifest.promised_helpers, _constants(manifest)
     many = {f"{kernel}_many": kernel for kernel in (batched(manifest.signatures) if has_many else manifest.batched)}
     unlisted = [name for name in HELPERS if name not in (*helpers, *constants, *manifest.kernels) and manifest.helpers]

@@ -13,6 +13,7 @@ from fpgen.judge.check.harness import Harness
 from fpgen.judge.check.interface import require_only_listed_code, require_true_header
 from fpgen.judge.check.lanes import LaneHarness
 from fpgen.judge.check.passes import identity
+from fpgen.judge.check.sections import fields_apart
 from fpgen.judge.emulate import Image, Machine, assemble, link, open_machine
 from fpgen.judge.emulate.lane_machine import LaneMachine
 from fpgen.judge.emulate.native import NativeMachine, runs_lanes_natively, runs_natively
@@ -25,6 +26,11 @@ _STEP_LIMIT = 2_000_000
 def check_directory(directory: Path, effort: int = 1, manifest_name: str = FILE_NAME) -> None:
     """Raise CheckError, naming the kernel and its operands, unless all pass. `effort` multiplies the calls."""
     manifest = Manifest.load(directory / manifest_name)
+    if manifest.companion:
+        with fields_apart(directory, manifest) as folders:
+            for folder in folders:
+                check_directory(folder, effort)
+        return
     for source, image in (compilations if manifest.is_portable else variants)(directory, manifest):
         calls = effort * (_VARIANT_CALLS if image.defines else _EMULATED_CALLS)
         for harness in harnesses(image, manifest):
@@ -80,8 +86,10 @@ def _native_harnesses(image: Image, manifest: Manifest) -> Iterator[Harness]:
         yield LaneHarness(NativeMachine(image), manifest)
 
 
-def machine_for(image: Image, manifest: Manifest) -> Machine:
-    machine = open_machine(image, multiplier_bits=manifest.limb_bits, multiplier_base=manifest.multiplier_base)
+def machine_for(image: Image, manifest: Manifest, watch_memory: bool = True) -> Machine:
+    machine = open_machine(
+        image, watch_memory=watch_memory, multiplier_bits=manifest.limb_bits, multiplier_base=manifest.multiplier_base
+    )
     machine.step_limit = _STEP_LIMIT + 8 * max(record.cycles for record in manifest.kernels.values())
     return machine
 

@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from fpgen.judge.check.harness import Harness
 from fpgen.judge.check.interface import require_true_header
 from fpgen.judge.check.kernels import check_kernel, harnesses, variant_name, variants
 from fpgen.judge.check.passes import identity
+from fpgen.judge.check.sections import fields_apart, require_same_apart
 from fpgen.judge.emulate import Image
 from fpgen.judge.emulate.lines import SourceLines
 from fpgen.judge.prove.builds import require_same_code
@@ -35,6 +37,8 @@ def prove_directory(directory: Path, manifest_name: str = FILE_NAME) -> list[str
     manifest = Manifest.load(path)
     if manifest.is_portable:
         raise CheckError(f"{directory}: portable C cannot be proved; `fpgen verify` tests it")
+    if manifest.companion:
+        return _prove_both_fields(path, manifest)
     before, hashes = manifest.to_json(), manifest.hashes_for_proof(directory)
     failures, culprits = dict[str, str](), set[str]()
     try:
@@ -66,6 +70,24 @@ class _CalleeError(Exception):
 
 def _refuse(callee: str) -> None:
     raise Unproved(f"it calls {callee}, which is not proved")
+
+
+def _prove_both_fields(path: Path, manifest: Manifest) -> list[str]:
+    directory, names = path.parent, list[str]()
+    hashes, result = manifest.hashes_for_proof(directory), replace(manifest.without_proofs(), proved_files={})
+    try:
+        require_same_apart(directory, manifest)
+        with fields_apart(directory, manifest) as folders:
+            names = [name for folder in folders for name in prove_directory(folder)]
+            base, scalars = (replace(Manifest.load(folder / FILE_NAME), proved_files={}) for folder in folders)
+        if manifest.hashes_for_proof(directory) != hashes:
+            raise CheckError(f"{directory}: the files changed while they were being proved")
+        result = replace(base, companion=scalars)
+        result.proved_files = result.hashes_for_proof(directory)
+    finally:
+        if result.to_json() != manifest.to_json():
+            result.save(path)
+    return names
 
 
 class Variant:

@@ -1,0 +1,55 @@
+/* ---- Points of a Weierstrass or Edwards curve ---- */
+
+MAYBE_UNUSED static void copy_point(limb *r, const limb *p)
+{
+    for (unsigned at = 0; at != COORDINATES * LIMBS; at += LIMBS)
+        FP(copy)(r + at, p + at);
+}
+
+/* From affine X and Y. */
+static void complete_point(limb *p)
+{
+    FP(copy)(Z(p), FP(one));
+#if COORDINATES == 4
+    FP(mul)(T(p), X(p), Y(p));
+#endif
+}
+
+#ifdef HAS_MUL_BASE
+#define multiply_base FP(curve_mul_base)
+#else
+static void multiply_base(limb *r, const uint8_t *k)
+{
+    FP(copy)(X(r), FP(curve_gx));
+    FP(copy)(Y(r), FP(curve_gy));
+    complete_point(r);
+    FP(curve_mul)(r, r, k);
+}
+#endif
+
+/* r = u * G + v * p, for public numbers. It may overwrite p. */
+static void multiply_both(limb *r, limb *p, const uint8_t *u, const uint8_t *v)
+{
+#ifdef HAS_DOUBLE_MUL
+    FP(curve_double_mul)(r, p, u, v);
+    if (!FP(is_zero)(Z(r))) /* else it met an exceptional case, or the sum is infinite */
+        return;
+#endif
+    FP(curve_mul)(p, p, v);
+    multiply_base(r, u);
+    FP(curve_add)(r, r, p);
+}
+
+#ifdef CHECKED_MULTIPLE
+/* r = CHECKED_MULTIPLE * p, by additions alone: the faster programs need not hold outside the generator's subgroup. */
+static void multiply_to_check(limb *r, const limb *p)
+{
+    static const char bits[] = CHECKED_MULTIPLE;
+    copy_point(r, p);
+    for (const char *bit = bits + 1; *bit; bit++) {
+        FP(curve_add)(r, r, r);
+        if (*bit == '1')
+            FP(curve_add)(r, r, p);
+    }
+}
+#endif
