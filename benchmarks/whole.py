@@ -49,7 +49,7 @@ _S2N = "s2n-bignum"
 CONTESTS = [
     Contest("x25519", "shared", _S2N, "curve25519_x25519", 1),
     *(Contest(p, "jacobian_double_am3", _S2N, f"{p}_montjdouble", 30, 3, normal=_affine) for p in ("p256", "p384")),
-    *(Contest(p, "jacobian_add", _S2N, f"{p}_montjadd", 20, 3, normal=_affine) for p in ("p256", "p384")),
+    *(Contest(p, "jacobian_add_unchecked", _S2N, f"{p}_montjadd", 20, 3, normal=_affine) for p in ("p256", "p384")),
     *(Contest(p, "inv", _S2N, f"bignum_inv_{p}", 6, is_montgomery=False) for p in ("p25519", "p521")),
     *(Contest(p, "inv", _S2N, f"bignum_montinv_{p}", 6) for p in ("p256", "p384")),
     Contest("bls12_381", "fp12_mul", "blst", "blst_fp12_mul", 6, 12),

@@ -1,7 +1,8 @@
 # Twisted Edwards curves ax^2 + y^2 = 1 + dx^2y^2, in the extended coordinates of Hisil, Wong, Carter and Dawson:
 # x = X/Z, y = Y/Z and xy = T/Z.
 
-edwards_add:  # needs a and d; complete where a is a square and d is not
+edwards_add:  # needs a and d
+  note: Right for all points where a is a square and d is not. On other curves some pairs give Z3 = 0.
   out: {r: [X3, Y3, Z3, T3]}
   in: {p: [X1, Y1, Z1, T1], q: [X2, Y2, Z2, T2]}
   body: |
@@ -18,7 +19,8 @@ edwards_add:  # needs a and d; complete where a is a square and d is not
     Z3 = F*G
     T3 = E*H
 
-edwards_add_am1:  # one product fewer, for a = -1; needs d
+edwards_add_am1:  # one product fewer; needs d
+  note: For a = -1. Right for all points where -1 is a square and d is not. On other curves some pairs give Z3 = 0.
   out: {r: [X3, Y3, Z3, T3]}
   in: {p: [X1, Y1, Z1, T1], q: [X2, Y2, Z2, T2]}
   body: |
@@ -36,6 +38,7 @@ edwards_add_am1:  # one product fewer, for a = -1; needs d
     T3 = E*H
 
 edwards_double:  # needs a; it does not read T1
+  note: Right for all points where a is a square and d is not. On other curves some give Z3 = 0.
   out: {r: [X3, Y3, Z3, T3]}
   in: {p: [X1, Y1, Z1, T1]}
   body: |

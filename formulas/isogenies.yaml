@@ -24,7 +24,8 @@ sidh_triple:
     X3 = X*(U + V)^2
     Z3 = Z*(U - V)^2
 
-isogeny2_curve:  # the kernel is not (0 : 1)
+isogeny2_curve:
+  note: Right only if the kernel is not (0, 0).
   over: fp2
   out: {e: [plus, four_c], k: [k1, k2]}
   in: {kernel: [X, Z]}
@@ -69,7 +70,8 @@ isogeny3_point:
     X3 = X*(U + V)^2
     Z3 = Z*(U - V)^2
 
-isogeny4_curve:  # the kernel's x is not 1 or -1
+isogeny4_curve:
+  note: Right only if the kernel's x is not 1 or -1.
   over: fp2
   out: {e: [plus, four_c], k: [k1, k2, k3]}
   in: {kernel: [X, Z]}

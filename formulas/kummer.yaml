@@ -16,6 +16,7 @@ hadamard:
 # p = 2p and q = p + q, given w = (x/y, x/z, x/t) of p - q. It needs k1 to k4, any multiple of the inverses of the
 # identity's coordinates, and h1 to h4, the same for the identity's Hadamard transform.
 kummer_step:
+  note: Right only if no coordinate of p - q is 0, since w divides by them.
   inout: {p: [x1, y1, z1, t1], q: [x2, y2, z2, t2]}
   in: {w: [wy, wz, wt]}
   body: |

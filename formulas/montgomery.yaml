@@ -22,6 +22,7 @@ xdbl_projective:  # the same on Cy^2 = Cx^3 + Ax^2 + Cx, given as (A + 2C : 4C)
     X3 = AA*CB
 
 xadd:  # r = p + q, given d = p - q
+  note: Right only if p - q is finite and is not (0, 0), so that neither Xd nor Zd is 0.
   out: {r: [X3, Z3]}
   in: {p: [X1, Z1], q: [X2, Z2], d: [Xd, Zd]}
   body: |
@@ -31,6 +32,7 @@ xadd:  # r = p + q, given d = p - q
     Z3 = Xd*(U - V)^2
 
 montgomery_step:  # exchanges p and q if `swap`; then p = 2p and q = p + q, given u = x(p - q)
+  note: For u = 0 the sum has Z = 0, which is what RFC 7748 expects of a ladder, and not the true multiple.
   inout: {p: [X2, Z2], q: [X3, Z3]}
   in: {u: [X1]}
   flags: [swap]

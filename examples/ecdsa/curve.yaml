@@ -8,7 +8,7 @@ constants:
   gy: 0x4fe342e2fe1a7f9b8ee7eb4a7c0f9e162bce33576b315ececbb6406837bf51f5
 formulas:
   double_point: jacobian_double_am3
-  add_points: jacobian_add
+  add_points: jacobian_add_unchecked
   residual:                    # 0 for a point of the curve
     out: [r]
     in: {p: [x, y]}

@@ -77,7 +77,7 @@ class Compilation:
     def figures(self) -> dict[str, Figures]:
         others = self.fallback.figures if self.fallback else {}
         return {
-            one.name: Figures(max(one.stack, others[one.name].stack if others else 0), one.cycles)
+            one.name: Figures(max(one.stack, others[one.name].stack if others else 0), one.cycles, profile=one.profile)
             for one in self.kernels
             if one.name in self.public
         }
@@ -98,6 +98,10 @@ class Compilation:
             for name, one in by_name.items()
             if name in called
         }
+
+    @property
+    def table_bytes(self) -> int:
+        return _table_bytes(self.kernels)
 
     @cached_property
     def lanes(self) -> list[LaneRoutine]:
@@ -171,8 +175,13 @@ def _code_bytes(kernels: list[Kernel], target: Target) -> int:
     """A looped routine is counted at four bytes a line, which is more than it takes."""
     routines = [kernel.routine for kernel in kernels]
     looped = [one for one in routines if isinstance(one, WrittenRoutine)]
-    tables = sum(table.size for table in {table for one in looped for table in one.tables})
+    tables = _table_bytes(kernels)
     return sum(map(target.code_bytes, routines)) + 4 * sum(len(one.lines) + len(one.table) for one in looped) + tables
+
+
+def _table_bytes(kernels: list[Kernel]) -> int:
+    drivers = [kernel.routine for kernel in kernels if isinstance(kernel.routine, WrittenRoutine)]
+    return sum(table.size for table in {table for driver in drivers for table in driver.tables})
 
 
 def _require_room(job: Job, kernel: Kernel, target: Target) -> None:
@@ -201,7 +210,7 @@ def _recent_scheduler(job: Job, effort: float, may_recall: bool) -> Scheduler:
 def _new_scheduler(job: Job, effort: float) -> Scheduler:
     target, policy = machine_for(job)
     accumulators = target.writer.ACCUMULATORS
-    if job.optimize == "size":
+    if job.is_small:
         # Montgomery's is the one reduction that loops.
         may_loop = job.reduction == "auto" and job.radix != 1 and is_worth_looping(job.target, job.limbs)
         small = replace(job, range="canonical", reduction="montgomery" if may_loop else job.reduction)
@@ -221,7 +230,7 @@ def _field_for(job: Job, target: Target, policy: Policy) -> Field:
 def machine_for(job: Job) -> tuple[Target, Policy]:
     target = load_target(job.chip)
     is_crowded = job.limbs >= target.shared_limbs and any(one.definition.over == "fp2" for one in job.formulas)
-    return target, Policy(
+    policy = Policy(
         job.karatsuba,
         target.karatsuba_leaf,
         0 if is_crowded else target.inline_products,
@@ -233,6 +242,9 @@ def machine_for(job: Job) -> tuple[Target, Policy]:
         works_on_flags=target.works_on_flags,
         calls_square="sqr" in job.signatures or not (target.bytes_per_percent and job.shares),
     )
+    for saving in _SAVINGS[: job.thrift]:  # its first step is the request's, and its last is loops
+        policy = replace(policy, **saving.limits)
+    return target, policy
 
 
 def layouts(job: Job, target: Target, reduction: str) -> list[Field]:

@@ -1,12 +1,13 @@
 """What the driver asks of a back end, and the one place that chooses between them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from fpgen.compiler.field import Field
 from fpgen.contract.formula import Definition
 from fpgen.contract.machines import c
 from fpgen.contract.manifest import Manifest
+from fpgen.contract.manifest_format import Spent
 from fpgen.contract.primitives import Primitive
 from fpgen.spec import Job
 
@@ -19,6 +20,7 @@ class Figures(NamedTuple):
     bytes: int | None = None  # None where the assembler must say
     formula: Definition | None = None  # this and the next say what a private routine does
     primitive: Primitive | None = None
+    profile: Sequence[Spent] = ()  # of a program
 
 
 class Compiled(Protocol):
@@ -39,6 +41,10 @@ class Compiled(Protocol):
     @property
     def routines(self) -> Mapping[str, Figures]:
         """The private ones that drivers call, where the prover needs their contracts."""
+
+    @property
+    def table_bytes(self) -> int:
+        """Of its programs' constant tables, in the assembly."""
 
     @property
     def lane_figures(self) -> Mapping[str, Figures]: ...

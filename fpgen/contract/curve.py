@@ -99,6 +99,21 @@ class Curve:
             total = self.add(total, point) if bit == "1" else total
         return total
 
+    def edwards_form(self) -> "tuple[Curve, int] | None":
+        """Of a Montgomery curve: a complete Edwards curve with the same group, if there is one, and a sign.
+
+        A point's u is sign*(1 + y)/(1 - y) there. Its a is -1 where it can be.
+        """
+        p, (u, v) = self.prime, self.generator
+        for sign in (1, -1):  # u and A both change their sign, which gives the same curve with another b
+            a, d = (self.divided(sign * self.a + two, sign * self.b) for two in (2, -2))
+            if (gmpy2.legendre(a, p), gmpy2.legendre(d, p)) == (1, -1):
+                scale = next(iter(square_roots(-a, p) or square_roots(a, p)))
+                a, d = (self.divided(one, scale * scale) for one in (a, d))
+                generator = self.divided(scale * sign * u, v), self.divided(sign * u - 1, sign * u + 1)
+                return Curve(EDWARDS, p, a, 0, d, generator, self.order, self.cofactor, self.hash), sign
+        return None
+
     def points(self) -> Iterator[tuple[int, int]]:
         """All that are affine, by their x."""
         return (point for x in range(self.prime) for point in self.points_at(x))

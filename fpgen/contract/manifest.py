@@ -33,6 +33,7 @@ from fpgen.contract.manifest_format import (
     FILE_NAME,
     FORMAT,
     Document,
+    Spent,
     StoredField,
     StoredKernel,
     as_json,
@@ -70,6 +71,7 @@ class KernelRecord:
     proved: bool = False
     formula: Definition | None = None  # unless it is built in
     primitive: Primitive | None = None
+    profile: list[Spent] = field(default_factory=list)  # of a program
     extra: dict[str, Any] = field(default_factory=dict)  # keys that this version does not know
 
 
@@ -265,7 +267,7 @@ def _plain(record: Manifest | KernelRecord) -> dict[str, Any]:
 
 def _plain_kernel(record: KernelRecord) -> dict[str, Any]:
     plain = _plain(record) | {"formula": record.formula and as_mapping(record.formula)}
-    return {key: value for key, value in plain.items() if value or key not in ("formula", "primitive")}
+    return {key: value for key, value in plain.items() if value or key not in ("formula", "primitive", "profile")}
 
 
 def _plain_routine(record: KernelRecord) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -19,6 +19,16 @@ Document = dict[str, Any]
 Hex = Annotated[str, Meta(pattern=r"\A-?0x[0-9a-fA-F]+\Z")]
 
 
+class Spent(NamedTuple):
+    """One call or one loop of a program."""
+
+    lines: list[int]  # the first and the last; 0 for the copying of its arguments
+    depth: int  # in loops
+    routine: str  # none for a loop
+    times: int
+    cycles: int  # in all, modelled
+
+
 class StoredKernel(Struct):
     symbol: str
     bytes: int
@@ -27,6 +37,7 @@ class StoredKernel(Struct):
     proved: bool = False
     formula: Document | None = None
     primitive: Primitive | None = None
+    profile: list[Spent] = []
 
 
 class StoredLanes(Struct):

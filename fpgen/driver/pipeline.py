@@ -86,8 +86,9 @@ def _curve(job: Job, options: Options) -> Built:
 def _first_that_is_proved(job: Job, options: Options) -> Built:
     """Where the proof stops in a routine, that routine's next candidate is tried."""
     from fpgen.backends.search.chooser import NoCandidateError
+    from fpgen.driver.fitting import completed
 
-    refused, first_error = Counter[str](), None
+    job, refused, first_error = completed(job, options.effort), Counter[str](), None
     while True:
         try:
             compiled = compile_for_target(job, options.effort, refused)
@@ -167,7 +168,8 @@ def _manifest(compiled: Compiled, sizes: dict[str, int]) -> Manifest:
         symbol = f"{job.name}_{name}"
         size = sizes[symbol] if figures.bytes is None else figures.bytes
         formula = None if name in KERNELS else formulas.get(name, figures.formula)
-        return KernelRecord(symbol, size, figures.stack, figures.cycles, formula=formula, primitive=figures.primitive)
+        details = formula, figures.primitive, list(figures.profile)
+        return KernelRecord(symbol, size, figures.stack, figures.cycles, False, *details)
 
     kernels = {name: record(name, figures) for name, figures in compiled.figures.items()}
     own_names = {*kernels, *dict(job.constants), *dict(job.powers)}  # these win over a later helper's

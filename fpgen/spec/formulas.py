@@ -1,7 +1,7 @@
 """A spec's `formulas`: each as it is written, or by the name of a bundled one."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -42,6 +42,7 @@ class SpecFormula(NamedTuple):
     definition: Definition
     bundled: str | None
     share: float | None = None
+    is_derived: bool = False  # from the spec's curve, and not written in it
 
     def as_spec(self) -> str | dict[str, Any]:
         share = {"share": f"{self.share:g}%"} if self.share else {}
@@ -170,13 +171,22 @@ def resolve_formulas(
     integers: Mapping[str, int],
     prime: int,
     nonresidue: int | None,
+    only: Collection[str] | None = None,
 ) -> tuple[SpecFormula, ...]:
     """Give each formula the constants and the formulas that it names, and refuse any that has no meaning."""
     resolver = _Resolver(written, constants, integers, prime, nonresidue)
     for name, formula in written.items():
         if name in constants:
             raise LocatedError(f"{formula.place}: a formula and a constant are both named {name}; rename one")
-    return tuple(SpecFormula(name, resolver.checked(name, ()), one.bundled, one.share) for name, one in written.items())
+    wanted = {name: written[name] for name in (written if only is None else only)}
+    return tuple(SpecFormula(name, resolver.checked(name, ()), one.bundled, one.share) for name, one in wanted.items())
+
+
+def _needs_a(name: str) -> str:
+    return (
+        f"{name} is right for all points, and needs the curve's a to double one; add `a` to `constants`, "
+        f"or use {name}_unchecked, which is faster and is right only for finite points that differ"
+    )
 
 
 class _Resolver:
@@ -200,6 +210,8 @@ class _Resolver:
                 definition.validate(MOST_ELEMENTS)
                 meaning_of(definition, self._prime, self._nonresidue)
             except FormulaError as error:
+                if f"{formula.bundled}_unchecked" in bundled_formulas() and "a" not in self._constants:
+                    raise LocatedError(f"{formula.place}: {_needs_a(str(formula.bundled))}") from None
                 is_own_line = error.line and not formula.bundled
                 place = formula.lines[error.line - 1] if is_own_line else formula.place
                 raise LocatedError(f"{place}: in the formula {formula.bundled or name}: {error}") from None
@@ -224,6 +236,8 @@ class _Resolver:
                 elif is_called and callers and name in self._written:
                     uses[name] = self.checked(name, callers)
                 elif is_called and name not in _BUILT_IN and name not in uses and name in bundled_formulas():
+                    if callers and f"{name}_unchecked" in bundled_formulas() and "a" not in self._constants:
+                        raise LocatedError(f"{formula.lines[number]}: {_needs_a(name)}")
                     uses[name] = self._completed(bundled_formulas()[name], ())
         found = tuple(constants.items()), tuple(integers.items()), tuple(uses.items())
         return replace(formula.definition, constants=found[0], integers=found[1], uses=found[2])

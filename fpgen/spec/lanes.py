@@ -29,7 +29,7 @@ def check_lanes(
             if meaning_of(signature.definition, prime, nonresidue).is_program:
                 raise InputError(
                     f"{name} is a program, and `lanes` takes only formulas with no loop, scalar, test or division; "
-                    "move it to a spec of its own, or remove `lanes`"
+                    "move it to a spec of its own, use its _unchecked form if it has one, or remove `lanes`"
                 )
             if any(argument.name == _COUNT for argument in signature.arguments):
                 raise InputError(f"with `lanes`, {name}_many has an argument `{_COUNT}` of its own; rename yours")

@@ -20,6 +20,9 @@ from fpgen.spec.powers import power_values
 from fpgen.spec.settings import Settings
 from fpgen.spec.targets import TARGETS, check_size, parse_cpu, parse_target
 
+LOOPS = 7
+"""The last step of `thrift`, where kernels loop as they do for `optimize: size`."""
+
 _LONG = 10**12  # from here on a number is written in hexadecimal
 
 
@@ -49,11 +52,18 @@ class Job:
     powers: tuple[tuple[str, int], ...] = ()
     formulas: tuple[SpecFormula, ...] = ()
     lanes: int = 1
+    max_bytes: int | None = None
     crate: tuple[tuple[str, str], ...] = ()
     curve: Curve | None = None
     # No key: the whole value of each constant that is an integer, for an exponent or the end of a loop.
     integers: tuple[tuple[str, int], ...] = field(default=(), compare=False)
     least_bits: int = 0  # no key: a bundle pads elements to one size on all its targets
+    thrift: int = 0  # no key: how many ways to save space are taken from the start, up to LOOPS
+    comb_elements: int | None = None  # no key: the most that a curve's table may hold, unless the target says
+
+    @property
+    def is_small(self) -> bool:
+        return self.optimize == "size" or self.thrift == LOOPS
 
     @property
     def square_of_i(self) -> int | None:
@@ -104,6 +114,7 @@ class Job:
             multiplier_base=self.multiplier_base,
             execute_only=self.execute_only,
             least_bits=padded,
+            thrift=LOOPS if self.max_bytes or self.chip.isa.bytes_per_product else 0,  # little time goes to it
         )
 
     @property
@@ -149,8 +160,9 @@ class Job:
             shown["radix"] = f"2^{self.radix.bit_length() - 1}" if self.radix > 1 else 1
         if self.powers:
             shown["powers"] = {name: hex(exponent) for name, exponent in self.powers}
-        if self.formulas:
-            shown["formulas"] = {formula.name: formula.as_spec() for formula in self.formulas}
+        shown.pop("formulas", None)
+        if written := [formula for formula in self.formulas if not formula.is_derived]:
+            shown["formulas"] = {formula.name: formula.as_spec() for formula in written}
         return shown | {"targets": {self.target: machine}}
 
 
@@ -170,6 +182,8 @@ _SETTLED_BY_SPEC = (
     "multiplier_base",
     "integers",
     "least_bits",
+    "thrift",
+    "comb_elements",
 )
 _OPTIONS = {one.name: one.default for one in fields(Job) if one.name not in _SETTLED_BY_SPEC}
 """The keys whose values go from a spec to its jobs as they are, with their defaults."""

@@ -1,5 +1,6 @@
 """The keys of a spec, and how the value of each is read."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -58,6 +59,19 @@ def _karatsuba(node: Node) -> int | None:
     if keyword(node.scalar("`karatsuba`")) == "auto":
         return None
     return _integer(node, "karatsuba", range(MAX_KARATSUBA + 1), f"auto, or a number of levels, 0 to {MAX_KARATSUBA}")
+
+
+def _max_bytes(node: Node) -> int:
+    """As a number, or in kB or KiB. Its thousands may be set apart."""
+    text = re.sub(r"(?<=\d)[,_](?=\d{3}\b)", "", node.mathematics("`max_bytes`"))
+    found = re.fullmatch(r"(.*?) ?(kB|KiB|B|bytes|[Kk][Bb]?)?", text.strip())
+    assert found
+    unit = {None: 1, "B": 1, "bytes": 1, "kB": 1000, "KiB": 1024}.get(found[2])
+    if not unit:
+        raise InputError(f"{found[2]} may be 1,000 bytes or 1,024; write kB or KiB, or a number of bytes")
+    if not 0 < (size := unit * evaluate(parse_expression(found[1]), {})) < 1 << 32:
+        raise InputError("`max_bytes` must be above 0 and below 2^32; write it like 8000")
+    return size
 
 
 def _lanes(node: Node) -> int:
@@ -140,6 +154,7 @@ _READERS: dict[str, Callable[[Node], Any]] = {
     ),
     "execute_only": lambda node: _boolean(node, "execute_only"),
     "lanes": _lanes,
+    "max_bytes": _max_bytes,
     "crate": read_crate,
     "curve": read_curve,
     "targets": _targets,

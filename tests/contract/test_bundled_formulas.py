@@ -62,8 +62,8 @@ def test_jacobian_formulas(a, doubling):
     _, p, q, twice, total = weierstrass(a)
     for name, arrays, expected in [
         (doubling, [jacobian(p, 5)], twice),
-        ("jacobian_add", [jacobian(p, 5), jacobian(q, 7)], total),
-        ("jacobian_add_affine", [jacobian(p, 5), q], total),
+        ("jacobian_add_unchecked", [jacobian(p, 5), jacobian(q, 7)], total),
+        ("jacobian_add_affine_unchecked", [jacobian(p, 5), q], total),
     ]:
         x, y, z = run(name, P, {}, *arrays)
         assert [ratio(x, z, 2), ratio(y, z, 3)] == expected, name

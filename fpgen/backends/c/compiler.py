@@ -18,6 +18,7 @@ from fpgen.compiler.algorithms import Policy
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices, Program, ops
 from fpgen.compiler.ir.control import Call, executed
+from fpgen.compiler.programs.profile import profile
 from fpgen.contract.manifest import Manifest
 from fpgen.spec import Job
 
@@ -64,7 +65,10 @@ class PortableCompiler(Chooser[PortableKernel]):
             times * (1 + (self.best(one.routine).cycles if isinstance(one, Call) else 0)) for one, times in statements
         )
         stack = function.stack + max((self.best(callee).stack for callee in driver.calls), default=0)
-        return PortableKernel(name, driver.signature, driver, function, {}, driver.calls, price, stack, len(statements))
+        kernel = PortableKernel(
+            name, driver.signature, driver, function, {}, driver.calls, price, stack, len(statements)
+        )
+        return replace(kernel, profile=profile(driver.body, lambda callee: self.best(callee).cycles))
 
     def _search_for(self, name: str) -> Search:
         start = self.best("redc").choices if name in ("mul", "sqr") else {}
@@ -89,11 +93,18 @@ class PortableCompilation:
     def figures(self) -> dict[str, Figures]:
         """A kernel's bytes are those of its source, and its cycles are its price."""
         exported = (one for one in self.kernels if one.name in self.job.signatures)
-        return {one.name: Figures(one.stack, one.cycles, sum(map(len, one.function.lines))) for one in exported}
+        return {
+            one.name: Figures(one.stack, one.cycles, sum(map(len, one.function.lines)), profile=one.profile)
+            for one in exported
+        }
 
     @property
     def routines(self) -> dict[str, Figures]:
         return {}
+
+    @property
+    def table_bytes(self) -> int:
+        return 0
 
     @property
     def lane_figures(self) -> dict[str, Figures]:

@@ -8,6 +8,7 @@ from fpgen.backends.search.chooser import Trial
 from fpgen.compiler.ir import Program
 from fpgen.compiler.ir.control import Driver
 from fpgen.contract.kernels import Signature
+from fpgen.contract.manifest_format import Spent
 
 
 @dataclass
@@ -22,6 +23,7 @@ class PortableKernel:
     stack: int  # callees included
     statements: int
     tried: list[Trial] = field(default_factory=list)
+    profile: list[Spent] = field(default_factory=list)  # of a program
 
     @property
     def cycles(self) -> int:

@@ -10,7 +10,8 @@ from fpgen.contract.kernels import KERNELS, Signature
 from fpgen.contract.primitives import Primitive
 from fpgen.spec import Job
 
-_COLD = 1  # a block with a smaller percentage of every program's time only calls the field's kernels
+# A block with a smaller percentage of every program's time only calls kernels: as a rule, and where space is short.
+_COLD, _COOL = 2.5, 10
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,14 @@ class Request:
 
 
 def request_for(job: Job, field: Field, accumulators: int) -> Request:
-    catalogue = Catalogue(field, job.optimize == "size", accumulators, job.chip.isa.helper_costs.table_bytes)
+    catalogue = Catalogue(field, job.is_small, accumulators, job.chip.isa.helper_costs.table_bytes)
     add_programs(catalogue, {formula.name: formula.definition for formula in job.formulas})
     programs = [formula.name for formula in job.formulas if formula.name in catalogue.drivers]
     blocks = {name: share for name, share in catalogue.shares(programs).items() if name not in job.signatures}
+    cold = {name for name, share in blocks.items() if share < (_COOL if job.thrift else _COLD)}
+    if job.thrift == 1:
+        cold = blocks.keys() - {catalogue.busiest(programs)}
+    cold |= {one.name for one in job.formulas if one.is_derived and one.name not in catalogue.drivers}
     return Request(
         catalogue.signatures,
         {name: float(f"{share:.2g}") for name, share in blocks.items()} | job.shares,
@@ -37,5 +42,5 @@ def request_for(job: Job, field: Field, accumulators: int) -> Request:
         job.name,
         catalogue.drivers,
         catalogue.primitives,
-        {name for name, share in blocks.items() if share < _COLD},
+        cold,
     )

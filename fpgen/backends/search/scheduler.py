@@ -18,7 +18,9 @@ from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices, Program
 from fpgen.compiler.ir.control import Call, executed
 from fpgen.compiler.plan import BY_CALLS, CALLS_OVER_FP2, Plan
+from fpgen.compiler.programs.profile import profile
 from fpgen.contract.kernels import Signature
+from fpgen.contract.manifest_format import Spent
 
 # For each unit of effort, how many instructions to schedule for a kernel.
 _WORK = {"mul": 26_000, "sqr": 26_000, "mul_wide": 16_000, "redc": 12_000, "fp2_mul": 16_000, "fp2_sqr": 12_000}
@@ -49,6 +51,7 @@ class Kernel:
     surcharge: float  # callees included
     plan: Plan | None  # of a formula
     tried: list[Trial] = field(default_factory=list)
+    profile: list[Spent] = field(default_factory=list)  # of a program
 
     @property
     def calls(self) -> list[str]:
@@ -112,7 +115,9 @@ class Scheduler(Chooser[Kernel]):
         scan = (primitive.entries, primitive.parts * self.field.words) if primitive and is_fast_scan else None
         routine = written(driver, self.target, self.request.prefix, self.request.suffix, name, scan)
         calls = [(self.best(one.routine), times) for one, times in executed(driver.body) if isinstance(one, Call)]
-        return self._kernel(name, routine, calls, {"code": "loops"}, None)
+        kernel = self._kernel(name, routine, calls, {"code": "loops"}, None)
+        kernel.profile = profile(driver.body, lambda callee: self.best(callee).cycles)
+        return kernel
 
     def _kernel(
         self,

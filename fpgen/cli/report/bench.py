@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from fpgen.base.workers import run_all
+from fpgen.cli.report.programs import program_report
 from fpgen.cli.report.table import table
 from fpgen.contract.machines import c
+from fpgen.contract.manifest_format import Spent
 from fpgen.driver.pipeline import Built, Options, build_files
 from fpgen.judge.emulate import link
 from fpgen.judge.emulate.native import runs_lanes_natively, runs_natively, time_kernel
@@ -48,6 +50,12 @@ def _row(built: Built) -> Row:
             figures["nanoseconds"] = round(time_kernel(image, manifest, name), 1)
     about = {key: getattr(manifest, key) for key in ("name", "target", "cpu", "reduction")}
     size = sum(len(section.data) for section in image.sections)  # with constants, and the kernels that are only called
+    programs = {name: one for name, one in manifest.kernels.items() if one.profile and one.formula}
+    if programs:
+        about["programs"] = {
+            name: {"body": one.formula and one.formula.body, "profile": [row._asdict() for row in one.profile]}
+            for name, one in programs.items()
+        }
     return {**about, "prime": hex(manifest.prime), "cycles_are": "modelled", "bytes": size, "kernels": kernels}
 
 
@@ -65,4 +73,9 @@ def as_text(result: Row) -> str:
         f"{f'for {goal}, ' * bool(goal)}{row['reduction']} reduction, {row['bytes']:,} bytes"
         for goal, row in builds.items()
     )
-    return f"{result['name']} on {result['target']} ({result['cpu']}), {totals}\n{table([*head, *lines])}"
+    reports = [
+        program_report(name, one["body"], result["kernels"][name]["cycles"], [Spent(**row) for row in one["profile"]])
+        for name, one in result.get("programs", {}).items()
+    ]
+    heading = f"{result['name']} on {result['target']} ({result['cpu']}), {totals}"
+    return "\n\n".join([f"{heading}\n{table([*head, *lines])}", *reports])

@@ -12,13 +12,17 @@ from fpgen.backends.jobs import applicable_reductions
 from fpgen.backends.lanes import compile_lanes
 from fpgen.backends.search import Kernel, Scheduler
 from fpgen.cli.report.formulas import formula_report
+from fpgen.cli.report.programs import program_report
 from fpgen.cli.report.table import table
 from fpgen.compiler.algorithms import REDUCTIONS, kernel_program
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices
 from fpgen.compiler.ir.count import limb_products
 from fpgen.contract.lanes import LaneForm
+from fpgen.driver.fitting import completed
+from fpgen.schemes.curves import curve_programs
 from fpgen.spec import Job
+from fpgen.spec.model import LOOPS
 
 _SHOWN = 6
 _SURVEY_EFFORT = 0.25
@@ -31,7 +35,7 @@ _INTERLEAVED_RADIX = {
 
 
 def explanation(job: Job, effort: int, every_candidate: bool) -> str:
-    compilation = compile_for_target(job, effort)
+    compilation = compile_for_target(job := completed(job, effort), effort)
     if isinstance(compilation, PortableCompilation):
         return _portable_explanation(compilation)
     assert isinstance(compilation, Compilation)
@@ -49,11 +53,24 @@ def explanation(job: Job, effort: int, every_candidate: bool) -> str:
         *(
             formula_report(kernel, compilation.scheduler)
             for kernel in compilation.kernels
-            if kernel.name in job.formula_signatures
+            if kernel.name in job.formula_signatures and kernel.plan
         ),
+        *_programs(compilation),
         *([_lanes(job, field)] if job.has_lanes else []),
     ]
     return "\n\n".join(sections) + "\n"
+
+
+def _programs(compilation: Compilation | PortableCompilation) -> Iterator[str]:
+    job = compilation.job
+    if job.curve:
+        choices = curve_programs(job).choices
+        yield "The curve's multiplications\n" + "\n".join(f"  {name}: {words}" for name, words in choices.items())
+    if job.max_bytes:
+        yield f"To fit {job.max_bytes:,} bytes, it takes {job.thrift} of the {LOOPS} steps towards the smallest code."
+    for kernel in compilation.kernels:
+        if kernel.profile and kernel.name in job.formula_signatures and kernel.signature.definition:
+            yield program_report(kernel.name, kernel.signature.definition.body, kernel.cycles, kernel.profile)
 
 
 def _lanes(job: Job, field: Field) -> str:
@@ -66,14 +83,15 @@ def _portable_explanation(compilation: PortableCompilation) -> str:
     rows = [[kernel.name, kernel.cycles, _choices(kernel.choices)] for kernel in compilation.kernels]
     heading = "The choice for each kernel; its price is in additions of words"
     overview = _overview(compilation.job, compilation.field)
-    return f"{overview}\n\n{heading}\n{table([['kernel', 'price', 'choices'], *rows])}\n"
+    prices = f"{heading}\n{table([['kernel', 'price', 'choices'], *rows])}"
+    return "\n\n".join([overview, prices, *_programs(compilation)]) + "\n"
 
 
 def _overview(job: Job, field: Field) -> str:
     radix = "1" if field.radix == 1 else f"2^{field.limbs * field.limb_bits}"
     why = "the spec asks for it" if job.reduction != "auto" else "the cheapest by the model"
-    if job.optimize == "size" and field.reduction == "montgomery" and is_worth_looping(job.target, field.limbs):
-        why = "it loops, and `optimize` is size"
+    if job.is_small and field.reduction == "montgomery" and is_worth_looping(job.target, field.limbs):
+        why = "it loops, and the code is to be small"
     return "\n".join(
         [
             f"{job.name} on {job.target} ({job.cpu}); all cycles are modelled",

@@ -64,6 +64,13 @@ class Catalogue:
                 found[name] = max(found.get(name, 0), 100 * work[name] / sum(work.values()))
         return found
 
+    def busiest(self, programs: Iterable[str]) -> str | None:
+        """The formula in which these programs spend most time."""
+        work = Counter[str]()
+        for program in programs:
+            work.update({name: round(one) for name, one in self._work(program).items() if name not in KERNELS})
+        return max(work, key=work.__getitem__, default=None)
+
     def _work(self, name: str) -> Mapping[str, float]:
         """In products, by the straight-line routine that does it."""
         if name in self.primitives:

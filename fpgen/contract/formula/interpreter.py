@@ -174,10 +174,16 @@ def precomputed(procedure: Procedure) -> Interpreter[Pair[int], bool]:
     return Interpreter(procedure, Numbers(procedure.prime, procedure.nonresidue)).precompute()
 
 
+def after_prelude(procedure: Procedure, domain: Domain[Value, Flag]) -> Interpreter[Value, Flag]:
+    """For a domain in which a constant stands for itself. The prelude is run only once."""
+    early, interpreter = precomputed(procedure), Interpreter(procedure, domain)
+    interpreter.tables = copy(early.tables)  # type: ignore[arg-type]
+    interpreter.values = {at: domain.truth(one) if isinstance(one, bool) else one for at, one in early.values.items()}
+    return interpreter
+
+
 def evaluate(
     procedure: Procedure, inputs: Mapping[str, Pair[int] | bool], scalars: Mapping[str, int]
 ) -> dict[str, Any]:
     """Its outputs by name, for these elements, flags and scalars."""
-    interpreter = Interpreter(procedure, Numbers(procedure.prime, procedure.nonresidue, scalars))
-    interpreter.values, interpreter.tables = copy(precomputed(procedure).values), copy(precomputed(procedure).tables)
-    return interpreter.call(inputs)
+    return after_prelude(procedure, Numbers(procedure.prime, procedure.nonresidue, scalars)).call(inputs)

@@ -20,6 +20,7 @@ from fpgen.judge.emulate import Image
 from fpgen.judge.emulate.lines import SourceLines
 from fpgen.judge.prove.builds import require_same_code
 from fpgen.judge.prove.contract import prove_result, reads_before_writing
+from fpgen.judge.prove.group.claims import CLAIMED, prove_group_law
 from fpgen.judge.prove.hints import Hints, Recorder
 from fpgen.judge.prove.lanes import prove_lane_kernel
 from fpgen.judge.prove.programs.contracts import Contracts
@@ -197,6 +198,16 @@ class Prover:
             self._verdicts[kernel] = self._first_failure(kernel)
         return self._verdicts[kernel]
 
+    def _group_failure(self, kernel: str) -> str | None:
+        """Whether the text, which the code is then held to, is the operation of the curve that its name says."""
+        manifest, source = self.variants[0].manifest, self.variants[0].source
+        try:
+            if manifest.curve and kernel in CLAIMED and (definition := manifest.record(kernel).formula):
+                prove_group_law(kernel, definition, manifest.curve)
+        except Unproved as error:
+            return f"{source}: {manifest.record(kernel).symbol} is not proved: {error}"
+        return None
+
     def _require(self, callee: str) -> None:
         if reason := self.failure(callee):
             raise _CalleeError(reason)
@@ -210,6 +221,8 @@ class Prover:
         was_collecting = gc.isenabled()
         gc.disable()  # a proof makes millions of objects and no cycles; scanning them would double its time
         try:
+            if reason := self._group_failure(kernel):
+                return reason
             for variant in self.variants:
                 try:
                     variant.prove(kernel, proved, terms, self._require)

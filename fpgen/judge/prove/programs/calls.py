@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import combinations
 
 from fpgen.contract.formula import Definition, Pair, meaning_of
-from fpgen.contract.formula.interpreter import Interpreter
+from fpgen.contract.formula.interpreter import Interpreter, after_prelude
 from fpgen.contract.kernels import Argument, Signature
 from fpgen.contract.manifest import Manifest
 from fpgen.contract.primitives import Primitive
@@ -16,6 +16,11 @@ from fpgen.judge.prove.symbolic.cpu import Cpu
 from fpgen.judge.prove.symbolic.layout import Place
 from fpgen.judge.prove.symbolic.memory import STACK, Content, Pointer, Token
 from fpgen.judge.prove.symbolic.terms import Node, Unproved
+
+
+def _tagged(word: Content | None) -> Value | None:
+    is_element = isinstance(word, Token) and word.kind == "element"
+    return word.content[0] if is_element else None  # type: ignore[index, union-attr]
 
 
 class Calls:
@@ -46,9 +51,7 @@ class Calls:
 
     def value_of(self, cpu: Cpu, words: Sequence[Content | None]) -> Value:
         """Of words that are one whole element, below the bound."""
-        first = words[0].content if isinstance(words[0], Token) and words[0].kind == "element" else None
-        if isinstance(first, tuple) and words == self.words(cpu, first[0]):
-            value: Value = first[0]
+        if (value := _tagged(words[0])) and words == self.words(cpu, value):
             return value
         numbers = [word for word in words if isinstance(word, int)]
         if len(numbers) < len(words):
@@ -79,7 +82,13 @@ class Calls:
         else:
             outputs, flag = self._formula(cpu, contract, inputs, given), None
         for name, values in outputs.items():
-            for index in self._elements(contract.writes[name]):
+            # An element that is left alone may have a new expression, as after x = x + y - y.
+            renamed = {
+                at
+                for at, old in enumerate(inputs[name])
+                if old != values[at] and self._holds(cpu, given[name], at, old)
+            }
+            for index in self._elements(contract.writes[name]) | renamed:
                 for number, word in enumerate(self.words(cpu, values[index])):
                     cpu.memory.store(cpu.offset(given[name], index * self._size + number * cpu.word_bytes), word)
         cpu.return_from_callee()
@@ -87,6 +96,10 @@ class Calls:
             cpu.registers[convention.result] = result = cpu.terms.free(("flag", flag), 1)
             assert isinstance(result, Node)
             self._ring.bits.define(result, flag)
+
+    def _holds(self, cpu: Cpu, pointer: Content, index: int, value: Value) -> bool:
+        offsets = range(index * self._size, (index + 1) * self._size, cpu.word_bytes)
+        return [cpu.memory.peek(pointer, offset) for offset in offsets] == self.words(cpu, value)
 
     @staticmethod
     def _whole(contract: Contract) -> list[Argument]:
@@ -120,15 +133,18 @@ class Calls:
                         raise Unproved(f"{one.name} and {other.name} overlap")
 
     def _read(self, cpu: Cpu, pointer: Content, argument: Argument, contract: Contract) -> list[Value]:
-        """An element that the callee neither reads nor writes in part may as well be anything."""
+        """The callee does the same whatever an element is that it neither reads nor writes in part, as y in y - y."""
         if not isinstance(pointer, Pointer | Place):
             raise Unproved(f"{argument.name} is no fixed address")
-        values: list[Value] = [self._ring.expression("unread")] * -(-argument.parts // self._degree)
-        written = contract.writes[argument.name]
+        written, values = contract.writes[argument.name], list[Value]()
         partly = [part for part in written if self._degree == 2 and part ^ 1 not in written]
-        for index in self._elements([*contract.reads[argument.name], *partly]):
+        needed = self._elements([*contract.reads[argument.name], *partly])
+        for index in range(-(-argument.parts // self._degree) if argument.read else 0):
             offsets = range(index * self._size, (index + 1) * self._size, cpu.word_bytes)
-            values[index] = self.value_of(cpu, [cpu.memory.load(pointer + offset) for offset in offsets])
+            if index in needed:
+                values.append(self.value_of(cpu, [cpu.memory.load(pointer + offset) for offset in offsets]))
+            else:
+                values.append(_tagged(cpu.memory.peek(pointer, offsets.start)) or self._ring.expression("unread"))
         return values
 
     def _formula(
@@ -150,7 +166,7 @@ class Calls:
     def _interpreter(self, name: str, definition: Definition) -> Interpreter[Value, Literal]:
         if name not in self._interpreters:
             procedure = meaning_of(definition, self._manifest.prime, self._manifest.square_of_i).procedure
-            self._interpreters[name] = Interpreter(procedure, self._ring).precompute()
+            self._interpreters[name] = after_prelude(procedure, self._ring)
         return self._interpreters[name]
 
     def _primitive(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from fpgen.contract.formula.interpreter import Interpreter
+from fpgen.contract.formula.interpreter import after_prelude
 from fpgen.contract.kernels import ArgumentKind
 from fpgen.contract.manifest import Manifest
 from fpgen.judge.prove.programs.bits import FALSE, Bits, Literal
@@ -48,7 +48,7 @@ def prove_program(
         values.append(Pointer(argument.name))
     place_arguments(cpu, values)
     run_to_return(cpu, entry, calls)
-    due = Interpreter(procedure, ring).precompute().call(inputs)
+    due = after_prelude(procedure, ring).call(inputs)
     size = definition.degree * manifest.element_bytes
     for layout in (*definition.outs, *definition.inouts):
         cells = cpu.memory.arrays[layout.name].cells

@@ -1,0 +1,74 @@
+"""What the fixed-base multiplications of all models share: a comb's tables, and the order of its digits.
+
+With each of k's low m bits read as +1 or -1, they sum to 2*k - (2^m - 1). So the tables hold multiples of G/2, and one
+last point takes back the offset and adds the bits above m.
+"""
+
+from collections.abc import Callable
+
+from fpgen.schemes.curves.choice import Comb
+from fpgen.schemes.curves.text import block
+
+
+def tables(comb: Comb, point: str, entry: str) -> list[str]:
+    """They take the point G/2, and leave it 2^m times that. `entry` is what the table T keeps of a `point`."""
+    lines = [_tables(comb, point, entry, 0, comb.blocks, comb.rounds)]
+    return lines + [_tables(comb, point, entry, comb.blocks, comb.singles, 1)] * bool(comb.singles)
+
+
+def _tables(comb: Comb, point: str, entry: str, first: int, count: int, spacing: int) -> str:
+    kept, top = ", ".join(f"B{name}" for name in point.split(", ")), comb.teeth - 1
+    doubled = f"{point} = plus({point}, {point})"
+    return block(
+        f"for table = {first} to {first + count - 1}",
+        block(f"for tooth = 0 to {top}", f"Tooth[tooth] = {point}", block(f"for gap = 1 to {spacing}", doubled)),
+        f"{kept} = {point}\nSum[0] = Tooth[{top}]",
+        block(f"for tooth = 0 to {top - 1}", "Sum[0] = plus(Sum[0], negated(Tooth[tooth], true))"),
+        block(
+            f"for tooth = 0 to {top - 1}",
+            f"{point} = plus(Tooth[tooth], Tooth[tooth])",
+            block("for half = 0 to 2^tooth - 1", f"Sum[2^tooth + half] = plus(Sum[half], {point})"),
+        ),
+        block(
+            f"for half = 0 to {comb.entries - 1}", f"{point} = Sum[half]", f"T[{comb.entries}*table + half] = {entry}"
+        ),
+        f"{point} = {kept}",
+    )
+
+
+def offsets(comb: Comb, point: str, start: str) -> list[str]:
+    """From 2^m times the point `start`, the table E of what the top digit stands for."""
+    lines = [f"E[0] = plus({point}, negated({start}, true))", f"{point} = plus({point}, {point})"]
+    later = block(f"for digit = 1 to {(1 << comb.rest) - 1}", f"E[digit] = plus(E[digit - 1], {point})")
+    return lines + [later] * bool(comb.rest)
+
+
+def offset(comb: Comb) -> str:
+    return f"E[k[{comb.bits} : {comb.bits + comb.rest}]]" if comb.rest else "E[0]"
+
+
+def digit(comb: Comb, table: str, start: str, stride: int) -> tuple[str, str]:
+    """A statement, and the entry that it chooses, to be negated if `negative`."""
+    bits = f"k[{start} : {start} + {comb.teeth * stride} : {stride}]"
+    return f"half, negative = signed({bits})", f"T[{comb.entries}*{table} + half]"
+
+
+def rounds(comb: Comb, first_table: int, double: str, added: Callable[[str], str]) -> list[str]:
+    """`added` gives the statement that adds an entry. The first round starts at `first_table`."""
+    span = comb.teeth * comb.rounds
+
+    def sweep(first: int, last: int, start: str, stride: int) -> str:
+        choose, entry = digit(comb, "table", start, stride)
+        return block(f"for table = {first} to {last}", choose, added(entry)) if first <= last else ""
+
+    later = block(
+        f"for column = {comb.rounds - 2} downto 0",
+        double,
+        sweep(0, comb.blocks - 1, f"{span}*table + column", comb.rounds),
+    )
+    singles = f"{comb.teeth}*table + {(span - comb.teeth) * comb.blocks}"
+    return [
+        sweep(first_table, comb.blocks - 1, f"{span}*table + {comb.rounds - 1}", comb.rounds),
+        later if comb.rounds > 1 else "",
+        sweep(comb.blocks, comb.blocks + comb.singles - 1, singles, 1),
+    ]

@@ -1,0 +1,22 @@
+"""Montgomery curves: the ladder, and for the generator a comb on the Edwards curve that has the same group."""
+
+from fpgen.contract.curve import EDWARDS, Curve
+from fpgen.schemes.curves import edwards
+from fpgen.schemes.curves.choice import Budget
+from fpgen.schemes.curves.text import Written, block, program
+
+
+def programs(curve: Curve, budget: Budget) -> Written:
+    bits, written = curve.prime.bit_length(), Written(EDWARDS, {})
+    if found := curve.edwards_form():
+        to_u = "as_u" if found[1] > 0 else "as_opposite_u"
+        written = edwards.fixed_base(found[0], budget, bits, "U, V", f"U, V = {to_u}(Y, Z)")
+    written.constants["a24"] = curve.divided(curve.a + 2, 4)
+    step = "X2, Z2, X3, Z3 = montgomery_step(X2, Z2, X3, Z3, u, swap xor k[i])\nswap = k[i]"
+    written.programs["curve_mul"] = program(
+        *("X, Z", "u", {"k": bits}, "X2, Z2, X3, Z3 = ladder_start(u)\nswap = false"),
+        block(f"for i = {bits - 1} downto 0", step),
+        "X, Z = select(swap, X3, X2), select(swap, Z3, Z2)",
+    )
+    written.choices["curve_mul"] = "Montgomery's ladder"
+    return written

@@ -1,0 +1,29 @@
+"""Signed odd digits. With each bit but the lowest read as +1 or -1 they sum to k, or to k + 1 where k is even."""
+
+from typing import NamedTuple
+
+
+class Windows(NamedTuple):
+    width: int
+    bits: int  # of the scalar
+
+    @property
+    def entries(self) -> int:
+        """The table holds P, 3P, 5P and so on."""
+        return 1 << (self.width - 1)
+
+    @property
+    def digits(self) -> int:
+        """The signed ones, below the top one."""
+        return -(-self.bits // self.width) - 1
+
+    def top(self, scalar: str = "k") -> str:
+        start = self.width * self.digits + 1
+        return f"T[{scalar}[{start} : {start + self.width - 1}]]"
+
+    def signed(self, index: str, scalar: str = "k") -> str:
+        start = f"{self.width}*{index} + 1"
+        return f"half, negative = signed({scalar}[{start} : {start} + {self.width}])"
+
+    def __str__(self) -> str:
+        return f"signed odd digits of {self.width} bits, with a table of {self.entries} points"
