@@ -239,6 +239,7 @@ def machine_for(job: Job) -> tuple[Target, Policy]:
         formula_products=target.formula_products,
         formula_words=target.formula_words,
         likeliest_order=target.likeliest_order,
+        refines_karatsuba=target.refines_karatsuba,
         works_on_flags=target.works_on_flags,
         calls_square="sqr" in job.signatures or not (target.bytes_per_percent and job.shares),
     )

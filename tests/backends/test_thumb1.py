@@ -88,7 +88,7 @@ def test_every_offset_is_reached_and_every_constant_built(tmp_path):
         (".inst.w 0xea4f0c0c", "ARMv6-M|INSN_INVALID", "ARMv6-M lacks"),  # mov.w r12, r12
         (".inst.n 0xb100\n    .inst.n 0x46c0", "ARMv6-M|INSN_INVALID", "ARMv6-M lacks"),  # cbz r0
         ("movs r3, #2\n    ldr r3, [r1, r3]", "unaligned|EXCEPTION", "unaligned"),
-        ("movs r3, #1\n    ldrh r3, [r1, r3]", "unaligned|EXCEPTION", "not proved"),
+        ("movs r3, #1\n    ldrh r3, [r1, r3]", "unaligned|EXCEPTION", "aligned"),
     ],
 )
 def test_what_the_core_cannot_run_is_refused(tmp_path, instructions, tested, proved):

@@ -22,6 +22,7 @@ class Policy:
     formula_words: int = 1 << 30  # and one that adds or selects more words than this calls kernels for everything
     likeliest_order: str = "handed on"  # of a formula's steps
     works_on_flags: bool = False  # whether its lowering takes `top_bits` and `less_borrow` straight from the flags
+    refines_karatsuba: bool = False  # whether a product takes in an addend so cheaply that it saves an addition
     calls_square: bool = True  # whether a formula's squares may have kernels of their own
 
 

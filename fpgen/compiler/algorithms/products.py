@@ -43,7 +43,19 @@ def _karatsuba(context: Context, x: Number, y: Number, levels: int) -> Number:
     largest = sum(term.max for term in middle_terms)
     length = context.words_for(largest)
     program.phase(f"Karatsuba on {len(x)} words: a product of the low halves, of the high, and for the middle term")
-    if context.choices.pick("middle term", ["subtractive", "additive"]) == "additive":
+    form = context.choices.pick(
+        "middle term", [*["refined"] * context.policy.refines_karatsuba, "subtractive", "additive"]
+    )
+    if form == "refined":
+        low = multiply(x0, y0)
+        term = _leaf(context, x1, x1 if x is y else y1) if levels == 1 else SumTerm(multiply(x1, y1))
+        raised = program.sum([term, SumTerm(low[half:])])
+        x_distance, x_negative = _distance(program, x0, x1, half)
+        y_distance, y_negative = (x_distance, None) if x is y else _distance(program, y1, y0, half)
+        cross = multiply(x_distance, y_distance)
+        negative = None if y_negative is None else program.masked("xor", x_negative, y_negative)
+        return _refined(program, SumTerm(x, y), low[:half], raised, cross, negative, half)
+    if form == "additive":
         x_sum = program.add(x0, x1)
         cross = multiply(x_sum, x_sum if x is y else program.add(y0, y1))
         low, high = multiply(x0, y0), multiply(x1, y1)
@@ -62,11 +74,20 @@ def _karatsuba(context: Context, x: Number, y: Number, levels: int) -> Number:
     return program.at_most(low[:half].below(upper, half), whole.max, equals=[whole])
 
 
+def _refined(
+    program: Program, whole: SumTerm, low: Number, raised: Number, cross: Number, negative: Number | None, half: int
+) -> Number:
+    """The low product's upper half and the high product occur together twice, so `raised` is their sum."""
+    length = -(-whole.max.bit_length() // program.word_bits) - half
+    upper = program.add(_add_signed(program, raised, cross, negative, length), low.below(raised, half), wrap=length)
+    return program.at_most(low.below(upper, half), whole.max, equals=[whole])
+
+
 def _leaf(context: Context, x: Number, y: Number) -> SumTerm:
     """Where the multiplier is so slow that even short products are worth splitting, they may go by pairs."""
     policy = context.policy
     may_pair = policy.karatsuba is None and policy.karatsuba_leaf <= _MOST_PAIRED and x is not y
-    if not may_pair or not 2 <= len(x) == len(y) <= _MOST_PAIRED:
+    if not may_pair or policy.refines_karatsuba or not 2 <= len(x) == len(y) <= _MOST_PAIRED:
         return SumTerm(x, y)
     # Halving does better on four limbs.
     options = ["by pairs", "schoolbook"] if len(x) != 4 else ["schoolbook", "by pairs"]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from fpgen.backends.asm.arm_thumb1 import listing, storage, text
+from fpgen.backends.asm.arm_thumb1 import listing, runs, storage, text
 from fpgen.backends.asm.arm_thumb1.control import Thumb1Writer
 from fpgen.backends.asm.arm_thumb1.sums import Thumb1Lowering
 from fpgen.backends.asm.mir.instructions import Address, Insn, Kind, Region, Temp
@@ -17,7 +17,7 @@ class ArmThumb1(Target):
     writer = Thumb1Writer
     scratch_registers = ("r0", "r1", "r2", "r3")
     saved_registers = listing.SAVED_LOW
-    karatsuba_leaf = 2
+    karatsuba_leaf, refines_karatsuba = 4, True
     inline_products = 200
     memory_limit = 30_000  # as far as `text.transfer` reaches
     bytes_per_cycle, bytes_per_percent = 16, 400
@@ -28,12 +28,12 @@ class ArmThumb1(Target):
 
     @property
     def register_budgets(self) -> list[RegisterBudget]:
-        return [RegisterBudget(*pair) for pair in ((8, 8), (7, 8), (5, 6))]
+        return [RegisterBudget(*pair) for pair in ((8, 8), (7, 8), (6, 8), (5, 6))]
 
     def improve(self, insns: list[Insn], limit: int, choices: Choices) -> list[Insn]:
         insns = storage.keep_constants_in_frame(insns) if self.chip.execute_only else insns
         storage.spill_to_high_registers(insns)
-        return insns
+        return runs.gather(insns, limit)
 
     def finish(self, routine: Routine) -> None:
         kept = {

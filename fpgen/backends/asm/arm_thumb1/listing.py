@@ -1,6 +1,8 @@
 """ARMv6-M instructions as text, with the pools of constants that lie among them."""
 
 from fpgen.backends.asm.arm_thumb1 import text
+from fpgen.backends.asm.arm_thumb1.lowering import HALVES
+from fpgen.backends.asm.arm_thumb1.runs import multiple_transfers
 from fpgen.backends.asm.arm_thumb1.storage import SAVED_HIGH
 from fpgen.backends.asm.mir.instructions import CALL, COPY, LOAD, STORE, Address, Insn, Kind, Region
 from fpgen.backends.asm.target import Listing, Routine, address_of, call_arguments, register_of
@@ -14,8 +16,9 @@ _LARGEST_STEP = 508
 def render(routine: Routine, prefix: str, symbol: str) -> Listing:
     prologue, epilogue = framing(routine)
     pool, lines = _Pool(symbol), list[str]()
+    multiples, moved = multiple_transfers(routine.insns)
     for insn in routine.insns:
-        own = _lines(insn, prefix)
+        own = multiples[insn] if insn in multiples else _lines(insn, prefix, moved.get(insn, 0))
         size = sum(4 if line.startswith("bl ") else 2 for line in own)
         passed = pool.before(size) if own else []
         if own and own[0].endswith("=") and isinstance(value := insn.operands[0], int):
@@ -80,25 +83,24 @@ def _pushed(registers: list[str], holding: list[str]) -> list[str]:
     return [_listed("push", registers), f".cfi_adjust_cfa_offset {4 * len(registers)}", *places] if registers else []
 
 
-def _lines(insn: Insn, prefix: str) -> list[str]:
-    """A load from the pool ends in `=`."""
+def _lines(insn: Insn, prefix: str, moved: int) -> list[str]:
+    """A load from the pool ends in `=`. `moved` is how far the instruction's pointer is from its array's start."""
     if insn.op.kind is Kind.NOTE:
         return []
     if insn.op is CALL:
         return _call(insn, prefix)
     if insn.op is LOAD or insn.op is STORE:
-        return _transfer(insn)
-    if insn.op.kind in (Kind.LOAD, Kind.STORE):
-        *sources, place = insn.operands
-        assert isinstance(place, Address)
-        return [insn.op.text.format(address_of(place, "sp")[0], ", ".join(map(register_of, sources or insn.results)))]
+        return _transfer(insn, moved)
+    if insn.op in HALVES and isinstance(place := insn.operands[0], Address):
+        base, offset = address_of(place, "sp")
+        return [f"ldrh {register_of(insn.results[0])}, [{base}, #{offset - moved + 2 * HALVES.index(insn.op)}]"]
     names = [register_of(operand) for operand in (*insn.results, *insn.operands)]
     if insn.op is COPY:
         return [f"mov {names[0]}, {names[1]}"] * (names[0] != names[1])
     return [insn.op.text.format(*names)]
 
 
-def _transfer(insn: Insn) -> list[str]:
+def _transfer(insn: Insn, moved: int) -> list[str]:
     is_load, place = insn.op is LOAD, insn.operands[-1]
     register = register_of(insn.results[0] if is_load else insn.operands[0])
     if register == "lr":  # a constant on its way to the frame, through a register that is given back
@@ -111,7 +113,8 @@ def _transfer(insn: Insn) -> list[str]:
     assert isinstance(place, Address)
     if isinstance(place.base, Region) and (high := place.base.register):
         return [f"mov {register}, {high}" if is_load else f"mov {high}, {register}"]
-    return text.transfer(is_load, register, *address_of(place, "sp"))
+    base, offset = address_of(place, "sp")
+    return text.transfer(is_load, register, base, offset - moved)
 
 
 def _call(insn: Insn, prefix: str) -> list[str]:

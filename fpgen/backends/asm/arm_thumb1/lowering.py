@@ -9,6 +9,7 @@ from fpgen.compiler.ir import Choices, Program
 from fpgen.contract.machines.convention import numbered
 
 HALF_BITS, HALF_ONES = 16, 0xFFFF
+_HALF_REACH = 64  # bytes, of LDRH
 
 _ADD = Opcode("adds {0}, {1}, {2}", Kind.CARRY, writes=CARRY)
 _ADD_QUIETLY = Opcode("add {0}, {2}", Kind.CARRY, tied=(0,), commutes=True)
@@ -21,6 +22,11 @@ _NEGATE = Opcode("rsbs {0}, {1}, #0", Kind.CARRY, writes=CARRY)
 _MULTIPLY = Opcode("muls {0}, {2}, {0}", Kind.MULTIPLY, tied=(0,), commutes=True)
 _SQUARE = Opcode("muls {0}, {0}, {0}", Kind.MULTIPLY, tied=(0,))
 _LOW_HALF = Opcode("uxth {0}, {1}", Kind.LOGIC)
+# Of a word of an argument, which need not be loaded whole.
+HALVES = (
+    Opcode("uxth {0}, {1}", Kind.LOGIC, in_memory=0),
+    Opcode("lsrs {0}, {1}, #16", Kind.LOGIC, in_memory=0, writes=CARRY),
+)
 _LOGIC = {
     operator: Opcode(f"{mnemonic} {{0}}, {{2}}", Kind.LOGIC, tied=(0,), commutes=True)
     for operator, mnemonic in (("and", "ands"), ("xor", "eors"), ("or", "orrs"))
@@ -109,6 +115,9 @@ class WordLowering(Lowering):
         if word.constant is not None or word.max <= HALF_ONES:
             part = word.max >> HALF_BITS if is_high else word.max & HALF_ONES
             return word if word.constant is None and not is_high else self.constant(part)
+        if word.home and isinstance(word.home.base, Value) and word.home.offset < _HALF_REACH:
+            half = self.emit(HALVES[is_high], word, floats=True)
+            return self._at_most(half, word.max >> HALF_BITS if is_high else HALF_ONES)
         if is_high:
             return self.shift(word, HALF_BITS)
         return self._at_most(self.emit(_LOW_HALF, word, floats=True), HALF_ONES)

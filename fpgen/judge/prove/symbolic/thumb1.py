@@ -25,6 +25,9 @@ class Thumb1(Thumb):
                 self._build_address(register)
             case "mov", [register, "pc"]:
                 self._put(register, self.here(self.address + 4))
+            case "ldrh", [register, place]:
+                base, *index = (item.strip() for item in place.strip("[]").split(","))
+                self._put(register, self.load(self.offset(self._get(base), self._get(index[0]) if index else 0), 16))
             case "rev16", [register, source]:
                 parts = [self.terms.field(self._number(source), start, 8) for start in (8, 0, 24, 16)]
                 self._put(register, self._of_bytes(parts))
