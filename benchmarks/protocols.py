@@ -10,6 +10,7 @@ from fpgen.base.workers import run_all
 from fpgen.cli.measure.bench import bench_folder
 from fpgen.cli.measure.leakage import Assessment, assess, leakage_folder
 from fpgen.cli.measure.leakage_plot import draw_leakage
+from fpgen.cli.measure.session import bytes_alone
 from fpgen.driver.protocol_folder import build_folder
 from fpgen.schemes.catalogue import NAMES, find_protocol
 
@@ -66,6 +67,11 @@ def _size(results: Results) -> str:
     return table([["bytes", "Cortex-M4 code", "stack", "MSP430X code", "stack"], *map(row, NAMES)])
 
 
+def _alone() -> str:
+    size = bytes_alone(build_folder(find_protocol("x25519"), "arm-thumb2"), "shared")
+    return f"A program that calls only `x25519_shared` keeps {size:,} bytes on Cortex-M4."
+
+
 def _measure_small(name: str, target: str) -> dict[str, Any]:
     return bench_folder(build_folder(find_protocol(name), target, optimize="size"), also_randomized=False)
 
@@ -115,6 +121,7 @@ def main(jobs: int | None) -> None:
     sections = {
         "speed": _speed(results),
         "size": _size(results),
+        "alone": _alone(),
         "small": _small(small),
         "others": _others(results),
         "libsodium": f"On {processor()}: {compare()}.",

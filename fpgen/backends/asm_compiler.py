@@ -94,6 +94,7 @@ class Compilation:
                 None,
                 one.signature.definition,
                 request.primitives.get(name),
+                self.scheduler.changes(name),
             )
             for name, one in by_name.items()
             if name in called

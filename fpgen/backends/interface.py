@@ -20,6 +20,7 @@ class Figures(NamedTuple):
     bytes: int | None = None  # None where the assembler must say
     formula: Definition | None = None  # this and the next say what a private routine does
     primitive: Primitive | None = None
+    changes: Sequence[str] = ()  # the callee-saved registers that it does not save
     profile: Sequence[Spent] = ()  # of a program
 
 

@@ -72,6 +72,7 @@ class KernelRecord:
     formula: Definition | None = None  # unless it is built in
     primitive: Primitive | None = None
     profile: list[Spent] = field(default_factory=list)  # of a program
+    changes: list[str] = field(default_factory=list)  # of a private routine: the registers that it leaves to its caller
     extra: dict[str, Any] = field(default_factory=dict)  # keys that this version does not know
 
 
@@ -267,7 +268,9 @@ def _plain(record: Manifest | KernelRecord) -> dict[str, Any]:
 
 def _plain_kernel(record: KernelRecord) -> dict[str, Any]:
     plain = _plain(record) | {"formula": record.formula and as_mapping(record.formula)}
-    return {key: value for key, value in plain.items() if value or key not in ("formula", "primitive", "profile")}
+    return {
+        key: value for key, value in plain.items() if value or key not in ("formula", "primitive", "profile", "changes")
+    }
 
 
 def _plain_routine(record: KernelRecord) -> dict[str, Any]:
@@ -363,6 +366,8 @@ def _validate(manifest: Manifest) -> None:
     if twice := manifest.records.keys() & manifest.routines.keys():
         raise ValueError(f"{min(twice)} is both a kernel and a private routine")
     for name, record in (manifest.kernels | manifest.routines).items():
+        if record.changes and name in manifest.kernels:
+            raise ValueError(f"{name} is exported, and must keep the calling convention")
         if record.primitive and (record.formula or name in KERNELS or name in manifest.kernels):
             raise ValueError(f"{name} cannot be a primitive")
         if name not in KERNELS and not ((record.formula or record.primitive) and _IDENTIFIER.fullmatch(name)):

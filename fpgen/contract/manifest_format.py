@@ -38,6 +38,7 @@ class StoredKernel(Struct):
     formula: Document | None = None
     primitive: Primitive | None = None
     profile: list[Spent] = []
+    changes: list[str] = []
 
 
 class StoredLanes(Struct):

@@ -168,7 +168,7 @@ def _manifest(compiled: Compiled, sizes: dict[str, int]) -> Manifest:
         symbol = f"{job.name}_{name}"
         size = sizes[symbol] if figures.bytes is None else figures.bytes
         formula = None if name in KERNELS else formulas.get(name, figures.formula)
-        details = formula, figures.primitive, list(figures.profile)
+        details = formula, figures.primitive, list(figures.profile), list(figures.changes)
         return KernelRecord(symbol, size, figures.stack, figures.cycles, False, *details)
 
     kernels = {name: record(name, figures) for name, figures in compiled.figures.items()}

@@ -1,7 +1,7 @@
 """A protocol's self-contained folder: its field, one joined C file, a header and an example."""
 
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import yaml
 
@@ -14,7 +14,8 @@ from fpgen.compiler.helper_plan import helper_stack
 from fpgen.contract.manifest import Manifest
 from fpgen.driver.pipeline import Options, build_files
 from fpgen.schemes.catalogue import FIELD_SUFFIX
-from fpgen.schemes.model import Protocol
+from fpgen.schemes.curves import blinded_comb
+from fpgen.schemes.model import COMB, Protocol
 from fpgen.spec import spec_from_mapping
 
 _COMMENT_WIDTH = 112
@@ -43,13 +44,22 @@ def build_folder(
     settings = {"name": protocol.name + FIELD_SUFFIX, "prime": protocol.prime, "range": "lazy", "optimize": optimize}
     formulas = yaml.safe_load((PROTOCOL / protocol.formulas).read_bytes())
     used = {name: formula for name, formula in formulas.items() if name not in protocol.unused_formulas}
+    for formula in used.values() if protocol.scalar_bits else ():
+        formula["scalars"] = {"k": protocol.scalar_bits}
     keys: dict[str, object] = {"kernels": protocol.kernels, "formulas": used}
     if limb_bits:
         keys["limb_bits"] = limb_bits
     if protocol.formula_constants:
         keys["constants"] = protocol.formula_constants
     spec = spec_from_mapping(settings | keys, protocol.name)
-    built = build_files(checked_job(spec, target, cpu), options)
+    job = checked_job(spec, target, cpu)
+    combs = blinded_comb(COMB, protocol.curve, job) if protocol.curve else ()
+    if combs and protocol.curve and options and options.prove:
+        from fpgen.judge.prove.group.claims import prove_group_law
+
+        prove_group_law("curve_mul_base", combs[0].definition, protocol.curve)
+    own = (one for one in job.formulas if one.name not in protocol.inner_formulas)
+    built = build_files(replace(job, formulas=(*own, *combs)), options)
     return Folder(protocol, built.manifest, built.files | render_protocol(protocol, built.manifest))
 
 

@@ -3,41 +3,44 @@
 import math
 
 from fpgen.contract import kummer
+from fpgen.contract.curve import MONTGOMERY, Curve, square_roots
 from fpgen.contract.manifest import Manifest
-from fpgen.schemes.model import Constants, Party, Protocol
+from fpgen.schemes.model import COMB, Constants, Party, Protocol
 from fpgen.spec import is_prime
 
 _CSIDH_EXPONENT = 5
 
 
-def _xdh(name: str, prime: str, size: int, coefficient: int, base: int, cofactor_bits: int) -> Protocol:
+def _xdh(name: str, expression: str, prime: int, coefficient: int, base: int, order: int, cofactor: int) -> Protocol:
+    bits, cofactor_bits = prime.bit_length(), cofactor.bit_length() - 1
+    size, height = -(-bits // 8), square_roots(base**3 + coefficient * base**2 + base, prime)[0]
+
     def constants(field: Manifest) -> Constants:
-        defines = {"BASE_U": base, "COFACTOR_BITS": cofactor_bits}
-        return Constants(defines, {"one": [1], "top_bit_value": [1 << (field.prime.bit_length() - 1)]})
+        defines = {"BASE_U": base, "HAS_COMB": int(COMB in field.kernels), "COFACTOR_BITS": cofactor_bits}
+        return Constants(defines, {"one": [1], "top_bit_value": [1 << (bits - 1)]})
 
     return Protocol(
         name=name,
         title=f"{name.upper()} key exchange (RFC 7748)",
         notes=("A secret is any random bytes; it is clamped here. An all-zero shared value is an error.",),
-        prime=prime,
-        kernels=("add", "sub", "mul", "sqr", "mul_small", "cmov"),
+        prime=expression,
+        kernels=("add", "sub", "mul", "sqr", "cmov"),
         sources=("xdh.c",),
         parties=(Party("", size),) * 2,
         key_bytes=size,
         shared_bytes=size,
         constants=constants,
         formulas="xdh.yaml",
-        formula_constants={"a24": (coefficient + 2) // 4, "base_u": base},
+        formula_constants={"a24": (coefficient + 2) // 4, "bits": bits, "cleared": cofactor_bits},
+        scalar_bits=bits,
+        curve=Curve(MONTGOMERY, prime, coefficient, 1, 0, (base, height), order, cofactor, "sha256"),
     )
 
 
 def _kummer_constants(field: Manifest) -> Constants:
     surface = {f"surface_{letter}": [value] for letter, value in zip("efgh", kummer.surface_coefficients())}
-    tables = {
-        "theta": ("uint16_t", [abs(value) for value in kummer.THETA]),
-        "base_point": ("uint8_t", list(kummer.BASE_POINT)),
-    }
-    return Constants({"SECRET_BITS": kummer.SECRET_BITS}, {"zero": [0], "one": [1], **surface}, tables)
+    tables = {"base_point": ("uint8_t", list(kummer.BASE_POINT))}
+    return Constants({}, {"zero": [0], "one": [1], **surface}, tables)
 
 
 def _chain_bits(n: int) -> int:
@@ -79,8 +82,10 @@ def csidh_protocol(name: str, primes: list[int]) -> Protocol:
     )
 
 
-X25519 = _xdh("x25519", "2^255 - 19", 32, coefficient=486662, base=9, cofactor_bits=3)
-X448 = _xdh("x448", "2^448 - 2^224 - 1", 56, coefficient=156326, base=5, cofactor_bits=2)
+_ORDER_25519 = 2**252 + 0x14DEF9DEA2F79CD65812631A5CF5D3ED
+_ORDER_448 = 2**446 - 0x8335DC163BB124B65129C96FDE933D8D723A70AADC873D6D54A7BB0D
+X25519 = _xdh("x25519", "2^255 - 19", 2**255 - 19, coefficient=486662, base=9, order=_ORDER_25519, cofactor=8)
+X448 = _xdh("x448", "2^448 - 2^224 - 1", 2**448 - 2**224 - 1, coefficient=156326, base=5, order=_ORDER_448, cofactor=4)
 
 KUMMER = Protocol(
     name="kummer1271",
@@ -91,14 +96,15 @@ KUMMER = Protocol(
         "Compile with -DFPGEN_FAULT_CHECK to compute everything twice, and fail if the results differ.",
     ),
     prime="2^127 - 1",
-    kernels=("add", "sub", "mul", "sqr", "mul_small", "cswap"),
+    kernels=("add", "sub", "mul", "sqr"),
     sources=("kummer.c",),
     parties=(Party("", 32),) * 2,
     key_bytes=48,
     shared_bytes=48,
     constants=_kummer_constants,
     formulas="kummer.yaml",
-    formula_constants=kummer.step_constants(),
+    formula_constants=kummer.step_constants() | {f"theta{at}": abs(one) for at, one in enumerate(kummer.THETA, 1)},
+    inner_formulas=("step",),
 )
 
 CSIDH = csidh_protocol("csidh512", [*(n for n in range(3, 374) if is_prime(n)), 587])

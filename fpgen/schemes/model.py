@@ -4,7 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from random import Random
 
+from fpgen.contract.curve import Curve
 from fpgen.contract.manifest import Manifest
+
+COMB = "comb"
+"""The kernel that multiplies a curve's generator."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,9 @@ class Protocol:
     formulas: str  # a file there, which holds a spec's `formulas`
     formula_constants: Mapping[str, int] = field(default_factory=dict)
     unused_formulas: tuple[str, ...] = ()  # of that file, which these parameters do not need
+    inner_formulas: tuple[str, ...] = ()  # and those that only its programs use
+    scalar_bits: int | None = None  # of its programs' scalar k, where the file serves several sizes
+    curve: Curve | None = None  # where public keys come from a table of multiples of the generator
     warning: str = ""
     arguments: str = ""  # to `fpgen protocol`, where they are more than the name
     largest_exponent: int | None = None  # where a secret is signed exponents, and keys can be validated

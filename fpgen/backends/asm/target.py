@@ -70,6 +70,8 @@ class Target(ABC):
     formula_words: int
     likeliest_order = "handed on"
     works_on_flags = refines_karatsuba = False
+    works_on_flags = False
+    has_bare_blocks = False
     shared_limbs = 1 << 30  # from here on, a field with formulas over F_p^2 has one split `mul_wide` and one `redc`
     memory_limit = 500_000  # bytes for one kernel's arrays and its stack
     bytes_per_cycle = 256  # a candidate may be this much longer for each cycle that it saves
@@ -83,6 +85,11 @@ class Target(ABC):
     def __init__(self, chip: Chip) -> None:
         self.chip, self.cpu, self.limb_bits = chip, chip.core.name, chip.limb_bits
         self.word_bits = chip.isa.word_bits
+
+    @property
+    def bare_registers(self) -> list[str]:
+        """Those that a program's busy blocks may leave changed, though the calling convention says otherwise."""
+        return [name for name in self.saved_registers if name in self.chip.isa.abi.saved and self.has_bare_blocks]
 
     def fitted_to(self, program: Program) -> "Target":
         """This target, with any registers that the program leaves free."""

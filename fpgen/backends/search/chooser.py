@@ -158,7 +158,15 @@ class Chooser(ABC, Generic[Product]):
             return self.candidate(name, Choices(BY_CALLS))
         # A search starts from the choices of built-in kernels, and counts their cycles.
         others = {other: count for other, count in sorted(self._refused.items()) if other != name and other in KERNELS}
-        key = "search", self.identity, others, name, self._signature(name).definition, self.request.shares.get(name)
+        key = (
+            "search",
+            self.identity,
+            others,
+            name,
+            self._signature(name).definition,
+            self.request.shares.get(name),
+            name in self.request.bare,
+        )
         if found := cache.recall(key):
             ranking, self._tuner.tunings[name] = found
         else:

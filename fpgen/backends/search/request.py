@@ -12,6 +12,7 @@ from fpgen.spec import Job
 
 # A block with a smaller percentage of every program's time only calls kernels: as a rule, and where space is short.
 _COLD, _COOL = 2.5, 10
+_FEWEST_BARE = 3  # products
 
 
 @dataclass(frozen=True)
@@ -23,13 +24,14 @@ class Request:
     drivers: Mapping[str, Driver] = field(default_factory=dict)
     primitives: Mapping[str, Primitive] = field(default_factory=dict)
     cold: Collection[str] = ()
+    bare: Collection[str] = ()  # the blocks that save no register where the target allows: their drivers do, once
     suffix: str = ""  # after the prefix, in the symbols of a second set of routines; both sets share the tables
 
 
 def request_for(job: Job, field: Field, accumulators: int) -> Request:
     catalogue = Catalogue(field, job.is_small, accumulators, job.chip.isa.helper_costs.table_bytes)
     add_programs(catalogue, {formula.name: formula.definition for formula in job.formulas})
-    programs = [formula.name for formula in job.formulas if formula.name in catalogue.drivers]
+    programs = {one.name: one.share or 100 for one in job.formulas if one.name in catalogue.drivers}
     blocks = {name: share for name, share in catalogue.shares(programs).items() if name not in job.signatures}
     cold = {name for name, share in blocks.items() if share < (_COOL if job.thrift else _COLD)}
     if job.thrift == 1:
@@ -43,4 +45,5 @@ def request_for(job: Job, field: Field, accumulators: int) -> Request:
         catalogue.drivers,
         catalogue.primitives,
         cold,
+        () if job.is_small else {name for name in blocks.keys() - cold if catalogue.products(name) >= _FEWEST_BARE},
     )

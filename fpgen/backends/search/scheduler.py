@@ -104,16 +104,20 @@ class Scheduler(Chooser[Kernel]):
 
     def candidate(self, name: str, choices: Choices) -> Kernel:
         plan, program = self._program(name, choices)
-        routine = schedule(program, self.target, choices, choices)
+        routine = schedule(program, self.target, choices, choices, self.changes(name))
         callees = [self.best(callee) for callee in routine.calls]
         self.target.connect(routine, [callee.routine for callee in callees], name not in self.request.private)
         return self._kernel(name, routine, [(callee, 1) for callee in callees], choices.made, plan)
+
+    def changes(self, name: str) -> list[str]:
+        return self.target.bare_registers if name in self.request.bare else []
 
     def _written(self, name: str) -> Kernel:
         driver, primitive = self.request.drivers[name], self.request.primitives.get(name)
         is_fast_scan = primitive and primitive.kind == "scan" and self.has_fast_scans
         scan = (primitive.entries, primitive.parts * self.field.words) if primitive and is_fast_scan else None
-        routine = written(driver, self.target, self.request.prefix, self.request.suffix, name, scan)
+        lost = next(filter(None, map(self.changes, driver.calls)), [])
+        routine = written(driver, self.target, self.request.prefix, self.request.suffix, name, scan, lost)
         calls = [(self.best(one.routine), times) for one, times in executed(driver.body) if isinstance(one, Call)]
         kernel = self._kernel(name, routine, calls, {"code": "loops"}, None)
         kernel.profile = profile(driver.body, lambda callee: self.best(callee).cycles)

@@ -56,6 +56,14 @@ class Session(ABC):
     def _call(self, symbol: str, output: bytes, inputs: Sequence[bytes], state: bytes | None) -> Outcome: ...
 
 
+def bytes_alone(folder: Folder, function: str) -> int:
+    """What a linker keeps for a program that calls only this function."""
+    (target, cpu), keep = folder.field.hosts[0], [f"{folder.protocol.name}_{function}"]
+    with _written(folder) as sources:
+        sections = link(sources, target, cpu=cpu, flags=("-O2",), keep=keep).sections
+    return sum(len(section.data) for section in sections if not section.writable)
+
+
 class EmulatedSession(Session):
     def __init__(
         self, folder: Folder, flags: Sequence[str] = ("-O2",), toolchain: str | None = None, watch_memory: bool = True

@@ -55,14 +55,17 @@ class Catalogue:
         content = bytes(values)
         return Table(_named("table", content), tuple(content), 8)
 
-    def shares(self, programs: Iterable[str]) -> dict[str, float]:
-        """Roughly, the largest percentage of any of these programs' time that goes to each formula."""
+    def shares(self, programs: Mapping[str, float]) -> dict[str, float]:
+        """Roughly, the largest part of any of these programs' percentages that goes to each formula."""
         found: dict[str, float] = {}
-        for program in programs:
+        for program, share in programs.items():
             work = self._work(program)
             for name in work.keys() - KERNELS.keys():
-                found[name] = max(found.get(name, 0), 100 * work[name] / sum(work.values()))
+                found[name] = max(found.get(name, 0), share * work[name] / sum(work.values()))
         return found
+
+    def products(self, name: str) -> float:
+        return sum(self._work(name).values())
 
     def busiest(self, programs: Iterable[str]) -> str | None:
         """The formula in which these programs spend most time."""

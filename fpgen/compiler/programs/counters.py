@@ -126,18 +126,22 @@ class Scalars:
         bits: ScalarBits = one.detail
         place = self._copies.get((bits.scalar, bits.length)) or Place(self._parameters[bits.scalar])
         statements, width = list[Statement](), self._width(one)
+        start = self._counters.value(bits.start, statements)
         if bits.stride == 1:
-            value = self._field(place, bits.start, width, statements)
+            value = self._field(place, start, width, _bytes_spanned(bits.start, width), statements)
             return [*statements, Set(result, value)]
-        for index in range(width):
-            bit = binary("<<", self._field(place, bits.start + Count(index * bits.stride), 1, statements), index)
-            statements.append(Set(result, binary("|", result, bit) if index else bit))
-        return statements
+        # From the top bit down.
+        position, step = Cell("position"), list[Statement]()
+        step.append(Set(position, binary("-", position, bits.stride)))
+        bit = self._field(place, position, 1, 1, step)
+        step.append(Set(result, binary("|", bit, binary("<<", result, 1))))
+        begin = [Set(position, binary("+", start, width * bits.stride)), Set(result, 0)]
+        return [*statements, *begin, *repeated("teeth", width, step)]
 
-    def _field(self, scalar: Place, start: Count, width: int, before: list[Statement]) -> Expression:
-        position = self._counters.value(start, before)
+    @staticmethod
+    def _field(scalar: Place, position: int | Cell, width: int, spanned: int, before: list[Statement]) -> Expression:
         place, shift = Place(scalar.base, scalar.offset, binary(">>", position, 3)), binary("&", position, 7)
-        spanned, value = _bytes_spanned(start, width), Cell("bits")
+        value = Cell("bits")
         before.append(Set(value, Load(place, is_byte=True)))
         if spanned > 1:
             before.append(Set(value, binary("|", binary("<<", Load(place + 1, is_byte=True), 8), value)))

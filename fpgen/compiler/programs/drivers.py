@@ -125,7 +125,15 @@ class _Writer:
 
     def _written(self, steps: Sequence[Step]) -> list[Statement]:
         statements: list[Statement] = []
+        read: dict[object, Cell] = {}  # bits of scalars, since the last call
         for step in steps:
+            if isinstance(step, Instruction) and step.mnemonic == "bit" and step.detail in read:
+                statements.append(Set(self._cell(step.targets[0]), read[step.detail]))
+                continue
+            if isinstance(step, Instruction) and step.mnemonic == "bit":
+                read[step.detail] = self._cell(step.targets[0])
+            elif not isinstance(step, Instruction):
+                read.clear()
             if isinstance(step, Looped):
                 is_run = self._counters.is_run(step.loop)
                 statements += self._counters.looped(step.loop, self._written(step.body)) if is_run else []

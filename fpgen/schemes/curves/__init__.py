@@ -2,11 +2,15 @@
 
 from dataclasses import replace
 
-from fpgen.contract.curve import EDWARDS, WEIERSTRASS
+from fpgen.contract.curve import EDWARDS, WEIERSTRASS, Curve
 from fpgen.schemes.curves import edwards, montgomery, weierstrass
 from fpgen.schemes.curves.choice import Budget
 from fpgen.schemes.curves.text import Written
 from fpgen.spec import Job
+from fpgen.spec.formulas import SpecFormula
+
+_BESIDE_A_LADDER = 160  # elements of a table
+_RARELY = 4  # percent
 
 
 def curve_programs(job: Job) -> Written:
@@ -14,6 +18,15 @@ def curve_programs(job: Job) -> Written:
     model = {WEIERSTRASS: weierstrass, EDWARDS: edwards}.get(job.curve.model, montgomery)
     written: Written = model.programs(job.curve, Budget.of(job))
     return written
+
+
+def blinded_comb(name: str, curve: Curve, job: Job) -> tuple[SpecFormula, ...]:
+    """For a key exchange on a Montgomery curve, unless there is no room. Where flash is scarce, the ladder has most."""
+    budget = Budget.of(job)
+    if not budget.is_roomy:
+        budget = replace(budget, comb_elements=min(budget.comb_elements, _BESIDE_A_LADDER))
+    formulas = montgomery.fixed_base(curve, budget, is_blinded=True).formulas(job.prime)
+    return tuple(one._replace(name=name, share=None if budget.is_roomy else _RARELY) for one in formulas)
 
 
 def with_curve_programs(job: Job) -> Job:

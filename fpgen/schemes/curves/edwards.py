@@ -55,15 +55,16 @@ def _variable_base(windows: Windows, form: str, double: str) -> Definition:
     return program(_RESULT, _GIVEN, {"k": windows.bits}, *table, start, loop, end)
 
 
-def fixed_base(curve: Curve, budget: Budget, bits: int, result: str, end: str) -> Written:
-    """`end` gives the names in `result` from the running point."""
+def fixed_base(curve: Curve, budget: Budget, bits: int, result: str, end: str, is_blinded: bool = False) -> Written:
+    """`end` gives the names in `result` from the running point. A blinded one starts scaled by any element but 0."""
     written = Written(EDWARDS, {"a": curve.a, "d": curve.d, "base_x": 0, "base_y": 1})
     if comb := budget.comb(bits, Prices(_DOUBLING, _addition(curve), 0, 3), least_rest=0):
         base = curve.multiply(pow(2, -comb.rounds, curve.order), curve.generator)
         assert base
         written.constants |= {"base_x": base[0], "base_y": base[1]}
         lines = _combed(comb, _form(curve), _double(budget))
-        written.programs["curve_mul_base"] = program(result, "", {"k": bits}, *lines, end)
+        lines[2:2] = ["X, Y, Z, F = X*blind, Y*blind, Z*blind, F*blind"] * is_blinded
+        written.programs["curve_mul_base"] = program(result, "blind" * is_blinded, {"k": bits}, *lines, end)
         written.choices["curve_mul_base"] = f"{comb}, in extended Edwards coordinates"
     return written
 

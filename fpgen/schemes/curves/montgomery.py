@@ -6,11 +6,15 @@ from fpgen.schemes.curves.choice import Budget
 from fpgen.schemes.curves.text import Written, block, program
 
 
+def fixed_base(curve: Curve, budget: Budget, is_blinded: bool = False) -> Written:
+    if not (found := curve.edwards_form()):
+        return Written(EDWARDS, {})
+    end = f"U, V = {'as_u' if found[1] > 0 else 'as_opposite_u'}(Y, Z)"
+    return edwards.fixed_base(found[0], budget, curve.prime.bit_length(), "U, V", end, is_blinded)
+
+
 def programs(curve: Curve, budget: Budget) -> Written:
-    bits, written = curve.prime.bit_length(), Written(EDWARDS, {})
-    if found := curve.edwards_form():
-        to_u = "as_u" if found[1] > 0 else "as_opposite_u"
-        written = edwards.fixed_base(found[0], budget, bits, "U, V", f"U, V = {to_u}(Y, Z)")
+    bits, written = curve.prime.bit_length(), fixed_base(curve, budget)
     written.constants["a24"] = curve.divided(curve.a + 2, 4)
     step = "X2, Z2, X3, Z3 = montgomery_step(X2, Z2, X3, Z3, u, swap xor k[i])\nswap = k[i]"
     written.programs["curve_mul"] = program(

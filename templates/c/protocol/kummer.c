@@ -17,7 +17,7 @@ typedef struct {
 } wrapped;
 
 typedef struct {
-    point doubled, added, scratch;
+    point product, scratch;
     wrapped base;
 } ladder;
 
@@ -29,30 +29,6 @@ static void times(point *r, const point *p, const point *q)
     fp_mul(r->y, p->y, q->y);
     fp_mul(r->z, p->z, q->z);
     fp_mul(r->t, p->t, q->t);
-}
-
-static void scale(point *r, const point *p, const uint16_t factors[4])
-{
-    fp_mul_small(r->x, p->x, factors[0]);
-    fp_mul_small(r->y, p->y, factors[1]);
-    fp_mul_small(r->z, p->z, factors[2]);
-    fp_mul_small(r->t, p->t, factors[3]);
-}
-
-static void copy_point(point *r, const point *p)
-{
-    fp_copy(r->x, p->x);
-    fp_copy(r->y, p->y);
-    fp_copy(r->z, p->z);
-    fp_copy(r->t, p->t);
-}
-
-static void swap(point *p, point *q, unsigned flag)
-{
-    fp_cswap(p->x, q->x, flag);
-    fp_cswap(p->y, q->y, flag);
-    fp_cswap(p->z, q->z, flag);
-    fp_cswap(p->t, q->t, flag);
 }
 
 static int read_negated(limb *r, const uint8_t *bytes)
@@ -122,56 +98,19 @@ static int on_surface(const point *p, point *s)
     return fp_is_zero(s->x);
 }
 
-/*
- * Whether twice the point is the identity. The orders of the group and its twist are 16 times a prime, and all 16 points
- * of small order are such. Overwrites `doubled` and `scratch`.
- */
-static int has_small_order(ladder *l)
-{
-    point *p = &l->doubled, *s = &l->scratch;
-    copy_point(p, &l->added);
-    copy_point(s, &l->added);
-    FP(step)(LIMBS_OF(p), LIMBS_OF(s), LIMBS_OF(&l->base), 0);
-    fp_mul_small(s->y, p->x, theta[1]);
-    fp_mul_small(s->z, p->x, theta[2]);
-    fp_mul_small(s->t, p->x, theta[3]);
-    fp_mul_small(p->y, p->y, theta[0]);
-    fp_mul_small(p->z, p->z, theta[0]);
-    fp_mul_small(p->t, p->t, theta[0]);
-    return fp_equal(s->y, p->y) & fp_equal(s->z, p->z) & fp_equal(s->t, p->t);
-}
-
-/* Sets every coordinate to one random element, or to 1 if there is no source. */
-static int random_scale(point *p, const fpgen_rng *rng)
-{
-    fp_copy(p->x, one);
-    if (rng && fp_random(p->x, rng))
-        return 1;
-    fp_copy(p->y, p->x);
-    fp_copy(p->z, p->x);
-    fp_copy(p->t, p->x);
-    return 0;
-}
-
 OWN_FRAME static int multiply(uint8_t *output, const uint8_t *secret, const uint8_t *input, const fpgen_rng *rng)
 {
     ladder l;
-    unsigned last = 0;
-    if (unwrap(&l.added, &l.base, input) || !on_surface(&l.added, &l.scratch))
+    if (unwrap(&l.product, &l.base, input) || !on_surface(&l.product, &l.scratch))
         return 1;
-    if (input != base_point && has_small_order(&l))
+    if (input != base_point && FP(has_small_order)(LIMBS_OF(&l.product), LIMBS_OF(&l.base)))
         return 1;
-    if (random_scale(&l.doubled, rng) || random_scale(&l.scratch, rng))
+    fp_copy(l.scratch.x, one);
+    fp_copy(l.scratch.y, one);
+    if (rng && (fp_random(l.scratch.x, rng) || fp_random(l.scratch.y, rng)))
         return 1;
-    scale(&l.doubled, &l.doubled, theta);
-    times(&l.added, &l.added, &l.scratch);
-    for (unsigned i = SECRET_BITS; i-- > 0;) {
-        unsigned bit = bit_at(secret, i);
-        FP(step)(LIMBS_OF(&l.doubled), LIMBS_OF(&l.added), LIMBS_OF(&l.base), bit ^ last);
-        last = bit;
-    }
-    swap(&l.doubled, &l.added, last);
-    return wrap(output, &l.doubled, &l.scratch);
+    FP(ladder)(LIMBS_OF(&l.product), LIMBS_OF(&l.base), LIMBS_OF(&l.scratch), secret);
+    return wrap(output, &l.product, &l.scratch);
 }
 
 #ifdef FPGEN_FAULT_CHECK

@@ -4,12 +4,7 @@ typedef struct {
     fp x, z;
 } point;
 
-typedef struct {
-    point doubled, added; /* the last results of the ladder's two formulas */
-    fp u;
-} ladder;
-
-#define WORK_BYTES (sizeof(ladder) + FP_BYTES)
+#define WORK_BYTES (sizeof(point) + sizeof(fp) + FP_BYTES)
 
 /* Any FP_BITS bits are a coordinate, even those of a number that is not below p. */
 static void decode(limb *u, limb *scratch, const uint8_t *peer)
@@ -24,42 +19,51 @@ static void decode(limb *u, limb *scratch, const uint8_t *peer)
     fp_cmov(u, scratch, bit_at(peer, FP_BITS - 1));
 }
 
-/* Clamping fixes the scalar's top bit at 1 and its lowest COFACTOR_BITS at 0, so those bits are never read. */
+/* Sets z to a random element, or to 1 if there is no source. Returns 1 if the source fails. */
+static int draw_scale(limb *z, const fpgen_rng *rng)
+{
+    fp_copy(z, one);
+    return rng && fp_random(z, rng);
+}
+
+static int encode(uint8_t *output, point *p)
+{
+    fp_inv(p->z, p->z);
+    fp_mul(p->x, p->x, p->z);
+    fp_to_bytes(output, p->x);
+    return fp_is_zero(p->x);
+}
+
 OWN_FRAME static int multiply(uint8_t *output, const uint8_t *secret, const uint8_t *peer, const fpgen_rng *rng)
 {
-    ladder l;
-    unsigned last = 1, bits = (unsigned)secret[(FP_BITS - 2) >> 3] << (7 - ((FP_BITS - 2) & 7));
-    if (peer)
-        decode(l.u, l.added.x, peer);
-    else
-        fp_mul_small(l.u, one, BASE_U);
-    fp_copy(l.added.z, one);
-    if (rng && fp_random(l.added.z, rng))
+    point p;
+    decode(p.x, p.z, peer);
+    if (draw_scale(p.z, rng))
         return 1;
-    fp_mul(l.added.x, l.added.z, l.u);
-    FP(xdbl)(LIMBS_OF(&l.doubled), LIMBS_OF(&l.added));
+    FP(ladder)(LIMBS_OF(&p), LIMBS_OF(&p), secret);
+    return encode(output, &p);
+}
 
-    /* Each bit in turn comes to the top of a byte, since a small CPU has no shift by a variable. */
-    for (unsigned i = FP_BITS - 2; i >= COFACTOR_BITS; i--, bits <<= 1) {
-        unsigned bit;
-        if ((i & 7) == 7)
-            bits = secret[i >> 3];
-        bit = bits >> 7 & 1;
-        if (peer)
-            FP(step)(LIMBS_OF(&l.doubled), LIMBS_OF(&l.added), l.u, bit ^ last);
-        else
-            FP(base_step)(LIMBS_OF(&l.doubled), LIMBS_OF(&l.added), bit ^ last);
-        last = bit;
-    }
-    fp_cmov(l.doubled.x, l.added.x, last);
-    fp_cmov(l.doubled.z, l.added.z, last);
-    for (unsigned i = 0; i < COFACTOR_BITS; i++)
-        FP(xdbl)(LIMBS_OF(&l.doubled), LIMBS_OF(&l.doubled));
-
-    fp_inv(l.u, l.doubled.z);
-    fp_mul(l.u, l.u, l.doubled.x);
-    fp_to_bytes(output, l.u);
-    return fp_is_zero(l.u);
+/* It stands apart, so that a linker can drop the comb's table from a program that makes no keys. */
+OWN_FRAME static int multiply_base(uint8_t *output, const uint8_t *secret, const fpgen_rng *rng)
+{
+#if HAS_COMB
+    point p;
+    fp scale;
+    uint8_t clamped[FP_BYTES];
+    volatile uint8_t *to = clamped;
+    if (draw_scale(scale, rng))
+        return 1;
+    for (unsigned i = 0; i < FP_BYTES; i++)
+        to[i] = secret[i];
+    clamped[0] &= (uint8_t)(0xFF << COFACTOR_BITS);
+    clamped[FP_BYTES - 1] |= 1 << ((FP_BITS - 1) & 7);
+    FP(comb)(LIMBS_OF(&p), scale, clamped);
+    return encode(output, &p);
+#else
+    static const uint8_t base[FP_BYTES] = {BASE_U};
+    return multiply(output, secret, base, rng);
+#endif
 }
 
 int API(shared)(uint8_t *shared, const uint8_t *secret, const uint8_t *peer, const fpgen_rng *rng)
@@ -72,6 +76,6 @@ int API(shared)(uint8_t *shared, const uint8_t *secret, const uint8_t *peer, con
 int API(public)(uint8_t *public_key, const uint8_t *secret, const fpgen_rng *rng)
 {
     WITH_DIT;
-    int failed = multiply(public_key, secret, NULL, rng);
+    int failed = multiply_base(public_key, secret, rng);
     return CONCLUDE(public_key, FP_BYTES, failed, WORK_BYTES);
 }

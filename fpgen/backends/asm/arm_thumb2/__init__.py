@@ -19,6 +19,7 @@ class ArmThumb2(Target):
     scratch_registers = ("r0", "r1", "r2", "r3", "r12")
     saved_registers = ("lr", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11")
     karatsuba_leaf = 24
+    has_bare_blocks = True
     inline_products = 3600
     bytes_per_percent = 5000
     product_price, formula_products, formula_words = 1.3, 6000, 5000

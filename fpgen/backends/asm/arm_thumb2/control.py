@@ -10,6 +10,7 @@ _MNEMONICS = {"+": "add", "-": "sub", "&": "and", "|": "orr", "^": "eor", "<<": 
 _LOW = set(numbered("r", 0, 7))
 _REFILL = 2
 _LARGEST_OFFSET = 4095
+_UNROLLED = 2  # entries in a round of a scan
 
 
 class ThumbWriter(Writer):
@@ -103,25 +104,32 @@ class ThumbWriter(Writer):
 
     def scan(self, entries: int, words: int) -> bool:
         """Each pass gathers up to eight words: it subtracts each entry times a mask, which is -1 for the one wanted."""
-        self.arrivals, self.saved, self.frame = ["r0", "r1", "r2"], ["lr", *self.SAVED], 8
-        self.emit("strd r0, r2, [sp]")
+        self.arrivals, self.saved, self.frame = ["r0", "r1", "r2"], ["lr", *self.SAVED], 12
         passes, rest = divmod(words, len(self.SAVED))
-        for width in [len(self.SAVED)] * passes + [rest] * bool(rest):
-            totals, at_a_time = self.SAVED[:width], min(entries, 2)
-            for register in totals:
-                self.constant(register, 0)
-            self.emit("ldr r12, [sp, #4]")
-            self.constant("r0", entries // at_a_time)
-            with self.loop(entries // at_a_time) as label:
-                for _ in range(at_a_time):
-                    self.emit("subs.w r12, r12, #1", "sbc.w lr, lr, lr")
-                    for start in range(0, width, 2):
-                        pairs = list(zip(totals[start:], ("r2", "r3")))
-                        self.emit("ldm r1!, {r2, r3}" if len(pairs) == 2 else "ldr r2, [r1], #4")
-                        self.emit(*(f"mls {total}, {word}, lr, {total}" for total, word in pairs))
-                    self.point("r1", "r1", 4 * (words - width))
-                self.emit("subs r0, #1", f"bne.n {label}b")
-            self.point("r1", "r1", 4 * (width - words * entries))
-            stored = f"stm r0!, {{{', '.join(totals)}}}"
-            self.emit("ldr r0, [sp]", stored, "str r0, [sp]")
+        self.emit("strd r0, r2, [sp]")
+        if passes > 1:
+            self.constant("r0", passes)
+            with self.loop(passes) as label:
+                self.emit("str r0, [sp, #8]")
+                self._gather(entries, words, self.SAVED)
+                self.emit("ldr r0, [sp, #8]", "subs r0, #1", f"bne.n {label}b")
+        for width in filter(None, [len(self.SAVED) * (passes == 1), rest]):
+            self._gather(entries, words, self.SAVED[:width])
         return True
+
+    def _gather(self, entries: int, words: int, totals: tuple[str, ...]) -> None:
+        for register in totals:
+            self.constant(register, 0)
+        self.emit("ldr r12, [sp, #4]")
+        self.constant("r0", entries // _UNROLLED)
+        with self.loop(entries // _UNROLLED) as label:
+            for _ in range(_UNROLLED):
+                self.emit("subs.w r12, r12, #1", "sbc.w lr, lr, lr")
+                for start in range(0, len(totals), 2):
+                    pairs = list(zip(totals[start:], ("r2", "r3")))
+                    self.emit("ldm r1!, {r2, r3}" if len(pairs) == 2 else "ldr r2, [r1], #4")
+                    self.emit(*(f"mls {total}, {word}, lr, {total}" for total, word in pairs))
+                self.point("r1", "r1", 4 * (words - len(totals)))
+            self.emit("subs r0, #1", f"bne.n {label}b")
+        self.point("r1", "r1", 4 * (len(totals) - words * entries))
+        self.emit("ldr r0, [sp]", f"stm r0!, {{{', '.join(totals)}}}", "str r0, [sp]")

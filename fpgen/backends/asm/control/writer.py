@@ -47,6 +47,7 @@ class Writer(ABC):
         self.cycles = 0.0
         self.arrivals: list[str] = []
         self.saved: list[str] = []
+        self.lost: Sequence[str] = ()  # in any call
         self.frame = 0
         self.makes_calls = False  # of any kind
         self._homes: dict[Cell, Home] = {}
@@ -124,7 +125,8 @@ class Writer(ABC):
     def write(self, driver: Driver) -> None:
         self.arrivals, is_leaf = self.arriving(len(driver.parameters)), not driver.calls
         arrivals = dict(zip(driver.parameters, self.arrivals))
-        self._homes = homes_of(driver, (*(self.SCRATCH if is_leaf else ()), *self.SAVED), arrivals)
+        registers = (*(self.SCRATCH if is_leaf else ()), *self.SAVED)
+        self._homes = homes_of(driver, registers, self.lost, arrivals)
         used = [self.SAVED.index(home) + 1 for home in self._homes.values() if home in self.SAVED]
         self.saved = list(self.SAVED[: max(used, default=0)])
         slots = max((home + 1 for home in self._homes.values() if isinstance(home, int)), default=0)

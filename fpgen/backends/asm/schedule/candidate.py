@@ -1,5 +1,7 @@
 """The pipeline for one candidate: a program and a set of choices in, a costed routine out."""
 
+from collections.abc import Collection
+
 from fpgen.backends.asm import Routine, Target
 from fpgen.backends.asm.mir.instructions import CALL, Insn, Kind
 from fpgen.backends.asm.schedule.assign import assign
@@ -12,8 +14,10 @@ from fpgen.compiler.ir import Choices, Program
 _LONG = 400  # instructions, in a formula that saving fewer registers cannot make faster
 
 
-def schedule(program: Program, target: Target, choices: Choices, lowering_choices: Choices) -> Routine:
-    """A formula's steps bring their own choices for the lowering."""
+def schedule(
+    program: Program, target: Target, choices: Choices, lowering_choices: Choices, changes: Collection[str] = ()
+) -> Routine:
+    """A formula's steps bring their own choices for the lowering. It need not save the registers that it `changes`."""
     target = target.fitted_to(program)
     lowered = target.lowering(program, lowering_choices).run()
     insns = place_stores(sink_floating(lowered))
@@ -22,7 +26,7 @@ def schedule(program: Program, target: Target, choices: Choices, lowering_choice
     caches = target.has_memory_operands and choices.pick("operands", ["in memory", "cached"]) == "cached"
     insns = spill(insns, registers, Homes(insns, target), caches)
     routine = assign(target.improve(insns, limit, choices), target)
-    routine.lowered = lowered
+    routine.lowered, routine.saved = lowered, [name for name in routine.saved if name not in changes]
     target.finish(routine)
     return routine
 

@@ -39,6 +39,8 @@ def _inputs(ring: Coordinates, definition: Definition, points: list[Multiple]) -
     for point in points:
         scale = {"s": ring.unit()}
         values += [ring.instance(product, scale, {1: point}) for product in products(form)]
+    if not points and definition.input_names == ["blind"]:  # its caller must not give 0
+        values.append(ring.unit())
     if len(values) != len(definition.input_names) or definition.flags or definition.inouts or definition.degree > 1:
         raise Unproved("its arguments are not those of this operation")
     return dict(zip(definition.input_names, values))

@@ -91,7 +91,7 @@ class Calls:
             for index in self._elements(contract.writes[name]) | renamed:
                 for number, word in enumerate(self.words(cpu, values[index])):
                     cpu.memory.store(cpu.offset(given[name], index * self._size + number * cpu.word_bytes), word)
-        cpu.return_from_callee()
+        cpu.return_from_callee(contract.changes)
         if flag is not None:
             cpu.registers[convention.result] = result = cpu.terms.free(("flag", flag), 1)
             assert isinstance(result, Node)

@@ -20,6 +20,7 @@ class Contract(NamedTuple):
     signature: Signature
     primitive: Primitive | None
     stack: int
+    changes: list[str]
     reads: Parts  # those that must be elements
     writes: Parts  # the others stay as they are
 
@@ -38,7 +39,9 @@ class Contracts:
             if self._runner.entry(name).address != address:
                 return None
             record, signature = self._manifest.record(name), self._manifest.signature(name)
-            self._found[address] = Contract(name, signature, record.primitive, record.stack, *self._touched(name))
+            self._found[address] = Contract(
+                name, signature, record.primitive, record.stack, record.changes, *self._touched(name)
+            )
         return self._found.get(address)
 
     def _touched(self, name: str) -> tuple[Parts, Parts]:

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import count
 from typing import Any
 
@@ -50,6 +50,7 @@ class Cpu(ABC):
         self.address = 0
         self.next = 0  # where control goes, in `piece`
         self.has_returned = False
+        self.may_change: list[str] = []  # though the calling convention saves them
         self._unexplained: set[Relocation] = set()
         self._unknowns = count()
         self.forget_flags()
@@ -82,13 +83,14 @@ class Cpu(ABC):
                 self.memory.stack.pop(offset, None)
         return home + convention.home_bytes
 
-    def return_from_callee(self) -> None:
-        """As one would that keeps the calling convention, and no more."""
+    def return_from_callee(self, changes: Collection[str]) -> None:
+        """As one would that keeps the calling convention but for the registers that it `changes`, and no more."""
         self._return()
         if self.has_returned:
             raise Unproved("it jumps to a routine, and does not call it")
         changed = (*self.convention.scratch, *self.image.isa.vector_registers, *filter(None, [self.LINK_REGISTER]))
         self.registers.update({name: Token("lost") for name in changed if name not in self.convention.saved})
+        self.registers.update({name: Token("lost") for name in changes if name in self.convention.saved})
         self.forget_flags()
 
     def _return(self) -> None:

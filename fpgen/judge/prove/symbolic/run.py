@@ -76,7 +76,7 @@ def place_arguments(cpu: Cpu, values: list[Content]) -> None:
 
 
 def run_to_return(cpu: Cpu, entry: Place, observer: Observer | None = None) -> None:
-    saved = {name: cpu.registers[name] for name in cpu.convention.saved}
+    saved = {name: cpu.registers[name] for name in cpu.convention.saved if name not in cpu.may_change}
     saved[cpu.STACK_POINTER] = Pointer(STACK, cpu.convention.return_bytes)
     end = None
     try:
@@ -114,6 +114,7 @@ class Runner:
         """A processor that lacks only the arguments, and where it is to go."""
         record, entry, guarantees = self._manifest.record(name), self.entry(name), self._manifest.guarantees
         cpu = start_cpu(self.code, terms, record.stack)
+        cpu.may_change = record.changes if name in self._manifest.routines else []
         cpu.memory.execute_only = EXECUTE_ONLY in guarantees
         if isinstance(cpu, Msp430x):
             cpu.multiplier_base = self._manifest.multiplier_base or cpu.multiplier_base
