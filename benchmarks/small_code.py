@@ -14,7 +14,7 @@ from fpgen.spec import load_spec
 
 _KERNELS = ("add", "sub", "mul", "sqr")
 _SPECS = ("p256", "p25519", "secp256k1", "p256_scalar", "p751")
-_TARGETS = ("arm-thumb2", "msp430x", "aarch64", "x86_64")
+_TARGETS = ("arm-thumb2", "msp430x", "arm-thumb1", "riscv32", "aarch64", "x86_64")
 # RFC 6979, A.2.5: the key, the SHA-256 of "sample", and its signature.
 _SIGNED = (
     "60FED4BA255A9D31C961EB74C6356D68C049B8923B61FA6CE669622E60F29FB6"
@@ -27,11 +27,14 @@ _SIGNED = (
 
 def kernels() -> str:
     chosen = [(target, spec) for target in _TARGETS for spec in (_SPECS if target in _TARGETS[:2] else _SPECS[:1])]
-    jobs = [replace(load_spec(spec).job(target), optimize="size", kernels=_KERNELS) for target, spec in chosen]
+    plain = [load_spec(spec).job(target, "x86-64" if target == "x86_64" else None) for target, spec in chosen]
+    jobs = [replace(job, optimize="size", kernels=_KERNELS) for job in plain]
     rows: list[list[object]] = [["target", "spec", "bytes", "for speed", "cycles of `mul`", "for speed"]]
     for row in measure(jobs, 1, 1, lambda done, total: None):
         builds = (row, row["speed"])
-        cycles = [build["kernels"]["mul"]["cycles"] if row["target"] in _TARGETS[:2] else "" for build in builds]
+        cycles = [
+            build["kernels"]["mul"]["cycles"] if row["target"] not in ("aarch64", "x86_64") else "" for build in builds
+        ]
         rows.append([f"`{row['target']}`", row["name"], *(build["bytes"] for build in builds), *cycles])
     return table(rows)
 

@@ -6,7 +6,6 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from fpgen.backends.asm import Target, load_target
-from fpgen.backends.asm.loops import SmallScheduler, is_worth_looping, with_looped_selections
 from fpgen.backends.asm.target import WrittenRoutine
 from fpgen.backends.emit.assembly import render_assembly
 from fpgen.backends.emit.c_files import render_c_files
@@ -15,6 +14,7 @@ from fpgen.backends.jobs import applicable_reductions
 from fpgen.backends.lanes import LaneRoutine, compile_lanes
 from fpgen.backends.search import ImprovingScheduler, Kernel, Scheduler
 from fpgen.backends.search.request import request_for
+from fpgen.backends.search.small import SmallScheduler, is_worth_looping, with_looped_selections
 from fpgen.base import cache, status
 from fpgen.base.errors import InputError
 from fpgen.compiler.algorithms import Policy, kernel_program
@@ -169,7 +169,7 @@ def _schedule_all(job: Job, scheduler: Scheduler) -> list[Kernel]:
         _require_room(job, scheduler.best(name), target)
     kernels = scheduler.with_callees(job.signatures)
     is_crowded = target.code_budget is not None and _code_bytes(kernels, target) > _CROWDED * target.code_budget
-    return with_looped_selections(scheduler, job.name, kernels) if is_crowded else kernels
+    return with_looped_selections(scheduler, kernels) if is_crowded else kernels
 
 
 def _code_bytes(kernels: list[Kernel], target: Target) -> int:
@@ -177,7 +177,7 @@ def _code_bytes(kernels: list[Kernel], target: Target) -> int:
     routines = [kernel.routine for kernel in kernels]
     looped = [one for one in routines if isinstance(one, WrittenRoutine)]
     tables = _table_bytes(kernels)
-    return sum(map(target.code_bytes, routines)) + 4 * sum(len(one.lines) + len(one.table) for one in looped) + tables
+    return sum(map(target.code_bytes, routines)) + 4 * sum(len(one.lines) for one in looped) + tables
 
 
 def _table_bytes(kernels: list[Kernel]) -> int:
@@ -213,10 +213,10 @@ def _new_scheduler(job: Job, effort: float) -> Scheduler:
     accumulators = target.writer.ACCUMULATORS
     if job.is_small:
         # Montgomery's is the one reduction that loops.
-        may_loop = job.reduction == "auto" and job.radix != 1 and is_worth_looping(job.target, job.limbs)
+        may_loop = job.reduction == "auto" and job.radix != 1 and is_worth_looping(job.limbs)
         small = replace(job, range="canonical", reduction="montgomery" if may_loop else job.reduction)
         field = _field_for(small, target, policy)
-        return SmallScheduler(job.name, field, target, policy, effort, request_for(job, field, accumulators))
+        return SmallScheduler(field, target, policy, effort, request_for(job, field, accumulators))
     if job.chip.core.improves_on:
         return ImprovingScheduler(_new_scheduler(replace(job, cpu=job.chip.core.improves_on), effort), target, policy)
     field = _field_for(job, target, policy)

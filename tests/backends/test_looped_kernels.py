@@ -10,18 +10,21 @@ from fpgen.judge.check.kernels import machine_for
 from fpgen.judge.emulate import assemble
 from fpgen.judge.prove import prove_directory
 from fpgen.judge.prove.folder import Prover
-from tests.judge.judged import TARGETS, assert_kernels_proved, edit, generate, manifest_of
+from tests.judge.judged import assert_kernels_proved, edit, generate, manifest_of
 
 FOUR = ("add", "sub", "mul", "sqr")
 P256 = "2^256 - 2^224 + 2^192 + 2^96 - 1"
 DENSE = "0xffffffff00000000ffffffffffffffffbce6faada7179e84f3b9cac2fc632551"
 # In `sub`: the loop's branch, the same branch on the data's carry, and its count with a wrong one.
 LOOPS = {
-    "arm-thumb2": ("bne 1b", "bcs 1b", r"mov r12, #\d+", "mov r12, #1"),
-    "msp430x": ("jnz 1b", "rrc r9\n    jc 1b", r"mov #\d+, r10", "mov #1, r10"),
-    "aarch64": ("cbnz x6, 1b", "cbnz x7, 1b", r"x5, #\d\d+", "x5, #8"),
-    "x86_64": ("jnz 1b", "jc 1b", r"mov \$-\d+, %rcx", "mov $-1, %rcx"),
+    "arm-thumb2": ("bne.n 2b", "bcs.n 2b", r"mov.w r12, #\w+", "mov r12, #1"),
+    "arm-thumb1": ("bne 2b", "bcs 2b", r"movs r6, #\d+", "movs r6, #0"),
+    "msp430x": ("jne 2b", "rrc r9\n    jc 2b", r"mov #\d+, r10", "mov #1, r10"),
+    "aarch64": ("cbnz x5, 2b", "cbnz x7, 2b", r"mov x5, #\d+", "mov x5, #1"),
+    "x86_64": ("jnz 2b", "jc 2b", r"mov \$-\d+, %rcx", "mov $-1, %rcx"),
+    "riscv32": ("bne a4, zero, 2b", "bne t0, zero, 2b", r"addi a4, zero, \d+", "addi a4, zero, 1"),
 }
+TARGETS = [*LOOPS, pytest.param("riscv64", marks=pytest.mark.slow)]
 
 
 def small(tmp_path, target, prime=None, **settings):
@@ -47,7 +50,7 @@ def test_loops_are_right_and_proved(target, tmp_path):
     assert_kernels_proved(folder)
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", LOOPS)
 def test_a_branch_on_a_value_or_a_wrong_count_is_not_proved(target, tmp_path):
     branch, on_value, count, wrong = LOOPS[target]
     for pattern, replacement, reason in ((branch, on_value, "may depend on a value"), (count, wrong, "not proved")):
@@ -61,6 +64,7 @@ def test_a_branch_on_a_value_or_a_wrong_count_is_not_proved(target, tmp_path):
     [
         ("arm-thumb2", DENSE, 512, 750),
         ("arm-thumb2", "2^372*3^239 - 1", 1024, 6500),
+        ("arm-thumb1", DENSE, 512, 5200),
         ("msp430x", DENSE, 800, 5200),
         ("msp430x", P256, 800, 3700),
         ("msp430x", "2^255 - 19", 800, 3400),
@@ -81,6 +85,7 @@ def test_random_small_fields(target, seed, tmp_path):
     sparse = (1 << bits) - (draw.getrandbits(bits // 3) << draw.randrange(bits // 2)) - 1
     prime = gmpy2.prev_prime(draw.choice([sparse, draw.getrandbits(bits) | (1 << (bits - 1))]))
     machine = {"msp430x": {"limb_bits": draw.choice([16, 32])}, "arm-thumb2": {"execute_only": seed % 3 == 0}}
+    machine |= {"arm-thumb1": machine["arm-thumb2"], "riscv32": {}}
     radix = draw.choice(["auto", "auto", 1, f"2^{bits + -bits % 64}"])
     folder = small(tmp_path, target, hex(prime), radix=radix, **machine.get(target, {}))
     check_directory(folder)

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from fpgen.backends.asm.control.passes import Passes
 from fpgen.backends.asm.control.writer import Writer
 from fpgen.backends.asm.lower.words import Lowering
 from fpgen.backends.asm.mir.instructions import Address, Insn, Kind, Operand, Region, Temp, Value
@@ -39,8 +40,7 @@ class WrittenRoutine(Routine):
 
     lines: list[str] = field(default_factory=list)
     framing: dict[str, object] = field(default_factory=dict)  # what the target's template needs
-    table: list[int] = field(default_factory=list)  # the words that all looped kernels share, if it reads them
-    tables: list[Table] = field(default_factory=list)  # those of a driver
+    tables: list[Table] = field(default_factory=list)
 
 
 @dataclass
@@ -61,6 +61,7 @@ class RegisterBudget(NamedTuple):
 
 class Target(ABC):
     writer: type[Writer]  # of drivers
+    passes: type[Passes]  # of looped kernels
     scratch_registers: tuple[str, ...]  # in the order in which they are given out
     saved_registers: tuple[str, ...]
     karatsuba_leaf: int
@@ -111,8 +112,8 @@ class Target(ABC):
     def finish(self, routine: Routine) -> None:
         """Pad the frame, add what only the final order calls for, and model the cycles."""
 
-    def connect(self, routine: Routine, callees: list[Routine], is_public: bool) -> None:  # noqa: B027
-        """Add what depends on who calls a finished routine, and on whom it calls."""
+    def connect(self, routine: Routine) -> None:  # noqa: B027
+        """Add what depends on whether a finished routine multiplies."""
 
     @abstractmethod
     def stack_bytes(self, routine: Routine, callee_bytes: int) -> int:

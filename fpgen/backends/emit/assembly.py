@@ -17,7 +17,7 @@ from fpgen.backends.search import Kernel
 from fpgen.base.resources import TEMPLATES
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import ops
-from fpgen.contract.kernels import KERNELS, ArgumentKind
+from fpgen.contract.kernels import ArgumentKind
 from fpgen.contract.machines.x86_64 import FALLBACK
 from fpgen.spec import Job
 
@@ -47,21 +47,19 @@ def render_assembly(
     fallback: tuple[Target, list[Kernel]] | None = None,
 ) -> str:
     """Kernels that are not `public` are there only because others call them. `fallback` has them all again."""
-    described, table = _described(job.name, field, target, kernels, public)
+    described = _described(job.name, field, target, kernels, public)
     other_prefix = fallback and job.name + FALLBACK
     if fallback:
-        others = _described(job.name + FALLBACK, field, *fallback, set())[0]
+        others = _described(job.name + FALLBACK, field, *fallback, set())
         by_symbol = {kernel["symbol"]: kernel for kernel in (*described, *others)}
         for own, other in ((f"{job.name}_{name}", f"{other_prefix}_{name}") for name in public):
             by_symbol[own]["falls_back_on"], by_symbol[other]["stands_in_for"] = other, own
         described += others
     described += [_lane_kernel(job.name, routine) for routine in lanes]
     template = _templates().get_template(f"{target.chip.isa.family}/field.S.j2")
-    drivers = [one.routine for one in kernels if isinstance(one.routine, WrittenRoutine) and one.name not in KERNELS]
-    values = {"job": job, "field": field, "has_table": bool(table), "has_drivers": bool(drivers)}
+    drivers = [one.routine for one in kernels if isinstance(one.routine, WrittenRoutine)]
+    values = {"job": job, "field": field, "has_drivers": bool(drivers)}
     text = template.render(banner=banner, kernels=described, fallback=other_prefix, **values)
-    if table:
-        text += "\n" + _templates().get_template(f"loops/{job.target}.S.j2").render(job=job, table=table)
     for one in dict.fromkeys(one for driver in drivers for one in driver.tables):
         template = _templates().get_template(f"{target.chip.isa.family}/table.S.j2")
         text += "\n" + template.render(table=one, symbol=f"{job.name}_{one.name}", **values)
@@ -70,15 +68,15 @@ def render_assembly(
 
 def _described(
     prefix: str, field: Field, target: Target, kernels: list[Kernel], public: set[str]
-) -> tuple[list[dict[str, Any]], list[int]]:
-    """What the template needs of each kernel, and the table that the looped ones share."""
+) -> list[dict[str, Any]]:
+    """What the template needs of each kernel."""
     called = {callee for kernel in kernels for callee in kernel.routine.calls}
-    described, table = [], list[int]()
+    described = []
     for kernel in kernels:
         symbol = f"{prefix}_{kernel.name}"
         routine = kernel.routine
         if isinstance(routine, WrittenRoutine):
-            body, frame, table = routine.lines, routine.framing, routine.table or table
+            body, frame = routine.lines, routine.framing
         else:
             listing = target.listing(routine, prefix, symbol)
             body = [line for insn, text in zip(routine.insns, listing.lines) for line in _lines(insn, text, field)]
@@ -93,7 +91,7 @@ def _described(
                 **frame,
             }
         )
-    return described, table
+    return described
 
 
 def _lane_kernel(prefix: str, routine: LaneRoutine) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from math import fsum, inf
 
 from fpgen.backends.asm import Routine, Target
-from fpgen.backends.asm.control.routine import written
+from fpgen.backends.asm.control.routine import looped, written
 from fpgen.backends.asm.schedule.candidate import schedule
 from fpgen.backends.asm.schedule.verify import verify
 from fpgen.backends.search.chooser import Chooser, Search, Trial
@@ -106,11 +106,16 @@ class Scheduler(Chooser[Kernel]):
         plan, program = self._program(name, choices)
         routine = schedule(program, self.target, choices, choices, self.changes(name))
         callees = [self.best(callee) for callee in routine.calls]
-        self.target.connect(routine, [callee.routine for callee in callees], name not in self.request.private)
+        self.target.connect(routine)
         return self._kernel(name, routine, [(callee, 1) for callee in callees], choices.made, plan)
 
     def changes(self, name: str) -> list[str]:
         return self.target.bare_registers if name in self.request.bare else []
+
+    def looped(self, name: str) -> Kernel:
+        routine = looped(name, self.field, self.target, self.request.prefix)
+        callees = [self.best(callee) for callee in routine.calls]
+        return self._kernel(name, routine, [(callee, 1) for callee in callees], {"code": "loops"}, None)
 
     def _written(self, name: str) -> Kernel:
         driver, primitive = self.request.drivers[name], self.request.primitives.get(name)

@@ -4,13 +4,13 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 
-from fpgen.backends.asm.loops import is_worth_looping
 from fpgen.backends.asm_compiler import Compilation, layouts, machine_for
 from fpgen.backends.c.compiler import PortableCompilation
 from fpgen.backends.interface import compile_for_target
 from fpgen.backends.jobs import applicable_reductions
 from fpgen.backends.lanes import compile_lanes
 from fpgen.backends.search import Kernel, Scheduler
+from fpgen.backends.search.small import is_worth_looping
 from fpgen.cli.report.formulas import formula_report
 from fpgen.cli.report.programs import program_report
 from fpgen.cli.report.table import table
@@ -19,6 +19,7 @@ from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices
 from fpgen.compiler.ir.count import limb_products
 from fpgen.contract.lanes import LaneForm
+from fpgen.contract.machines import c
 from fpgen.driver.fitting import completed
 from fpgen.schemes.curves import curve_programs
 from fpgen.spec import Job
@@ -90,7 +91,7 @@ def _portable_explanation(compilation: PortableCompilation) -> str:
 def _overview(job: Job, field: Field) -> str:
     radix = "1" if field.radix == 1 else f"2^{field.limbs * field.limb_bits}"
     why = "the spec asks for it" if job.reduction != "auto" else "the cheapest by the model"
-    if job.is_small and field.reduction == "montgomery" and is_worth_looping(job.target, field.limbs):
+    if job.is_small and field.reduction == "montgomery" and job.target != c.NAME and is_worth_looping(field.limbs):
         why = "it loops, and the code is to be small"
     return "\n".join(
         [

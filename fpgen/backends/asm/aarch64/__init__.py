@@ -7,6 +7,7 @@ from fpgen.backends.asm.aarch64.cores import CORES
 from fpgen.backends.asm.aarch64.hoist import start_early
 from fpgen.backends.asm.aarch64.lowering import A64Lowering
 from fpgen.backends.asm.aarch64.pairs import bring_together, join_pairs
+from fpgen.backends.asm.aarch64.passes import A64Passes
 from fpgen.backends.asm.cost import out_of_order
 from fpgen.backends.asm.mir.instructions import Insn
 from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target
@@ -17,7 +18,7 @@ _SIXTHS: dict[str | None, int] = {"low": 3, "high": 3, "half": 1}  # of the mult
 
 
 class AArch64(Target):
-    writer = A64Writer
+    writer, passes = A64Writer, A64Passes
     pointer_bytes = 8
     # x18 is the platform's, and x29 stays a frame pointer.
     scratch_registers = tuple(f"x{number}" for number in (*range(3, 18), 2, 1, 0))

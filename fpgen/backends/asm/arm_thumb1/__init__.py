@@ -4,6 +4,7 @@ from collections import Counter
 
 from fpgen.backends.asm.arm_thumb1 import listing, runs, storage, text
 from fpgen.backends.asm.arm_thumb1.control import Thumb1Writer
+from fpgen.backends.asm.arm_thumb1.passes import Thumb1Passes
 from fpgen.backends.asm.arm_thumb1.sums import Thumb1Lowering
 from fpgen.backends.asm.mir.instructions import Address, Insn, Kind, Region, Temp
 from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target, purpose
@@ -14,7 +15,7 @@ _HALF_PRODUCTS = 4  # in a product of limbs
 
 class ArmThumb1(Target):
     pointer_bytes = 4
-    writer = Thumb1Writer
+    writer, passes = Thumb1Writer, Thumb1Passes
     scratch_registers = ("r0", "r1", "r2", "r3")
     saved_registers = listing.SAVED_LOW
     karatsuba_leaf, refines_karatsuba = 4, True
@@ -42,7 +43,7 @@ class ArmThumb1(Target):
             for place in (*insn.operands, *insn.results)
             if isinstance(place, Address) and isinstance(place.base, Region)
         } | {one.register for insn in routine.insns for one in insn.results if isinstance(one, Temp) and one.reserved}
-        high = [name for name in storage.SAVED_HIGH if name in kept]
+        high = [name for name in storage.SAVED_HIGH if name in kept or name in routine.saved]
         saved = {*routine.saved, *high, *listing.SAVED_LOW[: len(high)]}
         routine.saved = sorted(saved | {"lr"}) if saved or routine.calls or "lr" in kept else []
         if routine.calls:

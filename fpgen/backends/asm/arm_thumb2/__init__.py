@@ -5,6 +5,7 @@ from collections import Counter
 from fpgen.backends.asm.arm_thumb2 import listing, traffic
 from fpgen.backends.asm.arm_thumb2.control import ThumbWriter
 from fpgen.backends.asm.arm_thumb2.lowering import ArmLowering
+from fpgen.backends.asm.arm_thumb2.passes import ThumbPasses
 from fpgen.backends.asm.mir.instructions import STORE, Insn, Kind
 from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target, purpose
 from fpgen.compiler.ir import Choices, Program
@@ -14,7 +15,7 @@ _REFILL = 2  # cycles that the pipeline loses on a taken branch
 
 
 class ArmThumb2(Target):
-    writer = ThumbWriter
+    writer, passes = ThumbWriter, ThumbPasses
     pointer_bytes = 4
     scratch_registers = ("r0", "r1", "r2", "r3", "r12")
     saved_registers = ("lr", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11")

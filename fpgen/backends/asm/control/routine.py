@@ -1,11 +1,14 @@
-"""A driver as a routine, framed as its target frames any kernel."""
+"""A driver or a looped kernel as a routine, framed as its target frames any kernel."""
 
 from collections import Counter
 from collections.abc import Sequence
 
+from fpgen.backends.asm.control.writer import Writer
 from fpgen.backends.asm.mir.instructions import ENTRY, Insn, Value
 from fpgen.backends.asm.target import Target, WrittenRoutine
-from fpgen.compiler.ir.control import Driver
+from fpgen.compiler.algorithms.looped import looped_kernel
+from fpgen.compiler.field import Field
+from fpgen.compiler.ir.control import Call, Cell, Driver, Table
 
 
 def written(
@@ -25,15 +28,39 @@ def written(
     if not (scan and code.scan(*scan)):
         code.lost = lost
         code.write(driver)
+    return _framed(code, target, name, driver.parameters, driver.calls, driver.tables)
+
+
+def looped(name: str, field: Field, target: Target, prefix: str) -> WrittenRoutine:
+    kernel = looped_kernel(name, field, keeps_factor=target.chip.multiplier_base is None)
+    passes = target.passes(code := target.writer(target.chip, prefix, prefix, target.pointer_bytes), field)
+    passes.write(kernel)
+    calls = [one.routine for one in kernel.body if isinstance(one, Call)]
+    return _framed(code, target, name, kernel.parameters, calls, passes.tables, passes.products)
+
+
+def _framed(
+    code: Writer,
+    target: Target,
+    name: str,
+    parameters: list[Cell],
+    callees: list[str],
+    tables: list[Table],
+    products: int = 0,
+) -> WrittenRoutine:
     arguments = tuple(
         Value(0, register=register, points_to=cell.name if cell.is_pointer else None)
-        for cell, register in zip(driver.parameters, code.arrivals)
+        for cell, register in zip(parameters, code.arrivals)
     )
     # For the frame, finding a table may be a call like any other.
-    calls = driver.calls or [name] * code.makes_calls
-    routine = WrittenRoutine([Insn(ENTRY, arguments)], list(lost) or code.saved, code.frame, calls, lines=code.lines)
+    calls = callees or [name] * code.makes_calls
+    routine = WrittenRoutine(
+        [Insn(ENTRY, arguments)], list(code.lost) or code.saved, code.frame, calls, lines=code.lines
+    )
     target.finish(routine)
+    routine.products = products
+    target.connect(routine)
     routine.cycles += Counter(loops=round(code.cycles))
-    routine.framing = target.listing(routine, prefix + suffix, f"{prefix}{suffix}_{name}").frame
-    routine.calls, routine.tables = driver.calls, driver.tables
+    routine.framing = target.listing(routine, code.prefix, f"{code.prefix}_{name}").frame
+    routine.calls, routine.tables = callees, tables
     return routine

@@ -41,7 +41,7 @@ class Writer(ABC):
     TAKEN_BRANCH = 0.0  # the cycles that it adds
 
     def __init__(self, chip: Chip, table_prefix: str, prefix: str, pointer_bytes: int) -> None:
-        self.chip, self._table_prefix, self.prefix, self._cell_bytes = chip, table_prefix, prefix, pointer_bytes
+        self.chip, self.table_prefix, self.prefix, self._cell_bytes = chip, table_prefix, prefix, pointer_bytes
         self.bits = chip.isa.word_bits
         self.lines: list[str] = []
         self.cycles = 0.0
@@ -111,6 +111,13 @@ class Writer(ABC):
             is_label = instruction.endswith(":")
             self.lines.append(instruction if is_label else f"    {instruction}")
             self.cycles += 0 if is_label else self._times * self.cost(instruction)
+
+    @contextmanager
+    def running(self, times: float) -> Iterator[None]:
+        """For instructions that run this many times in a call, in loops of another shape than `loop`'s."""
+        outer, self._times = self._times, times
+        yield
+        self._times = outer
 
     @contextmanager
     def loop(self, rounds: float) -> Iterator[int]:
@@ -236,7 +243,7 @@ class Writer(ABC):
         """A register, and the distance from it."""
         offset = place.offset + (place.index if isinstance(place.index, int) else 0)
         if isinstance(place.base, Table):
-            self.point_at_table(base := free[0], f"{self._table_prefix}_{place.base.name}")
+            self.point_at_table(base := free[0], f"{self.table_prefix}_{place.base.name}")
         elif isinstance(place.base, Cell):
             base = self._evaluated(place.base, free)
         else:

@@ -6,6 +6,7 @@ from fpgen.backends.asm.msp430x.control import MspWriter
 from fpgen.backends.asm.msp430x.cursors import step_through_memory
 from fpgen.backends.asm.msp430x.lowering import MspLowering
 from fpgen.backends.asm.msp430x.multiplier import MultiplierLowering
+from fpgen.backends.asm.msp430x.passes import MspPasses
 from fpgen.backends.asm.msp430x.waits import fill_waits
 from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target
 from fpgen.compiler.ir import Choices, Program
@@ -13,7 +14,7 @@ from fpgen.contract.machines import Chip
 
 
 class Msp430x(Target):
-    writer = MspWriter
+    writer, passes = MspWriter, MspPasses
     pointer_bytes = 4  # room for the large model's 20 bits, so that both models share one frame layout
     scratch_registers = ("r15", "r14", "r13", "r12", "r11")
     saved_registers = ("r10", "r9", "r8", "r7", "r6", "r5", "r4")
@@ -50,7 +51,7 @@ class Msp430x(Target):
             interrupts.open_windows(routine, self.chip.has_multiplier_modes)
         routine.cycles["prologue"] += timing.FETCH_CYCLES * len(listing.from_stack(routine, ()))
 
-    def connect(self, routine: Routine, callees: list[Routine], is_public: bool) -> None:
+    def connect(self, routine: Routine) -> None:
         """A routine that multiplies masks interrupts, and sets the modes, which any other code may have changed."""
         if routine.products:
             routine.sets_modes = self.chip.has_multiplier_modes

@@ -3,13 +3,13 @@
 import re
 
 from fpgen.backends.asm.control.writer import Width, Writer
+from fpgen.backends.asm.msp430x.interrupts import allow_cycles, mask_again_cycles
 from fpgen.compiler.ir.control import Driver, Operator
 from fpgen.contract.machines.convention import numbered
 
 _MNEMONICS = {"+": "add", "-": "sub", "&": "and", "|": "bis", "^": "xor", "<<": "rlam_w", ">>": "rrum_w"}
 _GENERATED = ("#0", "#1", "#2", "#4", "#8", "#-1")  # the constants that take no word
-_MACRO_CYCLES = {"ptr_copy": 1, "ptr_index": 1, "ptr_table": 2, "ptr_add": 2, "ptr_sub": 2, "call_kernel": 4}
-_MACRO_CYCLES |= {"ptr_load": 3, "ptr_store": 3}
+_MACRO_CYCLES = {"ptr_copy": 1, "ptr_index": 1, "ptr_table": 2, "ptr_store": 3, "mov_next": 4, "call_kernel": 4}
 _NEAR_LINES = 160  # a jump reaches 511 words, and an instruction takes up to three
 _LONGEST_SHIFT = 4
 _USUAL_SHIFT = 4  # rounds, on average, of a shift within a byte
@@ -92,8 +92,14 @@ class MspWriter(Writer):
         mnemonic, *operands = re.split(r",? ", instruction)
         if mnemonic.startswith("j"):
             return 2
+        if mnemonic in ("ptr_add", "ptr_sub", "ptr_load"):
+            return 2 + (operands[1] != "0") if mnemonic == "ptr_load" else 1 + (f"#{operands[0]}" not in _GENERATED)
+        if mnemonic == "allow_interrupts":
+            return allow_cycles(self.frame + 2 * self.chip.has_multiplier_modes)
+        if mnemonic == "mask_again":
+            return mask_again_cycles(self.chip.has_multiplier_modes)
         if mnemonic in _MACRO_CYCLES or mnemonic.endswith("_w"):
             return _MACRO_CYCLES.get(mnemonic) or int(operands[0])
-        source, target = operands
+        source, target = operands if len(operands) == 2 else ("#0", *operands)
         fetch = 0 if source[0] == "r" or source in _GENERATED else 1 if source[0] in "#@" else 2
-        return fetch + (1 if target[0] == "r" else 3)
+        return fetch + (1 if target[0] == "r" else 3 if mnemonic in ("mov", "mov.b", "clr") else 4)

@@ -6,13 +6,14 @@ from fpgen.backends.asm.mir.instructions import CALL, LOAD, Kind, Temp
 from fpgen.backends.asm.riscv.control import RiscvWriter
 from fpgen.backends.asm.riscv.listing import LINK, Printer, frame_of, is_far, is_short
 from fpgen.backends.asm.riscv.lowering import RiscvLowering
+from fpgen.backends.asm.riscv.passes import RiscvPasses
 from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target, purpose
 from fpgen.compiler.ir import Choices, Program
 from fpgen.contract.machines import Chip
 
 
 class Riscv(Target):
-    writer = RiscvWriter
+    writer, passes = RiscvWriter, RiscvPasses
     scratch_registers = (*(f"t{number}" for number in range(6)), *(f"a{number}" for number in reversed(range(8))))
     saved_registers = tuple(f"s{number}" for number in (*range(1, 12), 0))  # s0 last: it may be a frame pointer
     karatsuba_leaf = 8

@@ -11,6 +11,7 @@ from fpgen.backends.asm.x86_64 import listing, zen
 from fpgen.backends.asm.x86_64.adx import AdxLowering
 from fpgen.backends.asm.x86_64.control import X86Writer
 from fpgen.backends.asm.x86_64.lowering import IF_NEGATIVE, X86Lowering
+from fpgen.backends.asm.x86_64.passes import X86Passes
 from fpgen.compiler.ir import Choices, Program, ops
 from fpgen.contract.machines import Chip
 from fpgen.contract.machines.x86_64 import ADX, WINDOWS_PUSH_BYTES
@@ -58,7 +59,7 @@ def _holds_up_flags(insn: Insn) -> bool:
 
 
 class X86(Target):
-    writer = X86Writer
+    writer, passes = X86Writer, X86Passes
     pointer_bytes = 8
     saved_registers = ("rbx", "rbp", "r12", "r13", "r14", "r15")
     karatsuba_leaf = 24

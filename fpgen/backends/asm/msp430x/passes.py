@@ -1,17 +1,15 @@
-"""Loops for the MSP430X. A product goes column by column, and each column's sum stays in the multiplier."""
+"""The rounds of looped kernels on the MSP430X. A product goes by columns, each summed in the multiplier."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import gcd
 from typing import NamedTuple
 
-from fpgen.backends.asm.loops.writer import COMPLEMENT, FRAME, Array, Writer, complement, quotient_factor, words_of
-from fpgen.backends.asm.msp430x.interrupts import allow_cycles, mask_again_cycles
-from fpgen.compiler.field import Field
+from fpgen.backends.asm.control.passes import Cursor, Passes
+from fpgen.compiler.algorithms.looped import complement, quotient_factor, words_of
+from fpgen.compiler.ir.passes import LoopedKernel
+from fpgen.contract.machines.convention import numbered
 
-_GENERATED = ("#0", "#1", "#2", "#4", "#8", "#-1")  # constants that need no extra word
-_MACROS = {"ptr_copy": 1, "ptr_table": 2, "ptr_store": 3, "mov_next": 4, "call_kernel": 4, "nop": 1}
 # The registers of a product.
 _X, _Y, _LEFT, _OVERFLOW, _COLUMN, _OUT = "r11", "r10", "r9", "r8", "r7", "r12"
 
@@ -27,116 +25,60 @@ class _Run(NamedTuple):
 _OPERANDS, _QUOTIENT = _Run("r13", "r14", "r6"), _Run("r5", "r15", "r4")
 
 
-class MspWriter(Writer):
-    ARGUMENTS = ("r12", "r13", "r14", "r15")
+class MspPasses(Passes):
+    ARGUMENTS, KEPT, COUNTERS, BUFFER = numbered("r", 12, 15), numbered("r", 4, 10)[::-1], ("r10",), "r8"
 
-    @classmethod
-    def table(cls, field: Field) -> list[int]:
-        return super().table(field)[:-1]
-
-    def _cycles(self, instruction: str) -> float:
-        """In the small model, by TI's guide SLAU367."""
-        mnemonic, *operands = re.split(r",? ", instruction)
-        if mnemonic.startswith("j"):
-            return 2
-        if mnemonic in ("ptr_add", "ptr_sub"):
-            return 1 + (f"#{operands[0]}" not in _GENERATED)
-        if mnemonic == "ptr_load":
-            return 2 + (operands[1] != "0")
-        if mnemonic == "allow_interrupts":
-            return allow_cycles(self.frame + 2 * self.chip.has_multiplier_modes)
-        if mnemonic == "mask_again":
-            return mask_again_cycles(self.chip.has_multiplier_modes)
-        if mnemonic in _MACROS:
-            return _MACROS[mnemonic]
-        source, target = operands if len(operands) == 2 else ("#0", *operands)
-        fetch = 0 if source[0] == "r" or source in _GENERATED else 1 if source[0] in "#@" else 2
-        return fetch + (1 if target[0] == "r" else 3 if mnemonic in ("mov", "clr") else 4)
+    def write(self, kernel: LoopedKernel) -> None:
+        """One instruction saves a run of registers."""
+        super().write(kernel)
+        self.code.saved = list(self.KEPT[: max(map(self.KEPT.index, self.code.saved), default=-1) + 1])
 
     @contextmanager
-    def _loop(self, words_at_a_time: int, pointers: Sequence[str], keeps_carry: bool = False) -> Iterator[None]:
-        """`pointers` are those that the body does not advance. The carry waits in r9."""
-        self.save("r10", *["r9"] * keeps_carry)
-        self.emit(f"mov #{self.words // words_at_a_time}, r10", "1:")
-        with self.repeated(self.words // words_at_a_time):
+    def _over(self, step: int, behind: Sequence[Cursor], keeps_carry: bool = False) -> Iterator[None]:
+        """`behind` are those that the round does not advance. The carry waits in r9."""
+        with self.loop(self.words // step):
             self.emit(*["rrc r9"] * keeps_carry)
             yield
-            self.emit(*["mov r2, r9"] * keeps_carry)
-            self.emit(*(f"ptr_add {2 * words_at_a_time}, {pointer}" for pointer in pointers), "dec r10", "jnz 1b")
+            self.emit(*["mov r2, r9"] * keeps_carry, *(f"ptr_add {2 * step}, {one.register}" for one in behind))
 
-    def _pointer(self, array: Array) -> str:
-        """A register that points at an array, and that a pass will leave at its end."""
-        if array.base == FRAME:
-            self.save("r8")
-            self._address("r8", array)
-            return "r8"
-        register = self.registers[array.base]
-        if distance := self.distance(array):
-            self.emit(f"ptr_sub {-distance}, {register}")
-        self.moved[array.base] = array.start + self.words
-        return register
-
-    def _address(self, register: str, array: Array) -> None:
-        source = self.registers.get(array.base, "r1")
-        if array.base in self.kept:
-            self.emit(f"ptr_load {register}, {self.kept[array.base]}")
-        elif source != register:
-            self.emit(f"ptr_copy {source}, {register}")
-        self.emit(*[f"ptr_add {2 * array.start}, {register}"] * bool(array.start))
-
-    def find_complement(self) -> None:
-        self.uses_complement, self.registers[COMPLEMENT] = True, "r15"
-        self.emit(f"ptr_table .L{self.prefix}_complement, r15")
-
-    def chain(self, result: Array, x: Array, y: Array, subtract: bool) -> None:
+    def chain(self, result: Cursor, x: Cursor, y: Cursor, subtract: bool) -> None:
         """A subtraction ends every product, so it is the more unrolled."""
-        (to, left, right), step = map(self._pointer, (result, x, y)), gcd(self.words, 4 if subtract else 2)
         self.emit(f"mov #{int(subtract)}, r9")
-        with self._loop(step, [to], keeps_carry=True):
+        with self._over(step := gcd(self.words, 4 if subtract else 2), [result], keeps_carry=True):
             for index in range(step):
-                self.emit(f"mov @{left}+, r11", f"{'subc' if subtract else 'addc'} @{right}+, r11")
-                self.emit(f"mov r11, {2 * index}({to})")
+                self.emit(f"mov @{x.register}+, r11", f"{'subc' if subtract else 'addc'} @{y.register}+, r11")
+                self.emit(f"mov r11, {2 * index}({result.register})")
 
-    def correct(self, result: Array, after_subtraction: bool, mask: str) -> None:
-        self.emit("rrc r9", "subc r13, r13", name=mask)
-        (to, table), step = (
-            map(self._pointer, (result, Array(COMPLEMENT))),
-            gcd(self.words, 4 if after_subtraction else 2),
-        )
+    def mask_of_borrow(self, after_subtraction: bool) -> None:
+        self.emit("rrc r9", "subc r13, r13")
+
+    def subtract_masked(self, result: Cursor, table: Cursor, after_subtraction: bool) -> None:
         self.emit("inv r13", "mov #1, r9")  # BIC, unlike AND, leaves the carry alone
-        with self._loop(step, [to], keeps_carry=True):
+        with self._over(step := gcd(self.words, 4 if after_subtraction else 2), [result], keeps_carry=True):
             for index in range(step):
-                self.emit(f"mov @{table}+, r11", "bic r13, r11", f"subc r11, {2 * index}({to})")
+                self.emit(f"mov @{table.register}+, r11", "bic r13, r11", f"subc r11, {2 * index}({result.register})")
 
-    def clear(self, buffer: Array, first_word: int = 0) -> None:
-        self._address("r11", buffer)
-        with self._loop(1, ["r11"]):
-            self.emit("clr 0(r11)")
-        if first_word:
-            self.emit(f"mov #{first_word}, {2 * buffer.start}(r1)")
+    def clear(self, result: Cursor) -> None:
+        with self._over(1, [result]):
+            self.emit(f"clr 0({result.register})")
 
-    def choose(self, result: Array, if_set: Array, if_clear: Array, other: Array | None = None) -> None:
-        mask, at = self.registers["flag"], self.registers
-        written = [at[array.base] for array in (result, other) if array]
-        first, second = (f"@{at[one.base]}{'+' * (at[one.base] not in written)}" for one in (if_set, if_clear))
-        self.save("r9")
-        self.emit(f"cmp #1, {mask}", f"subc {mask}, {mask}")
-        with self._loop(1, written):
-            self.emit(f"mov {first}, r11", f"mov {second}, r9", "xor r9, r11", f"bic {mask}, r11")
-            self.emit(*(f"xor r11, 0({pointer})" for pointer in written[1:]), "xor r11, r9")
-            self.emit(f"mov r9, 0({written[0]})")
+    def choose(self, flag: str, if_set: Cursor, if_clear: Cursor, written: Sequence[Cursor]) -> None:
+        first, second = (f"@{one.register}{'+' * (one not in written)}" for one in (if_set, if_clear))
+        self.emit(f"cmp #1, {flag}", f"subc {flag}, {flag}")
+        with self._over(1, written):
+            self.emit(f"mov {first}, r11", f"mov {second}, r9", "xor r9, r11", f"bic {flag}, r11")
+            self.emit(*(f"xor r11, 0({one.register})" for one in written[1:]), "xor r11, r9")
+            self.emit(f"mov r9, 0({written[0].register})")
 
-    def product(self, result: Array, reduces: bool) -> None:
+    def product(self, reduces: bool) -> None:
         """Labels: 1 starts a column, 6 stores a high one, and 7 makes the next one shorter."""
         limbs, size = self.field.limbs, 2 * self.field.words_per_limb
         band = self._band() if reduces else range(0)
-        self.save("r10", "r9", "r8", "r7", "r6", *["r5", "r4"] * bool(band))
-        self._address(_OUT, result)
         self.emit(*(f"clr {one}" for one in (*self._carried, _OVERFLOW, _COLUMN)), f"mov #1, {_OPERANDS.length}")
         if band:
             self.emit(f"ptr_copy {_OUT}, {_QUOTIENT.climbing}", f"clr {_QUOTIENT.length}")
             self.emit(*[f"ptr_add {size * (band.start - 1)}, {_QUOTIENT.descending}"] * (band.start > 1))
-        with self.repeated(2 * limbs - 1):
+        with self.code.running(2 * limbs - 1):
             seeds = zip((*self._carried, _OVERFLOW, "#0"), self._results)
             self.emit("1:", "allow_interrupts", "mask_again")  # between columns, the sum is in registers
             self.emit(*(f"mov {seed}, &{register}" for seed, register in seeds), f"clr {_OVERFLOW}")
@@ -145,15 +87,15 @@ class MspWriter(Writer):
             if band:
                 self._band_products(band)
             self.emit(*[f"cmp #{limbs + 1}, {_COLUMN}", "jhs 6f"] * reduces)
-        with self.repeated(limbs if reduces else 2 * limbs - 1):
+        with self.code.running(limbs if reduces else 2 * limbs - 1):
             self._cancel_limb() if reduces else self._store_limb()
             self.emit(f"cmp #{limbs}, {_COLUMN}", "jhs 7f")
-        with self.repeated(limbs - 1):
+        with self.code.running(limbs - 1):
             self.emit(f"ptr_add {size}, {_OPERANDS.descending}", f"inc {_OPERANDS.length}", "jmp 1b")
             if reduces:
                 self.emit("6:")
                 self._store_limb()
-        with self.repeated(limbs):
+        with self.code.running(limbs):
             self.emit("7:", f"ptr_add {size}, {_OPERANDS.climbing}", f"dec {_OPERANDS.length}", "jnz 1b")
         self.emit(*(f"mov {register}, {2 * index}({_OUT})" for index, register in enumerate(self._carried)))
         self.products = limbs * (limbs + len(band) + 2 * (reduces and self._limbs(0) != self._one))
@@ -187,16 +129,16 @@ class MspWriter(Writer):
     def _accumulate(self, run: _Run, columns: int, products: int) -> None:
         """A product's overflow is read once the loop's own instructions have given it time."""
         (first, second), overflow = self._ports("MAC"), f"add &SUMEXT, {_OVERFLOW}"
-        with self.repeated(columns):
+        with self.code.running(columns):
             self.emit(f"ptr_copy {run.climbing}, {_X}", f"ptr_copy {run.descending}, {_Y}")
             self.emit(f"mov {run.length}, {_LEFT}", "jmp 3f")
-        with self.repeated(products - columns):
+        with self.code.running(products - columns):
             self.emit("2:", overflow)
-        with self.repeated(products):
+        with self.code.running(products):
             self.emit("3:", *(f"mov_next {_X}, {port}" for port in first))
             self.emit(*(f"mov_next {_Y}, {port}" for port in second))
             self.emit(f"ptr_sub {4 * self.field.words_per_limb}, {_Y}", f"dec {_LEFT}", "jnz 2b")
-        with self.repeated(columns):
+        with self.code.running(columns):
             self.emit(overflow)
 
     def _band_products(self, band: range) -> None:
@@ -205,13 +147,13 @@ class MspWriter(Writer):
         self.emit(f"cmp #1, {run.length}", "jl 4f")
         self._accumulate(run, limbs + len(band) - 1, limbs * len(band))
         self.emit("4:", f"cmp #{band.stop}, {_COLUMN}", "jhs 8f")
-        with self.repeated(band.stop - 1):
+        with self.code.running(band.stop - 1):
             self.emit(*[f"cmp #{band.start}, {_COLUMN}", "jlo 5f"] * (band.start > 1))
-        with self.repeated(len(band)):
+        with self.code.running(len(band)):
             self.emit(f"ptr_add {size}, {run.descending}", f"inc {run.length}", "jmp 5f")
-        with self.repeated(2 * limbs - band.stop):
+        with self.code.running(2 * limbs - band.stop):
             self.emit("8:", f"ptr_add {size}, {run.climbing}", f"cmp #{limbs + band.start}, {_COLUMN}", "jlo 5f")
-        with self.repeated(limbs - band.start):
+        with self.code.running(limbs - band.start):
             self.emit(f"dec {run.length}", "5:")
 
     def _store_limb(self) -> None:
@@ -246,11 +188,3 @@ class MspWriter(Writer):
     def _write_constant(self, words: list[int], ports: list[str]) -> None:
         constants = ["#-1" if word == 0xFFFF else f"#{word:#x}" if word > 9 else f"#{word}" for word in words]
         self.emit(*(f"mov {constant}, &{port}" for constant, port in zip(constants, ports)))
-
-    def _keep(self, register: str, offset: int) -> None:
-        self.emit(f"ptr_store {register}, {offset}")
-
-    def _call(self, symbol: str, arrays: Sequence[Array]) -> None:
-        for register, array in reversed(list(zip(self.ARGUMENTS, arrays))):
-            self._address(register, array)
-        self.emit(f"call_kernel {symbol}")
