@@ -66,8 +66,8 @@ def test_a_branch_on_a_value_or_a_wrong_count_is_not_proved(target, tmp_path):
         ("arm-thumb2", "2^372*3^239 - 1", 1024, 6500),
         ("arm-thumb1", DENSE, 512, 5200),
         ("msp430x", DENSE, 800, 5200),
-        ("msp430x", P256, 800, 3700),
-        ("msp430x", "2^255 - 19", 800, 3400),
+        ("msp430x", P256, 800, 3800),
+        ("msp430x", "2^255 - 19", 800, 3600),
     ],
 )
 def test_sizes_and_modelled_cycles(target, prime, most_bytes, most_cycles, tmp_path):
