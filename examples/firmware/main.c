@@ -4,11 +4,12 @@
 #include "p25519.h"
 #include "x25519.h"
 
-static void print_digits(uint32_t value, uint32_t base, int at_least)
+/* In hexadecimal: a Cortex-M0 cannot divide, and no library is linked. */
+static void print_digits(uint32_t value, int at_least)
 {
-    const char digit[2] = {"0123456789abcdef"[value % base], 0};
-    if (value >= base || at_least > 1)
-        print_digits(value / base, base, at_least - 1);
+    const char digit[2] = {"0123456789abcdef"[value & 15], 0};
+    if (value > 15 || at_least > 1)
+        print_digits(value >> 4, at_least - 1);
     print(digit);
 }
 
@@ -17,8 +18,8 @@ static void report(const char *kernel, int passed, uint32_t cycles)
     print(kernel);
     print(passed ? " ok" : " FAILED");
     if (cycles) { /* QEMU has no cycle counter */
-        print(", cycles: ");
-        print_digits(cycles, 10, 1);
+        print(", cycles: 0x");
+        print_digits(cycles, 1);
     }
     print("\n");
 }
@@ -31,7 +32,7 @@ int main(void)
         return 1;
     print("x25519: ");
     for (size_t i = 0; i < sizeof shared; i++)
-        print_digits(shared[i], 16, 2);
+        print_digits(shared[i], 2);
     print("\n");
     return 0;
 }

@@ -53,6 +53,7 @@ def test_the_rust_example(tmp_path):
     ("cpu", "builds"),
     [
         ("cortex-m4", [("-mfloat-abi=soft", "-O0"), (HARD_FLOAT, "-Os")]),
+        ("cortex-m0", [("-mfloat-abi=soft", "-O0"), ("-mfloat-abi=soft", "-Os"), ("-mfloat-abi=soft", "-O2")]),
         ("cortex-m4f", [(HARD_FLOAT, "-O2"), (HARD_FLOAT.replace("hard", "softfp"), "-O0")]),
     ],
 )

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ class Routine:
     cycles: Counter[str] = field(default_factory=Counter)  # modelled, by what they are spent on; callees not counted
     surcharge: float = 0  # what the search counts on top of `cycles`: their rounding, and the cost on other cores
     lowered: list[Insn] = field(default_factory=list)  # what it was scheduled from, for the verifier
+    changes: Collection[str] = ()  # the callee-saved registers that it need not save
     sets_modes: bool = False  # whether it sets the machine's modes, and gives its caller's back
 
     @property

@@ -24,6 +24,10 @@ class ArmThumb1(Target):
     bytes_per_cycle, bytes_per_percent = 16, 400
     product_price, formula_products, formula_words = 12, 40, 400
 
+    @property
+    def bare_registers(self) -> list[str]:
+        return [*listing.SAVED_LOW, *storage.SAVED_HIGH]
+
     def lowering(self, program: Program, choices: Choices) -> Thumb1Lowering:
         return Thumb1Lowering(program, choices)
 
@@ -43,7 +47,7 @@ class ArmThumb1(Target):
             for place in (*insn.operands, *insn.results)
             if isinstance(place, Address) and isinstance(place.base, Region)
         } | {one.register for insn in routine.insns for one in insn.results if isinstance(one, Temp) and one.reserved}
-        high = [name for name in storage.SAVED_HIGH if name in kept or name in routine.saved]
+        high = [name for name in storage.SAVED_HIGH if name in {*kept, *routine.saved} - {*routine.changes}]
         saved = {*routine.saved, *high, *listing.SAVED_LOW[: len(high)]}
         routine.saved = sorted(saved | {"lr"}) if saved or routine.calls or "lr" in kept else []
         if routine.calls:

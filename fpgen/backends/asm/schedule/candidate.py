@@ -27,6 +27,7 @@ def schedule(
     insns = spill(insns, registers, Homes(insns, target), caches)
     routine = assign(target.improve(insns, limit, choices), target)
     routine.lowered, routine.saved = lowered, [name for name in routine.saved if name not in changes]
+    routine.changes = changes
     target.finish(routine)
     return routine
 
