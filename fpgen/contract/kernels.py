@@ -33,6 +33,7 @@ class Argument:
     parts: int = 1  # how many numbers it holds
     overlaps: str | None = None  # arrays with the same word here may be one array, unless both are only written
     bits: int = 0  # of a scalar
+    is_public: bool = False  # whether an address may depend on it
 
     @property
     def scalar_bytes(self) -> int:
@@ -90,12 +91,18 @@ class Signature:
             *arrays(definition.outs, read=False, written=True),
             *arrays(definition.inouts, read=True, written=True),
             *arrays(definition.ins, read=True, written=False),
-            *(Argument(name, ArgumentKind.SCALAR, bits=bits) for name, bits in definition.scalars),
+            *(
+                Argument(name, ArgumentKind.SCALAR, bits=bits, is_public=name in definition.public)
+                for name, bits in definition.scalars
+            ),
             *(Argument(flag, ArgumentKind.FLAG) for flag in definition.flags),
         )
         groups = (*definition.outs, *definition.inouts, *definition.ins)
         layouts = [f"{array.name} = [{', '.join(array.elements)}]" for array in groups]
-        layouts += [f"{name} of {bits} bits, little-endian" for name, bits in definition.scalars]
+        layouts += [
+            f"{name} of {bits} bits, little-endian{', public' * (name in definition.public)}"
+            for name, bits in definition.scalars
+        ]
         returned = f"; returns 1 if {definition.returns}, else 0" * bool(definition.returns)
         over = "; each in F_p^2, real part first" * (definition.over == "fp2")
         summary = (", ".join(layouts) + over + returned).removeprefix("; ")

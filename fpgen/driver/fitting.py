@@ -71,5 +71,6 @@ def _tried(job: Job, effort: int) -> _Trial:
         Path(scratch, name).write_bytes(text.encode())
         sections = assemble(Path(scratch, name), job.target, cpu=job.cpu).sections
     cycles = {name: figures.cycles for name, figures in compiled.figures.items()}
-    total = cycles.get("curve_mul", 0) + cycles.get("curve_mul_base", cycles.get("curve_mul", 0))
+    variable = cycles.get("curve_mul") or cycles.get("curve_mul_split", 0)
+    total = variable + cycles.get("curve_mul_base", variable)
     return _Trial(job, sum(len(section.data) for section in sections), total, compiled.table_bytes)

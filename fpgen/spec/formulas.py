@@ -19,7 +19,7 @@ from fpgen.spec.parser import parse_expression
 from fpgen.spec.pasted import plain_text
 from fpgen.spec.wording import choose, keyword, quoted
 
-_KEYS = ("out", "inout", "in", "scalars", "flags", "returns", "over", "body", "use", "share", "note")
+_KEYS = ("out", "inout", "in", "scalars", "public", "flags", "returns", "over", "body", "use", "share", "note")
 _FIELDS = ("fp", "fp2")
 _BUILT_IN = ("select", "conj", "cswap")
 _NAMES = re.compile(r"\b([A-Za-z]\w*) ?(\(?)")
@@ -122,6 +122,7 @@ def _formula(place: str, entries: dict[str, Node]) -> WrittenFormula:
     scalars = _scalars(entries["scalars"]) if "scalars" in entries else ()
     returns = _returned(entries["returns"]) if "returns" in entries else ""
     definition = Definition(body, outs, inouts, ins, flags, over or "fp", note=note, scalars=scalars, returns=returns)
+    definition = replace(definition, public=_names(entries["public"], "`public`") if "public" in entries else ())
     return WrittenFormula(place, definition, tuple(at for at, _ in lines))
 
 

@@ -7,6 +7,7 @@ from fpgen.base.errors import InputError
 from fpgen.contract import lanes as lane_contract
 from fpgen.contract.curve import Curve
 from fpgen.contract.curve_api import SCALARS
+from fpgen.contract.endomorphism import FEWEST_BITS, endomorphism_of
 from fpgen.contract.kernels import KERNELS, Signature, kernels_for, usual_nonresidue
 from fpgen.contract.machines import ISAS, Chip
 from fpgen.spec.constants import constant_values, nonresidue_value
@@ -105,12 +106,15 @@ class Job:
         if not self.curve:
             return None
         order = self.curve.order
+        splits = order.bit_length() >= FEWEST_BITS and endomorphism_of(self.curve)
         padded = (order.bit_length() + -order.bit_length() % 64) if self.least_bits else 0
         return Job(
             *(f"{self.name}_{SCALARS}", order, hex(order), self.target, self.cpu, self.limb_bits),
             radix=1 << padded if padded else None,
             optimize=self.optimize,
-            kernels=tuple(kernel for kernel in KERNELS if kernel in NEEDED_KERNELS),
+            kernels=tuple(
+                kernel for kernel in KERNELS if kernel in NEEDED_KERNELS or (splits and kernel == "mul_wide")
+            ),
             multiplier_base=self.multiplier_base,
             execute_only=self.execute_only,
             least_bits=padded,

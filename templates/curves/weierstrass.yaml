@@ -20,6 +20,10 @@ negated_affine:
   flags: [negative]
   body: y = select(negative, -y, y)
 
+endomorphism:
+  inout: {p: [x, y]}
+  body: x = beta*x
+
 double_a0:
   inout: {p: [X, Y, Z]}
   body: X, Y, Z, W = jacobian_double_modified(X, Y, Z, 0)

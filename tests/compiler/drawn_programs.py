@@ -141,6 +141,7 @@ def random_program(rng, statements=5):
     (flag, pflag), (result, presult) = drawer.flag(), drawer.element()
     lines += [(f"r = {result}", f"r = {presult}"), (f"ok = {flag}", f"ok = {pflag}")]
     keys = {"out": ["r"], "inout": {"v": ["x", "y"]}, "in": ["z"], "scalars": {"k": bits}, "flags": ["f"]}
+    keys["public"] = ["k"] * (rng.random() < 0.25)
     return keys | {"returns": "ok", "body": "\n".join(ours for ours, _ in lines)}, "\n".join(one for _, one in lines)
 
 

@@ -1,19 +1,22 @@
 """The proof that a curve's programs give k*P: it holds for what is generated, and refuses seeded faults."""
 
 import random
+import re
 from dataclasses import replace
 from functools import cache
 
 import gmpy2
 import pytest
 
-from fpgen.contract.curve import EDWARDS, MONTGOMERY, WEIERSTRASS
+from fpgen.contract.curve import EDWARDS, MONTGOMERY, WEIERSTRASS, Curve
+from fpgen.contract.endomorphism import endomorphism_of
 from fpgen.contract.formula import Pair, meaning_of
 from fpgen.contract.formula.interpreter import evaluate
 from fpgen.judge.prove.group.claims import prove_group_law
 from fpgen.judge.prove.group.multiples import Multiple
 from fpgen.judge.prove.symbolic.terms import Unproved
-from fpgen.schemes.curves import with_curve_programs
+from fpgen.schemes.curves import weierstrass, with_curve_programs
+from fpgen.schemes.curves.choice import Budget
 from fpgen.spec import load_spec, spec_from_mapping
 from tests.schemes.small_curves import TINY
 
@@ -95,6 +98,39 @@ def test_random_curves_with_any_room_for_tables(model):
             if formula.name == "curve_mul_base":
                 k = rng.getrandbits(formula.definition.scalars[0][1])
                 assert is_point(curve, run(curve, formula.definition, [], k), curve.multiply(k, curve.generator))
+
+
+def barreto_naehrig(rng, bits):
+    """A curve with a = 0 whose order is known."""
+    while True:
+        x = rng.getrandbits(bits // 4) + 2 ** (bits // 4)
+        p = 36 * x**4 + 36 * x**3 + 24 * x**2 + 6 * x + 1
+        if gmpy2.is_prime(p) and gmpy2.is_prime(order := p - 6 * x**2):
+            for b in range(1, 99):
+                curve = Curve(WEIERSTRASS, p, 0, b, 0, (0, 0), order, 1, "sha256")
+                if (points := curve.points_at(1)) and curve.multiply(order, points[0]) is None:
+                    return replace(curve, generator=points[0])
+
+
+@pytest.mark.parametrize("bits", [32, 44, 57, 90])
+def test_two_halves_on_a_curve_with_an_endomorphism(bits):
+    rng = random.Random(bits)
+    curve, budget = barreto_naehrig(rng, bits), Budget.of(load_spec("k256").job("x86_64"))
+    found = {one.name: one.definition for one in weierstrass.programs(curve, budget, 0).formulas(curve.prime)}
+    for kernel in ("curve_mul_split", "curve_double_mul_split"):
+        prove_group_law(kernel, found[kernel], curve)
+    definition = found["curve_mul_split"]
+    length, procedure = definition.scalars[0][1], meaning_of(definition, curve.prime, None).procedure
+    inputs = {
+        name: Pair(one % curve.prime, 0) for name, one in zip(definition.input_names, given(curve, curve.generator))
+    }
+    first, second = (rng.choice([0, 2**length - 1, rng.getrandbits(length)]) for _ in "12")
+    result = [value.real for value in evaluate(procedure, inputs, {"k1": first, "k2": second}).values()]
+    k = (2 * first + 1 - 2**length) + endomorphism_of(curve).factor * (2 * second + 1 - 2**length)
+    assert is_point(curve, result, curve.multiply(k, curve.generator))
+    mutant = replace(definition, body=re.sub(r"downto (\d+):\n  for j", "downto 0:\n  for j", definition.body))
+    with pytest.raises(Unproved, match="equal or opposite"):
+        prove_group_law("curve_mul_split", mutant, curve)
 
 
 def changed(definition, old, new):

@@ -1,6 +1,7 @@
 """The prover refuses a program whose assembly has a seeded fault. No test is run first, so the proof must."""
 
 import re
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -89,6 +90,17 @@ def test_it_is_proved_as_it_stands(tmp_path, target):
 )
 def test_a_seeded_fault_is_refused(tmp_path, fault, target, start, pattern, replacement, cause):
     assert re.search(cause, verdict(tmp_path, target, start, pattern, replacement) or "proved"), fault
+
+
+def test_a_secret_digit_may_not_pick_its_entry(tmp_path):
+    program = {"out": ["r"], "in": ["x"], "scalars": {"k": 10}, "public": ["k"], "returns": "ok", "body": BODY}
+    job = spec_from_mapping({"name": "f", "prime": "2^61 - 1", "kernels": [], "formulas": {"g": program}}).job(
+        "riscv32"
+    )
+    manifest = manifest_of(write_files(tmp_path, compile_job(job, effort=0.1)))
+    assert any(name.startswith("pick") for name in manifest.routines) and not Prover(tmp_path, manifest).failure("g")
+    manifest.kernels["g"].formula = replace(manifest.kernels["g"].formula, public=())
+    assert "not a public scalar" in Prover(tmp_path, manifest).failure("g")
 
 
 def test_a_fault_in_a_callee_is_the_program_s_too(tmp_path):

@@ -5,6 +5,7 @@ from typing import Any
 
 from fpgen.backends.emit import hash_constants
 from fpgen.backends.emit.c_scope import scoped
+from fpgen.backends.emit.c_split import split_defines
 from fpgen.backends.emit.c_text import comment_lines, render
 from fpgen.base.resources import PROTOCOL, TEMPLATES
 from fpgen.compiler.helper_plan import helper_stack
@@ -14,7 +15,7 @@ from fpgen.contract.curve_schemes import BLOCK_BYTES, cleared_bits, domain_of
 from fpgen.contract.manifest import Manifest
 
 _SOURCES = {
-    WEIERSTRASS: ("points.c", "weierstrass.c", "ecdsa.c", "der.c", "point_api.c"),
+    WEIERSTRASS: ("split.c", "points.c", "weierstrass.c", "ecdsa.c", "der.c", "point_api.c"),
     EDWARDS: ("points.c", "eddsa.c", "point_api.c"),
     MONTGOMERY: ("montgomery.c",),
 }
@@ -79,10 +80,15 @@ def _curve_defines(curve: Curve, field: Manifest) -> dict[str, Any]:
 def _build_defines(field: Manifest) -> dict[str, Any]:
     assert field.companion
     stacks = {kernel: record.stack for kernel, record in field.kernels.items()}
-    return {
+    split = split_defines(field) if "curve_mul_split" in stacks else {}
+    if split:  # its halves, and below them either the program or the numbers that they come from
+        scalars = field.companion
+        splitting = 6 * scalars.element_bytes + helper_stack(scalars)
+        stacks["curve_mul"] = 2 * scalars.element_bytes + max(stacks["curve_mul_split"], splitting)
+    return split | {
         "IS_SMALL": int(field.companion.is_small),
         "HAS_MUL_BASE": "curve_mul_base" in stacks,
-        "HAS_DOUBLE_MUL": "curve_double_mul" in stacks,
+        "HAS_DOUBLE_MUL": "curve_double_mul" in stacks or "curve_double_mul_split" in stacks,
         "ADD_STACK": stacks.get("curve_add", False),
         "MUL_STACK": stacks["curve_mul"],
         "MUL_BASE_STACK": stacks.get("curve_mul_base", stacks["curve_mul"]),

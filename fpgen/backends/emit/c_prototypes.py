@@ -54,7 +54,7 @@ def helper_parameters(prefix: str, helper: Helper) -> str:
 
 def kernel_legend(signature: Signature) -> list[str]:
     meanings = {ArgumentKind.FLAG: _FLAG, ArgumentKind.SMALL: _UINT32, ArgumentKind.WIDE: "twice an element's limbs"}
-    meanings[ArgumentKind.SCALAR] = "a secret number; the last byte's bits above its length are ignored"
+    meanings[ArgumentKind.SCALAR] = "a number; the last byte's bits above its length are ignored"
     return [
         _line(one, meanings.get(one.kind, "an element" if one.parts == 1 else f"{one.parts} elements, end to end"))
         for one in signature.arguments

@@ -24,7 +24,7 @@ from fpgen.compiler.programs.counters import Counters, Scalars
 from fpgen.compiler.programs.powers import power_driver
 from fpgen.compiler.programs.primitives import primitive
 from fpgen.compiler.programs.slots import assign_slots
-from fpgen.compiler.programs.steps import MOST_ARGUMENTS, Block, Cutter, Looped, Shared, Step, pruned
+from fpgen.compiler.programs.steps import MOST_ARGUMENTS, Block, Cutter, Looped, Shared, Step, pruned, secrets_of
 from fpgen.contract.formula import Definition, Meaning, meaning_of
 from fpgen.contract.formula.interpreter import precomputed
 from fpgen.contract.formula.procedure import Entry, Inclusion, Instruction, walk
@@ -72,6 +72,7 @@ class _Writer:
         self._steps = pruned(self._cutter.steps(), returned)
         self._slots = assign_slots(self._cutter, self._steps, catalogue.is_small)
         self._frame = self._size * (max(self._slots.values(), default=-1) + 1)
+        self._secrets = secrets_of(meaning.procedure)
         self._cells: dict[int, Cell] = {}
         self._tables: dict[int, Place] = {}
 
@@ -168,7 +169,11 @@ class _Writer:
                 name = primitive(catalogue, Primitive(one.mnemonic, degree if one.mnemonic == "is_zero" else 1))
                 return [Call(name, (self._slot(one.operands[0]),), self._cell(one.targets[0]), (one.line,))]
             case "read":
-                scan = Primitive("scan", degree * len(one.targets), 1 << variables[one.operands[0]].width)
+                scan = Primitive(
+                    "scan" if one.operands[0] in self._secrets else "pick",
+                    degree * len(one.targets),
+                    1 << variables[one.operands[0]].width,
+                )
                 before: list[Statement] = []
                 arguments = self._slot(one.targets[0]), self._place(Position(one.detail), before)
                 digit = self._flag(one.operands[0])

@@ -1,5 +1,7 @@
 """The primitives, in the control IR. A target may have a faster scan of its own."""
 
+from math import gcd
+
 from fpgen.compiler.ir.control import (
     Cell,
     Driver,
@@ -14,9 +16,12 @@ from fpgen.compiler.ir.control import (
     Store,
     binary,
     repeated,
+    scaled,
 )
 from fpgen.compiler.programs.catalogue import Catalogue
 from fpgen.contract.primitives import Primitive
+
+_PICKED_AT_A_TIME = 8  # words
 
 
 def primitive(catalogue: Catalogue, wanted: Primitive) -> str:
@@ -24,7 +29,9 @@ def primitive(catalogue: Catalogue, wanted: Primitive) -> str:
     name = f"{wanted.kind}_{wanted.entries}_by_{wanted.parts}"
     if name not in catalogue.primitives:
         parameters = [Cell(argument.name, argument.is_pointer) for argument in wanted.signature.arguments]
-        body = {"scan": _scan, "is_zero": _is_zero, "is_odd": _is_odd}[wanted.kind](catalogue, wanted, parameters)
+        body = {"scan": _scan, "pick": _pick, "is_zero": _is_zero, "is_odd": _is_odd}[wanted.kind](
+            catalogue, wanted, parameters
+        )
         catalogue.primitives[name], catalogue.drivers[name] = wanted, Driver(wanted.signature, parameters, body)
     return name
 
@@ -62,6 +69,14 @@ def _scan(catalogue: Catalogue, wanted: Primitive, parameters: list[Cell]) -> li
     width = 1 if catalogue.is_small else catalogue.accumulators
     passes, rest = divmod(row // size, width)
     return [*repeated("passes", passes, one_pass(width)), *(one_pass(rest) if rest else [])]
+
+
+def _pick(catalogue: Catalogue, wanted: Primitive, parameters: list[Cell]) -> list[Statement]:
+    (result, table, digit), size, row = parameters, catalogue.word_bytes, wanted.parts * catalogue.part_bytes
+    step = size * gcd(row // size, 1 if catalogue.is_small else _PICKED_AT_A_TIME)
+    moves: list[Statement] = [Store(Place(result, at), Load(Place(table, at))) for at in range(0, step, size)]
+    moves += [_advanced(table, step), _advanced(result, step)]
+    return [Set(table, Place(table, index=scaled(digit, row))), *repeated("words", row // step, moves)]
 
 
 def _is_zero(catalogue: Catalogue, wanted: Primitive, parameters: list[Cell]) -> list[Statement]:

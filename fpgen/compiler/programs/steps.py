@@ -24,6 +24,7 @@ from fpgen.contract.formula.procedure import (
 MOST_ARGUMENTS = 4  # every target passes this many in registers
 _FOLDED = ("constant", "add", "subtract", "multiply", "conjugate", "inverse", "power")
 _ARITHMETIC = (*_FOLDED, "select")
+_OF_FLAGS = ("copy", "truth", "not", "and", "or", "xor", "flip", "split")
 
 Row = Entry | str
 """Elements that lie end to end outside the variables' slots: a table's entry, or an argument."""
@@ -224,6 +225,29 @@ def _constants(procedure: Procedure) -> dict[int, Pair[int]]:
         elif one.mnemonic == "read" and not one.operands and not one.detail.position.terms:
             known.update(zip(one.targets, early.tables.get(one.detail.table, {}).get(one.detail.position.constant, ())))
     return known
+
+
+def secrets_of(procedure: Procedure) -> set[int]:
+    """All but the flags and digits that come from public scalars and constants alone."""
+    public, found = procedure.definition.public, set(procedure.inputs.values())
+    instructions = [one for one in walk(procedure.body) if isinstance(one, Instruction)]
+    for one in instructions:
+        is_public = one.detail.scalar in public if one.mnemonic in ("bit", "digit") else one.mnemonic in _OF_FLAGS
+        found.update(() if is_public else one.targets)
+    while (
+        spread := {target for one in instructions if not found.isdisjoint(one.operands) for target in _fed(one, found)}
+        - found
+    ):
+        found |= spread
+    return found
+
+
+def _fed(one: Instruction, sources: set[int]) -> Sequence[int]:
+    return (
+        [target for target, operand in zip(one.targets, one.operands) if operand in sources]
+        if one.mnemonic == "copy"
+        else one.targets
+    )
 
 
 def pruned(steps: Sequence[Step], live: set[int]) -> list[Step]:

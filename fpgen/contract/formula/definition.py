@@ -39,6 +39,7 @@ class Definition:
     note: str = ""  # for the header and the crate, where it goes through `in_comment`
     scalars: tuple[tuple[str, int], ...] = ()  # each with its bits
     returns: str = ""  # a flag's name
+    public: tuple[str, ...] = ()  # the scalars on which an address may depend
     integers: tuple[tuple[str, int], ...] = ()  # the constants that may be exponents, ends or indices, not reduced
 
     @property
@@ -78,6 +79,8 @@ class Definition:
         for name, bits in self.scalars:
             if not 1 <= bits <= MOST_SCALAR_BITS:
                 raise FormulaError(f"the scalar {name} must have from 1 to {MOST_SCALAR_BITS:,} bits")
+        if unknown := [name for name in self.public if name not in dict(self.scalars)]:
+            raise FormulaError(f"`public` lists {unknown[0]}, which is no scalar; only a scalar can be public")
         if self.returns in self.output_names:
             raise FormulaError(f"{self.returns} is an output element, and `returns` names a flag; rename one")
         for name in (*arguments, *self.input_names, *self.output_names, *filter(None, [self.returns])):

@@ -12,6 +12,7 @@ def as_mapping(definition: Definition) -> dict[str, Any]:
     mapping = {
         **{key: {array.name: list(array.elements) for array in arrays} for key, arrays in groups.items()},
         "scalars": dict(definition.scalars),
+        "public": list(definition.public),
         "flags": list(definition.flags),
         "returns": definition.returns,
         "over": definition.over,
@@ -52,6 +53,7 @@ def from_mapping(mapping: Any) -> Definition:
             tuple((name, from_mapping(used)) for name, used in mapping.get("uses", {}).items()),
             note=text(mapping.get("note", "")),
             scalars=tuple((name, index(bits)) for name, bits in mapping.get("scalars", {}).items()),
+            public=texts(mapping.get("public", [])),
             returns=text(mapping.get("returns", "")),
             integers=tuple((name, int(value, 16)) for name, value in mapping.get("integers", {}).items()),
         )

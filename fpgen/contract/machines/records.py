@@ -54,7 +54,7 @@ class HelperCosts(NamedTuple):
     table_bytes: int  # the stack that a chain's table of windows may take
     divstep_cycles: tuple[int, int] | None  # rough costs of one divstep, and of updating one digit in a batch
     scan_price: float = 0.3  # of reading one word in a scan, in products of two words
-    comb_elements: int = 440  # how many a curve's table of multiples of its generator may have, unless a spec says
+    comb_elements: int = 300  # how many a curve's table of multiples of its generator may have, unless a spec says
     most_windows: int = 8  # how many multiples of a point may wait on the stack
 
 

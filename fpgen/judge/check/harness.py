@@ -63,7 +63,7 @@ class Harness:
         self._arrays = {argument.name: argument for argument in self._signature.pointers}
         names, (*starts, self._size) = list(self._arrays), self._starts(kernel)
         self._offsets = {name: starts[names.index(aliasing.get(name, name))] for name in names}
-        self._first_trace: tuple[int, Operands] | None = None
+        self._first_traces: dict[tuple[int, ...], tuple[int, Operands]] = {}  # by the values of the public scalars
         if isinstance(self.machine, Machine):
             top, convention = self.machine.entry_sp, self.machine.convention
             caller = top + convention.return_bytes
@@ -137,11 +137,11 @@ class Harness:
         run = self.machine.call(symbol, *registers)
         if run.stack > len(self._frame):
             raise CheckError(f"it uses {run.stack} bytes of stack, and the manifest says {len(self._frame)}")
-        self._first_trace = self._first_trace or (run.trace, operands)
-        if run.trace != self._first_trace[0]:
+        public = tuple(operands[one.name][0] for one in self._signature.arguments if one.is_public)
+        trace, first = self._first_traces.setdefault(public, (run.trace, operands))
+        if run.trace != trace:
             raise CheckError(
-                f"it is not constant time: its instructions or addresses on\n{_show(self._first_trace[1])}\n"
-                "differ from those on"
+                f"it is not constant time: its instructions or addresses on\n{_show(first)}\ndiffer from those on"
             )
         return run.result
 

@@ -10,7 +10,8 @@ from fpgen.spec import Job
 from fpgen.spec.formulas import SpecFormula
 
 _BESIDE_A_LADDER = 160  # elements of a table
-_RARELY = 4  # percent
+# Percentages of its time that a microcontroller is taken to spend in one program, which set the price of its bytes.
+_OF_A_FIRMWARE, _RARELY = 30, 4
 
 
 def curve_programs(job: Job) -> Written:
@@ -33,4 +34,6 @@ def with_curve_programs(job: Job) -> Job:
     if not job.curve:
         return job
     own = tuple(formula for formula in job.formulas if not formula.is_derived)
-    return replace(job, formulas=own + curve_programs(job).formulas(job.prime))
+    share = None if Budget.of(job).is_roomy else _OF_A_FIRMWARE
+    derived = (formula._replace(share=share) for formula in curve_programs(job).formulas(job.prime))
+    return replace(job, formulas=(*own, *derived))

@@ -57,6 +57,7 @@ class Budget:
     comb_elements: int
     most_windows: int
     is_small: bool
+    is_thrifty: bool
     is_roomy: bool  # whether a formula may be written out again for each program that uses it
     has_cheap_squares: bool  # so that a square and two sums beat a product
 
@@ -69,14 +70,22 @@ class Budget:
         is_small = job.optimize == "size" or (job.is_small and job.comb_elements == 0)
         elements = (0 if is_small else costs.comb_elements) if job.comb_elements is None else job.comb_elements
         is_roomy = costs.most_windows > 8 and not (is_small or job.thrift)
-        return Budget(costs.scan_price / words, elements, costs.most_windows, is_small, is_roomy, job.limbs >= 7)
+        return Budget(
+            costs.scan_price / words,
+            elements,
+            costs.most_windows,
+            is_small,
+            is_small or job.thrift > 0,
+            is_roomy,
+            job.limbs >= 7,
+        )
 
-    def window(self, bits: int, prices: Prices) -> int:
-        """The bits of a signed odd digit, for a point that is given at run time."""
+    def window(self, bits: int, prices: Prices, scalars: int = 1) -> int:
+        """The bits of a signed odd digit, for a point that is given at run time. The scalars share their doublings."""
 
         def price(width: int) -> float:
             entries, digits = 1 << (width - 1), -(-bits // width) - 1
-            each = width * prices.doubling + prices.addition + entries * prices.columns * self.scan_price
+            each = width * prices.doubling + scalars * (prices.addition + entries * prices.columns * self.scan_price)
             return digits * each + entries * prices.entry
 
         widths = range(2, 3 if self.is_small else self.most_windows.bit_length() + 1)

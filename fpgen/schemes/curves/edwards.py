@@ -17,6 +17,8 @@ def programs(curve: Curve, budget: Budget) -> Written:
     windows = Windows(budget.window(bits, Prices(_DOUBLING, _addition(curve) + 1, _addition(curve) + 3, 4)), bits)
     written.programs |= {"curve_add": "plus", "curve_mul": _variable_base(windows, _form(curve), _double(budget))}
     written.choices["curve_mul"] = f"{windows}, in extended coordinates"
+    if not budget.is_thrifty:
+        written.add_double(_RESULT, "curve_mul")
     return written
 
 

@@ -1,7 +1,7 @@
 """Programs as a spec would have them, and the formulas that only curves use."""
 
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from fpgen.base.resources import TEMPLATES
@@ -18,6 +18,17 @@ class Written:
     constants: dict[str, int]
     programs: dict[str, Definition | str] = field(default_factory=dict)  # each a text, or a formula's name
     choices: dict[str, str] = field(default_factory=dict)  # in words, for `explain`
+
+    def add_double(self, point: str, variable: str) -> None:
+        """For verification: both products and their sum. Its scalars are public, so no table is scanned."""
+        base, other = self.programs.get("curve_mul_base"), self.programs[variable]
+        if not (isinstance(base, Definition) and isinstance(other, Definition)):
+            return
+        given, scalars = ", ".join(other.input_names), {f"v{name[1:]}": bits for name, bits in other.scalars}
+        body = f"{point} = plus({variable}({given}, {', '.join(scalars)}), curve_mul_base(u))"
+        both = program(point, given, {"u": base.scalars[0][1], **scalars}, body)
+        self.programs[name := variable.replace("mul", "double_mul")] = replace(both, public=("u", *scalars))
+        self.choices[name] = "both of those, with each entry read by its address"
 
     def formulas(self, prime: int) -> tuple[SpecFormula, ...]:
         written = dict(_shared(self.model))

@@ -1,6 +1,9 @@
 """Short Weierstrass curves. The cheap formulas serve only where no exception can arise, and the complete one after."""
 
+from functools import partial
+
 from fpgen.contract.curve import WEIERSTRASS, Curve
+from fpgen.contract.endomorphism import FEWEST_BITS, endomorphism_of
 from fpgen.contract.formula import Definition
 from fpgen.schemes.curves import combs
 from fpgen.schemes.curves.choice import SQUARE, Budget, Comb, Prices
@@ -8,25 +11,34 @@ from fpgen.schemes.curves.text import Written, block, program
 from fpgen.schemes.curves.windows import Windows
 
 _POINT, _GIVEN = "X, Y, Z", "PX, PY, PZ"
-_FEWEST_BITS = 8  # a smaller order may divide a multiple in a table
+_FEWEST_FOR_TABLES = 8  # a smaller order may divide a multiple in a table
 
 
-def programs(curve: Curve, budget: Budget) -> Written:
+def programs(curve: Curve, budget: Budget, split_from: int = FEWEST_BITS) -> Written:
     bits, has_a = curve.order.bit_length(), curve.a != 0
     half_x, half_y = curve.multiply((curve.order + 1) // 2, curve.generator) or (0, 0)
     written = Written(WEIERSTRASS, {"a": curve.a, "b": curve.b, "base_x": half_x, "base_y": half_y})
     written.programs["curve_add"] = "plus"
     doubling, addition = 3 + has_a + 4 * SQUARE + 1, 8 + 3 * SQUARE + 1.5
-    if bits < _FEWEST_BITS:
+    if bits < _FEWEST_FOR_TABLES:
         written.programs["curve_mul"] = _bit_by_bit(bits)
         written.choices["curve_mul"] = "a complete doubling and a complete addition for each bit"
         return written
-    windows = Windows(budget.window(bits, Prices(doubling, addition + has_a * (1 + SQUARE), 9 + 3 * SQUARE, 2)), bits)
-    written.programs["curve_mul"] = _variable_base(windows, has_a, budget.is_roomy)
-    written.choices["curve_mul"] = f"{windows} that share one Z, in {'modified ' * has_a}Jacobian coordinates"
+    prices = Prices(doubling, addition + has_a * (1 + SQUARE), 9 + 3 * SQUARE, 2)
+    found = endomorphism_of(curve) if bits >= split_from and not budget.is_small else None
+    if found:
+        windows, variable = Windows(budget.window(found.bits, prices, scalars=2), found.bits), "curve_mul_split"
+        written.constants["beta"], written.programs[variable] = found.beta, _split(windows, curve.order)
+    else:
+        windows, variable = Windows(budget.window(bits, prices), bits), "curve_mul"
+        written.programs[variable] = _variable_base(windows, has_a, budget.is_roomy)
+    written.choices[variable] = f"{windows} that share one Z, in {'modified ' * has_a}Jacobian coordinates"
+    written.choices[variable] += "; the endomorphism halves the doublings" * bool(found)
     if comb := budget.comb(bits, Prices(doubling + has_a * (1 + 2 * SQUARE), addition, 0, 2), least_rest=1):
         written.programs["curve_mul_base"] = _fixed_base(comb, bits, has_a, budget.is_roomy)
         written.choices["curve_mul_base"] = f"{comb}, in Jacobian coordinates"
+    if not budget.is_thrifty:
+        written.add_double(_POINT, variable)
     return written
 
 
@@ -42,11 +54,10 @@ def _doubled(has_a: bool) -> str:
     return "X, Y, Z, W = jacobian_double_modified(X, Y, Z, W)" if has_a else "X, Y, Z = double_a0(X, Y, Z)"
 
 
-def _variable_base(windows: Windows, has_a: bool, is_roomy: bool) -> Definition:
-    """The table's points share the Z called U, so they are affine on an isomorphic curve, where the loop runs."""
+def _table(windows: Windows, has_a: bool) -> list[str]:
+    """Its points share the Z called U, so they are affine on an isomorphic curve, where the loop then runs."""
     last, double = windows.entries - 1, _doubled(has_a)
-    doublings = block(f"for j = 1 to {windows.width}", double)
-    table = [
+    return [
         "x, y = PX*PZ, PY*PZ^2\nX, Y, Z = x, y, 1",
         "W = a*PZ^4" * has_a,
         double,
@@ -56,6 +67,35 @@ def _variable_base(windows: Windows, has_a: bool, is_roomy: bool) -> Definition:
         block(f"for j = {last - 1} downto 0", "x, y = T[j]\nZ = Z*Ratio[j]\nZZ = Z^2\nT[j] = x*ZZ, y*(ZZ*Z)"),
         "U = U*Z",
     ]
+
+
+def _split(windows: Windows, order: int) -> Definition:
+    """Two halves, whose bits are all signed. Their sums are too short to meet an exception, but for the last few."""
+    width, top = windows.width, windows.digits
+    complete = next(count for count in range(top + 2) if 3 * 4 ** (width * (top + 1 - count)) < order)
+    first, second = (partial(windows.signed, scalar=scalar, skipped=0) for scalar in ("k1", "k2"))
+    add, doublings = "X, Y, Z = add_signed(X, Y, Z, {}, negative)", block(f"for j = 1 to {width}", _doubled(False))
+    add_image = add.format("endomorphism(T[half])")
+    start = [first(str(top)), "X, Y = negated_affine(T[half], negative)\nZ = 1", second(str(top)), add_image]
+    loop = block(
+        f"for i = {top - 1} downto {complete}", doublings, first("i"), add.format("T[half]"), second("i"), add_image
+    )
+    end = [doublings, f"Z = Z*U\n{_POINT} = X*Z, Y, Z^3\nUUU = U^3"]
+    for index in reversed(range(complete)):
+        for digit, entry in ((first, "T[half]"), (second, "endomorphism(T[half])")):
+            end += [
+                digit(str(index)),
+                f"x, y = negated_affine({entry}, negative)\n{_POINT} = plus({_POINT}, x*U, y, UUU)",
+            ]
+        end += [block(f"for j = 1 to {width}", f"{_POINT} = plus({_POINT}, {_POINT})")] * bool(index)
+    end += ["OX, OY, OZ = infinity()\nis_infinite = PZ == 0"]
+    end += [f"{name} = select(is_infinite, O{name}, {name})" for name in "XYZ"]
+    scalars = dict.fromkeys(("k1", "k2"), width * (top + 1))
+    return program(_POINT, _GIVEN, scalars, *_table(windows, False), *start, loop, *end)
+
+
+def _variable_base(windows: Windows, has_a: bool, is_roomy: bool) -> Definition:
+    doublings = block(f"for j = 1 to {windows.width}", _doubled(has_a))
     if not has_a:
         added = "X, Y, Z = add_signed(X, Y, Z, T[half], negative)"
     elif is_roomy:
@@ -75,7 +115,7 @@ def _variable_base(windows: Windows, has_a: bool, is_roomy: bool) -> Definition:
         Z = select(is_infinite, OZ, select(k[0], Z, SZ))"""
     start = f"X, Y = {windows.top()}\nZ = 1" + "\nW = a*U^4" * has_a
     loop = block(f"for i = {windows.digits - 1} downto 1", doublings, windows.signed("i"), added)
-    return program(_POINT, _GIVEN, {"k": windows.bits}, *table, start, loop, doublings, end)
+    return program(_POINT, _GIVEN, {"k": windows.bits}, *_table(windows, has_a), start, loop, doublings, end)
 
 
 def _fixed_base(comb: Comb, bits: int, has_a: bool, is_roomy: bool) -> Definition:

@@ -17,12 +17,12 @@ class Windows(NamedTuple):
         """The signed ones, below the top one."""
         return -(-self.bits // self.width) - 1
 
-    def top(self, scalar: str = "k") -> str:
+    def top(self) -> str:
         start = self.width * self.digits + 1
-        return f"T[{scalar}[{start} : {start + self.width - 1}]]"
+        return f"T[k[{start} : {start + self.width - 1}]]"
 
-    def signed(self, index: str, scalar: str = "k") -> str:
-        start = f"{self.width}*{index} + 1"
+    def signed(self, index: str, scalar: str = "k", skipped: int = 1) -> str:
+        start = f"{self.width}*{index}" + f" + {skipped}" * bool(skipped)
         return f"half, negative = signed({scalar}[{start} : {start} + {self.width}])"
 
     def __str__(self) -> str:

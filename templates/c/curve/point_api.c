@@ -50,7 +50,7 @@ OWN_FRAME static void multiply_any(limb *r, const limb *p, const uint8_t *k)
     k = reduced;
 #endif
     if (p)
-        FP(curve_mul)(r, p, k);
+        multiply(r, p, k);
     else
         multiply_base(r, k);
 }

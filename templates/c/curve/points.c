@@ -15,29 +15,43 @@ static void complete_point(limb *p)
 #endif
 }
 
-#ifdef HAS_MUL_BASE
-#define multiply_base FP(curve_mul_base)
+static void multiply(limb *r, const limb *p, const uint8_t *k)
+{
+#ifdef SPLIT_CONSTANTS
+    halves h;
+    split(&h, k);
+    FP(curve_mul_split)(r, p, h.first, h.second);
 #else
+    FP(curve_mul)(r, p, k);
+#endif
+}
+
 static void multiply_base(limb *r, const uint8_t *k)
 {
+#ifdef HAS_MUL_BASE
+    FP(curve_mul_base)(r, k);
+#else
     FP(copy)(X(r), FP(curve_gx));
     FP(copy)(Y(r), FP(curve_gy));
     complete_point(r);
-    FP(curve_mul)(r, r, k);
-}
+    multiply(r, r, k);
 #endif
+}
 
 /* r = u * G + v * p, for public numbers. It may overwrite p. */
 static void multiply_both(limb *r, limb *p, const uint8_t *u, const uint8_t *v)
 {
-#ifdef HAS_DOUBLE_MUL
+#if defined(HAS_DOUBLE_MUL) && defined(SPLIT_CONSTANTS)
+    halves h;
+    split(&h, v);
+    FP(curve_double_mul_split)(r, p, u, h.first, h.second);
+#elif defined(HAS_DOUBLE_MUL)
     FP(curve_double_mul)(r, p, u, v);
-    if (!FP(is_zero)(Z(r))) /* else it met an exceptional case, or the sum is infinite */
-        return;
-#endif
-    FP(curve_mul)(p, p, v);
+#else
+    multiply(p, p, v);
     multiply_base(r, u);
     FP(curve_add)(r, r, p);
+#endif
 }
 
 #ifdef CHECKED_MULTIPLE

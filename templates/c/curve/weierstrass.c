@@ -102,7 +102,7 @@ OWN_FRAME static int compute_shared(uint8_t *shared, const uint8_t *secret, cons
     int failed = load_secret(k, secret);
     if (load_point(p, peer) || randomize(p, rng))
         return 1;
-    FP(curve_mul)(p, p, k);
+    multiply(p, p, k);
     failed |= make_affine(p);
     FP(to_be_bytes)(shared, X(p));
     return failed;

@@ -3,14 +3,23 @@
 from collections.abc import Mapping
 
 from fpgen.contract.curve import EDWARDS, MONTGOMERY, WEIERSTRASS, Curve
+from fpgen.contract.endomorphism import endomorphism_of
 from fpgen.contract.formula import Definition, meaning_of
 from fpgen.judge.prove.group.coordinates import Coordinates, Unknown, Value
 from fpgen.judge.prove.group.laws import products
-from fpgen.judge.prove.group.multiples import Multiple
-from fpgen.judge.prove.group.runner import GENERATOR, GIVEN, Runner, applied, matched
+from fpgen.judge.prove.group.multiples import GENERATOR, GIVEN, IMAGE, Multiple
+from fpgen.judge.prove.group.runner import Runner, applied, matched
 from fpgen.judge.prove.symbolic.terms import Unproved
 
-CLAIMED = ("curve_add", "curve_mul", "curve_mul_base")
+# The point that each scalar multiplies. The bits of the two that go with P and its image stand for +1 and -1.
+_TERMS = {
+    "curve_mul": [GIVEN],
+    "curve_mul_base": [GENERATOR],
+    "curve_double_mul": [GENERATOR, GIVEN],
+    "curve_mul_split": [GIVEN, IMAGE],
+    "curve_double_mul_split": [GENERATOR, GIVEN, IMAGE],
+}
+CLAIMED = ("curve_add", *_TERMS)
 _FORMS = {WEIERSTRASS: "X1 s, Y1 s, Z1 s", EDWARDS: "x1 s, y1 s, s, x1 y1 s", MONTGOMERY: "U1 s, V1 s"}
 _OTHER = "Q"
 
@@ -20,18 +29,27 @@ def prove_group_law(kernel: str, definition: Definition, curve: Curve) -> None:
     form = _FORMS[curve.model]
     if curve.model == MONTGOMERY and kernel == "curve_mul_base" and (found := curve.edwards_form()):
         curve, form = found[0], f"above1 s, {found[1]} below1 s"
-    orders = dict.fromkeys([GENERATOR, *[GIVEN, _OTHER] * (curve.model == WEIERSTRASS)], curve.order)
+    orders = dict.fromkeys([GENERATOR, *[GIVEN, IMAGE] * (curve.model == WEIERSTRASS)], curve.order)
     ring = Coordinates(curve, orders, [name for name, _ in definition.scalars])
     if kernel == "curve_add":
         ring = Coordinates(curve, {}, [])  # with no order, neither point is taken to be finite
         given = _inputs(ring, definition, [ring.point(GIVEN), ring.point(_OTHER)])
         results = applied(ring, definition, list(given.values()), kernel)
         _require(ring, form, results, ring.point(GIVEN) + ring.point(_OTHER), "p + q")
-    elif kernel == "curve_mul_base":
-        _require(ring, form, _run(ring, definition, []), _multiple(ring, definition, ring.point(GENERATOR)), "k*G")
-    else:
-        for point in [ring.point(GIVEN), *[ring.point(GIVEN, 0)] * (curve.model == WEIERSTRASS)]:
-            _require(ring, form, _run(ring, definition, [point]), _multiple(ring, definition, point), "k*P")
+        return
+    terms = _TERMS[kernel]
+    if len(definition.scalars) != len(terms) or (IMAGE in terms and not endomorphism_of(curve)):
+        raise Unproved("its arguments are not those of this operation")
+    has_point = GIVEN in terms
+    for factor in (1, 0)[: 1 + (has_point and curve.model == WEIERSTRASS)]:  # P is finite, and then it is not
+        due = ring.point("", 0)
+        for (scalar, bits), name in zip(definition.scalars, terms):
+            point, is_half = ring.point(name, 1 if name == GENERATOR else factor), IMAGE in terms and name != GENERATOR
+            if bits < curve.order.bit_length() and not is_half:
+                raise Unproved(f"{scalar} is shorter than the order")
+            whole = sum((point.masked(ring.bit(scalar, at)).times(1 << at) for at in range(bits)), ring.point("", 0))
+            due += whole.times(2) - point.times((1 << bits) - 1) if is_half else whole
+        _require(ring, form, _run(ring, definition, [ring.point(GIVEN, factor)] * has_point), due, "k*P")
 
 
 def _inputs(ring: Coordinates, definition: Definition, points: list[Multiple]) -> Mapping[str, Value]:
@@ -50,14 +68,6 @@ def _run(ring: Coordinates, definition: Definition, points: list[Multiple]) -> l
     inputs = _inputs(ring, definition, points)
     runner = Runner(meaning_of(definition, ring.curve.prime, None).procedure, ring)
     return list(runner.precompute().call(inputs).values())
-
-
-def _multiple(ring: Coordinates, definition: Definition, point: Multiple) -> Multiple:
-    """By its one scalar, which must hold any number below the order."""
-    if len(definition.scalars) != 1 or definition.scalars[0][1] < ring.curve.order.bit_length():
-        raise Unproved("its arguments are not those of this operation")
-    ((name, bits),) = definition.scalars
-    return sum((point.masked(ring.bit(name, at)).times(1 << at) for at in range(bits)), ring.point("", 0))
 
 
 def _require(ring: Coordinates, form: str, results: list[Value], due: Multiple, claim: str) -> None:

@@ -3,6 +3,7 @@
 from math import prod
 
 from fpgen.contract.curve import EDWARDS, Curve
+from fpgen.contract.endomorphism import endomorphism_of
 from fpgen.contract.formula import Formula
 from fpgen.judge.prove.algebra.poly import Monomial, Poly, without
 from fpgen.judge.prove.group.laws import Law, Product, number_of, products
@@ -39,6 +40,8 @@ def obeys(formula: Formula, law: Law, curve: Curve) -> bool:
     counts = len(definition.input_names), len(definition.output_names), len(definition.flags), definition.degree
     if counts != (len(products(law.inputs)), len(products(law.outputs)), has_flag, 1):
         return False
+    if law.rule == "map" and not endomorphism_of(curve):
+        return False
     flags = (False, True)[: 1 + has_flag]
     return len(formula.operations) <= _MOST_OPERATIONS and all(_holds(formula, law, curve, flag) for flag in flags)
 
@@ -73,6 +76,8 @@ def _holds(formula: Formula, law: Law, curve: Curve, flag: bool) -> bool:
 def _by_group_law(law: Law, curve: Curve, flag: bool, cross: Poly) -> tuple[Fraction, Fraction]:
     """The result's x and y. No denominator is 0 where the law may be used."""
     is_edwards = curve.model == EDWARDS
+    if law.rule == "map" and (found := endomorphism_of(curve)):
+        return (_X1 * found.beta, _ONE), (_Y1, _ONE)
     if law.rule in ("same", "negate"):
         return (-_X1 if flag and is_edwards else _X1, _ONE), (-_Y1 if flag and not is_edwards else _Y1, _ONE)
     x2, y2 = (_X1, _Y1) if law.rule == "double" else (_X2, _Y2)

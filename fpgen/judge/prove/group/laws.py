@@ -13,8 +13,9 @@ from typing import Literal, NamedTuple
 from fpgen.contract.curve import EDWARDS, WEIERSTRASS, Curve
 from fpgen.judge.prove.algebra.poly import Poly
 
-Rule = Literal["same", "negate", "double", "chord", "add", "start", "step"]
-"""`negate` does so if the flag is set. `chord` adds two points that must be neither equal nor opposite."""
+Rule = Literal["same", "negate", "map", "double", "chord", "add", "start", "step"]
+"""`negate` does so if the flag is set. `map` is the endomorphism. `chord` adds two points that must be neither equal
+nor opposite."""
 
 
 class Product(NamedTuple):
@@ -90,6 +91,7 @@ def _result(form: str) -> str:
 LAWS = {
     WEIERSTRASS: [
         Law("negate", "x1 s, y1 u", "x3 s, y3 u"),
+        Law("map", "x1 s, y1 u", "x3 s, y3 u"),
         Law("negate", _PROJECTIVE, "X3 h, Y3 h, Z3 h", cited=lambda _, flag, x, y, z: [x, -y if flag else y, z]),
         Law("double", "x1 s^2, y1 s^3, z, a s^4", "x3 s^2 h^2, y3 s^3 h^3, z h, a s^4 h^4", {"h": "y1 s^3"}),
         Law(

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
+GENERATOR, GIVEN, IMAGE = "G", "P", "the image of P"
+
 Term = tuple[str, int]
 """A point's name, or none for a plain number, and the bits that multiply it, as a mask."""
 
@@ -42,6 +44,11 @@ class Multiple:
         )
         return Multiple(products, self._orders)
 
+    def mapped(self) -> "Multiple | None":
+        """Under the curve's endomorphism, if it is a multiple of P."""
+        terms = [((IMAGE, bits), coefficient) for (point, bits), coefficient in self.terms if point == GIVEN]
+        return Multiple(terms, self._orders) if len(terms) == len(self.terms) else None
+
     def is_unit_multiple_of(self, point: str) -> bool:
         """Whether it is that point or its negative, whatever the bits are."""
         number = Multiple(((("", bits), coefficient) for (_, bits), coefficient in self.terms), {})
@@ -49,20 +56,29 @@ class Multiple:
 
     @property
     def is_never_zero(self) -> bool:
-        """For a multiple of one point of prime order, which is linear in the bits.
+        """For a multiple of one point of prime order, or of P and its image, which is linear in the bits.
 
         With each bit written as (1 + s)/2, where s is 1 or -1, it is scaled until its first s has the coefficient 1. If
-        all else is even, it is an odd integer. If the coefficients' sizes sum to less than the order, it is not 0.
+        all else beside that point is even, its factor is an odd integer, A. That is not 0 if it is below the order.
+        Nor is A + lambda*B, if A^2 - A*B + B^2 is below the order, since that would be a multiple of it.
         """
-        points = {point for (point, _), _ in self.terms}
-        if len(points) != 1 or (point := min(points)) not in self._orders:
+        points, terms = {point for (point, _), _ in self.terms}, dict(self.terms)
+        if not (len(points) == 1 or points == {GIVEN, IMAGE}) or not points <= self._orders.keys():
             return False
-        order, linear = self._orders[point], {bits: coefficient for (_, bits), coefficient in self.terms if bits}
-        if not linear:
-            return True
-        if any(bits.bit_count() > 1 for bits in linear):
+        if any(bits.bit_count() > 1 for _, bits in terms):
             return False
-        constant = 2 * dict(self.terms).get((point, 0), 0) + sum(linear.values())
-        scale = pow(linear.pop(min(linear)), -1, order)
-        others = [(one * scale + order // 2) % order - order // 2 for one in (constant, *linear.values())]
-        return all(one % 2 == 0 for one in others) and 1 + sum(map(abs, others)) < order
+        if not (linear := {term: coefficient for term, coefficient in terms.items() if term[1]}):
+            return len(points) == 1
+        first = min(linear, key=lambda term: term[1])
+        order = self._orders[first[0]]
+        scale, sizes = pow(linear[first], -1, order), list[int]()
+        for point in points:
+            own = [coefficient for (name, _), coefficient in linear.items() if name == point]
+            signed = [
+                (one * scale + order // 2) % order - order // 2
+                for one in (2 * terms.get((point, 0), 0) + sum(own), *own)
+            ]
+            if point == first[0] and sum(one % 2 for one in signed) != 1:
+                return False
+            sizes.append(sum(map(abs, signed)))
+        return (sizes[0] if len(sizes) == 1 else sizes[0] ** 2 + sizes[0] * sizes[1] + sizes[1] ** 2) < order

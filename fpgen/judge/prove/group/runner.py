@@ -11,10 +11,8 @@ from fpgen.contract.formula.procedure import Inclusion, Procedure
 from fpgen.judge.prove.group.coordinates import ZERO, Coordinates, Known, Unknown, Value
 from fpgen.judge.prove.group.identities import obeys
 from fpgen.judge.prove.group.laws import LADDER, LAWS, Law, Product, products
-from fpgen.judge.prove.group.multiples import Multiple
+from fpgen.judge.prove.group.multiples import GENERATOR, GIVEN, Multiple
 from fpgen.judge.prove.symbolic.terms import Unproved
-
-GENERATOR, GIVEN = "G", "P"
 
 Match = tuple[dict[str, Known], dict[int, Multiple]]
 """The elements and the points that a law's names stand for."""
@@ -118,6 +116,10 @@ def _results(ring: Coordinates, law: Law, points: dict[int, Multiple], flag: Mul
     if law.rule == "start":
         return {3: ring.point(GIVEN, 0), 4: points[5]}
     first, second = points[1], points.get(2, points[1])
+    if law.rule == "map":
+        if (image := first.mapped()) is None:
+            raise Unproved("the endomorphism is applied to what is no multiple of P")
+        return {3: image}
     if law.rule in ("same", "negate"):
         return {3: first - first.masked(flag).times(2)}
     if law.rule == "chord" and not ((first + second).is_never_zero and (first - second).is_never_zero):

@@ -75,6 +75,17 @@ class Bits:
             return self.either(y, z) if x else self.both(y, z)
         return self.either(self.both(x, y), self.both(z, self.differ(x, y)))
 
+    def atoms(self, literals: Iterable[Literal]) -> Iterator[object]:
+        """The labels of those that these depend on."""
+        pending, seen = [literal // 2 for literal in literals], set[int]()
+        while pending:
+            operator, content = self._expressions[number := pending.pop()]
+            if number not in seen and isinstance(content, frozenset):
+                pending += [literal // 2 for literal in content]
+            elif operator == "atom":
+                yield content
+            seen.add(number)
+
     def define(self, node: Node, flag: Literal) -> None:
         """Make a free node of one bit stand for this flag."""
         self._vectors[node] = [flag, FALSE]

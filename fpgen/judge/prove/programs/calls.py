@@ -34,6 +34,8 @@ class Calls:
         self._own = {argument.name: argument for argument in program.arrays}
         self._degree, self._unscale = program.definition.degree, pow(manifest.radix, -1, manifest.prime)
         self._size = self._degree * manifest.element_bytes
+        public = (one for one in program.arguments if one.is_public)
+        self._public = set(ring.bits.atoms(ring.bit(one.name, at) for one in public for at in range(one.bits)))
         self._interpreters: dict[str, Interpreter[Value, Literal]] = {}
 
     def __call__(self, cpu: Cpu, end: int | None) -> None:
@@ -173,11 +175,13 @@ class Calls:
         self, cpu: Cpu, primitive: Primitive, arrays: Mapping[str, list[Value]], given: Mapping[str, Content]
     ) -> tuple[dict[str, list[Value]], Literal | None]:
         ring = self._ring
-        if primitive.kind == "scan":
+        if primitive.is_lookup:
             width, length = primitive.parts // self._degree, primitive.entries.bit_length() - 1
             digit = ring.bits.of(cpu.data(given["digit"], cpu.register_bits), cpu.register_bits)
             if any(digit[length:]):
                 raise Unproved("the digit is not shown to be below the number of entries")
+            if primitive.kind == "pick" and not self._public.issuperset(ring.bits.atoms(digit)):
+                raise Unproved("an address would depend on something that is not a public scalar")
             return {"r": [ring.chosen(digit[:length], arrays["table"][at::width]) for at in range(width)]}, None
         if primitive.parts != (self._degree if primitive.kind == "is_zero" else 1):
             raise Unproved("it tests something other than one element")

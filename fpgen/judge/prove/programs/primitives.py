@@ -1,12 +1,13 @@
 """The proofs of the primitives: a scan digit by digit, and a test bit by bit."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from fpgen.contract.manifest import Manifest
 from fpgen.contract.primitives import Primitive
 from fpgen.judge.prove.programs.bits import FALSE, TRUE, Bits, Literal, Vector, in_order
-from fpgen.judge.prove.symbolic.memory import Array, Content, Pointer
+from fpgen.judge.prove.symbolic.cpu import Cpu
+from fpgen.judge.prove.symbolic.memory import Array, Content, Pointer, Token
 from fpgen.judge.prove.symbolic.run import Runner, place_arguments, run_to_return
 from fpgen.judge.prove.symbolic.terms import BITWISE, Node, Term, Terms, Unproved, ones
 
@@ -16,10 +17,23 @@ _Form = Term | Counter[Node | None]
 
 def prove_primitive(name: str, primitive: Primitive, manifest: Manifest, runner: Runner) -> None:
     terms = Terms()
-    (cpu, entry), digit = runner.start(name, terms), terms.free("digit", primitive.entries.bit_length() - 1)
-    values: list[Content] = []
-    words: list[Node] = []
-    for argument in primitive.signature.arguments:
+    digit = terms.free("digit", primitive.entries.bit_length() - 1)
+    if not primitive.is_lookup:
+        _prove_test(primitive, manifest, *_run(name, manifest, runner, terms, digit))
+        return
+    # A pick's addresses depend on its digit, so it is run for each.
+    for given in [digit] if primitive.kind == "scan" else range(primitive.entries):
+        cpu, words = _run(name, manifest, runner, terms, given)
+        result = cpu.memory.arrays["r"]
+        left = [result.cells.get(offset, Token("unwritten")) for offset in range(0, result.size, cpu.word_bytes)]
+        indices = [given] if isinstance(given, int) else range(primitive.entries)
+        _prove_lookup([cpu.data(word, cpu.word_bits) for word in left], words, digit, indices)
+
+
+def _run(name: str, manifest: Manifest, runner: Runner, terms: Terms, digit: Term) -> tuple[Cpu, list[Node]]:
+    """The processor as it returns, and the words of the one array that it reads."""
+    (cpu, entry), values, words = runner.start(name, terms), list[Content](), list[Node]()
+    for argument in manifest.signature(name).arguments:
         array = cpu.memory.arrays[argument.name] = Array(argument.elements * manifest.element_bytes, argument.written)
         if argument.elements and argument.read:
             words = [terms.free(offset, cpu.word_bits) for offset in range(0, array.size, cpu.word_bytes)]
@@ -27,11 +41,10 @@ def prove_primitive(name: str, primitive: Primitive, manifest: Manifest, runner:
         values.append(Pointer(argument.name) if argument.elements else digit)
     place_arguments(cpu, values)
     run_to_return(cpu, entry)
-    if primitive.kind == "scan":
-        result = cpu.memory.arrays["r"]
-        left = [result.cells.get(offset, cpu.unknown(1)) for offset in range(0, result.size, cpu.word_bytes)]
-        _prove_scan([cpu.data(word, cpu.word_bits) for word in left], words, digit)
-        return
+    return cpu, words
+
+
+def _prove_test(primitive: Primitive, manifest: Manifest, cpu: Cpu, words: list[Node]) -> None:
     bits, length = Bits(1 << 20), 8 * manifest.element_bytes
     number = [bit for word in words for bit in bits.of(word, cpu.word_bits)]
     parts = [number[start : start + length] for start in range(0, len(number), length)]
@@ -62,9 +75,9 @@ def _is_odd(bits: Bits, number: Vector, manifest: Manifest) -> Literal:
     return parity
 
 
-def _prove_scan(result: Sequence[Term], table: Sequence[Node], digit: Node) -> None:
+def _prove_lookup(result: Sequence[Term], table: Sequence[Node], digit: Node, indices: Iterable[int]) -> None:
     nodes = list(in_order(result))
-    for index in range(len(table) // len(result)):
+    for index in indices:
         forms: dict[Term, _Form] = {digit: index}
         for node in nodes:
             forms[node] = forms.get(node, node) if node.operator == "free" else _simplified(node, forms)
