@@ -4,7 +4,18 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks import aarch64, formulas, microcontrollers, neighbours, other_maker, riscv, scaling, whole, x86_64
+from benchmarks import (
+    aarch64,
+    cortex_m0,
+    formulas,
+    microcontrollers,
+    neighbours,
+    other_maker,
+    riscv,
+    scaling,
+    whole,
+    x86_64,
+)
 from benchmarks.cell import Cell, mean_ratio
 from benchmarks.chart import chart
 from benchmarks.markdown import DOCS, processor, rewrite, table
@@ -99,6 +110,7 @@ _SECTIONS: dict[str, Callable[[], str]] = {
     "whole": _whole,
     "formulas": _formulas,
     "cortex-m4": _cortex_m4,
+    "cortex-m0plus": lambda: _comparison("cortex-m0plus", "Cortex-M0+, modelled cycles", cortex_m0.measure()),
     "msp430x": lambda: _comparison("msp430x", "MSP430X, modelled cycles", microcontrollers.msp430x()),
     "x86-64": _x86_64,
     "other-maker": _other_maker,

@@ -1,6 +1,6 @@
 # The long runs that put the checker, the emulators and the prover to the test.
 
-.PHONY: prove-all prove-random prove-small test-riscv mutants second-opinions
+.PHONY: prove-all prove-random prove-small test-riscv test-thumb1 mutants second-opinions
 
 JUDGE := $(BIN)/pytest -q -n auto
 
@@ -19,6 +19,10 @@ prove-small: $(READY)
 # RISC-V: random fields and formulas, every bundled spec, the C helpers under both compilers, and whole protocols.
 test-riscv: $(READY)
 	$(JUDGE) -m slow tests/backends/test_riscv.py
+
+# ARMv6-M: random fields and formulas, and every bundled spec.
+test-thumb1: $(READY)
+	$(JUDGE) -m slow tests/backends/test_thumb1.py
 
 mutants: $(READY)
 	$(JUDGE) -rP -m slow tests/judge/test_prover_mutants.py tests/judge/test_prover_semantics.py

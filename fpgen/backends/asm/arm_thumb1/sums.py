@@ -148,7 +148,7 @@ class _Sum:
         """Each product of two different halves once, and doubled."""
         lowering, total = self._lowering, self._total
         cross = Plane(lowering, max(0, min(2 * len(xs), total.length - start)))
-        is_shifted_twice = len(xs) == 1 or self._pick("odd products", ["shifted by 17", "doubled"]) != "doubled"
+        is_shifted_twice = len(xs) == 1 or self._pick("odd products", ["doubled", "shifted by 17"]) != "doubled"
         for offset, tile in self._tiles(xs, "tile of a square"):
             if is_shifted_twice:
                 self._add_odd_products(total, start + offset, xs, tile, [_LOW], HALF_BITS + 1)
