@@ -37,6 +37,14 @@ def _built(name):
     return build_bundle(jobs, Options(effort=0.05, check=False, rust=True), workers=1)
 
 
+def crate_in(folder, spec):
+    """With assembly for this machine alone."""
+    jobs = [job for job in bundle_jobs(spec) if job.target in ("x86_64", "c")]
+    files = build_bundle(jobs, Options(effort=0.05, check=False, rust=True), workers=1)[1]
+    publish({folder / file: text for file, text in files.items()})
+    return folder
+
+
 def bundle_in(folder, name):
     manifest, files = _built(name)
     publish({folder / file: text for file, text in (files | {"manifest.json": manifest.to_json()}).items()})

@@ -17,15 +17,15 @@ from tests.schemes.small_curves import TINY
 FILL = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)
 
 
-def build(spec, target):
-    return build_files(checked_job(spec, target), Options(effort=EFFORT, check=False))
+def build(spec, target, rust=False):
+    return build_files(checked_job(spec, target), Options(effort=EFFORT, check=False, rust=rust))
 
 
 @cache
-def built(name, target, **keys):
+def built(name, target, rust=False, **keys):
     if name in TINY:
         curve = TINY[name]["curve"] | {key: keys.pop(key) for key in ("hash",) if key in keys}
-        return build(spec_from_mapping(TINY[name] | {"name": "f", "kernels": [], "curve": curve, **keys}), target)
+        return build(spec_from_mapping(TINY[name] | {"name": "f", "kernels": [], "curve": curve, **keys}), target, rust)
     return build(load_spec(name), target)
 
 

@@ -71,8 +71,8 @@ def edited(tmp_path, ending, old, new):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ("failed |= make_affine(p);", "if (k[0] & 1) FP(wipe)(k, 1);\nfailed |= make_affine(p);", "not constant time"),
-        ("FP(wipe_stack)((bytes) + FRAME_ALLOWANCE)", "FP(wipe_stack)(8)", "leaves something of its secrets"),
+        ("failed |= make_affine(p);", "if (k[0] & 1) f_wipe(k, 1);\nfailed |= make_affine(p);", "not constant time"),
+        ("f_wipe_stack((bytes) + FRAME_ALLOWANCE)", "f_wipe_stack(8)", "leaves something of its secrets"),
         slow_if(True, "|| validate(p);\n}", "|| (complete_point(p), 0);\n}", "wrong answer"),
         slow_if(True, "output[i] &= keep;", "output[i] |= keep & 0;", "not zeroed"),
     ],

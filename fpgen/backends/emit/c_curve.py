@@ -1,5 +1,6 @@
 """The C round a curve's programs: its part of the header, and of the source."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -53,11 +54,17 @@ def render_curve(builds: Mapping[str, Manifest]) -> tuple[str, str]:
         "legends": {label: _legend(name, function) for label, function in functions.items()},
         "defines": _curve_defines(curve, field),
         "build_defines": {condition: _build_defines(build) for condition, build in builds.items()},
-        "sources": [path.read_text(encoding="ascii") for path in paths],
+        "sources": [_with_prefixes(path.read_text(encoding="ascii"), name) for path in paths],
         "sha2": None if curve.hash == SHAKE else hash_constants.sha2(curve.hash),
         "keccak": hash_constants.keccak(),
     }
     return render("curve/header.h.j2", **values), scoped(render("curve/source.c.j2", **values), f"{name}_curve")
+
+
+def _with_prefixes(source: str, name: str) -> str:
+    """Symbols are spelled out, so that a reader can search for them, and a crate can rename them."""
+    prefixes = {"API": name, "FP": name, "SCALAR": f"{name}_{api.SCALARS}"}
+    return re.sub(r"\b(API|FP|SCALAR)\((\w+)\)", lambda found: f"{prefixes[found[1]]}_{found[2]}", source)
 
 
 def _curve_defines(curve: Curve, field: Manifest) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 from typing import Any
 
 from fpgen.base.ownership import sha256
+from fpgen.contract import curve_api
+from fpgen.contract.curve import MONTGOMERY
 from fpgen.contract.helpers import Form, Parameter
 from fpgen.contract.manifest import Manifest
 
@@ -16,6 +18,13 @@ _FORMS = {
     Form.UINT32: "u32",
     Form.UINT64: "u64",
 }
+_CURVE_FORMS = {
+    curve_api.POINT: "*{} Limb",
+    curve_api.RNG: "*const core::ffi::c_void",
+    curve_api.LENGTH: "usize",
+    curve_api.LENGTH_OUT: "*mut usize",
+}
+_FP2_KERNELS = ("fp2_add", "fp2_sub", "fp2_neg", "fp2_conj", "fp2_mul", "fp2_sqr")
 _KEYWORDS = """
     Self abstract as async await become box break const continue crate do dyn else enum extern false final fn for gen if
     impl in let loop macro match mod move mut override priv pub ref return self static struct super trait true try type
@@ -30,7 +39,19 @@ def link_hash(text: str) -> str:
 def rust_values(manifest: Manifest) -> dict[str, Any]:
     """Besides the `field_values`. Templates end each argument's name in `_`, or `None` would be a pattern."""
     helpers = manifest.promised_helpers
+    curve = manifest.curve
     return {
+        "is_crate": False,
+        "inline_sums": False,
+        "has_narrow_limbs": False,
+        "digit_count": -(-manifest.element_bytes // 8),
+        "has_fp2": all(name in manifest.kernels for name in _FP2_KERNELS) and "fp2_inv" in helpers,
+        "is_signing": bool(curve and curve.model != MONTGOMERY),
+        "curve_sizes": curve_api.sizes(curve) if curve else {},
+        "curve_declarations": {
+            name: ", ".join(map(_curve_parameter, function.parameters))
+            for name, function in (curve_api.functions_of(curve) if curve else {}).items()
+        },
         "rust": {
             name: name + "_" * (name in _KEYWORDS.split())
             for name in (*manifest.kernels, *manifest.constants, *helpers)
@@ -42,3 +63,8 @@ def rust_values(manifest: Manifest) -> dict[str, Any]:
 def _parameter(parameter: Parameter) -> str:
     form = _FORMS.get(parameter.form, "*{} Limb")
     return f"{parameter.name}: {form.format('mut' if parameter.written else 'const')}"
+
+
+def _curve_parameter(parameter: curve_api.Parameter) -> str:
+    form = _CURVE_FORMS.get(parameter.form, "*{} u8")
+    return f"{parameter.name}_: {form.format('mut' if parameter.written else 'const')}"

@@ -12,14 +12,16 @@ from fpgen.backends.emit.c_rust import link_hash, rust_values
 from fpgen.backends.emit.c_text import render
 from fpgen.base.errors import InputError
 from fpgen.contract.bundle_manifest import BundleManifest
+from fpgen.contract.manifest import Manifest
 from fpgen.spec import Job, Spec
 
-FILES = {"Cargo.toml": "Cargo.toml.j2", "build.rs": "build.rs.j2", "src/lib.rs": "lib.rs.j2"}
-GENERATOR = "generator"
-"""The spec's constant, if it has one, that becomes `MULTIPLICATIVE_GENERATOR`."""
+_SCALARS = "src/scalar.rs"  # only a curve has it
+FILES = {"Cargo.toml": "Cargo.toml.j2", "build.rs": "build.rs.j2", "src/lib.rs": "lib.rs.j2", _SCALARS: "scalar.rs.j2"}
+GENERATOR, ZETA = "generator", "zeta"
+"""The spec's constants, if it has them, that become `MULTIPLICATIVE_GENERATOR` and `ZETA`."""
 
 _NEEDED = ("add", "sub", "neg", "mul", "sqr")
-_FP2 = ("fp2_add", "fp2_sub", "fp2_neg", "fp2_conj", "fp2_mul", "fp2_sqr")
+_FREE_REGISTERS = 13  # for `asm!` on x86-64
 _TRIAL_LIMIT, _RHO_STEPS = 1 << 16, 1 << 18
 
 
@@ -77,7 +79,27 @@ def _symbols(name: str, files: dict[str, str]) -> list[str]:
 
 
 def render_crate(bundle: BundleManifest, banner: str, files: dict[str, str]) -> dict[str, str]:
-    field = replace(bundle.public("c/64"), lanes=bundle.lanes)
+    field = bundle.public("c/64")
+    kernels = {
+        name: one for name, one in field.kernels.items() if all(name in part.kernels for part in bundle.parts.values())
+    }
+    package = field.spec.get("crate", {})
+    shared = {
+        "is_crate": True,
+        "version": bundle.version,
+        "package": package,
+        "has_narrow_limbs": "c/32" in bundle.parts,
+        "link_ending": "_" + link_hash("".join(files.values())),
+        "symbols": _symbols(bundle.name, files),
+    }
+    values = _values(replace(field, kernels=kernels, lanes=bundle.lanes), banner) | shared
+    crate = {file: render(f"rust/{template}", **values) for file, template in FILES.items() if file != _SCALARS}
+    if field.companion:
+        crate[_SCALARS] = render(f"rust/{FILES[_SCALARS]}", **_values(field.companion, banner) | shared)
+    return crate
+
+
+def _values(field: Manifest, banner: str) -> dict[str, Any]:
     p = field.prime
     generator = field.constants[GENERATOR][0] if GENERATOR in field.constants else least_generator(p)
     twos = gmpy2.bit_scan1(p - 1)
@@ -89,14 +111,18 @@ def render_crate(bundle: BundleManifest, banner: str, files: dict[str, str]) -> 
         "ROOT_OF_UNITY_INV": pow(unity, -1, p),
         "DELTA": pow(generator, 1 << twos, p),
     }
-    values: dict[str, Any] = field_values(field, banner)
-    values |= rust_values(field) | {
-        "link_ending": "_" + link_hash("".join(files.values())),
-        "symbols": _symbols(bundle.name, files),
-        "version": bundle.version,
-        "twos": twos,
-        "prime_field": {name: (number * field.radix) % p for name, number in numbers.items()},
-        "has_narrow_limbs": "c/32" in bundle.parts,
-        "has_fp2": all(kernel in field.kernels for kernel in _FP2),
-    }
-    return {file: render(f"rust/{template}", **values) for file, template in FILES.items()}
+    candidates = (*field.constants.get(ZETA, ())[:1], pow(generator, (p - 1) // 3, p))
+    zeta = next((one for one in candidates if one != 1 and pow(one, 3, p) == 1), 0)
+    square_of_i = field.square_of_i or -1
+    return (
+        field_values(field, banner)
+        | rust_values(field)
+        | {
+            "twos": twos,
+            "prime_field": {name: (number * field.radix) % p for name, number in numbers.items()},
+            "zeta": (zeta * field.radix) % p,
+            "shift_of_no_square": next((k for k in range(p) if gmpy2.legendre(k * k - square_of_i, p) < 0), 0),
+            # Both operands, the address of p, and a carry if p fills its limbs.
+            "inline_sums": 2 * field.limbs + 1 + (p.bit_length() % 64 == 0) <= _FREE_REGISTERS,
+        }
+    )
