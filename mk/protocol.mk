@@ -1,4 +1,4 @@
-.PHONY: test-protocols test-examples libsodium protocol-figures test-curves
+.PHONY: test-protocols test-examples libsodium protocol-figures test-curves curve-figures
 
 # Every protocol whole on every target, RFC 7748's million iterations, the cycle ceilings, and more compilers.
 test-protocols: $(READY)
@@ -18,3 +18,8 @@ protocol-figures: $(READY)
 # Curves against the RFCs, OpenSSL and PARI/GP, every tiny one whole, and their C under more compilers.
 test-curves: $(READY)
 	$(BIN)/pytest -q -n auto --dist loadfile -m slow tests/schemes/test_*curve*.py
+
+# Rewrites the figures in docs/curves.md. It needs GCC for Arm, cargo and an x86-64 host.
+curve-figures: $(READY)
+	$(BIN)/python -m benchmarks.curve_cycles
+	$(BIN)/python -m benchmarks.curves

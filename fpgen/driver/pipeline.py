@@ -66,11 +66,10 @@ def _curve(job: Job, options: Options) -> Built:
     from fpgen.judge.check.curve import check_curve
     from fpgen.judge.check.sections import require_same_apart
     from fpgen.schemes.curve_layer import with_curve_constants
-    from fpgen.schemes.curves import with_curve_programs
 
     assert job.scalar_job
     scalars = build_files(job.scalar_job, options)
-    base = _first_that_is_proved(with_curve_constants(with_curve_programs(job)), options)
+    base = _first_that_is_proved(with_curve_constants(job), options)
     manifest, files = join_curve(base.manifest, base.files, scalars.manifest, scalars.files)
     with _scratch_folder(job) as folder:
         for name, text in files.items():

@@ -15,7 +15,7 @@ from fpgen.spec.parser import parse_expression
 from fpgen.spec.wording import choose, keyword
 
 KEYS = ("model", "a", "b", "d", "generator", "order", "cofactor", "hash")
-NEEDED_KERNELS = ("add", "sub", "neg", "mul", "sqr", "cmov")
+NEEDED_KERNELS = ("add", "sub", "neg", "mul", "sqr")
 """What the C round a curve's programs calls."""
 
 

@@ -293,7 +293,8 @@ class Spec:
                     require_free_names(values.get(key, ()))
             with blamed_on(self.locate("curve", target)):
                 check_size(curve.order.bit_length(), target, _limb_bits(values.get("limb_bits"), target))
-            asked = {*values.get("kernels", kernels_for(found.get("nonresidue"))), *NEEDED_KERNELS}
+            is_tight = "max_bytes" in values or ISAS[target].multiplier_base is not None
+            asked = {*values.get("kernels", () if is_tight else kernels_for(found.get("nonresidue"))), *NEEDED_KERNELS}
             found["kernels"] = tuple(kernel for kernel in KERNELS if kernel in asked)
         return found | {"constants": tuple(constants.items()), "powers": tuple(powers.items()), "formulas": formulas}
 

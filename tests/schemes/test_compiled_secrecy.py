@@ -161,3 +161,23 @@ def test_the_fault_check_catches_a_fault_in_one_computation():
     struck, spared = checked.call("public", secret), checked.call("public", secret)
     assert struck.status != 0 and not any(struck.output)
     assert (spared.status, spared.output) == (0, right)
+
+
+@pytest.mark.parametrize(
+    ("target", "toolchain"), [("arm-thumb2", "gcc"), ("x86_64", "clang"), slow_if(True, "aarch64", "clang")]
+)
+def test_no_register_keeps_a_secret(target, toolchain):
+    need(*[GCC[target]] * (toolchain == "gcc"))
+
+    def registers_left(built):
+        running, seen = EmulatedSession(built, ["-O2"], toolchain, watch_memory=False), set()
+        for seed in range(2):
+            running.call("shared", Random(seed).randbytes(32), bytes([9, *bytes(31)]))
+            seen.add(tuple(map(running.machine.register, running.machine.convention.scratch)))
+        return len(seen)
+
+    built = folder("x25519", target)
+    source = built.sources[1]
+    assert registers_left(built) == 1
+    uncleared = built.files[source].replace("    clear_registers();", "(void)clear_registers;")
+    assert target != "x86_64" or registers_left(replace(built, files=built.files | {source: uncleared})) == 2

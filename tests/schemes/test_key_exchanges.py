@@ -119,3 +119,14 @@ def test_the_kummer_base_point_has_the_published_order():
         running.call("public", k.to_bytes(32, "little")).output for k in (0, order, 1, 1 + (31 << 251))
     )
     assert at_zero == at_order != at_one == with_high_bits
+
+
+def test_kummer_refuses_keys_of_small_order():
+    """The identity, and the three points of order 2 that have no zero coordinate."""
+    p, theta = 2**127 - 1, (-11, 22, 19, 3)
+    for flip in range(4):
+        x, *others = (theta[index ^ flip] for index in range(4))
+        key = b"".join((x * pow(other, -1, p) % p).to_bytes(16, "little") for other in others)
+        for secret in (bytes([6] * 32), bytes([7] * 32)):
+            outcome = session("kummer1271").call("shared", secret, key)
+            assert outcome.status != 0 and not any(outcome.output)

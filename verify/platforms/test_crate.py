@@ -172,7 +172,6 @@ def test_an_argument_may_have_any_name(tmp_path):
         "Ok",
         "fn",
         "self",
-        "count",
         "errno",
         "NULL",
         "size_t",

@@ -1,8 +1,6 @@
 """Generated files in other people's builds: the examples, strict compilers, and many in one program."""
 
-import hashlib
 import os
-import re
 import shutil
 import sys
 from pathlib import Path
@@ -10,9 +8,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from fpgen.judge.emulate import Image, link, open_machine
+from fpgen.judge.emulate import link, open_machine
 from fpgen.judge.emulate.native import runs_lanes_natively
-from fpgen.spec import TARGETS, load_spec
+from fpgen.spec import TARGETS
 from tests.schemes.c_layer_builds import CLANG, ROOT, STRICT, field, folder, need, needs_host, run, write
 
 WITH_FPGEN = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
@@ -158,44 +156,49 @@ def test_the_selftest_reports_a_wrong_kernel(tmp_path):
         assert ("f_reduce_bytes" in failed) == fails and f"status {int(fails)}" in printed
 
 
-def openssl_signature(directory, message):
-    """A fresh key, the hash and the signature, as the example's function takes them."""
-    (directory / "message").write_bytes(message)
-    for command in (
-        "genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256 -out secret.pem",
-        "pkey -in secret.pem -pubout -outform DER -out key.der",
-        "dgst -sha256 -sign secret.pem -out signature.der message",
-    ):
-        run("openssl", *command.split(), cwd=directory)
-    parsed = run("openssl", "asn1parse", "-inform", "DER", "-in", "signature.der", cwd=directory).stdout
-    signature = b"".join(int(part, 16).to_bytes(32) for part in re.findall(r"INTEGER +:(\w+)", parsed))
-    return (directory / "key.der").read_bytes()[-64:], hashlib.sha256(message).digest(), signature
+@pytest.mark.slow
+def test_the_signing_example_agrees_with_openssl(tmp_path):
+    need("make", "openssl", "basenc", "arm-none-eabi-gcc", "qemu-system-arm")
+    example("firmware", tmp_path)
+    done = run("make", "-s", "run", "CFLAGS=-O2 -Werror", cwd=example("signing", tmp_path), env=WITH_FPGEN)
+    assert done.stdout.endswith("Verified OK\n")
 
 
 @pytest.mark.slow
+def test_the_go_example(tmp_path):
+    need("go", "cc")
+    run("go", "generate", cwd=(directory := example("go", tmp_path)), env=WITH_FPGEN)
+    assert run("go", "run", ".", cwd=directory).stdout == "1000 of 1000 right\n"
+
+
 @needs_host
-@pytest.mark.parametrize("goal", ["speed", "size"])
-def test_the_ecdsa_example_agrees_with_openssl(goal, tmp_path):
-    need("make", "cc", "openssl", "arm-none-eabi-gcc")
-    directory = example("ecdsa", tmp_path)
-    assert (
-        "\nvalid\nnot valid\n"
-        in run("make", "-s", "run", "flash", f"OPTIMIZE={goal}", cwd=directory, env=WITH_FPGEN).stdout
+def test_fields_and_protocols_share_one_translation_unit(tmp_path):
+    need("gcc")
+    sources = everything("x86_64", tmp_path)
+    unity = "".join(f'#include "{name}"\n' for name in (*sources, "main.c") if name.endswith(".c"))
+    assembly = [name for name in sources if name.endswith(".S")]
+    run(
+        "gcc",
+        "-std=c99",
+        "-O1",
+        *STRICT,
+        "-DFPGEN_NO_MAIN",
+        "unity.c",
+        *assembly,
+        cwd=write({"unity.c": unity}, tmp_path),
     )
-    machine = open_machine(Image.parse((directory / "build" / goal / "ecdsa.elf").read_bytes(), "arm-thumb2"))
+    run(tmp_path / "a.out")
 
-    def verify(*parts):
-        return machine.call("ecdsa_verify", *map(machine.allocate, parts)).result
 
-    for message in (b"", b"fpgen"):
-        parts = openssl_signature(tmp_path, message)
-        assert verify(*parts) == 1
-    for index, part in enumerate(parts):
-        assert verify(*parts[:index], part[:-1] + bytes([part[-1] ^ 1]), *parts[index + 1 :]) == 0
-    assert verify(*parts[:2], bytes(64)) == verify(*parts[:2], b"\xff" * 64) == 0
-    # With a key of G or -G, and a nonce of 1, the table holds a doubling or the point at infinity.
-    constants = yaml.safe_load((directory / "curve.yaml").read_text())["constants"]
-    x, y, prime, order = constants["gx"], constants["gy"], load_spec("p256").prime, load_spec("p256_scalar").prime
-    for secret in (1, -1):
-        key, s = x.to_bytes(32) + ((secret * y) % prime).to_bytes(32), (int.from_bytes(parts[1]) + secret * x) % order
-        assert verify(key, parts[1], x.to_bytes(32) + s.to_bytes(32)) == 1
+def test_a_protocol_is_plain_c99(tmp_path):
+    need("gcc")
+    built = folder("x25519", "c")
+    run(
+        "gcc",
+        "-U__GNUC__",
+        "-ffreestanding",
+        "-std=c99",
+        "-fsyntax-only",
+        *built.sources,
+        cwd=write(built.files, tmp_path),
+    )

@@ -28,7 +28,8 @@ def require_true_comments(header: Path, manifest: Manifest) -> None:
     if square and int(square[1]) != manifest.square_of_i:
         raise refusal(f"i^2 is {manifest.square_of_i}")
     for kernel, record in manifest.kernels.items():
-        if record.formula and (found := _declaration(text, record.symbol)):
+        is_curve_s = manifest.curve and kernel.startswith("curve_")  # the header gives no text of those
+        if record.formula and not is_curve_s and (found := _declaration(text, record.symbol)):
             comment, parameters = found
             signature = manifest.signature(kernel)
             if comment and not _states(comment, signature):

@@ -67,5 +67,5 @@ static void clamp(volatile uint8_t *k)
 }
 #endif
 
-/* The stack below a function's arrays: that of a program, of a helper, or of randomize. */
-#define BELOW(program_stack) LARGER(program_stack, HELPER_STACK)
+/* The stack below a function's arrays: that of a program, or of the C that it calls. */
+#define BELOW(program_stack) LARGER(program_stack, HELPER_STACK + CHAIN_ALLOWANCE)

@@ -35,7 +35,7 @@ typedef struct {
     uint8_t secret[SCALAR_BYTES], digest[SCALAR_BYTES], noise[NOISE_BYTES];
 } nonces;
 
-#define HMAC_STACK (BLOCK_BYTES + DIGEST_BYTES + HASH_STACK)
+#define HMAC_STACK (BLOCK_BYTES + DIGEST_BYTES + HASH_STACK + CHAIN_ALLOWANCE)
 
 /* mac = HMAC_K(V and the `more` bytes after it) */
 OWN_FRAME static void hmac(uint8_t *mac, const nonces *source, size_t more)

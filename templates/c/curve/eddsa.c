@@ -102,7 +102,7 @@ OWN_FRAME static int commit(uint8_t *encoding, const scalar_limb *s, const fpgen
 }
 
 #define COMMIT_STACK (sizeof(point) + SCALAR_BYTES + BELOW(MUL_BASE_STACK))
-#define WORK (2 * DIGEST_BYTES + 3 * sizeof(scalar) + LARGER(COMMIT_STACK, DIGEST_BYTES + BELOW(HASH_STACK)))
+#define WORK (2 * DIGEST_BYTES + 3 * sizeof(scalar) + LARGER(COMMIT_STACK, DIGEST_BYTES + BELOW(HASH_STACK + CHAIN_ALLOWANCE)))
 
 /* Part 5 */
 OWN_FRAME static int derive_keys(uint8_t *pub, uint8_t *secret, const uint8_t *seed, const fpgen_rng *rng)

@@ -20,7 +20,7 @@ int API(point_encode)(uint8_t pub[PUBLIC_BYTES], const API(point) *p)
 {
     WITH_DIT;
     const int failed = encode_point(pub, p->opaque);
-    return FINISH(pub, PUBLIC_BYTES, failed, POINT_BYTES + HELPER_STACK);
+    return FINISH(pub, PUBLIC_BYTES, failed, POINT_BYTES + BELOW(0));
 }
 
 int API(point_add)(API(point) *r, const API(point) *p, const API(point) *q)
@@ -35,7 +35,7 @@ int API(point_neg)(API(point) *r, const API(point) *p)
     WITH_DIT;
     copy_point(r->opaque, p->opaque);
     negate(r->opaque);
-    return FINISH(NULL, 0, 0, HELPER_STACK);
+    return FINISH(NULL, 0, 0, BELOW(0));
 }
 
 /* With no p, the generator. */

@@ -42,4 +42,5 @@ static int fp_random(limb *r, const fpgen_rng *rng)
     return failed;
 }
 
-#define CONCLUDE(output, size, failed, bytes) FINISH(output, size, failed, (bytes) + LARGER(KERNEL_STACK, HELPER_STACK))
+#define CONCLUDE(output, size, failed, bytes) \
+    FINISH(output, size, failed, (bytes) + LARGER(KERNEL_STACK, HELPER_STACK) + CHAIN_ALLOWANCE)

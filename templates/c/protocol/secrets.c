@@ -39,11 +39,16 @@ static void restore_dit(const uint64_t *before)
 #define WITH_DIT (void)0
 #endif
 
-/* Stack for saved registers and scalars: ample where RAM is, and more for unoptimized code. */
+/*
+ * Stack for saved registers and scalars: in the two or three frames above a kernel, and besides in the longer chain of
+ * calls to a helper. It is ample where RAM is, and more for unoptimized code.
+ */
 #ifdef __OPTIMIZE__
-#define FRAME_ALLOWANCE ((sizeof(size_t) > 4 ? 256 : 96) * sizeof(size_t))
+#define FRAME_ALLOWANCE ((sizeof(size_t) > 4 ? 96 : 40) * sizeof(size_t))
+#define CHAIN_ALLOWANCE ((sizeof(size_t) > 4 ? 160 : 56) * sizeof(size_t))
 #else
-#define FRAME_ALLOWANCE ((sizeof(size_t) > 4 ? 384 : 192) * sizeof(size_t))
+#define FRAME_ALLOWANCE ((sizeof(size_t) > 4 ? 192 : 96) * sizeof(size_t))
+#define CHAIN_ALLOWANCE FRAME_ALLOWANCE
 #endif
 
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))

@@ -1,7 +1,9 @@
 """What lets a field replace a library's: its powers, constants, pinned radix and F_p^2, and that each is judged."""
 
 import json
+import struct
 from functools import cache
+from random import Random
 
 import pytest
 
@@ -99,6 +101,19 @@ def test_a_struct_of_two_elements_passes_under_lto(tmp_path):
     write(files("x86_64", kernels=("add", "mul", "fp2_mul")) | {"main.c": STRUCT}, tmp_path)
     run("gcc", "-O3", "-flto", *STRICT, "-Wstringop-overflow=4", "main.c", "f.c", "f.S", cwd=tmp_path)
     run(tmp_path / "a.out")
+
+
+@pytest.mark.parametrize("target", ["arm-thumb2", "x86_64"])
+def test_batch_inv_works_in_place_for_any_count(target, tmp_path):
+    folder, p, draw = write(files(target, radix=1), tmp_path), 2**61 - 1, Random(0)
+    machine = open_machine(link([folder / "f.c", folder / "f.S"], target, keep=["f_batch_inv"]))
+    array = machine.allocate(8 * 601)
+    for count in (0, 1, 2, 15, 16, 17, 32, 255, 256, 257, 600):
+        numbers = [draw.choice([0, 1, draw.randrange(p)]) for _ in range(601)]
+        machine.write(array, struct.pack("<601Q", *numbers))
+        machine.call("f_batch_inv", array, array, count)
+        expected = [pow(x, p - 2, p) for x in numbers[:count]] + numbers[count:]
+        assert list(struct.unpack("<601Q", machine.read(array, 8 * 601))) == expected
 
 
 @pytest.mark.parametrize("target", TARGETS)
