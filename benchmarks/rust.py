@@ -1,4 +1,4 @@
-"""A bundle's crate beside arkworks, its dispatch beside a direct call, and the `c` target beside fiat-crypto.
+"""A bundle's crate beside halo2curves and arkworks, for docs/rust.md, and the `c` target beside fiat-crypto.
 
 python -m benchmarks.rust [FOLDER] needs cargo, GCC, and an x86-64 host with ADX. A FOLDER keeps the build.
 """
@@ -9,7 +9,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.markdown import table
+from benchmarks.markdown import DOCS, processor, rewrite, table
 from fpgen.base.output import publish
 from fpgen.driver.bundle.folder import build_bundle
 from fpgen.driver.bundle.jobs import bundle_jobs
@@ -39,6 +39,7 @@ ark-bn254 = "0.5"
 ark-ff = { version = "0.5", features = ["asm"] } # used only under RUSTFLAGS="-C target-feature=+bmi2,+adx"
 fiat-crypto = "0.2.9"
 fr = { path = "fr" }
+halo2curves = { version = "0.10", features = ["asm"] }
 
 [profile.release]
 codegen-units = 1
@@ -57,16 +58,14 @@ def _fiat_call(spec: str, kernel: str) -> str:
     return f"fiat_crypto::{_FIAT_SUMS.get(spec, _FIAT[spec])}_{kernel}, a b"
 
 
-def _write_project(folder: Path) -> None:
-    spec = {"prime": load_spec("bn254_scalar").expression, "kernels": ["add", "sub", "neg", "mul", "sqr"]}
+def _write_project(folder: Path, with_fiat: bool) -> None:
+    spec = {"prime": load_spec("bn254_scalar").expression}
     jobs = bundle_jobs(spec_from_mapping(spec | {"name": "fr", "formulas": {"butterfly": "butterfly"}}))
     crate = build_bundle([job for job in jobs if job.target in ("x86_64", "c")], _UNCHECKED)[1]
     files = {f"fr/{name}": text for name, text in crate.items()}
-    built = build_files(spec_from_mapping(spec | {"name": "built"}).job("x86_64"), _UNCHECKED).files
-    files |= {f"src/{name}": text for name, text in built.items()}
     compilers = {"clang": [str(zig()), "clang", "-isystem", str(zig().parent / "lib" / "include")], "gcc": ["gcc"]}
-    commands, races = [["gcc", "src/built.c"], ["gcc", "src/built.S"]], []
-    for name, theirs in _FIAT.items():
+    commands, races = [], []
+    for name, theirs in _FIAT.items() if with_fiat else ():
         for compiler, command in compilers.items():
             # fiat-crypto's unsaturated results are not fully reduced either.
             is_lazy = "carry" in theirs or "dettman" in theirs
@@ -75,7 +74,7 @@ def _write_project(folder: Path) -> None:
             files |= {f"src/{file}": text for file, text in build_files(job, Options(check=False)).files.items()}
             commands.append([*command, "-ffreestanding", f"src/{job.name}.c"])
             for kernel in job.signatures:
-                label = f"c, {compiler}: {name} `{kernel}`"
+                label = f"{name} `{kernel}`, by {compiler}\\tfiat-crypto"
                 races.append(f'race_fiat!("{label}", {job.name}_{kernel}, {_fiat_call(name, kernel)});')
     links = "".join(f'println!("cargo:rustc-link-arg={folder}/{index}.o");' for index in range(len(commands)))
     files |= {"Cargo.toml": _CARGO, "build.rs": f"fn main() {{ {links} }}", "src/fiat.rs": f"{{ {' '.join(races)} }}"}
@@ -85,22 +84,28 @@ def _write_project(folder: Path) -> None:
         subprocess.run([*command, "-O2", "-fPIC", "-c", "-o", f"{index}.o"], cwd=folder, check=True)
 
 
-def measure(folder: Path) -> list[list[object]]:
-    _write_project(folder)
+def measure(folder: Path, with_fiat: bool = True) -> list[list[object]]:
+    _write_project(folder, with_fiat)
     (folder / "src" / "main.rs").touch()  # cargo does not watch the objects
     command = ["cargo", "run", "--quiet", "--release"]
-    times: dict[str, list[list[float]]] = {}
+    times: dict[tuple[str, str], list[list[float]]] = {}
     for _ in range(_RUNS):
         printed = subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
-        for label, *pair in (line.split("\t") for line in printed.splitlines()):
-            times.setdefault(label, []).append(list(map(float, pair)))
-    rows: list[list[object]] = [["race", "ours, ns", "theirs, ns", "ratio"]]
-    for label, pairs in times.items():
+        for label, peer, *pair in (line.split("\t") for line in printed.splitlines()):
+            times.setdefault((label, peer), []).append(list(map(float, pair)))
+    rows: list[list[object]] = [["", "peer", "ours", "theirs", "ratio"]]
+    for labels, pairs in times.items():
         ours, theirs = map(min, zip(*pairs))
-        rows.append([label, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}"])
+        rows.append([*labels, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}"])
     return rows
+
+
+def publish_figures(rows: list[list[object]]) -> None:
+    own = [row for row in rows if row[1] != "fiat-crypto"]
+    rewrite(DOCS / "rust.md", {"rust": f"{table(own)}\n\nOn {processor()}."})
+    print(table(rows))
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
-        print(table(measure(Path(sys.argv[1] if sys.argv[1:] else scratch).absolute())))
+        publish_figures(measure(Path(sys.argv[1] if sys.argv[1:] else scratch).absolute()))

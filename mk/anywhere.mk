@@ -16,6 +16,6 @@ test-crates: $(READY)
 test-bundle: test-platforms test-crates
 	$(BIN)/pytest -q -m slow tests/driver/test_bundle_command.py verify/released
 
-# The crate beside arkworks, and portable C beside fiat-crypto.
+# The crate beside halo2curves and arkworks, and portable C beside fiat-crypto.
 rust-figures: $(READY)
 	$(BIN)/python -m benchmarks.rust

@@ -1,6 +1,7 @@
-//! Times each pair in turns, and prints `label ours theirs` in nanoseconds: the best of many batches.
+//! Times each pair in turns, and prints `label peer ours theirs` in nanoseconds: the best of many batches.
 
-use ark_bn254::Fr;
+use fr::ff::PrimeField;
+use std::ops::{Add, Mul, Sub};
 use std::{hint::black_box, time::Instant};
 
 const CALLS: usize = 2048;
@@ -58,67 +59,60 @@ macro_rules! race_fiat {
     }};
 }
 
-fn dependent<T: Copy + std::ops::Mul<Output = T>>(mut x: T, y: T) -> impl FnMut() {
+fn dependent<T: Copy>(mut x: T, y: T, operation: impl Fn(T, T) -> T) -> impl FnMut() {
     move || {
         let (mut a, b) = black_box((x, y));
         for _ in 0..CALLS {
-            a = a * b;
+            a = operation(a, b);
         }
         x = black_box(a);
     }
 }
 
-fn independent<T: Copy + std::ops::Mul<Output = T>>(x: T, y: T) -> impl FnMut() {
+/// Over arrays.
+fn each<T: Copy, U: Copy>(x: T, y: U, update: impl Fn(&mut T, &U)) -> impl FnMut() {
     let (mut xs, ys) = (vec![x; 256], vec![y; 256]);
     move || {
         for _ in 0..CALLS / 256 {
-            for (a, b) in black_box(&mut xs).iter_mut().zip(&ys) {
-                *a = *a * *b;
-            }
+            black_box(&mut xs).iter_mut().zip(black_box(&ys)).for_each(|(a, b)| update(a, b));
         }
     }
 }
 
-/// One layer of a transform.
-fn butterflies<T: Copy>(x: T, y: T, butterfly: impl Fn(&mut T, &mut T, &T)) -> impl FnMut() {
-    let (mut us, mut vs, ws) = (vec![x; 256], vec![y; 256], vec![y; 256]);
-    move || {
-        for _ in 0..CALLS / 256 {
-            for ((u, v), w) in black_box(&mut us).iter_mut().zip(&mut vs).zip(&ws) {
-                butterfly(u, v, w);
-            }
-        }
-    }
+fn butterfly<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T>>((u, v): &mut (T, T), w: &T) {
+    let t = *v * *w;
+    (*u, *v) = (*u + t, *u - t);
 }
 
-#[allow(dead_code)]
-mod built {
-    include!("built.rs");
+macro_rules! race_operators {
+    ($peer:literal, $theirs:ty) => {{
+        let (x, y, u, v) = (fr::Element::from(3), -fr::Element::from(5), <$theirs>::from(3), -<$theirs>::from(5));
+        let label = |what| format!("{what}\t{}", $peer);
+        race(&label("`a = a * b`, a dependent chain"), dependent(x, y, Mul::mul), dependent(u, v, Mul::mul));
+        race(&label("`*` over arrays"), each(x, y, |a, b| *a = *a * *b), each(u, v, |a, b| *a = *a * *b));
+        race(&label("`a = a + b`, a dependent chain"), dependent(x, y, Add::add), dependent(u, v, Add::add));
+        race(&label("`+` over arrays"), each(x, y, |a, b| *a = *a + *b), each(u, v, |a, b| *a = *a + *b));
+        race(&label("A butterfly by operators"), each((x, y), y, butterfly), each((u, v), v, butterfly));
+        let formula = each((x, y), y, |(u, v), w| fr::formulas::butterfly(u, v, w));
+        race(&label("The formula `butterfly`"), formula, each((u, v), v, butterfly));
+    }};
 }
 
-extern "C" {
-    fn fr_adx_mul(r: *mut u64, a: *const u64, b: *const u64);
-    fn fr_adx_add(r: *mut u64, a: *const u64, b: *const u64);
+fn encodings<F: PrimeField>() -> [Box<dyn FnMut()>; 3] {
+    let x = -F::from(5);
+    [
+        Box::new(each(x.to_repr(), x, |repr, x| *repr = x.to_repr())),
+        Box::new(each(x, x.to_repr(), |x, repr| *x = F::from_repr(*repr).unwrap())),
+        Box::new(each(x, u128::MAX, |x, k| *x = F::from_u128(*k))),
+    ]
 }
 
 fn main() {
-    let (x, y) = (fr::Element::from(3), -fr::Element::from(5));
-    let (u, v) = (Fr::from(3), -Fr::from(5));
-    race("crate: `*`, dependent", dependent(x, y), dependent(u, v));
-    race("crate: `*`, independent", independent(x, y), independent(u, v));
-    race(
-        "crate: butterfly",
-        butterflies(x, y, fr::formulas::butterfly),
-        butterflies(u, v, |u, v, w| {
-            let t = *v * w;
-            *v = *u - t;
-            *u += t;
-        }),
-    );
-    let [x, y] = [x, y].map(|one| built::Element::from_bytes(&one.to_bytes()).unwrap());
-    race("`build --rust`: `*`, dependent", dependent(x, y), dependent(u, v));
-    race("`build --rust`: `*`, independent", independent(x, y), independent(u, v));
-    race("dispatch: `mul`", chain(fr::ffi::fr_mul), chain(fr_adx_mul));
-    race("dispatch: `add`", chain(fr::ffi::fr_add), chain(fr_adx_add));
+    race_operators!("halo2curves", halo2curves::bn256::Fr);
+    let pairs = encodings::<fr::Element>().into_iter().zip(encodings::<halo2curves::bn256::Fr>());
+    for (name, (ours, theirs)) in ["to_repr", "from_repr", "from_u128"].into_iter().zip(pairs) {
+        race(&format!("`{name}`\thalo2curves"), ours, theirs);
+    }
+    race_operators!("arkworks", ark_bn254::Fr);
     include!("fiat.rs");
 }
