@@ -1,4 +1,4 @@
-.PHONY: check-generated check-cycles record test-install test-schedules test-formulas peers performance
+.PHONY: check-generated check-cycles record test-install test-schedules test-formulas test-programs peers performance
 
 # The committed output is what this version builds, and it is proved.
 check-generated: $(READY)
@@ -23,7 +23,11 @@ test-schedules: $(READY)
 
 # Hundreds of random formulas and mutants, and every bundled formula on every target, all with their proofs.
 test-formulas: $(READY)
-	$(BIN)/pytest -q -n auto -m slow tests/compiler tests/contract/test_bundled_formulas.py
+	$(BIN)/pytest -q -n auto -m slow -k 'not random_programs' tests/compiler tests/contract/test_bundled_formulas.py
+
+# Random programs on every target, with their proofs.
+test-programs: $(READY)
+	$(BIN)/pytest -q -n auto -m slow tests/compiler/test_random_programs.py
 
 peers: $(READY)
 	$(BIN)/python -m benchmarks.whole

@@ -52,7 +52,7 @@ def test_any_choices_are_right(seed, tmp_path, monkeypatch):
 
     def any_kernel(self, name):
         if name not in self._kernels:
-            self._kernels[name] = self._candidate(name, RandomChoices(rng)).product
+            self._kernels[name] = self.candidate(name, RandomChoices(rng))
         return self._kernels[name]
 
     monkeypatch.setattr(portable.PortableCompiler, "best", any_kernel)

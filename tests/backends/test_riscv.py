@@ -133,7 +133,7 @@ def test_both_judges_refuse_a_seeded_fault(tmp_path, pattern, replacement):
     ("pattern", "replacement", "reason"),
     [
         (r"^    ret$", "    mv t0, gp\n    addi gp, zero, 0\n    mv gp, t0\n    ret", "it writes gp"),
-        (r"^    ret$", "    beq t0, t1, 1f\n1:  ret", "does not know"),
+        (r"^    ret$", "    beq t0, t1, 1f\n1:  ret", "branch may depend"),
         (r"^(    auipc (\w+),.*)$", r"\1\n    xori \2, \2, 0", "upper bits"),
         (r"^    \.cfi_startproc$", r"\g<0>\n    .option relax", "linker"),
     ],
@@ -162,7 +162,7 @@ def test_gnu_as_gives_the_same_code(tmp_path, target):
 )
 def test_helpers_are_right_and_have_one_trace(tmp_path, target, toolchain, optimization):
     folder = built(tmp_path, target, prime="2^89 - 1", nonresidue=3)
-    assert check_helpers(folder, toolchain=toolchain, optimization=optimization) == [*HELPERS]
+    assert check_helpers(folder, toolchain=toolchain, optimization=optimization) == [*HELPERS, "mul_many"]
     sources = [folder / name for name in ("f.c", "f.S", "f_selftest.c")]
     image = link(sources, target, toolchain=toolchain, flags=[optimization], keep=["f_selftest"])
     assert open_machine(image).call("f_selftest", 0).result == 0

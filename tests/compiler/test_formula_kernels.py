@@ -271,7 +271,7 @@ def test_c_and_rust_call_a_formula_and_the_banner_gives_it_again(tmp_path):
     flags = ["-Wall", "-Wextra", "-Werror", "-DFPGEN_NO_MAIN", f"-I{folder}"]
     subprocess.run(["gcc", *flags, *sources, "-o", tmp_path / "main"], check=True)
     subprocess.run([tmp_path / "main"], check=True)
-    assert "pub fn type_(fn_: &mut [Element; 1], a: &[Element; 2])" in (folder / "f.rs").read_text()
+    assert re.search(r"pub fn type_\(\s+fn_: &mut", (folder / "f.rs").read_text())
     assert "/* total[0] */" in (folder / "f.S").read_text()
     banner = re.findall(r"^ \*     (.*)$", (folder / "f.S").read_text().partition("*/")[0], re.M)
     (tmp_path / "again.yaml").write_text("\n".join(banner))

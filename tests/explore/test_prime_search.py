@@ -59,7 +59,7 @@ def test_an_empty_result_is_no_error():
         (["2^x-1", "--where", "x=3", "--require", "x % 2"], "compares nothing"),
         (["2^x-1", "--where", "x=3", "--require", "z > 2"], "z has no values"),
         (["__import__('os')"], "expected an operator"),
-        (["2^x-1", "--where", "x=3", "--target", "arm-thumb"], "did you mean 'arm-thumb2'"),
+        (["2^x-1", "--where", "x=3", "--target", "arm-thumbb2"], "did you mean 'arm-thumb2'"),
     ],
 )
 def test_bad_searches_are_refused(arguments, message):

@@ -20,7 +20,7 @@ LARGE_CHIPS = [(target, toolchain) for target in ("aarch64", "x86_64") for toolc
 COMPILERS = [*SMALL_CHIPS, *(pytest.param(*pair, marks=pytest.mark.slow) for pair in LARGE_CHIPS)]
 # CSIDH's time may depend on whether a random point is of use. Saying that it always is leaves only real leaks.
 EVERY_POINT_SERVES = "-DFPGEN_DECLASSIFY(variable)=((variable) = 0)"
-BRANCH = ("fp_cmov(l.doubled.x, l.added.x, last);", "if (last) fp_copy(l.doubled.x, l.added.x);")
+BRANCH = ("decode(p.x, p.z, peer);", "decode(p.x, p.z, peer); if (secret[9] & 1) fp_copy(p.z, p.x);")
 
 
 def edited(built, old, new):
@@ -151,8 +151,8 @@ def test_sanitizers_find_nothing(name, tmp_path):
 
 
 def test_the_fault_check_catches_a_fault_in_one_computation():
-    glitch = "static int once = 1; if (i == 99 && once) { once = 0; l.doubled.x[0] ^= 4; }"
-    built = edited(folder("kummer1271", "arm-thumb2"), "last = bit;", f"last = bit; {glitch}")
+    glitch = "static int once = 1; if (once) { once = 0; l.product.x[0] ^= 4; }"
+    built = edited(folder("kummer1271", "arm-thumb2"), "return wrap(output", f"{glitch} return wrap(output")
     secret = bytes(range(32))
     right = session("kummer1271").call("public", secret).output
     unchecked = EmulatedSession(built, watch_memory=False).call("public", secret)

@@ -1,0 +1,62 @@
+"""The manual's examples work, and its links lead somewhere."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from fpgen.spec import spec_from_mapping
+from tests.judge.judged import needs
+from tests.places import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```$", (ROOT / "docs" / page).read_text(), re.M | re.S)
+
+
+def as_shell(kind, text):
+    """A file is saved under the name in its first line, and a console's commands must print what follows them."""
+    if kind == "sh":
+        return text
+    if kind == "console":
+        steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", text, re.M)
+        return "".join(f"printed=$({command})\ntest \"$printed\" = '{due.rstrip()}'\n" for command, due in steps)
+    name, is_continued = re.match(r"\W+([\w.]+)(, continued)?", text).groups()
+    return f"cat {'>>' if is_continued else '>'} {name} <<'END'\n{text}END\n"
+
+
+@needs("qemu-system-arm")
+@needs("arm-none-eabi-gcc")
+def test_the_tutorial_runs_as_it_is_printed(tmp_path):
+    script = "".join(as_shell(*block) for block in blocks("tutorial.md"))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "FPGEN_SOURCE": str(ROOT)}
+    done = subprocess.run(["sh", "-exc", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0 and "verified" in done.stderr, done.stderr[-2000:]
+
+
+@pytest.mark.parametrize("page", ["programs.md", "formulas.md"])
+def test_its_specs_are_valid(page):
+    specs = [spec_from_mapping(yaml.safe_load(text)) for kind, text in blocks(page) if kind == "yaml"]
+    assert specs and all(spec.job("x86_64").formulas for spec in specs)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)$", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = []
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
