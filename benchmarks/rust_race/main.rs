@@ -1,5 +1,7 @@
 //! Times each pair in turns, and prints `label peer ours theirs` in nanoseconds: the best of many batches.
 
+#![allow(unused)] // without fiat-crypto's races
+
 use fr::ff::PrimeField;
 use std::ops::{Add, Mul, Sub};
 use std::{hint::black_box, time::Instant};
