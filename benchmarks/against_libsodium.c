@@ -46,6 +46,6 @@ int main(void)
         fputs("fpgen and libsodium disagree\n", stderr);
         return 1;
     }
-    printf("fpgen %.0f ns, libsodium %s %.0f ns: a ratio of %.2f\n", best[0], sodium_version_string(), best[1], best[0] / best[1]);
+    printf("%.2f of the time of libsodium %s\n", best[0] / best[1], sodium_version_string());
     return 0;
 }

@@ -1,4 +1,4 @@
-.PHONY: test-protocols test-examples libsodium protocol-figures test-curves curve-figures
+.PHONY: test-protocols test-examples libsodium protocol-figures highctidh test-ctidh ctidh-figures test-curves curve-figures
 
 # Every protocol whole on every target, RFC 7748's million iterations, the cycle ceilings, and more compilers.
 test-protocols: $(READY)
@@ -14,6 +14,17 @@ libsodium: $(READY)
 # Rewrites the figures in docs/protocols.md, and docs/leakage.svg. It needs x86-64 Linux and libsodium.
 protocol-figures: $(READY)
 	$(BIN)/python -m benchmarks.protocols $(JOBS)
+
+# The peer's own assembly is built only from source, and only on request.
+highctidh: $(READY)
+	HIGHCTIDH_PORTABLE=0 $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-cache-dir --no-binary highctidh highctidh
+
+test-ctidh: highctidh
+	$(BIN)/pytest -q -m 'slow or not slow' tests/schemes/test_ctidh.py
+
+# Rewrites the race in docs/protocols.md. It needs x86-64 Linux with ADX.
+ctidh-figures: highctidh
+	$(BIN)/python -m benchmarks.ctidh
 
 # Curves against the RFCs, OpenSSL and PARI/GP, every tiny one whole, and their C under more compilers.
 test-curves: $(READY)

@@ -45,7 +45,8 @@ def protocol(
 ) -> None:
     """Write a key exchange as a self-contained folder, with an example and a Makefile.
 
-    NAME is x25519, x448, kummer1271, csidh512, sidh_p434, sidh_p503, sidh_p610, sidh_p751, or sidh with --params.
+    NAME is x25519, x448, kummer1271, csidh512, ctidh512, sidh_p434, sidh_p503, sidh_p610, sidh_p751, or sidh
+    with --params.
     """
     from fpgen.driver import stored
     from fpgen.driver.pipeline import Options

@@ -19,6 +19,7 @@ from fpgen.schemes.model import COMB, Protocol
 from fpgen.spec import spec_from_mapping
 
 _COMMENT_WIDTH = 112
+_LEAST_SHARE = "0.1%"
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,12 @@ def build_folder(
 ) -> Folder:
     settings = {"name": protocol.name + FIELD_SUFFIX, "prime": protocol.prime, "range": "lazy", "optimize": optimize}
     formulas = yaml.safe_load((PROTOCOL / protocol.formulas).read_bytes())
-    used = {name: formula for name, formula in formulas.items() if name not in protocol.unused_formulas}
+    unused = (*protocol.unused_formulas, *(protocol.speed_formulas if optimize == "size" else ()))
+    used = {name: formula for name, formula in formulas.items() if name not in unused}
     for formula in used.values() if protocol.scalar_bits else ():
         formula["scalars"] = {"k": protocol.scalar_bits}
+    if target in protocol.crowded_targets:
+        used = {name: formula | {"share": _LEAST_SHARE} for name, formula in used.items()}
     keys: dict[str, object] = {"kernels": protocol.kernels, "formulas": used}
     if limb_bits:
         keys["limb_bits"] = limb_bits

@@ -6,7 +6,8 @@ from pathlib import Path
 from fpgen.base.errors import InputError
 from fpgen.base.resources import PROTOCOL
 from fpgen.explore.sidh_file import load_parameters
-from fpgen.schemes.key_exchanges import CSIDH, KUMMER, X448, X25519
+from fpgen.schemes.csidh import CSIDH, CTIDH
+from fpgen.schemes.key_exchanges import KUMMER, X448, X25519
 from fpgen.schemes.model import Protocol
 from fpgen.schemes.sidh import sidh_protocol
 from fpgen.spec.document import blamed_on
@@ -16,7 +17,7 @@ from fpgen.spec.wording import choose
 FIELD_SUFFIX = "_fp"
 SIDH_FILES = {path.stem: path for path in sorted((PROTOCOL / "sidh_parameters").glob("*.json"))}
 
-_FIXED = {protocol.name: protocol for protocol in (X25519, X448, KUMMER, CSIDH)}
+_FIXED = {protocol.name: protocol for protocol in (X25519, X448, KUMMER, CSIDH, CTIDH)}
 NAMES = (*_FIXED, *SIDH_FILES)
 
 

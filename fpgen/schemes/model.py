@@ -6,6 +6,7 @@ from random import Random
 
 from fpgen.contract.curve import Curve
 from fpgen.contract.manifest import Manifest
+from fpgen.schemes.batches import Batch
 
 COMB = "comb"
 """The kernel that multiplies a curve's generator."""
@@ -43,15 +44,16 @@ class Protocol:
     formulas: str  # a file there, which holds a spec's `formulas`
     formula_constants: Mapping[str, int] = field(default_factory=dict)
     unused_formulas: tuple[str, ...] = ()  # of that file, which these parameters do not need
+    speed_formulas: tuple[str, ...] = ()  # those that a build for size does without
+    crowded_targets: tuple[str, ...] = ()  # where its C leaves no room for inline formulas
     inner_formulas: tuple[str, ...] = ()  # and those that only its programs use
     scalar_bits: int | None = None  # of its programs' scalar k, where the file serves several sizes
     curve: Curve | None = None  # where public keys come from a table of multiples of the generator
     warning: str = ""
     arguments: str = ""  # to `fpgen protocol`, where they are more than the name
-    largest_exponent: int | None = None  # where a secret is signed exponents, and keys can be validated
+    batches: tuple[Batch, ...] = ()  # where a secret is signed exponents, and keys can be drawn and validated
 
     def random_secret(self, party: Party, draw: Random) -> bytes:
-        if self.largest_exponent is None:
+        if not self.batches:
             return draw.randbytes(party.secret_bytes)
-        exponents = range(-self.largest_exponent, self.largest_exponent + 1)
-        return bytes(draw.choice(exponents) % 256 for _ in range(party.secret_bytes))
+        return bytes(exponent % 256 for batch in self.batches for exponent in batch.random_exponents(draw))

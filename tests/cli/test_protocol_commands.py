@@ -57,7 +57,7 @@ def test_bad_requests_write_nothing(arguments, message, tmp_path):
     [
         ("x25519", "arm-thumb2", 3000),
         pytest.param("x448", "msp430x", 8000, marks=pytest.mark.slow),
-        pytest.param("csidh512", "arm-thumb2", 9000, marks=pytest.mark.slow),
+        pytest.param("csidh512", "arm-thumb2", 9800, marks=pytest.mark.slow),
         pytest.param("sidh_p434", "arm-thumb2", 12_000, marks=pytest.mark.slow),
         pytest.param("sidh_p434", "msp430x", 19_000, marks=pytest.mark.slow),
     ],

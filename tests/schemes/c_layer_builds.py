@@ -10,11 +10,11 @@ import pytest
 
 from fpgen.cli.measure.session import EmulatedSession, NativeSession
 from fpgen.driver.pipeline import Options, build_files
-from fpgen.driver.protocol_folder import build_folder
+from fpgen.driver.protocol_folder import Folder, build_folder, render_protocol
 from fpgen.explore.sidh_params import find_parameters
 from fpgen.judge.emulate.native import runs_natively
 from fpgen.schemes.catalogue import find_protocol
-from fpgen.schemes.key_exchanges import csidh_protocol
+from fpgen.schemes.csidh import csidh_protocol, ctidh_protocol
 from fpgen.schemes.sidh import sidh_protocol
 from fpgen.spec import parse_prime, spec_from_mapping
 
@@ -25,7 +25,10 @@ CLANG = next((name for name in ("clang", "clang-19") if shutil.which(name)), "cl
 
 # Small instances run the same C as the real ones, in a thousandth of the time.
 TOY_SIDH = {"sidh_odd": "2^13*3^7 - 1", "sidh_even": "2^32*3^15 - 1", "sidh_least": "11"}
-TOY_CSIDH = {"csidh_toy": [3, 5, 7, 11, 17]}
+TOY_CSIDH = {
+    "csidh_toy": csidh_protocol("csidh_toy", [3, 5, 7, 11, 17]),
+    "ctidh_toy": ctidh_protocol("ctidh_toy", [3, 5, 7, 11, 13, 59, 71, 89, 107], (2, 3, 3, 1), (3, 2, 3, 1)),
+}
 
 needs_host = pytest.mark.skipif(not runs_natively("x86_64", "adx"), reason="needs an x86-64 host with ADX")
 
@@ -53,10 +56,13 @@ def toy_parameters(name):
 
 @cache
 def folder(name, target):
+    if name == "ctidh512":  # the same field under another name would take as long again
+        other, protocol = folder("csidh512", target), find_protocol(name)
+        return Folder(protocol, other.field, other.files | render_protocol(protocol, other.field))
     if name in TOY_SIDH:
         protocol = sidh_protocol(name, toy_parameters(name))
     else:
-        protocol = csidh_protocol(name, TOY_CSIDH[name]) if name in TOY_CSIDH else find_protocol(name)
+        protocol = TOY_CSIDH.get(name) or find_protocol(name)
     return build_folder(protocol, target, options=Options(effort=EFFORT, check=False))
 
 

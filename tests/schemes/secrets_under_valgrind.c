@@ -25,7 +25,7 @@ static uint8_t *new_secret(size_t size)
 {
     uint8_t *secret = malloc(size);
     for (size_t i = 0; i < size; i++)
-        secret[i] = (uint8_t)(rand() % 11 - 5);
+        secret[i] = (uint8_t)rand();
     (void)VALGRIND_MAKE_MEM_UNDEFINED(secret, size);
     return secret;
 }
@@ -45,6 +45,10 @@ int main(void)
     const fpgen_rng good = {fill_secretly, NULL}, stuck = {fill_secretly, "zeros"};
     uint8_t *a = new_secret(SECRET_A), *b = new_secret(SECRET_B), *key = malloc(PUBLIC), *shared = malloc(SHARED);
     int differ;
+#ifdef KEYGEN
+    publish(KEYGEN(key, a, &good), key, PUBLIC);
+    publish(KEYGEN(key, b, &good), key, PUBLIC);
+#endif
     publish(PUBLIC_A(key, a, &good), key, PUBLIC);
     publish(SHARED_B(shared, b, key, &stuck), shared, SHARED);
     publish(PUBLIC_B(key, b, &stuck), key, PUBLIC);

@@ -12,7 +12,7 @@ from fpgen.judge.emulate import link, open_machine
 from fpgen.schemes.catalogue import NAMES
 from tests.schemes.c_layer_builds import CLANG, STRICT, field, folder, need, needs_host, run, session, slow_if, write
 
-FAMILIES = ["x25519", "kummer1271", "sidh_odd", "csidh_toy"]
+FAMILIES = ["x25519", "kummer1271", "sidh_odd", "ctidh_toy"]
 LEVELS = ["-O0", "-O2", "-Os"]
 GCC = {"arm-thumb2": "arm-none-eabi-gcc", "aarch64": "aarch64-linux-gnu-gcc", "x86_64": "x86_64-linux-gnu-gcc"}
 SMALL_CHIPS = [("arm-thumb2", "gcc"), ("arm-thumb2", "clang"), ("msp430x", "clang")]
@@ -37,7 +37,7 @@ def observe(built, level, toolchain):
         size = party.secret_bytes
         secrets = [bytes(size), b"\xff" * size, protocol.random_secret(party, Random(0))]
         key = session(protocol.name).call(f"public{other.suffix}", bytes([1] * other.secret_bytes), seed=1).output
-        calls = [("public", [])] if protocol.largest_exponent else [("shared", [key])]
+        calls = [("public", []), ("keygen", [])] if protocol.batches else [("shared", [key])]
         for function, inputs in calls + [("public", [])] * bool(party.suffix):
             traces, stacks = set(), set()
             for seed, secret in enumerate(secrets):
@@ -49,7 +49,7 @@ def observe(built, level, toolchain):
 
 @pytest.mark.parametrize("level", [slow_if(level != "-O2", level) for level in LEVELS])
 @pytest.mark.parametrize(("target", "toolchain"), COMPILERS)
-@pytest.mark.parametrize("name", [slow_if(name != "x25519", name) for name in FAMILIES])
+@pytest.mark.parametrize("name", [slow_if(name != "x25519", name) for name in (*FAMILIES, "csidh_toy")])
 def test_traces_and_stacks_do_not_depend_on_secrets(name, target, toolchain, level):
     need(*[GCC.get(target)] * (toolchain == "gcc"))
     assert set(observe(folder(name, target), level, toolchain)) == {(1, 1)}
@@ -94,6 +94,7 @@ def compile_exchange(built, directory, compiler, *flags):
     for side, party in zip("AB", protocol.parties):
         macros[f"SECRET_{side}"] = party.secret_bytes
         macros |= {f"{step.upper()}_{side}": f"{protocol.name}_{step}{party.suffix}" for step in ("public", "shared")}
+    macros |= {"KEYGEN": f"{protocol.name}_keygen"} if protocol.batches else {}
     defines = [f"-D{macro}={value}" for macro, value in macros.items()]
     driver = Path(__file__).with_name("secrets_under_valgrind.c")
     run(
@@ -122,7 +123,7 @@ def memcheck(built, directory, compiler, level):
     ("name", "level"),
     [
         slow_if(name not in FAMILIES or level != "-O2", name, level)
-        for name in (*FAMILIES, "x448", "sidh_p434", "csidh512")
+        for name in (*FAMILIES, "x448", "sidh_p434", "csidh512", "ctidh512")
         for level in LEVELS
     ],
 )
@@ -137,6 +138,12 @@ def test_memcheck_finds_a_seeded_branch(tmp_path):
         "depends on uninitialised"
         in memcheck(edited(folder("x25519", "x86_64"), *BRANCH), tmp_path, "gcc", "-O2").stderr
     )
+
+
+@needs_host
+def test_memcheck_finds_a_chain_that_stops_at_its_secret_length(tmp_path):
+    built = edited(folder("ctidh_toy", "x86_64"), "if (any == 1)", "if (bits == 1)")
+    assert "depends on uninitialised" in memcheck(built, tmp_path, "gcc", "-O2").stderr
 
 
 @needs_host

@@ -12,9 +12,9 @@ from fpgen.schemes.catalogue import NAMES, SIDH_FILES
 from fpgen.spec import TARGETS
 from tests.schemes.c_layer_builds import TOY_SIDH, session, slow_if, toy_parameters, vectors
 
-QUICK = ["x25519", "kummer1271", "sidh_odd", "csidh_toy"]
+QUICK = ["x25519", "kummer1271", "sidh_odd", "ctidh_toy"]
 LARGER_SIDH = ["sidh_p503", "sidh_p610", "sidh_p751"]
-WITH_VECTORS = [name for name in NAMES if not name.startswith("x")]
+WITH_VECTORS = [name for name in NAMES if not name.startswith(("x", "ctidh"))]
 
 
 def check_case(running, case, seed):
@@ -35,7 +35,7 @@ def test_outside_vectors(name):
         check_case(session(name), case, seed=index if index or name == "csidh512" else None)
 
 
-@pytest.mark.parametrize("name", ["sidh_p434", "csidh512"])
+@pytest.mark.parametrize("name", ["sidh_p434", "csidh512", "ctidh512"])
 def test_full_sized_parties_agree(name):
     assert len(exchange(session(name), 1, Random(1))) >= 4
 

@@ -7,7 +7,7 @@ import pytest
 from fpgen.judge.emulate import link, open_machine
 from tests.schemes.c_layer_builds import CLANG, ROOT, STRICT, field, folder, need, needs_host, run, write
 
-FAMILIES = ["x25519", "kummer1271", "sidh_odd", "csidh_toy"]
+FAMILIES = ["x25519", "kummer1271", "sidh_odd", "ctidh_toy"]
 QUICK = [("gcc", "-O2"), (CLANG, "-O0")]
 SLOW = [("gcc", "-O0"), ("gcc", "-O3"), ("gcc", "-Os"), (CLANG, "-O2"), (CLANG, "-Oz")]
 

@@ -44,7 +44,7 @@ def exchange(session: Session, seed: int | None, draw: Random) -> list[Call]:
     first, second = (run(f"shared{p.suffix}", s, key) for p, s, key in zip(protocol.parties, secrets, reversed(keys)))
     if first != second:
         raise CheckError(f"the parties of {protocol.name} disagree on {session.folder.field.target}")
-    if protocol.largest_exponent:
+    if protocol.batches:
         run("validate", keys[0])
     return calls
 
@@ -66,7 +66,7 @@ def bench_protocol(name: str, target: str, cpu: str | None = None) -> dict[str, 
 
 def bench_folder(folder: Folder, also_randomized: bool = True) -> dict[str, Any]:
     """`cycles` is without an rng, where the protocol allows that, and `randomized_cycles` with one."""
-    field, needs_rng = folder.field, folder.protocol.largest_exponent is not None
+    field, needs_rng = folder.field, bool(folder.protocol.batches)
     metered = field.limb_bits == 64 and not counts_instructions(field.target)
     session = _MeteredSession(folder) if metered else EmulatedSession(folder, watch_memory=False)
     plain = _there_and_back(session) if needs_rng else exchange(session, None, Random(0))

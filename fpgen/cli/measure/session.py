@@ -7,7 +7,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from fpgen.base.resources import PROTOCOL
@@ -28,6 +28,7 @@ class Outcome:
     trace: int = 0  # in an emulator: a hash of the addresses of code, and of data if memory is watched
     stack: int = 0  # in an emulator: bytes
     nanoseconds: int = 0  # natively
+    secret: bytes = field(default=b"", compare=False)  # the argument after the output, as the call left it
 
 
 @contextmanager
@@ -41,7 +42,7 @@ def _written(folder: Folder) -> Iterator[list[Path]]:
 class Session(ABC):
     def __init__(self, folder: Folder) -> None:
         self.folder, protocol = folder, folder.protocol
-        self.output_bytes = {"validate": 0} if protocol.largest_exponent else {}
+        self.output_bytes = {"validate": 0, "keygen": protocol.key_bytes} if protocol.batches else {}
         for party in protocol.parties:
             self.output_bytes[f"public{party.suffix}"] = protocol.key_bytes
             self.output_bytes[f"shared{party.suffix}"] = protocol.shared_bytes
@@ -50,6 +51,8 @@ class Session(ABC):
         """With a `seed` the function gets a repeatable rng, which fails after `good_fills` calls; else it gets NULL."""
         state = None if seed is None else struct.pack("<II", (seed * 0x9E3779B1 + 1) % _NEVER + 1, good_fills)
         output = bytes([_UNWRITTEN]) * self.output_bytes[function]
+        if function == "keygen":  # its second argument is written
+            inputs = (bytes([_UNWRITTEN]) * self.folder.protocol.parties[0].secret_bytes,)
         return self._call(f"{self.folder.protocol.name}_{function}", output, inputs, state)
 
     @abstractmethod
@@ -69,9 +72,9 @@ class EmulatedSession(Session):
         self, folder: Folder, flags: Sequence[str] = ("-O2",), toolchain: str | None = None, watch_memory: bool = True
     ) -> None:
         super().__init__(folder)
-        protocol, field = folder.protocol, folder.field
+        protocol = folder.protocol
         keep = ["fpgen_seeded_rng", *(f"{protocol.name}_{function}" for function in self.output_bytes)]
-        target, cpu = field.hosts[0]
+        target, cpu = folder.field.hosts[0]
         with _written(folder) as sources:
             self.image = link(sources, target, cpu=cpu, toolchain=toolchain, flags=flags, keep=keep)
         self.machine = open_machine(self.image, watch_memory=watch_memory)
@@ -96,7 +99,8 @@ class EmulatedSession(Session):
         self.machine.write(self._stack.start, bytes([_UNWRITTEN]) * len(self._stack))
         run = self.machine.call(symbol, *arguments, self.image.symbols["fpgen_seeded_rng"] if state else 0)
         output = self.machine.read(self._output, len(output))
-        return Outcome(run.result, output, run.cycles or 0, run.trace, len(self.left_on_stack()))
+        secret = self.machine.read(self._inputs[0], len(inputs[0]))
+        return Outcome(run.result, output, run.cycles or 0, run.trace, len(self.left_on_stack()), secret=secret)
 
 
 class NativeSession(Session):
@@ -119,7 +123,8 @@ class NativeSession(Session):
         rng = ctypes.byref(ctypes.c_char.in_dll(self._library, "fpgen_seeded_rng")) if state else None
         if state:
             ctypes.memmove(ctypes.byref(ctypes.c_char.in_dll(self._library, "fpgen_seed")), state, len(state))
-        arguments = [buffer, *inputs, rng] if output else [*inputs, rng]
+        copies = [ctypes.create_string_buffer(one, len(one)) for one in inputs]
+        arguments = [buffer, *copies, rng] if output else [*copies, rng]
         start = time.perf_counter_ns()
         status = function(*arguments)
-        return Outcome(status, buffer.raw, nanoseconds=time.perf_counter_ns() - start)
+        return Outcome(status, buffer.raw, nanoseconds=time.perf_counter_ns() - start, secret=copies[0].raw)

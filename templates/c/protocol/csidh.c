@@ -1,171 +1,201 @@
 /*
- * ---- CSIDH ----
+ * ---- The group action of CSIDH and CTIDH ----
  *
- * The action is that of Onuki, Aikawa, Yamazaki and Takagi: two points, and for each prime exactly LARGEST_EXPONENT
- * isogenies, real or dummy. The primes are taken in batches at first, as Meyer, Campos and Reith suggest.
+ * The primes are in batches, and each batch takes exactly its bound of isogenies, real or dummy (Banegas et al.). Which
+ * prime of the batch one has, and whether its kernel is on the curve or on the twist, is secret. CSIDH is the case of
+ * one prime in each batch (Onuki, Aikawa, Yamazaki and Takagi).
+ *
+ * A round samples two points, and tries one isogeny for each unfinished batch of a pass. The first rounds take the
+ * passes in turn, and any more take the last pass, which has every batch. A pass is a row of batches, with a depth for
+ * each gap between them. Any part of the row is cut at its shallowest gap.
  */
 
-#define BATCHES 4
-#define BATCHED_ROUNDS (LARGEST_EXPONENT * BATCHES)
-#define MOST_ROUNDS 500 /* each round fails for a prime with probability 1/3 at worst */
+#define MOST_ROUNDS (PLANNED_ROUNDS + MOST_ATTEMPTS)
+
+typedef struct {
+    uint8_t batch, depth;           /* that of the gap after it */
+    uint8_t prime, negative, real; /* secret */
+    uint8_t end;                   /* of the part that starts here */
+    uint8_t unused[2];             /* so that indexing needs no multiplication */
+} slot;
 
 typedef struct {
     curve e;
-    point points[2], kernel;
+    point points[MOST_PUSHED + 2]; /* a stack: for each part that waits, one on the curve and one on the twist */
     fp u;
+    slot slots[BATCHES];
     uint8_t exponents[PRIMES]; /* signed, in two's complement */
-    uint8_t left[PRIMES];      /* isogenies still to do; public */
-    uint8_t in_round[PRIMES];
+    uint8_t left[BATCHES];     /* isogenies still to do; public */
 } action;
 
-#define WORK_BYTES (sizeof(action) + 28 * sizeof(fp))
+/* Under the action lies an isogeny, which calls only kernels, or else a chain or some smaller work. */
+#define ISOGENY_BYTES (sizeof(isogeny_work) + (MOST_BLOCKS ? 17 : 2) * sizeof(fp) + KERNEL_STACK)
+#define CHAIN_BYTES (4 * sizeof(multiple) + LARGER(KERNEL_STACK, HELPER_STACK))
+#define WORK_BYTES (sizeof(action) + LARGER(ISOGENY_BYTES, CHAIN_BYTES) + CHAIN_ALLOWANCE + FRAME_ALLOWANCE)
 
-/* Fails for a coefficient that is not below p, and for the singular A = 2 and A = -2. */
-static int load_curve(curve *e, const uint8_t *key)
+/* Takes the batch's last prime whose exponent is not zero, or else a dummy. */
+static void choose_prime(slot *r, const action *s)
 {
-    int failed = fp_from_bytes(e->plus, key);
-    add(e->four_c, one, one);
-    sub(e->minus, e->plus, e->four_c);
-    add(e->plus, e->plus, e->four_c);
-    add(e->four_c, e->four_c, e->four_c);
-    return failed | is_zero(e->plus) | is_zero(e->minus);
+    unsigned prime = batch_starts[r->batch], exponent = 0;
+    for (unsigned i = prime; i < batch_starts[r->batch + 1]; i++) {
+        unsigned taken = 0 - below(0, s->exponents[i]);
+        prime ^= (prime ^ i) & taken;
+        exponent ^= (exponent ^ s->exponents[i]) & taken;
+    }
+    r->prime = (uint8_t)prime;
+    r->negative = (uint8_t)below(0x7F, exponent);
+    r->real = (uint8_t)below(0, exponent);
 }
 
-enum { ORDINARY = -1 };
-
-/*
- * p has been multiplied by 4 and by every prime outside [first, end). Adds up, until there are `wanted`, the bits
- * of the primes inside that divide its order. Returns ORDINARY if that order cannot divide p + 1.
- */
-static int order_bits(const point *p, unsigned first, unsigned end, int wanted, const curve *e)
-{
-    unsigned middle = (first + end) >> 1;
-    point q;
-    int high, low = 0;
-    if (vanishes(p->z))
-        return 0;
-    if (vanishes(p->x)) /* p is (0, 0), of even order */
-        return ORDINARY;
-    copy_point(&q, p);
-    if (first + 1 == end) {
-        for (unsigned n = primes[first]; n > 1; n >>= 1)
-            low++;
-        multiply(&q, primes[first], e);
-        return vanishes(q.z) ? low : ORDINARY;
-    }
-    for (unsigned i = first; i < middle; i++)
-        multiply(&q, primes[i], e);
-    high = order_bits(&q, middle, end, wanted, e);
-    if (high == ORDINARY || high >= wanted)
-        return high;
-    copy_point(&q, p);
-    for (unsigned i = middle; i < end; i++)
-        multiply(&q, primes[i], e);
-    low = order_bits(&q, first, middle, wanted - high, e);
-    return low == ORDINARY ? ORDINARY : low + high;
-}
-
-/* A point whose order divides p + 1 and exceeds 4 sqrt(p) proves, by Hasse's bound, that there are p + 1 points. */
-OWN_FRAME static int check_key(const uint8_t *key, const fpgen_rng *rng)
-{
-    const int enough = (FP_BITS + 1) / 2 + 2;
-    curve e;
-    point p;
-    fp u;
-    if (!rng || load_curve(&e, key))
-        return 1;
-    copy(u, one);
-    for (unsigned attempt = 0; attempt < MOST_ROUNDS && !stir(u, rng); attempt++) {
-        int bits;
-        copy(p.x, u);
-        copy(p.z, one);
-        quadruple(&p, &e);
-        bits = order_bits(&p, 0, PRIMES, enough, &e);
-        if (bits == ORDINARY || bits >= enough)
-            return bits == ORDINARY;
-    }
-    return 1;
-}
-
-/* Takes one step for each prime of the round whose part of the order the points happen to have. */
-static void run_round(action *s, unsigned count)
-{
-    point *p = s->points;
-    sample_points(p, s->u, &s->e);
-    quadruple(p, &s->e);
-    quadruple(p + 1, &s->e);
-    for (unsigned i = 0; i < PRIMES; i++) {
-        if (!s->in_round[i]) {
-            multiply_by_chain(p, chains[i], &s->e);
-            multiply_by_chain(p + 1, chains[i], &s->e);
-        }
-    }
-    for (unsigned i = PRIMES; i-- > 0;) {
-        volatile unsigned negative, real;
-        if (!s->in_round[i])
-            continue;
-        negative = (unsigned)s->exponents[i] >> 7;
-        real = ((unsigned)s->exponents[i] + 0xFF) >> 8;
-        swap_points(p, p + 1, negative);
-        copy_point(&s->kernel, p);
-        for (unsigned j = 0; j < i; j++) {
-            if (s->in_round[j])
-                multiply_by_chain(&s->kernel, chains[j], &s->e);
-        }
-        if (--count > 0) {
-            multiply_by_chain(p, chains[i], &s->e);
-            multiply_by_chain(p + 1, chains[i], &s->e);
-        }
-        if (!vanishes(s->kernel.z)) {
-            isogeny(&s->e, count > 0 ? p : NULL, &s->kernel, primes[i], real);
-            s->exponents[i] = (uint8_t)(s->exponents[i] - real + (negative << 1));
-            s->left[i]--;
-        }
-        swap_points(p, p + 1, negative);
-    }
-}
-
-/* Marks the unfinished primes of one batch, or of all if `batch` is BATCHES, and counts them. */
-static unsigned choose_primes(action *s, unsigned batch)
+/* Gives a slot to each unfinished batch of the pass, and counts them. */
+static unsigned fill_slots(action *s, unsigned pass)
 {
     unsigned count = 0;
-    for (unsigned i = 0, turn = 0; i < PRIMES; i++, turn = turn + 1 < BATCHES ? turn + 1 : 0) {
-        s->in_round[i] = s->left[i] > 0 && (batch == BATCHES || batch == turn);
-        count += s->in_round[i];
+    for (unsigned i = pass_starts[pass]; i < pass_starts[pass + 1]; i++) {
+        if (s->left[pass_batches[i]] > 0) {
+            slot *r = s->slots + count++;
+            r->batch = pass_batches[i];
+            r->depth = pass_depths[i];
+            choose_prime(r, s);
+        } else if (count > 0 && pass_depths[i] < s->slots[count - 1].depth) {
+            s->slots[count - 1].depth = pass_depths[i];
+        }
     }
     return count;
 }
 
-/* Fails if an exponent is out of range, which is all that the branch on it reveals. */
-static int load_secret(action *s, const uint8_t *secret)
+/* A part of one slot needs only the point of that slot's sign. Returns the end of the part's points. */
+static point *narrow(point *pair, const slot *first, const slot *end)
 {
-    volatile unsigned excess = 0;
-    unsigned failed;
-    for (unsigned i = 0; i < PRIMES; i++) {
-        excess |= (uint8_t)(secret[i] + LARGEST_EXPONENT) + (0xFFu - 2 * LARGEST_EXPONENT);
-        s->exponents[i] = secret[i];
-        s->left[i] = LARGEST_EXPONENT;
+    if (first + 1 < end)
+        return pair + 2;
+    move_point_if(pair, pair + 1, first->negative);
+    return pair + 1;
+}
+
+/* Leaves in the points' orders only the primes of the slots. */
+static void clear_other_primes(action *s, const point *end, unsigned count)
+{
+    for (point *p = s->points; p < end; p++)
+        quadruple(p, &s->e);
+    for (unsigned batch = 0; batch < BATCHES; batch++) {
+        const unsigned first = batch_starts[batch], stop = batch_starts[batch + 1];
+        const slot *r = s->slots;
+        while (r < s->slots + count && r->batch != batch)
+            r++;
+        if (r == s->slots + count) {
+            multiply_by_all(s->points, end, first, stop, &s->e);
+            continue;
+        }
+        for (unsigned i = first; i + 1 < stop; i++)
+            multiply(s->points, end, i, i + 2, i + 1 - below(i, r->prime), &s->e);
     }
-    failed = excess >> 8;
-    FPGEN_DECLASSIFY(failed);
-    return (int)failed;
+}
+
+static void clear_slots(point *p, const point *end, const slot *r, const slot *stop, const curve *e)
+{
+    for (; r < stop; r++)
+        multiply(p, end, batch_starts[r->batch], batch_starts[r->batch + 1], r->prime, e);
+}
+
+#if BATCHES < PRIMES
+/*
+ * A point serves the prime l with probability 1 - 1/l. This refuses just so many more that every prime of a batch
+ * fares as the smallest does. The bytes of u keep a source that is stuck from always refusing.
+ */
+static int toss_coin(unsigned *refused, const action *s, const slot *r, const fpgen_rng *rng)
+{
+    uint8_t coin[COIN_BYTES];
+    unsigned is_less = 0;
+    if (rng->fill(rng->ctx, coin, sizeof coin))
+        return 1;
+    for (unsigned place = 0; place < COIN_BYTES; place++) {
+        unsigned threshold = 0, drawn = coin[place] ^ ((const uint8_t *)s->u)[place & 1];
+        for (unsigned i = batch_starts[r->batch]; i < batch_starts[r->batch + 1]; i++)
+            threshold |= refusals[i * COIN_BYTES + place] & (0 - same(i, r->prime));
+        is_less = below(drawn, threshold + is_less);
+    }
+    *refused |= is_less;
+    return 0;
+}
+#endif
+
+/* Takes the slot's isogeny if its kernel serves. Returns 1 if the source of random bytes fails. */
+static int try_isogeny(action *s, const slot *r, const point *kernel, const fpgen_rng *rng)
+{
+    const unsigned first = batch_starts[r->batch], stop = batch_starts[r->batch + 1];
+    unsigned refused = (unsigned)is_zero(kernel->z);
+    isogeny_task task;
+#if BATCHES < PRIMES
+    if (first + 1 < stop && toss_coin(&refused, s, r, rng))
+        return 1;
+#endif
+    (void)rng;
+    FPGEN_DECLASSIFY(refused);
+    if (refused)
+        return 0;
+    look_up(&task.degree, primes, first, stop, r->prime);
+    task.real = r->real;
+    task.blocks = block_counts[r->batch];
+    task.giants = giant_counts[r->batch];
+    task.singles = single_counts[r->batch];
+    isogeny(&s->e, s->points, kernel, &task);
+    for (unsigned i = first; i < stop; i++)
+        s->exponents[i] = (uint8_t)(s->exponents[i] + ((2u * r->negative - r->real) & (0 - same(i, r->prime))));
+    s->left[r->batch]--;
+    return 0;
+}
+
+static int run_round(action *s, unsigned count, const fpgen_rng *rng)
+{
+    point *top;
+    sample_points(s->points, s->u, &s->e);
+    top = narrow(s->points, s->slots, s->slots + count);
+    clear_other_primes(s, top, count);
+    s->slots->end = (uint8_t)count;
+    for (slot *first = s->slots; first < s->slots + count; first++) {
+        slot *end = s->slots + first->end;
+        while (first + 1 < end) { /* the later part's points wait, under the earlier part's */
+            point *later = top - 2, *earlier;
+            slot *cut = first + 1;
+            for (slot *r = cut + 1; r < end; r++)
+                cut = r[-1].depth < cut[-1].depth ? r : cut;
+            earlier = cut + 1 < end ? later + 2 : later + 1;
+            copy_point(earlier + 1, later + 1);
+            copy_point(earlier, later);
+            if (cut + 1 == end)
+                move_point_if(later, earlier + 1, cut->negative);
+            top = narrow(earlier, first, cut);
+            clear_slots(later, earlier, first, cut, &s->e);
+            clear_slots(earlier, top, cut, end, &s->e);
+            cut->end = (uint8_t)(end - s->slots);
+            end = cut;
+        }
+        if (try_isogeny(s, first, --top, rng))
+            return 1;
+    }
+    return 0;
 }
 
 OWN_FRAME static int act(uint8_t *output, const uint8_t *secret, const uint8_t *key, const fpgen_rng *rng)
 {
     action s;
-    if (!rng || load_secret(&s, secret) || load_curve(&s.e, key) || fp_random(s.u, rng))
+    volatile uint8_t *exponents = s.exponents, *left = s.left;
+    if (!rng || check_secret(secret) || load_curve(&s.e, key) || fp_random(s.u, rng))
         return 1;
+    for (unsigned i = 0; i < PRIMES; i++)
+        exponents[i] = secret[i];
+    for (unsigned batch = 0; batch < BATCHES; batch++)
+        left[batch] = bounds[batch];
     mul(s.e.plus, s.e.plus, s.u);
     mul(s.e.minus, s.e.minus, s.u);
     mul(s.e.four_c, s.e.four_c, s.u);
-    for (unsigned round = 0, batch = 0; choose_primes(&s, BATCHES) > 0; round++) {
-        unsigned count = choose_primes(&s, round < BATCHED_ROUNDS ? batch : BATCHES);
-        if (round == MOST_ROUNDS || stir(s.u, rng))
+    for (unsigned round = 0, turn = 0;; round++, turn = turn + 1 == LAST_PASS ? 0 : turn + 1) {
+        unsigned count = fill_slots(&s, round + 1 <= PLANNED_ROUNDS ? turn : LAST_PASS);
+        if (count == 0 && round + 1 > PLANNED_ROUNDS)
+            break;
+        if (round == MOST_ROUNDS || stir(s.u, rng) || (count > 0 && run_round(&s, count, rng)))
             return 1;
-        if (count > 0)
-            run_round(&s, count);
-        batch = batch + 1 < BATCHES ? batch + 1 : 0;
     }
     fp_inv(s.u, s.e.four_c);
     add(s.e.plus, s.e.plus, s.e.minus);
@@ -180,17 +210,26 @@ int API(validate)(const uint8_t *peer, const fpgen_rng *rng)
     return check_key(peer, rng);
 }
 
+static const uint8_t first_curve[FP_BYTES] = {0};
+
+int API(keygen)(uint8_t *public_key, uint8_t *secret, const fpgen_rng *rng)
+{
+    WITH_DIT;
+    int failed = draw_secret(secret, rng) ? 1 : act(public_key, secret, first_curve, rng);
+    zero_on_failure(secret, PRIMES, failed);
+    return FINISH(public_key, FP_BYTES, failed, WORK_BYTES);
+}
+
 int API(public)(uint8_t *public_key, const uint8_t *secret, const fpgen_rng *rng)
 {
     WITH_DIT;
-    static const uint8_t first_curve[FP_BYTES] = {0};
     int failed = act(public_key, secret, first_curve, rng);
-    return CONCLUDE(public_key, FP_BYTES, failed, WORK_BYTES);
+    return FINISH(public_key, FP_BYTES, failed, WORK_BYTES);
 }
 
 int API(shared)(uint8_t *shared, const uint8_t *secret, const uint8_t *peer, const fpgen_rng *rng)
 {
     WITH_DIT;
     int failed = check_key(peer, rng) ? 1 : act(shared, secret, peer, rng);
-    return CONCLUDE(shared, FP_BYTES, failed, WORK_BYTES);
+    return FINISH(shared, FP_BYTES, failed, WORK_BYTES);
 }
