@@ -184,6 +184,9 @@ def test_no_register_keeps_a_secret(target, toolchain):
         return len(seen)
 
     built = folder("x25519", target)
+    if target == "x86_64":  # so that one holds a secret for sure
+        planted = '__asm__ volatile("movzbl %0, %%r11d" : : "m"(*output) : "r11"); volatile uint8_t keep'
+        built = edited(built, "volatile uint8_t keep", planted)
     source = built.sources[1]
     assert registers_left(built) == 1
     uncleared = built.files[source].replace("    clear_registers();", "(void)clear_registers;")
