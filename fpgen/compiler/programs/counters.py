@@ -25,6 +25,7 @@ from fpgen.contract.formula.counts import Count, Nonlinear
 from fpgen.contract.formula.procedure import Instruction, Loop, ScalarBits, walk
 
 _LARGEST_TABLE = 1 << 16  # of the values of a term that is not linear
+_WIDEST_FIELD = 16  # bits
 
 
 class Counters:
@@ -101,13 +102,18 @@ class Scalars:
         for one in walk(meaning.procedure.body):
             if isinstance(one, Instruction) and one.mnemonic in ("bit", "digit"):
                 key, stop = (one.detail.scalar, one.detail.length), meaning.survey.bits_read[one.detail.scalar]
-                width = self._width(one) if one.detail.stride == 1 else 1
+                width = self._span(one) or 1
                 size = (stop - width) // 8 + _bytes_spanned(one.detail.start, width)
                 if stop > one.detail.length or size > -(-one.detail.length // 8):
                     self._sizes[key] = max(size, self._sizes.get(key, 0))
 
     def _width(self, one: Instruction) -> int:
         return self._variables[one.targets[0]].width
+
+    def _span(self, one: Instruction) -> int | None:
+        """From its first bit to its last, if they are read at once."""
+        span = (self._width(one) - 1) * one.detail.stride + 1
+        return span if span <= _WIDEST_FIELD else None
 
     def copied(self, reserve: Callable[[int], Place]) -> list[Statement]:
         statements: list[Statement] = []
@@ -127,9 +133,16 @@ class Scalars:
         place = self._copies.get((bits.scalar, bits.length)) or Place(self._parameters[bits.scalar])
         statements, width = list[Statement](), self._width(one)
         start = self._counters.value(bits.start, statements)
-        if bits.stride == 1:
-            value = self._field(place, start, width, _bytes_spanned(bits.start, width), statements)
-            return [*statements, Set(result, value)]
+        if span := self._span(one):
+            value = self._field(place, start, span, _bytes_spanned(bits.start, span), statements)
+            if bits.stride == 1:
+                return [*statements, Set(result, value)]
+            field = Cell("field")
+            statements += [Set(field, value), Set(result, binary("&", field, 1))]
+            for tooth in range(1, width):
+                moved = binary("&", binary(">>", field, tooth * (bits.stride - 1)), 1 << tooth)
+                statements.append(Set(result, binary("|", moved, result)))
+            return statements
         # From the top bit down.
         position, step = Cell("position"), list[Statement]()
         step.append(Set(position, binary("-", position, bits.stride)))

@@ -128,10 +128,16 @@ def load_constant(register: str, value: int) -> str:
 
 
 def _additions(register: str, base: str, steps: list[int]) -> list[str]:
-    return [
-        f"{'add.w' if step > LARGEST_OFFSET else 'addw'} {register}, {register if index else base}, #{step}"
-        for index, step in enumerate(steps)
-    ]
+    return [_addition(register, register if index else base, step) for index, step in enumerate(steps)]
+
+
+def _addition(register: str, base: str, step: int) -> str:
+    """For a call's argument, so the register is a low one and the flags are free."""
+    if base == "sp" and step < 1024:
+        return f"add {register}, sp, #{step}"
+    if base == register and step < 256:
+        return f"adds {register}, #{step}"
+    return f"{'add.w' if step > LARGEST_OFFSET else 'addw'} {register}, {base}, #{step}"
 
 
 def _call(insn: Insn, prefix: str) -> str:

@@ -98,7 +98,7 @@ class X86Writer(Writer):
 
     def _gather(self, entries: int, row: int, vectors: dict[int, str], singles: dict[int, str]) -> None:
         """The registers are by the offsets of their words in an entry."""
-        at_a_time = min(entries, 2)
+        at_a_time = min(entries, 4)
         self.emit(*(f"pxor {one}, {one}" for one in vectors.values()))
         self.emit(*(f"xor {one}, {one}" for one in singles.values()))
         self.emit("mov %r8, %rcx", f"mov ${entries // at_a_time}, %r9")
