@@ -48,6 +48,7 @@ class Contest:
 _S2N = "s2n-bignum"
 CONTESTS = [
     Contest("x25519", "shared", _S2N, "curve25519_x25519", 1),
+    Contest("x25519", "public", _S2N, "curve25519_x25519base", 2),
     *(Contest(p, "jacobian_double_am3", _S2N, f"{p}_montjdouble", 30, 3, normal=_affine) for p in ("p256", "p384")),
     *(Contest(p, "jacobian_add_unchecked", _S2N, f"{p}_montjadd", 20, 3, normal=_affine) for p in ("p256", "p384")),
     *(Contest(p, "inv", _S2N, f"bignum_inv_{p}", 6, is_montgomery=False) for p in ("p25519", "p521")),
@@ -56,10 +57,11 @@ CONTESTS = [
     *(Contest("sidh_p751", f"public_{side}", peers.SIDH, f"their_public_{side}", 1) for side in "ab"),
 ]
 _GLUE = {
-    "x25519": '#include "x25519.h"\nvoid our_shared(void *r, void *a, void *b) { x25519_shared(r, a, b, 0); }',
+    "x25519": '#include "x25519.h"\nint our_shared(void *r, void *a, void *b) { return x25519_shared(r, a, b, 0); }\n'
+    "int our_public(void *r, void *a) { return x25519_public(r, a, 0); }",
     "sidh_p751": '#include "sidh_p751.h"\n'
     + "".join(
-        f"void our_public_{side}(void *r, void *a) {{ sidh_p751_public_{side}(r, a, 0); }}\n"
+        f"int our_public_{side}(void *r, void *a) {{ return sidh_p751_public_{side}(r, a, 0); }}\n"
         f"int {(theirs := f'oqs_kem_sidh_p751_EphemeralKeyGeneration_{side.upper()}')}();\n"
         f"void their_public_{side}(void *r, void *a) {{ {theirs}(a, r); }}\n"
         for side in "ab"

@@ -12,6 +12,7 @@ from fpgen.schemes.curves.windows import Windows
 
 _POINT, _GIVEN = "X, Y, Z", "PX, PY, PZ"
 _FEWEST_FOR_TABLES = 8  # a smaller order may divide a multiple in a table
+_NARROW = 3  # bits of a digit, where the stack is short
 
 
 def programs(curve: Curve, budget: Budget, split_from: int = FEWEST_BITS) -> Written:
@@ -20,9 +21,10 @@ def programs(curve: Curve, budget: Budget, split_from: int = FEWEST_BITS) -> Wri
     written = Written(WEIERSTRASS, {"a": curve.a, "b": curve.b, "base_x": half_x, "base_y": half_y})
     written.programs["curve_add"] = "plus"
     doubling, addition = 3 + has_a + 4 * SQUARE + 1, 8 + 3 * SQUARE + 1.5
-    if bits < _FEWEST_FOR_TABLES:
-        written.programs["curve_mul"] = _bit_by_bit(bits)
-        written.choices["curve_mul"] = "a complete doubling and a complete addition for each bit"
+    if bits < _FEWEST_FOR_TABLES or (budget.is_small and not budget.comb_elements):
+        windows = Windows(_NARROW, bits)
+        written.programs["curve_mul"] = _by_complete_additions(windows)
+        written.choices["curve_mul"] = f"{windows}, by complete additions alone"
         return written
     prices = Prices(doubling, addition + has_a * (1 + SQUARE), 9 + 3 * SQUARE, 2)
     found = endomorphism_of(curve) if bits >= split_from and not budget.is_small else None
@@ -42,12 +44,21 @@ def programs(curve: Curve, budget: Budget, split_from: int = FEWEST_BITS) -> Wri
     return written
 
 
-def _bit_by_bit(bits: int) -> Definition:
-    step = f"""
-        {_POINT} = plus({_POINT}, {_POINT})
-        SX, SY, SZ = plus({_POINT}, {_GIVEN})
-        {_POINT} = select(k[i], SX, X), select(k[i], SY, Y), select(k[i], SZ, Z)"""
-    return program(_POINT, _GIVEN, {"k": bits}, f"{_POINT} = infinity()", block(f"for i = {bits - 1} downto 0", step))
+def _by_complete_additions(windows: Windows) -> Definition:
+    """One formula does everything, so this is the least code."""
+
+    def plus(other: str) -> str:
+        return f"{_POINT} = plus({_POINT}, {other})"
+
+    table = block(f"for j = 0 to {windows.entries - 1}", f"T[j] = {_POINT}", plus("DX, DY, DZ"))
+    doublings = block(f"for j = 1 to {windows.width}", plus(_POINT))
+    added = plus("negated(T[half], negative)")
+    loop = block(f"for i = {windows.digits - 1} downto 0", doublings, windows.signed("i"), added)
+    start = f"{_POINT} = {_GIVEN}\nDX, DY, DZ = plus({_POINT}, {_POINT})"
+    end = f"""
+        SX, SY, SZ = plus({_POINT}, negated(T[0], true))
+        {_POINT} = select(k[0], X, SX), select(k[0], Y, SY), select(k[0], Z, SZ)"""
+    return program(_POINT, _GIVEN, {"k": windows.bits}, start, table, f"{_POINT} = {windows.top()}", loop, end)
 
 
 def _doubled(has_a: bool) -> str:

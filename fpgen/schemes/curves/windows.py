@@ -19,7 +19,7 @@ class Windows(NamedTuple):
 
     def top(self) -> str:
         start = self.width * self.digits + 1
-        return f"T[k[{start} : {start + self.width - 1}]]"
+        return f"T[k[{start} : {start + self.width - 1}]]" if start < self.bits else "T[0]"
 
     def signed(self, index: str, scalar: str = "k", skipped: int = 1) -> str:
         start = f"{self.width}*{index}" + f" + {skipped}" * bool(skipped)
