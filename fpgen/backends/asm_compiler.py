@@ -28,6 +28,7 @@ from fpgen.spec import Job
 
 _TRIAL_EFFORT = 0.2
 _CROWDED = 0.75  # past this share of the target's room, formulas and selections give way, so that a program fits too
+_FULL = 0.87  # past this one, a chain inverts in the place of divsteps, whose code is longer
 
 
 class _Saving(NamedTuple):
@@ -150,12 +151,17 @@ def _fitted(job: Job, scheduler: Scheduler, refused: Mapping[str, int]) -> Compi
     budget = scheduler.target.code_budget
     for saving in _SAVINGS:
         if saving.limits:
-            scheduler = scheduler.under(replace(scheduler.policy, **saving.limits), saving.affects, job.signatures)
+            scheduler = scheduler.under(replace(scheduler.policy, **saving.limits), saving.affects, job.exported)
         if not kernels or any(map(saving.affects, kernels)):
             kernels = _schedule_all(job, scheduler)
-            size = _code_bytes(kernels, scheduler.target)
-        if budget is None or size <= saving.share * budget:
-            return Compilation(job, scheduler, kernels, set(job.signatures))
+            size = _code_bytes(_without_inversion(scheduler, kernels), scheduler.target)
+        if budget is None or (size <= budget and _own_bytes(job, scheduler) <= saving.share * budget):
+            if budget and size < _code_bytes(kernels, scheduler.target) > _FULL * budget:
+                request = request_for(
+                    job, scheduler.field, scheduler.target.writer.ACCUMULATORS, may_use_divsteps=False
+                )
+                return _fitted(job, scheduler.asked_for(request), {})
+            return Compilation(job, scheduler, kernels, set(job.exported))
     raise InputError(
         f"{job.name} needs about {size:,} bytes of code on {job.target}, which has room for {budget:,}; "
         "leave `reduction` and `karatsuba` at auto, or list fewer `kernels` and `formulas`"
@@ -164,12 +170,22 @@ def _fitted(job: Job, scheduler: Scheduler, refused: Mapping[str, int]) -> Compi
 
 def _schedule_all(job: Job, scheduler: Scheduler) -> list[Kernel]:
     target = scheduler.target
-    for name in job.signatures:
-        status.announce(job.name, job.target, "scheduling", name, list(job.signatures))
+    for name in (names := job.exported):
+        status.announce(job.name, job.target, "scheduling", name, names)
         _require_room(job, scheduler.best(name), target)
-    kernels = scheduler.with_callees(job.signatures)
-    is_crowded = target.code_budget is not None and _code_bytes(kernels, target) > _CROWDED * target.code_budget
+    kernels = scheduler.with_callees(names)
+    is_crowded = target.code_budget is not None and _own_bytes(job, scheduler) > _CROWDED * target.code_budget
     return with_looped_selections(scheduler, kernels) if is_crowded else kernels
+
+
+def _without_inversion(scheduler: Scheduler, kernels: list[Kernel]) -> list[Kernel]:
+    parts = {name for name, one in scheduler.request.primitives.items() if one.of_inversion}
+    return [kernel for kernel in kernels if kernel.name not in parts]
+
+
+def _own_bytes(job: Job, scheduler: Scheduler) -> int:
+    """No kernel gives way to the helpers before it must, since a linker drops those that are not called."""
+    return _code_bytes(_without_inversion(scheduler, scheduler.with_callees(job.signatures)), scheduler.target)
 
 
 def _code_bytes(kernels: list[Kernel], target: Target) -> int:

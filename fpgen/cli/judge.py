@@ -50,7 +50,7 @@ def _verify_field(path: Path, manifest: Manifest) -> str:
 
     check_directory(path.parent, _VERIFY_EFFORT, path.name)
     helpers = check_helpers(path.parent, manifest_name=path.name)
-    remarks = [f"{len(manifest.records)} kernels and {len(helpers)} helpers pass"]
+    remarks = [f"{len(manifest.kernel_records)} kernels and {len(helpers)} helpers pass"]
     if untested := [helper for helper in manifest.promised_helpers if helper not in helpers]:
         remarks.append(f"too slow to emulate, and not tested: {', '.join(untested)}")
     if manifest.has_stale_proof(path.parent):

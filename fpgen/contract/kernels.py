@@ -22,6 +22,7 @@ class ArgumentKind(Enum):
     FLAG = "flag"  # an `unsigned`, by value
     SMALL = "small"  # a `uint32_t` below the manifest's `small_bound`, by value
     SCALAR = "scalar"  # little-endian bytes
+    LIMBS = "limbs"  # of a private routine: any limbs
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Argument:
     overlaps: str | None = None  # arrays with the same word here may be one array, unless both are only written
     bits: int = 0  # of a scalar
     is_public: bool = False  # whether an address may depend on it
+    limbs: int = 0  # where those are its kind
 
     @property
     def scalar_bytes(self) -> int:
@@ -45,7 +47,7 @@ class Argument:
 
     @property
     def elements(self) -> int:
-        """The array's length in elements, or 0 for a scalar and for an argument passed by value."""
+        """The array's length in elements, or 0 if it holds none."""
         return {ArgumentKind.ELEMENTS: self.parts, ArgumentKind.WIDE: 2}.get(self.kind, 0)
 
 
@@ -64,7 +66,7 @@ class Signature:
 
     @property
     def arrays(self) -> list[Argument]:
-        return [argument for argument in self.arguments if argument.elements]
+        return [argument for argument in self.arguments if argument.elements or argument.limbs]
 
     @property
     def pointers(self) -> list[Argument]:

@@ -16,6 +16,7 @@ from fpgen.contract.curve_api import SCALARS
 from fpgen.contract.formula import Definition, Formula, FormulaError, Meaning, meaning_of, parse
 from fpgen.contract.formula.stored import as_mapping, from_mapping
 from fpgen.contract.helpers import FIRST_HELPERS, HELPERS, Helper, is_third_edition, possible_helpers, power_helper
+from fpgen.contract.inversion import LIMB_WIDTHS
 from fpgen.contract.kernels import KERNELS, SMALL_BOUND, Argument, Signature, usual_nonresidue
 from fpgen.contract.lanes import (
     LANES,
@@ -56,6 +57,7 @@ _LEFT_OUT_IF_EMPTY = (
     "lanes",
     "curve",
     "companion",
+    "helper_programs",
     "routines",
     "ir_proof",
 )
@@ -104,6 +106,7 @@ class Manifest:
     curve: Curve | None = None
     companion: "Manifest | None" = None  # another field in the same files: a curve's is that modulo its order
     lane_records: dict[str, KernelRecord] = field(default_factory=dict)  # the file lists them under "kernels" too
+    helper_programs: dict[str, KernelRecord] = field(default_factory=dict)  # the helpers that are not written in C
     routines: dict[str, KernelRecord] = field(default_factory=dict)  # the private ones that programs call
     proved_files: dict[str, str] = field(default_factory=dict, compare=False)  # the hashes of what `proved` speaks of
     extra: dict[str, Any] = field(default_factory=dict)
@@ -150,8 +153,17 @@ class Manifest:
 
     @property
     def records(self) -> dict[str, KernelRecord]:
+        """Of all that the kernels' file exports."""
+        return self.kernel_records | self.helper_programs
+
+    @property
+    def kernel_records(self) -> dict[str, KernelRecord]:
         """Of every kernel, scalar or on lanes."""
         return self.kernels | self.lane_records
+
+    @property
+    def scalar_records(self) -> dict[str, KernelRecord]:
+        return self.kernels | self.helper_programs
 
     @property
     def lane_kernels(self) -> dict[str, LaneKernel]:
@@ -169,14 +181,18 @@ class Manifest:
         """Of the scalar kernels."""
         return {kernel: self.signature(kernel) for kernel in self.kernels}
 
+    def array_bytes(self, argument: Argument) -> int:
+        return argument.elements * self.element_bytes + argument.limbs * self.limb_bits // 8
+
     def lane_array_bytes(self, kernel: LaneKernel, argument: Argument) -> int:
         assert self.lanes
         each = LANES * self.element_bytes if kernel.is_ordinary(argument) else VECTOR_BYTES * self.lanes.limbs
         return argument.elements * each
 
     def with_records(self, change: Callable[[str, KernelRecord], KernelRecord]) -> "Manifest":
-        scalar, lanes = ({name: change(name, own[name]) for name in own} for own in (self.kernels, self.lane_records))
-        return replace(self, kernels=scalar, lane_records=lanes)
+        groups = self.kernels, self.lane_records, self.helper_programs
+        scalar, lanes, helpers = ({name: change(name, own[name]) for name in own} for own in groups)
+        return replace(self, kernels=scalar, lane_records=lanes, helper_programs=helpers)
 
     def without_proofs(self) -> "Manifest":
         unproved = self.with_records(lambda _, record: replace(record, proved=False))
@@ -188,12 +204,13 @@ class Manifest:
             return self.lane_kernels[kernel].signature
         record = self.record(kernel)
         if record.primitive:
-            return record.primitive.signature
+            return record.primitive.signature(self.prime, self.limb_bits)
         return Signature.of(record.formula) if record.formula else KERNELS[kernel]
 
     def record(self, name: str) -> KernelRecord:
         """Of a kernel, or of a private routine."""
-        return self.kernels.get(name) or self.lane_records.get(name) or self.routines[name]
+        exported = self.kernels.get(name) or self.lane_records.get(name) or self.helper_programs.get(name)
+        return exported or self.routines[name]
 
     def meaning(self, kernel: str) -> Meaning:
         definition = self.signature(kernel).definition
@@ -230,7 +247,8 @@ class Manifest:
     def to_document(self) -> Document:
         document = {"format": FORMAT, **_plain(self)}
         document.update({key: hex(getattr(self, key)) for key in _BIG_INTEGERS})
-        document["kernels"] = {name: _plain_kernel(record) for name, record in self.records.items()}
+        document["kernels"] = {name: _plain_kernel(one) for name, one in self.kernel_records.items()}
+        document["helper_programs"] = {name: _plain_kernel(one) for name, one in self.helper_programs.items()}
         del document["lane_records"]
         document["routines"] = {name: _plain_routine(record) for name, record in self.routines.items()}
         document["lanes"] = self.lanes and {"count": LANES, "limbs": self.lanes.limbs, "bound": hex(self.lanes.bound)}
@@ -285,8 +303,10 @@ def _parse(document: Any) -> Manifest:
         raise ValueError(f"this version of fpgen knows only {LANES} lanes")
     values: Document = asdict(stored) | {
         **{key: int(getattr(stored, key), 16) for key in _BIG_INTEGERS},
-        "kernels": {name: _parse_kernel(one, document["kernels"][name]) for name, one in stored.kernels.items()},
-        "routines": {name: _parse_kernel(one, document["routines"][name]) for name, one in stored.routines.items()},
+        **{
+            key: {name: _parse_kernel(one, document[key][name]) for name, one in getattr(stored, key).items()}
+            for key in ("kernels", "helper_programs", "routines")
+        },
         "nonresidue": int(stored.nonresidue or "0", 16) or None,
         "constants": {name: tuple(int(part, 16) for part in parts) for name, parts in stored.constants.items()},
         "powers": {name: int(exponent, 16) for name, exponent in stored.powers.items()},
@@ -365,11 +385,15 @@ def _validate(manifest: Manifest) -> None:
         raise ValueError("the manifest lists no kernel")
     if twice := manifest.records.keys() & manifest.routines.keys():
         raise ValueError(f"{min(twice)} is both a kernel and a private routine")
-    for name, record in (manifest.kernels | manifest.routines).items():
-        if record.changes and name in manifest.kernels:
+    if stray := manifest.helper_programs.keys() - (manifest.promised_helpers.keys() - manifest.kernels.keys()):
+        raise ValueError(f"{min(stray)} is no helper of this field")
+    for name, record in (manifest.scalar_records | manifest.routines).items():
+        if record.changes and name not in manifest.routines:
             raise ValueError(f"{name} is exported, and must keep the calling convention")
-        if record.primitive and (record.formula or name in KERNELS or name in manifest.kernels):
+        if record.primitive and (record.formula or name in KERNELS or name not in manifest.routines):
             raise ValueError(f"{name} cannot be a primitive")
+        if record.primitive and record.primitive.of_inversion and manifest.limb_bits not in LIMB_WIDTHS:
+            raise ValueError(f"{name} needs longer limbs")
         if name not in KERNELS and not ((record.formula or record.primitive) and _IDENTIFIER.fullmatch(name)):
             raise ValueError(f"{name!r} is not a kernel that this version of fpgen knows")
         if name in KERNELS and record.formula:

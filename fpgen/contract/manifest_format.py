@@ -73,6 +73,7 @@ class StoredField(Struct):
     lanes: StoredLanes | None = None
     curve: Document | None = None
     companion: Document | None = None
+    helper_programs: dict[str, StoredKernel] = {}
     routines: dict[str, StoredKernel] = {}
     ir_proof: str = ""
     proved_files: dict[str, str] = {}

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from fpgen.contract import inversion
 from fpgen.contract.kernels import Argument, ArgumentKind, Signature
 
 _MOST_ENTRIES, _MOST_PARTS = 1 << 10, 1 << 12
@@ -15,9 +16,11 @@ class Primitive:
     pick does the same for a public digit, and reads that entry alone.
 
     is_zero(a) gives 1 if each part of `a` is 0 mod p, else 0. is_odd(a) gives the stored number mod p, mod 2.
+
+    The other kinds are the parts of an inversion, which its own module describes.
     """
 
-    kind: Literal["scan", "pick", "is_zero", "is_odd"]
+    kind: Literal["scan", "pick", "is_zero", "is_odd", inversion.Kind]
     parts: int = 1  # the elements of F_p in `a`, or in an entry
     entries: int = 1
 
@@ -31,7 +34,12 @@ class Primitive:
         return self.kind in ("scan", "pick")
 
     @property
-    def signature(self) -> Signature:
+    def of_inversion(self) -> inversion.Kind | None:
+        return next((kind for kind in inversion.KINDS if kind == self.kind), None)
+
+    def signature(self, prime: int, limb_bits: int) -> Signature:
+        if self.of_inversion:
+            return inversion.Sizes(prime, limb_bits).signature(self.of_inversion)
         if not self.is_lookup:
             summary = f"1 if a is {'0' if self.kind == 'is_zero' else 'odd'} mod p, else 0"
             arguments = (Argument("a", ArgumentKind.ELEMENTS, parts=self.parts),)

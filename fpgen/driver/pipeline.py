@@ -18,7 +18,6 @@ from fpgen.base import cache
 from fpgen.base.errors import CheckError, NotProvedError
 from fpgen.base.ownership import sha256
 from fpgen.base.version import __version__
-from fpgen.contract.helpers import HELPERS, possible_helpers
 from fpgen.contract.kernels import FACTOR_BOUND, KERNELS
 from fpgen.contract.lanes import LaneForm
 from fpgen.contract.manifest import FILE_NAME, KernelRecord, Manifest, manifest_from
@@ -162,6 +161,7 @@ def _scratch_folder(job: Job) -> Iterator[Path]:
 def _manifest(compiled: Compiled, sizes: dict[str, int]) -> Manifest:
     job, field = compiled.job, compiled.field
     formulas = {name: signature.definition for name, signature in job.formula_signatures.items()}
+    formulas |= (helpers := job.helper_programs)
 
     def record(name: str, figures: Figures) -> KernelRecord:
         symbol = f"{job.name}_{name}"
@@ -170,8 +170,7 @@ def _manifest(compiled: Compiled, sizes: dict[str, int]) -> Manifest:
         details = formula, figures.primitive, list(figures.profile), list(figures.changes)
         return KernelRecord(symbol, size, figures.stack, figures.cycles, False, *details)
 
-    kernels = {name: record(name, figures) for name, figures in compiled.figures.items()}
-    own_names = {*kernels, *dict(job.constants), *dict(job.powers)}  # these win over a later helper's
+    exported = {name: record(name, figures) for name, figures in compiled.figures.items()}
     return Manifest(
         name=job.name,
         target=job.target,
@@ -186,15 +185,14 @@ def _manifest(compiled: Compiled, sizes: dict[str, int]) -> Manifest:
         version=__version__,
         multiplier_base=job.multiplier_base,
         spec=job.as_spec(),
-        kernels=kernels,
+        kernels={name: one for name, one in exported.items() if name not in helpers},
         files={},
         guarantees=compiled.guarantees,
         nonresidue=job.nonresidue,
         constants=job.exported_constants,
         powers=dict(job.powers),
-        helpers=possible_helpers(
-            [name for name in HELPERS if name not in own_names], kernels, field.radix, job.square_of_i is not None
-        ),
+        helpers=job.helpers(field.radix),
+        helper_programs={name: one for name, one in exported.items() if name in helpers},
         small_bound=FACTOR_BOUND,
         lanes=LaneForm.of(job.prime) if job.has_lanes else None,
         curve=job.curve,

@@ -88,7 +88,7 @@ def render_protocol(protocol: Protocol, field: Manifest) -> dict[str, str]:
         "constants": constants,
         "elements": {label: (stored(numbers), len(numbers)) for label, numbers in constants.elements.items()},
         "kernel_stack": max(kernel.stack for kernel in field.kernels.values()),
-        "helper_stack": helper_stack(field),
+        "helper_stack": helper_stack(field, "inv", "is_square"),
         "below_p_mask": (1 << ((field.prime.bit_length() - 1) % field.limb_bits)) - 1,
         "sources": [
             (PROTOCOL / source).read_text(encoding="ascii") for source in ("secrets.c", "field.c", *protocol.sources)

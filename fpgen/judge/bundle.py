@@ -29,7 +29,7 @@ def verify_bundle(directory: Path, bundle: BundleManifest, effort: int) -> str:
             check_directory(folder, effort)
     helpers = check_joined(directory, bundle, effort, with_helpers=True)
     first = max(bundle.parts.values(), key=lambda part: len(part.records))
-    remarks = [f"{len(first.records)} kernels and {len(helpers)} helpers pass, in {len(bundle.parts)} builds"]
+    remarks = [f"{len(first.kernel_records)} kernels and {len(helpers)} helpers pass, in {len(bundle.parts)} builds"]
     if untested := [helper for helper in first.promised_helpers if helper not in helpers]:
         remarks.append(f"too slow to emulate, and not tested: {', '.join(untested)}")
     if bundle.proved_files and has_stale_proof(directory, bundle):
@@ -69,7 +69,7 @@ def prove_bundle(directory: Path, bundle: BundleManifest) -> str:
     proved = [part for part in bundle.parts.values() if not part.is_portable]
     if not proved:
         raise CheckError(f"{directory}: nothing was proved, as there is no assembly here")
-    kernels = max(len(part.records) for part in proved)
+    kernels = max(len(part.kernel_records) for part in proved)
     return f"{kernels} kernels proved, in {len(proved)} builds; the portable C is only tested"
 
 

@@ -90,7 +90,7 @@ def _room_for_points(field: Manifest) -> int | None:
     if field.target not in _RAM_BYTES:
         return None
     pair, kernel_stack = 2 * field.element_bytes, max(kernel.stack for kernel in field.kernels.values())
-    deepest_call = max(kernel_stack, pair + helper_stack(field))
+    deepest_call = max(kernel_stack, pair + helper_stack(field, "inv"))
     fixed = 8 * pair + pair // 2 + 5 * pair + deepest_call + _CALLER_BYTES
     room = (_RAM_BYTES[field.target] - fixed) // (2 * pair)
     if room < 2 * _BASIS_POINTS:

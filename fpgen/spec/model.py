@@ -8,6 +8,9 @@ from fpgen.contract import lanes as lane_contract
 from fpgen.contract.curve import Curve
 from fpgen.contract.curve_api import SCALARS
 from fpgen.contract.endomorphism import FEWEST_BITS, endomorphism_of
+from fpgen.contract.formula import Definition
+from fpgen.contract.helper_programs import helper_programs
+from fpgen.contract.helpers import HELPERS, possible_helpers
 from fpgen.contract.kernels import KERNELS, Signature, kernels_for, usual_nonresidue
 from fpgen.contract.machines import ISAS, Chip
 from fpgen.spec.constants import constant_values, nonresidue_value
@@ -99,6 +102,21 @@ class Job:
         return {
             name: KERNELS[name] for name in (usual if self.kernels is None else self.kernels)
         } | self.formula_signatures
+
+    def helpers(self, radix: int) -> list[str]:
+        own_names = {*self.signatures, *dict(self.constants), *dict(self.powers)}  # these win over a later helper's
+        names = [name for name in HELPERS if name not in own_names]
+        return possible_helpers(names, self.signatures, radix, self.square_of_i is not None)
+
+    @property
+    def helper_programs(self) -> dict[str, Definition]:
+        """They are the same with any radix."""
+        return helper_programs(self.helpers(radix=1), dict(self.powers), self.prime, self.square_of_i)
+
+    @property
+    def exported(self) -> list[str]:
+        """All that is compiled, and that a caller sees."""
+        return [*self.signatures, *self.helper_programs]
 
     @property
     def scalar_job(self) -> "Job | None":

@@ -52,7 +52,11 @@ def test_a_kernel_too_long_for_its_literal_pools(tmp_path):
     field = built(p, "arm-thumb2", kernels=("mul",))
     assert field.manifest.kernels["mul"].bytes > 3 * 4096
     # Those far from both ends are loaded from the frame.
-    assert 0 < len(re.findall(r"ldr.w \w+, \.L", field.files["f.S"])) <= 2 * field.manifest.limbs + 2
+    assert (
+        0
+        < len(re.findall(r"ldr.w \w+, \.L", field.files["f.S"].partition(".size f_mul,")[0]))
+        <= 2 * field.manifest.limbs + 2
+    )
     assert Runner(field, tmp_path)("mul", p - 1, p - 2) * field.manifest.radix % p == 2
 
 

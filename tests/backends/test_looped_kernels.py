@@ -7,7 +7,7 @@ import pytest
 
 from fpgen.judge.check import check_directory, check_helpers
 from fpgen.judge.check.kernels import machine_for
-from fpgen.judge.emulate import assemble
+from fpgen.judge.emulate import assemble, link
 from fpgen.judge.prove import prove_directory
 from fpgen.judge.prove.folder import Prover
 from tests.judge.judged import assert_kernels_proved, edit, generate, manifest_of
@@ -32,7 +32,8 @@ def small(tmp_path, target, prime=None, **settings):
 
 
 def linked_bytes(folder):
-    return sum(len(section.data) for section in assemble(folder / "f.S", folder.name).sections)
+    keep = [record.symbol for record in manifest_of(folder).kernels.values()]
+    return sum(len(section.data) for section in link([folder / "f.S"], folder.name, keep=keep).sections)
 
 
 def assert_cycles_are_the_emulators(folder):

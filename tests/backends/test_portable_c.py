@@ -52,7 +52,8 @@ def test_any_choices_are_right(seed, tmp_path, monkeypatch):
 
     def any_kernel(self, name):
         if name not in self._kernels:
-            self._kernels[name] = self.candidate(name, RandomChoices(rng))
+            is_driver = name in self.request.drivers
+            self._kernels[name] = self._written(name) if is_driver else self.candidate(name, RandomChoices(rng))
         return self._kernels[name]
 
     monkeypatch.setattr(portable.PortableCompiler, "best", any_kernel)

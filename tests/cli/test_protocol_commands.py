@@ -103,7 +103,7 @@ def test_bench_counts_both_parties_of_csidh():
 
 def test_bench_refuses_to_time_a_wrong_exchange():
     built = folder("x25519", "msp430x")
-    wrong = built.files["x25519.c"].replace("fp_mul(p->x, p->x, p->z);", "fp_add(p->x, p->x, p->z);")
+    wrong = built.files["x25519.c"].replace("fp_mul(p.x, p.x, p.z);", "fp_add(p.x, p.x, p.z);")
     with pytest.raises(CheckError, match="disagree"):
         bench_folder(replace(built, files=built.files | {"x25519.c": wrong}))
 

@@ -76,7 +76,7 @@ def assert_kernels_proved(folder):
 def keep_only(folder, kernel):
     """Have the judges look at one kernel."""
     manifest = manifest_of(folder)
-    manifest.kernels = {kernel: manifest.kernels[kernel]}
+    manifest.kernels, manifest.helper_programs = {kernel: manifest.kernels[kernel]}, {}
     manifest.save(folder / FILE_NAME)
     source = folder / "f.S"
     others = rf"\.(globl|private_extern|def) (?!(SYMBOL\()?f_{kernel}\b).*"

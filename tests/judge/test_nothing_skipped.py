@@ -145,8 +145,8 @@ def test_helpers_that_are_not_there(tmp_path):
     ("helper", "operand", "body", "message"),
     [
         ("from_bytes", "uint8_t", "int failed = real(r, a); r[0] |= failed & 1; return failed;", "r is not 0"),
-        ("sqrt", "f_limb", "int failed = real(r, a); r[0] |= failed & 1; return failed;", "r is not 0"),
-        ("sqrt", "f_limb", "for (;;) *(volatile f_limb *)r = *a;", "does not return"),
+        ("from_be_bytes", "uint8_t", "int failed = real(r, a); r[0] |= failed & 1; return failed;", "r is not 0"),
+        ("from_be_bytes", "uint8_t", "for (;;) *(volatile f_limb *)r = *a;", "does not return"),
     ],
 )
 def test_a_helper_that_fails_badly(tmp_path, helper, operand, body, message):

@@ -173,7 +173,7 @@ def test_a_fault_on_one_input_in_2_to_the_32_passes_the_tests_but_not_the_proof(
     ("helper", "wrapper", "message"),
     [
         ("is_zero", "return !real(a);", "wrong answer"),
-        ("is_square", "return a[0] ? real(a) : real(a) & real(a);", "not constant time"),
+        ("is_odd", "return a[0] ? real(a) : real(a) & real(a);", "not constant time"),
     ],
 )
 def test_a_faulty_helper(tmp_path, helper, wrapper, message):

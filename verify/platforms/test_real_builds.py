@@ -59,7 +59,9 @@ def test_a_shared_library_makes_no_call_through_the_plt(name, compiler, level, t
 def test_the_c_symbols_can_be_hidden(flag, tmp_path):
     need("gcc", "nm")
     exported = library("x25519", tmp_path, "gcc", flag)
-    assert not [name for name in ("shared", "public", "fp_inv", "fp_cpu_supported") if f"x25519_{name}" in exported]
+    assert not [
+        name for name in ("shared", "public", "fp_to_bytes", "fp_cpu_supported") if f"x25519_{name}" in exported
+    ]
 
 
 @needs_host

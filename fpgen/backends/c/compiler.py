@@ -92,7 +92,8 @@ class PortableCompilation:
     @property
     def figures(self) -> dict[str, Figures]:
         """A kernel's bytes are those of its source, and its cycles are its price."""
-        exported = (one for one in self.kernels if one.name in self.job.signatures)
+        names = self.job.exported
+        exported = (one for one in self.kernels if one.name in names)
         return {
             one.name: Figures(one.stack, one.cycles, sum(map(len, one.function.lines)), profile=one.profile)
             for one in exported
@@ -129,10 +130,10 @@ class PortableCompilation:
 def compile_portable(job: Job, effort: float = 1, refused: Mapping[str, int] | None = None) -> PortableCompilation:
     compiler = _cheapest_compiler(job, effort)
     compiler = compiler.refusing(refused) if refused else compiler
-    for name in job.signatures:
-        status.announce(job.name, job.target, "compiling", name, list(job.signatures))
+    for name in (names := job.exported):
+        status.announce(job.name, job.target, "compiling", name, names)
         compiler.best(name)
-    return PortableCompilation(job, compiler.field, compiler.with_callees(job.signatures), compiler.request)
+    return PortableCompilation(job, compiler.field, compiler.with_callees(names), compiler.request)
 
 
 def _cheapest_compiler(job: Job, effort: float) -> PortableCompiler:

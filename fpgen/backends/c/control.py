@@ -114,4 +114,6 @@ class _Printer:
             case NonZero(operand):
                 return f"(word)(zero_mask({self._word(operand)}) + 1)"
         assert isinstance(value, Binary)
+        if value.operator == "signed >>":  # which C leaves to the compiler, and every known one does
+            return f"(word)((int{self._bits}_t){self._word(value.left)} >> {self._word(value.right)})"
         return f"(word)((word){self._word(value.left)} {value.operator} {self._word(value.right)})"

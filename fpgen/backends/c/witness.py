@@ -30,4 +30,4 @@ def witness_of(job: Job, field: Field, kernels: list[PortableKernel], request: R
     job = replace(job, target=isa.name, cpu=isa.cpus[0], lanes=1)
     programs = {kernel.name: kernel.program for kernel in kernels if isinstance(kernel.program, Program)}
     scheduler = _Witness(job, field, programs, request)
-    return Compilation(job, scheduler, [scheduler.best(kernel.name) for kernel in kernels], set(job.signatures))
+    return Compilation(job, scheduler, [scheduler.best(kernel.name) for kernel in kernels], set(job.exported))

@@ -126,6 +126,7 @@ def _heading(symbol: str, kernel: Kernel, field: Field, target: Target) -> list[
     for argument, place in zip(signature.arguments, places):
         several = f"{argument.parts} elements of {field.words} words, each below {bound}"
         meaning = meanings.get(argument.kind, several if argument.parts > 1 else f"{field.words} words, below {bound}")
+        meaning = f"{argument.limbs} limbs" if argument.limbs else meaning
         arguments.append(f"  {argument.name} {f'in {place}' if isinstance(place, str) else 'on the stack'}: {meaning}")
     return [
         f"{symbol}({', '.join(argument.name for argument in signature.arguments)}): {signature.summary}",

@@ -99,7 +99,7 @@ def _build_defines(field: Manifest) -> dict[str, Any]:
         "ADD_STACK": stacks.get("curve_add", False),
         "MUL_STACK": stacks["curve_mul"],
         "MUL_BASE_STACK": stacks.get("curve_mul_base", stacks["curve_mul"]),
-        "HELPER_STACK": max(helper_stack(field), helper_stack(field.companion)),
+        "HELPER_STACK": max(helper_stack(field, "inv"), helper_stack(field.companion, "inv")),
     }
 
 

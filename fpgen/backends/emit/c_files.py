@@ -60,7 +60,9 @@ def field_values(manifest: Manifest, banner: str, parts: Sequence[Manifest] = ()
         "own_parameters": lane_parameters(manifest, is_definition=True),
         "legends": {kernel: kernel_legend(signature) for kernel, signature in kernels.items()}
         | {label: helper_legend(name, helper) for label, helper in helpers.items()},
-        "stacks": {kernel: max(one.kernels[kernel].stack for one in (manifest, *parts)) for kernel in kernels},
+        "stacks": {
+            label: max(one.record(label).stack for one in (manifest, *parts)) for label in manifest.scalar_records
+        },
         "lane_kernels": manifest.lane_kernels,
         "batched": manifest.batched,
         "constants": {
@@ -68,6 +70,7 @@ def field_values(manifest: Manifest, banner: str, parts: Sequence[Manifest] = ()
             for constant, numbers in manifest.constants.items()
         },
         "helpers": helpers,
+        "programs": {label: manifest.signature(label) for label in manifest.helper_programs},
         "built_in": [label for label in manifest.promised_helpers if label not in manifest.powers],
         "left_out": [
             label
@@ -84,7 +87,7 @@ def _functions(manifest: Manifest, kernels: Sequence[PortableKernel]) -> list[di
             "head": f"{manifest.name}_{kernel.name}({kernel_parameters(manifest.name, kernel.signature, '_')})",
             "result": "int" if kernel.signature.returns else "void",
             "summary": kernel.signature.summary,
-            "is_public": kernel.name in manifest.kernels,
+            "is_public": kernel.name in manifest.records,
             "lines": kernel.function.lines,
         }
         for kernel in kernels
@@ -92,17 +95,9 @@ def _functions(manifest: Manifest, kernels: Sequence[PortableKernel]) -> list[di
 
 
 def _methods(field: Manifest) -> dict[str, Any]:
-    helpers = field.promised_helpers
-    inverse = c_plan.plan_power(field, field.prime - 2) if "inv" in helpers else None
     return {
-        "inverse": inverse,
-        "divsteps": inverse and c_plan.plan_divsteps(field, inverse.cycles),
-        "root": c_plan.plan_root(field) if "sqrt" in helpers else None,
-        "twist": c_plan.plan_twist(field) if "fp2_sqrt" in helpers else None,
-        "powers": {name: c_plan.plan_power(field, power) if power else None for name, power in field.powers.items()},
         "windows": {degree: c_plan.plan_window(field, degree) for degree in (1, 2)},
         "runs": {degree: c_plan.plan_batch_run(field, degree) for degree in (1, 2)},
-        "no_factor": c_plan.NO_FACTOR,
         # Subtracting each of these where it fits takes any element below p.
         "multiples": [field.prime << k for k in reversed(range(((field.bound - 1) // field.prime).bit_length()))],
     }

@@ -40,6 +40,8 @@ def claim_texts(claim: ClaimNote, field: Field) -> list[str]:
     writer, op = _Writer(claim, field), claim.op
     if isinstance(op, ops.Lemma):
         bound = f"{writer.number(op.x, whole=True)} <= {writer.constant(op.x.max)}"
+        if op.witness:
+            return [f"{bound} as {op.witness}"]
         if not op.x.max:
             return [writer.equation(op.x, "0", exact=False), bound]
         return [writer.equation(op.x, writer.terms(op.terms)), bound] if op.terms else [bound]

@@ -13,6 +13,7 @@ from fpgen.backends.search.tuning import StepTuner
 from fpgen.base import cache
 from fpgen.compiler.algorithms import Policy, has_algorithm, kernel_program
 from fpgen.compiler.algorithms.context import Context
+from fpgen.compiler.algorithms.inversion import inversion_program
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices, Program
 from fpgen.compiler.plan import BY_CALLS, Plan, Planner
@@ -83,6 +84,14 @@ class Chooser(ABC, Generic[Product]):
         other._adopt(policy)
         return other
 
+    def asked_for(self, request: Request) -> Self:
+        """For the same formulas, with other drivers."""
+        other = copy(self)
+        other.request = request
+        other._kernels = {name: one for name, one in self._kernels.items() if name not in self.request.drivers}
+        other._adopt(self.policy)
+        return other
+
     def refusing(self, refused: Mapping[str, int]) -> Self:
         """With that many of these kernels' best candidates passed over."""
         other = copy(self)
@@ -143,6 +152,8 @@ class Chooser(ABC, Generic[Product]):
         return has_algorithm(name, self.field)
 
     def _program(self, name: str, choices: Choices) -> tuple[Plan | None, Program]:
+        if (primitive := self.request.primitives.get(name)) and primitive.of_inversion:
+            return None, inversion_program(primitive.of_inversion, self.field, self.policy, choices)
         if self._has_algorithm(name):
             return None, kernel_program(name, self.field, self.policy, choices)
         signature = self._signature(name)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir.control import Driver
 from fpgen.compiler.programs import Catalogue, add_programs
+from fpgen.contract.inversion import LIMB_WIDTHS
 from fpgen.contract.kernels import KERNELS, Signature
 from fpgen.contract.primitives import Primitive
 from fpgen.spec import Job
@@ -13,6 +14,7 @@ from fpgen.spec import Job
 # A block with a smaller percentage of every program's time only calls kernels: as a rule, and where space is short.
 _COLD, _COOL = 2.5, 10
 _FEWEST_BARE = 3  # products
+_RUN_ONCE = ("enter", "pack", "apply_sign")  # or too plain to be worth a search
 
 
 @dataclass(frozen=True)
@@ -28,15 +30,26 @@ class Request:
     suffix: str = ""  # after the prefix, in the symbols of a second set of routines; both sets share the tables
 
 
-def request_for(job: Job, field: Field, accumulators: int) -> Request:
-    catalogue = Catalogue(field, job.is_small, accumulators, job.chip.isa.helper_costs.table_bytes)
-    add_programs(catalogue, {formula.name: formula.definition for formula in job.formulas})
+def request_for(job: Job, field: Field, accumulators: int, may_use_divsteps: bool = True) -> Request:
+    costs, helpers = job.chip.isa.helper_costs, job.helper_programs
+    is_long = -(-job.prime.bit_length() // job.limb_bits) - field.shape.folds >= costs.divstep_limbs
+    is_tight = job.optimize == "size" or bool(job.max_bytes and job.thrift)
+    catalogue = Catalogue(
+        *(field, job.is_small, accumulators, costs.table_bytes),
+        has_divsteps=may_use_divsteps and is_long and not is_tight and job.limb_bits in LIMB_WIDTHS,
+        has_square="sqr" in job.signatures or bool(job.formulas),
+        reserved={*dict(job.constants), *helpers},
+    )
+    add_programs(catalogue, {formula.name: formula.definition for formula in job.formulas}, helpers)
+    exported = set(job.exported)
     programs = {one.name: one.share or 100 for one in job.formulas if one.name in catalogue.drivers}
-    blocks = {name: share for name, share in catalogue.shares(programs).items() if name not in job.signatures}
+    blocks = {name: share for name, share in catalogue.shares(programs).items() if name not in exported}
     cold = {name for name, share in blocks.items() if share < (_COOL if job.thrift else _COLD)}
     if job.thrift == 1:
         cold = blocks.keys() - {catalogue.busiest(programs)}
     cold |= {one.name for one in job.formulas if one.is_derived and one.name not in catalogue.drivers}
+    cold |= (catalogue.formulas.keys() - blocks.keys() - job.signatures.keys()) - catalogue.drivers.keys()
+    cold |= {name for name, one in catalogue.primitives.items() if one.kind in _RUN_ONCE}
     return Request(
         catalogue.signatures,
         {name: float(f"{share:.2g}") for name, share in blocks.items()} | job.shares,

@@ -7,6 +7,7 @@ from math import fsum, inf
 
 from fpgen.backends.asm import Routine, Target
 from fpgen.backends.asm.control.routine import looped, written
+from fpgen.backends.asm.control.writer import Writer
 from fpgen.backends.asm.schedule.candidate import schedule
 from fpgen.backends.asm.schedule.verify import verify
 from fpgen.backends.search.chooser import Chooser, Search, Trial
@@ -16,15 +17,16 @@ from fpgen.base import cache
 from fpgen.compiler.algorithms import Policy
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices, Program
-from fpgen.compiler.ir.control import Call, executed
+from fpgen.compiler.ir.control import Call, Repeat, executed
 from fpgen.compiler.plan import BY_CALLS, CALLS_OVER_FP2, Plan
 from fpgen.compiler.programs.profile import profile
+from fpgen.contract.inversion import Sizes
 from fpgen.contract.kernels import Signature
 from fpgen.contract.manifest_format import Spent
 
 # For each unit of effort, how many instructions to schedule for a kernel.
 _WORK = {"mul": 26_000, "sqr": 26_000, "mul_wide": 16_000, "redc": 12_000, "fp2_mul": 16_000, "fp2_sqr": 12_000}
-_OTHER_WORK = 7_000
+_OTHER_WORK, _PRIMITIVE_WORK = 7_000, 1500
 _FORMULA_WORK, _STEP_WORK = 14_000, 3000
 _FEWEST_CANDIDATES, _FEWEST_FOR_FORMULA = 3, 5
 
@@ -119,10 +121,17 @@ class Scheduler(Chooser[Kernel]):
 
     def _written(self, name: str) -> Kernel:
         driver, primitive = self.request.drivers[name], self.request.primitives.get(name)
-        is_fast_scan = primitive and primitive.kind == "scan" and self.has_fast_scans
-        scan = (primitive.entries, primitive.parts * self.field.words) if primitive and is_fast_scan else None
+
+        def own_way(code: Writer) -> bool:
+            if primitive and primitive.kind == "divsteps":
+                loop = next((one for one in driver.body if isinstance(one, Repeat)), None)
+                return code.divsteps(Sizes(self.field.prime, self.field.limb_bits), round(loop.rounds) if loop else 1)
+            if primitive and primitive.kind == "scan" and self.has_fast_scans:
+                return code.scan(primitive.entries, primitive.parts * self.field.words)
+            return False
+
         lost = next(filter(None, map(self.changes, driver.calls)), [])
-        routine = written(driver, self.target, self.request.prefix, self.request.suffix, name, scan, lost)
+        routine = written(driver, self.target, self.request.prefix, self.request.suffix, name, own_way, lost)
         calls = [(self.best(one.routine), times) for one, times in executed(driver.body) if isinstance(one, Call)]
         kernel = self._kernel(name, routine, calls, {"code": "loops"}, None)
         kernel.profile = profile(driver.body, lambda callee: self.best(callee).cycles)
@@ -150,6 +159,10 @@ class Scheduler(Chooser[Kernel]):
         start, effort = dict(self._fixed), self.effort
         for part in _PARTS.get(name, ()) if self._has_algorithm(name) else ():
             start |= self.best(part).choices
+        if name in self.request.primitives:
+            return Search(
+                start, Budget(_PRIMITIVE_WORK * effort, _FEWEST_CANDIDATES * effort, 0.04 * effort), self._fixed
+            )
         if name not in self.request.formulas:
             budget = Budget(_WORK.get(name, _OTHER_WORK) * effort, _FEWEST_CANDIDATES * effort, 0.04 * effort)
             return Search(start, budget, self._fixed)
@@ -205,7 +218,7 @@ class ImprovingScheduler(Scheduler):
         theirs, usual = self._plainer.best(name).choices, super()._search_for(name)
         budget = usual.budget._replace(work=usual.budget.work / 2)
         search = usual._replace(budget=budget, rivals=[*usual.rivals, theirs])
-        if self._has_algorithm(name):
+        if self._has_algorithm(name) or name in self.request.primitives:
             return search._replace(openings=[theirs])
         # The plan stands, and only this core's own choices are tried.
         return search._replace(start=theirs, fixed=theirs, openings=())

@@ -35,13 +35,13 @@ def _row(built: Built) -> Row:
     manifest = built.manifest
     kernels: dict[str, dict[str, float]] = {
         name: {"cycles": record.cycles, "bytes": record.bytes, "stack": record.stack}
-        for name, record in manifest.records.items()
+        for name, record in manifest.kernel_records.items()
     }
     target, cpu = manifest.hosts[0]
     with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
         for name, text in built.files.items():
             Path(scratch, name).write_bytes(text.encode())
-        keep = [record.symbol for record in manifest.kernels.values()] * manifest.is_portable
+        keep = [record.symbol for record in manifest.kernel_records.values()]
         image = link([Path(scratch, manifest.kernel_file)], target, cpu=cpu, keep=keep)
     for name, figures in kernels.items():
         figures["bytes"] = image.sizes[manifest.records[name].symbol]

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from fpgen.contract.kernels import Signature
 
-Operator = Literal["+", "-", "&", "|", "^", "<<", ">>"]
+Operator = Literal["+", "-", "&", "|", "^", "<<", ">>", "signed >>"]
 
 
 @dataclass(eq=False, frozen=True)
@@ -54,7 +54,10 @@ class Place:
 
 @dataclass(frozen=True)
 class Binary:
-    """`>>` fills with zeros. A shift is by less than a word's bits."""
+    """`>>` fills with zeros. A shift is by less than a word's bits.
+
+    `signed >>` is only for the common divsteps, so a target that has its own need not take it.
+    """
 
     operator: Operator
     left: "Expression"

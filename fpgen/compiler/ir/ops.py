@@ -145,6 +145,14 @@ class Sum:
     skip: int = 0
     montgomery: Montgomery | None = None
 
+    @property
+    def is_of_low_words(self) -> bool:
+        """Whether it is several products of unknown words, of which only the lowest word is wanted."""
+        factors = [factor for term in self.terms for factor in (term.x, term.y)]
+        are_words = all(factor and len(factor) == 1 and not factor.is_constant for factor in factors)
+        is_plain = not (self.exact or self.skip or any(term.shift for term in self.terms))
+        return are_words and is_plain and len(self.out) == 1 < len(self.terms)
+
 
 @dataclass(frozen=True)
 class Lemma:
@@ -152,6 +160,7 @@ class Lemma:
 
     x: Number
     terms: tuple[SumTerm, ...] = ()
+    witness: str = ""  # the name by which a contract speaks of x
 
 
 @dataclass(frozen=True)

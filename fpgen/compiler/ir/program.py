@@ -194,3 +194,8 @@ class Program:
             if word.constant is None:
                 word.max = min(word.max, largest >> (index * self.word_bits))
         return bounded[: -(-bounded.max.bit_length() // self.word_bits)]
+
+    def witness(self, name: str, x: Number) -> Number:
+        """Point out a number on the way that the routine's contract speaks of."""
+        self.ops.append(ops.Lemma(x, witness=name))
+        return x

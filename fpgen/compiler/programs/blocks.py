@@ -14,7 +14,7 @@ _FORMS = {
     "power": "{0}^{detail}",
     "select": "select({0}, {1}, {2})",
 }
-_KERNELS = {"add": "add", "subtract": "sub", "multiply": "mul"}
+KERNEL_OF = {"add": "add", "subtract": "sub", "multiply": "mul"}
 _LONGEST_LITERAL = 1 << 32
 
 
@@ -31,27 +31,31 @@ class BlockCall(NamedTuple):
     flags: list[int]
 
 
-class _Operation(NamedTuple):
+class Operation(NamedTuple):
     mnemonic: str
-    operands: tuple["_Value", ...]
+    operands: tuple["Value", ...]
     detail: object
 
 
-_Value = Position | Pair[int] | int
+Value = Position | Pair[int] | int
 """An element as the block finds it, a constant, or the number of an operation. A flag is its place among the flags."""
 
 
-def block_call(
-    block: Block, slots: Mapping[int, int], constants: Mapping[int, Pair[int]], over: str, unscale: int
-) -> BlockCall | None:
-    """None if all that it copies is in place."""
-    values: dict[int, _Value] = {}
-    operations: list[_Operation] = []
-    results: dict[Position, _Value] = {}
+class Content(NamedTuple):
+    operations: list[Operation]
+    results: dict[Position, Value]
+    widths: dict[Row, int]
+    flags: list[int]
+
+
+def content_of(block: Block, slots: Mapping[int, int], constants: Mapping[int, Pair[int]], unscale: int) -> Content:
+    values: dict[int, Value] = {}
+    operations: list[Operation] = []
+    results: dict[Position, Value] = {}
     widths: dict[Row, int] = {}
     flags = list(dict.fromkeys(one.operands[0] for one in block.instructions if one.mnemonic == "select"))
 
-    def value_of(variable: int) -> _Value:
+    def value_of(variable: int) -> Value:
         if variable in constants:
             return Pair(unscale, 0) if constants[variable] is UNSCALE else constants[variable]
         return values[variable] if variable in values else Position(None, slots[variable])
@@ -67,33 +71,38 @@ def block_call(
             results.update({Position(detail, at): value_of(operand) for at, operand in enumerate(operands)})
         else:
             flag = [flags.index(operands[0])] if mnemonic == "select" else []
-            operations.append(_Operation(mnemonic, (*flag, *map(value_of, operands[len(flag) :])), detail))
+            operations.append(Operation(mnemonic, (*flag, *map(value_of, operands[len(flag) :])), detail))
             values[targets[0]] = len(operations) - 1
     for variable in sorted(block.kept):
         place = Position(None, slots[variable])
         if not (isinstance(values[variable], Position) and values[variable] == place):
             results[place] = values[variable]
-    if not results:
+    return Content(operations, results, widths, flags)
+
+
+def block_call(content: Content, over: str) -> BlockCall | None:
+    """None if all that it copies is in place."""
+    if not content.results:
         return None
-    return _as_kernel(operations, results, over) or _as_formula(operations, results, widths, flags, over)
+    return _as_kernel(content.operations, content.results, over) or _as_formula(*content, over)
 
 
-def _as_kernel(operations: list[_Operation], results: dict[Position, _Value], over: str) -> BlockCall | None:
+def _as_kernel(operations: list[Operation], results: dict[Position, Value], over: str) -> BlockCall | None:
     if len(operations) != 1 or list(results.values()) != [0]:
         return None
     ((mnemonic, operands, detail),) = operations
     places = [operand for operand in operands if isinstance(operand, Position)]
     if (mnemonic, detail) == ("power", 2) or (mnemonic == "multiply" and len(places) == 2 and len(set(places)) == 1):
         kernel, places = "sqr", places[:1]
-    elif mnemonic in _KERNELS and len(places) == 2:
-        kernel = _KERNELS[mnemonic]
+    elif mnemonic in KERNEL_OF and len(places) == 2:
+        kernel = KERNEL_OF[mnemonic]
     else:
         return None
     return BlockCall(f"fp2_{kernel}" if over == "fp2" else kernel, [*results, *places], [])
 
 
 def _as_formula(
-    operations: list[_Operation], results: dict[Position, _Value], widths: dict[Row, int], flags: list[int], over: str
+    operations: list[Operation], results: dict[Position, Value], widths: dict[Row, int], flags: list[int], over: str
 ) -> BlockCall:
     """The slots that it uses, and any between them, are one array."""
     operands = [*(operand for one in operations for operand in one.operands), *results.values()]
@@ -109,7 +118,7 @@ def _as_formula(
     frame = Array("v", tuple(f"v{at}" for at in range(len(slots))))
     constants: dict[Pair[int], str] = {}
 
-    def name(value: _Value, rows: dict[Row, Array] = ins) -> str:
+    def name(value: Value, rows: dict[Row, Array] = ins) -> str:
         if isinstance(value, Position):
             return frame.elements[value.at - slots.start] if value.row is None else rows[value.row].elements[value.at]
         if isinstance(value, int):

@@ -2,13 +2,13 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from dataclasses import field as attribute
 
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir.control import Call, Driver, Table, executed
-from fpgen.contract.formula import Definition, parse
+from fpgen.contract.formula import Array, Definition, parse
 from fpgen.contract.kernels import KERNELS, Signature
 from fpgen.contract.primitives import Primitive
 
@@ -21,6 +21,9 @@ class Catalogue:
     is_small: bool
     accumulators: int  # how many words a scan can gather at once
     table_bytes: int  # the stack that an addition chain's windows may take
+    has_divsteps: bool = False  # whether they invert, and no power does
+    has_square: bool = True  # whether the helpers may call `sqr`
+    reserved: Collection[str] = ()  # the names that the field exports
     formulas: dict[str, Definition] = attribute(default_factory=dict)  # the job's own, and then the private ones
     primitives: dict[str, Primitive] = attribute(default_factory=dict)
     drivers: dict[str, Driver] = attribute(default_factory=dict)  # of the programs and of the primitives
@@ -35,14 +38,24 @@ class Catalogue:
         return self.field.words * self.word_bytes
 
     @property
+    def unrolls_inversion(self) -> bool:
+        """Where words are long, so is memory."""
+        return self.field.word_bits == 64 and not self.is_small
+
+    @property
     def signatures(self) -> dict[str, Signature]:
+        prime, bits = self.field.prime, self.field.limb_bits
         formulas = {name: Signature.of(definition) for name, definition in self.formulas.items()}
-        return formulas | {name: primitive.signature for name, primitive in self.primitives.items()}
+        return formulas | {name: one.signature(prime, bits) for name, one in self.primitives.items()}
 
     def formula(self, label: str, definition: Definition) -> str:
         name = next((name for name, one in self.formulas.items() if one == definition), _named(label, definition))
         self.formulas[name] = definition
         return name
+
+    def copy(self, over: str) -> str:
+        definition = Definition("r = a", (Array("r", ("r",)),), ins=(Array("a", ("a",)),), over=over)
+        return self.formula("copy", definition)
 
     def table(self, numbers: Iterable[int], words: int = 1) -> Table:
         """Of numbers that each take this many words."""
@@ -79,8 +92,8 @@ class Catalogue:
         if name in self.primitives:
             return {}
         if name not in self.drivers:
-            definition = self.formulas.get(name) or KERNELS[name].definition
-            assert definition
+            if not (definition := self.formulas.get(name) or KERNELS[name].definition):
+                return {}
             operators = Counter(
                 one.operator for one in parse(definition, self.field.prime, self.field.nonresidue).operations
             )

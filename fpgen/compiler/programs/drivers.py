@@ -18,16 +18,19 @@ from fpgen.compiler.ir.control import (
     binary,
     scaled,
 )
-from fpgen.compiler.programs.blocks import Position, block_call
+from fpgen.compiler.programs.blocks import Position, block_call, content_of
 from fpgen.compiler.programs.catalogue import Catalogue
 from fpgen.compiler.programs.counters import Counters, Scalars
+from fpgen.compiler.programs.inversion import inversion_driver
+from fpgen.compiler.programs.kernel_calls import COPY, KernelCall, Spare, kernel_calls
 from fpgen.compiler.programs.powers import power_driver
 from fpgen.compiler.programs.primitives import primitive
 from fpgen.compiler.programs.slots import assign_slots
 from fpgen.compiler.programs.steps import MOST_ARGUMENTS, Block, Cutter, Looped, Shared, Step, pruned, secrets_of
-from fpgen.contract.formula import Definition, Meaning, meaning_of
+from fpgen.contract.formula import Definition, Meaning, Pair, meaning_of
 from fpgen.contract.formula.interpreter import precomputed
 from fpgen.contract.formula.procedure import Entry, Inclusion, Instruction, walk
+from fpgen.contract.helper_programs import INVERSE, power
 from fpgen.contract.kernels import Signature
 from fpgen.contract.primitives import Primitive
 
@@ -35,9 +38,9 @@ _LOGIC: dict[str, Operator] = {"and": "&", "or": "|", "xor": "^"}
 _FEWEST_SHARED_PRODUCTS = 3
 
 
-def add_programs(catalogue: Catalogue, formulas: Mapping[str, Definition]) -> None:
-    """Give the catalogue these formulas, and a driver for each that is a program."""
-    catalogue.formulas.update(formulas)
+def add_programs(catalogue: Catalogue, formulas: Mapping[str, Definition], helpers: Mapping[str, Definition]) -> None:
+    """Give the catalogue these formulas and helpers, and a driver for each that is a program."""
+    catalogue.formulas.update({**helpers, **formulas})
     meanings = {name: _meaning(catalogue, definition) for name, definition in formulas.items()}
     programs = {name: meaning for name, meaning in meanings.items() if meaning.is_program}
     actions = (action for meaning in programs.values() for action in walk(meaning.procedure.body))
@@ -45,8 +48,32 @@ def add_programs(catalogue: Catalogue, formulas: Mapping[str, Definition]) -> No
     shared = {
         definition for definition, count in uses.items() if count > 1 and _is_worth_calling(catalogue, definition)
     }
+    for name in (*helpers, *(name for name, meaning in programs.items() if _exponent(meaning))):
+        _add_own_driver(catalogue, name)
     for name, meaning in programs.items():
-        catalogue.drivers[name] = _Writer(catalogue, meaning, shared).driver()
+        if name not in catalogue.drivers:
+            catalogue.drivers[name] = _Writer(catalogue, meaning, shared).driver()
+
+
+def _add_own_driver(catalogue: Catalogue, name: str) -> None:
+    """For a helper, an inverse or a power."""
+    definition = catalogue.formulas[name]
+    if name in catalogue.drivers or not (meaning := _meaning(catalogue, definition)).is_program:
+        return
+    if definition == INVERSE and catalogue.has_divsteps:
+        catalogue.drivers[name] = inversion_driver(catalogue)
+    elif exponent := _exponent(meaning):
+        catalogue.drivers[name] = power_driver(catalogue, definition, exponent)
+    else:
+        catalogue.drivers[name] = _Writer(catalogue, meaning, None).driver()
+
+
+def _exponent(meaning: Meaning) -> int | None:
+    """If the program is the very one that others call for an inverse or a power."""
+    definition, first = meaning.procedure.definition, next(iter(meaning.procedure.body), None)
+    if isinstance(first, Instruction) and first.mnemonic == "power":
+        return first.detail if definition == power(first.detail, definition.over) else None
+    return meaning.procedure.prime - 2 if definition == INVERSE else None
 
 
 def _meaning(catalogue: Catalogue, definition: Definition) -> Meaning:
@@ -60,13 +87,15 @@ def _is_worth_calling(catalogue: Catalogue, definition: Definition) -> bool:
 
 
 class _Writer:
-    def __init__(self, catalogue: Catalogue, meaning: Meaning, shared: set[Definition]) -> None:
+    def __init__(self, catalogue: Catalogue, meaning: Meaning, shared: set[Definition] | None) -> None:
+        """With None for the `shared` formulas it calls kernels, and no blocks."""
+        self._calls_kernels, self._spares = shared is None, dict[Spare, Place]()
         self._catalogue, self._meaning, self._procedure = catalogue, meaning, meaning.procedure
         self._definition, self._early = meaning.procedure.definition, precomputed(meaning.procedure)
         self._size = self._definition.degree * catalogue.part_bytes
         self._signature = Signature.of(self._definition)
         self._parameters = {one.name: Cell(one.name, one.is_pointer) for one in self._signature.arguments}
-        self._cutter, self._counters = Cutter(meaning.procedure, shared), Counters(catalogue, meaning)
+        self._cutter, self._counters = Cutter(meaning.procedure, shared or ()), Counters(catalogue, meaning)
         self._scalars = Scalars(meaning, self._counters, self._parameters)
         returned = {self._procedure.outputs[name] for name in filter(None, [self._definition.returns])}
         self._steps = pruned(self._cutter.steps(), returned)
@@ -147,18 +176,34 @@ class _Writer:
     def _block(self, block: Block) -> list[Statement]:
         field, before = self._catalogue.field, list[Statement]()
         unscale = pow(field.radix, -1, field.prime)
-        call = block_call(block, self._slots, self._cutter.constants, self._definition.over, unscale)
-        if not call:
+        content = content_of(block, self._slots, self._cutter.constants, unscale)
+        if self._calls_kernels:
+            return list(map(self._kernel_call, kernel_calls(content)))
+        if not (call := block_call(content, self._definition.over)):
             return []
         name = call.routine if isinstance(call.routine, str) else self._catalogue.formula("block", call.routine)
         arguments = (*(self._place(position, before) for position in call.arrays), *map(self._flag, call.flags))
         lines = {one.line for one in block.instructions if one.mnemonic != "copy"} or {block.instructions[0].line}
         return [*before, Call(name, arguments, lines=tuple(sorted(lines - {0})))]
 
+    def _kernel_call(self, call: KernelCall) -> Call:
+        catalogue, field = self._catalogue, self._catalogue.field
+
+        def place(element: Position | Spare | Pair[int]) -> Place:
+            if isinstance(element, Pair):
+                return Place(catalogue.table([(element.real * field.radix) % field.prime], field.words))
+            if isinstance(element, Spare) and element not in self._spares:
+                self._spares[element] = self._reserve(self._size)
+            return self._spares[element] if isinstance(element, Spare) else self._place(element, [])
+
+        kernel, places = catalogue.copy("fp") if call.kernel == COPY else call.kernel, list(map(place, call.elements))
+        if kernel == "sqr" and not catalogue.has_square:
+            kernel, places = "mul", [*places, places[-1]]
+        return Call(kernel, (*places, *map(self._flag, call.flags)))
+
     def _shared(self, step: Shared) -> Call:
         catalogue, name = self._catalogue, self._catalogue.formula(step.label, step.definition)
-        if step.exponent and name not in catalogue.drivers:
-            catalogue.drivers[name] = power_driver(catalogue, step.definition, step.exponent)
+        _add_own_driver(catalogue, name)
         arguments = (*(self._slot(array[0]) for array in step.arrays), *map(self._flag, step.flags))
         return Call(name, arguments, lines=(step.line,))
 

@@ -19,7 +19,7 @@ from fpgen.compiler.ir.control import (
     scaled,
 )
 from fpgen.compiler.programs.catalogue import Catalogue
-from fpgen.contract.formula import Array, Definition
+from fpgen.contract.formula import Definition
 from fpgen.contract.kernels import Signature
 
 _SQUARE_PRICE = 0.8  # in products
@@ -54,8 +54,12 @@ class _Power:
         self._over = definition.over
 
     def _copy(self, target: Place, source: Place) -> Call:
-        definition = Definition("r = a", (Array("r", ("r",)),), ins=(Array("a", ("a",)),), over=self._over)
-        return Call(self._catalogue.formula("copy", definition), (target, source))
+        return Call(self._catalogue.copy(self._over), (target, source))
+
+    def _square(self, target: Place, source: Place) -> Call:
+        if self._over == "fp" and not self._catalogue.has_square:
+            return Call(self._mul, (target, source, source))
+        return Call(self._sqr, (target, source))
 
     def by_bits(self, exponent: int) -> tuple[list[Statement], int]:
         """From the top down. The branch on each bit is on a constant."""
@@ -87,7 +91,7 @@ class _Power:
         def average(index: int) -> float:
             return sum(row[index] for row in rows) / len(rows)
 
-        square: list[Statement] = [Call(self._sqr, (Place(target), Place(source))), Set(source, Place(target))]
+        square: list[Statement] = [self._square(Place(target), Place(source)), Set(source, Place(target))]
         multiply: list[Statement] = [Set(number, column(4)), Call(self._mul, (Place(target), Place(source), slot))]
         step = [
             *(Set(number, column(0)), Set(target, slot), Set(number, column(1)), Set(source, slot)),

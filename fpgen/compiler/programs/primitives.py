@@ -28,11 +28,12 @@ def primitive(catalogue: Catalogue, wanted: Primitive) -> str:
     """Its name."""
     name = f"{wanted.kind}_{wanted.entries}_by_{wanted.parts}"
     if name not in catalogue.primitives:
-        parameters = [Cell(argument.name, argument.is_pointer) for argument in wanted.signature.arguments]
+        signature = wanted.signature(catalogue.field.prime, catalogue.field.limb_bits)
+        parameters = [Cell(argument.name, argument.is_pointer) for argument in signature.arguments]
         body = {"scan": _scan, "pick": _pick, "is_zero": _is_zero, "is_odd": _is_odd}[wanted.kind](
             catalogue, wanted, parameters
         )
-        catalogue.primitives[name], catalogue.drivers[name] = wanted, Driver(wanted.signature, parameters, body)
+        catalogue.primitives[name], catalogue.drivers[name] = wanted, Driver(signature, parameters, body)
     return name
 
 

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fpgen.contract.formula import Array, Definition, Pair
+from fpgen.contract.formula import Definition, Pair
 from fpgen.contract.formula.counts import Count
 from fpgen.contract.formula.interpreter import Interpreter, Numbers, precomputed
 from fpgen.contract.formula.procedure import (
@@ -20,6 +20,7 @@ from fpgen.contract.formula.procedure import (
     Variable,
     walk,
 )
+from fpgen.contract.helper_programs import INVERSE, fp2_inverse, power
 
 MOST_ARGUMENTS = 4  # every target passes this many in registers
 _FOLDED = ("constant", "add", "subtract", "multiply", "conjugate", "inverse", "power")
@@ -58,7 +59,6 @@ class Shared(NamedTuple):
     arrays: tuple[tuple[int, ...], ...]  # in the order of its arguments
     flags: tuple[int, ...]
     line: int
-    exponent: int = 0  # if the formula is a long power
 
     @property
     def targets(self) -> tuple[int, ...]:
@@ -77,11 +77,6 @@ class Looped(NamedTuple):
 
 Step = Block | Shared | Looped | Instruction
 """An instruction is on flags and digits, or is a test of an element, or a scan."""
-
-
-def power_definition(exponent: int, over: str) -> Definition:
-    result, base = (Array("r", ("r",)),), (Array("a", ("a",)),)
-    return Definition(f"r = a^{exponent:#x}", result, ins=base, over=over, note="A power that programs call.")
 
 
 class Cutter:
@@ -136,10 +131,13 @@ class Cutter:
                 if own := [pair for pair in pairs if self.is_element(pair[0]) == is_element]:
                     targets, operands = zip(*own)
                     take(one._replace(targets=targets, operands=operands))
-        elif one.mnemonic == "inverse" or (one.mnemonic == "power" and one.detail > LARGEST_INLINE_EXPONENT):
-            exponent = size - 2 if one.mnemonic == "inverse" else 1 + (one.detail - 1) % (size - 1)
-            definition = power_definition(exponent, self.procedure.definition.over)
-            self._call(Shared("power", definition, (), (), one.line, exponent), one.operands, one.targets)
+        elif one.mnemonic == "inverse":
+            is_pair = self.procedure.definition.over == "fp2"
+            callee = fp2_inverse(self.procedure.prime, self.procedure.nonresidue) if is_pair else INVERSE
+            self._call(Shared("inverse", callee, (), (), one.line), one.operands, one.targets)
+        elif one.mnemonic == "power" and one.detail > LARGEST_INLINE_EXPONENT:
+            callee = power(1 + (one.detail - 1) % (size - 1), self.procedure.definition.over)
+            self._call(Shared("power", callee, (), (), one.line), one.operands, one.targets)
         elif one.mnemonic in ("is_zero", "is_odd"):
             self._between(one._replace(operands=(self._tested(one),)))
         elif one.mnemonic in (*_ARITHMETIC, "write") or (one.mnemonic == "read" and not one.operands):
@@ -165,8 +163,9 @@ class Cutter:
         """Through variables of its own, which `slots` merges with the caller's where it can."""
         callee, line = call.definition, call.line
         groups = (*callee.outs, *callee.inouts, *callee.ins)
-        arrays = tuple(tuple(self._new() for _ in array.elements) for array in groups)
-        count = len(callee.input_names)
+        parts = self.procedure.definition.degree // callee.degree  # of the callee's elements in each of the program's
+        arrays = tuple(tuple(self._new() for _ in array.elements[::parts]) for array in groups)
+        count = len(callee.input_names) // parts
         call = call._replace(arrays=arrays, flags=tuple(inputs[count:]))
         self._add(Instruction("copy", call.operands[:count], tuple(inputs[:count]), None, line))
         self._flush()

@@ -16,7 +16,7 @@ ISA = Isa(
     ),
     word_bits=64,
     largest={64: 4096},
-    helper_costs=HelperCosts(16384, (6, 70), 0.2, 1440, 32),
+    helper_costs=HelperCosts(16384, 2, 0.2, 1440, 32),
     # Apple's convention packs 32-bit arguments on the stack. With eight registers, no kernel has any there.
     abi=Convention(
         arguments=numbered("x", 0, 7),

@@ -40,7 +40,7 @@ ISA = Isa(
     largest={32: 1024, 16: 512},
     bytes_per_product=18,
     multiplier_base=MPY32_BASE,
-    helper_costs=HelperCosts(640, (90, 300), 1.5, 100),
+    helper_costs=HelperCosts(640, 3, 1.5, 100),
     abi=_SMALL,
     other_abis={LARGE_MODEL: replace(_SMALL, pointer_slot=4, return_bytes=4)},  # 20 bits: one register, or two words
     triple="msp430",

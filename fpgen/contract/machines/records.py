@@ -49,10 +49,10 @@ class System(NamedTuple):
 
 
 class HelperCosts(NamedTuple):
-    """What the choice of methods for the C helpers and for curves rests on."""
+    """What the choice of methods for the helpers and for curves rests on."""
 
     table_bytes: int  # the stack that a chain's table of windows may take
-    divstep_cycles: tuple[int, int] | None  # rough costs of one divstep, and of updating one digit in a batch
+    divstep_limbs: int  # from here on divsteps invert faster than a chain; a prime that folds needs one more
     scan_price: float = 0.3  # of reading one word in a scan, in products of two words
     comb_elements: int = 300  # how many a curve's table of multiples of its generator may have, unless a spec says
     most_windows: int = 8  # how many multiples of a point may wait on the stack

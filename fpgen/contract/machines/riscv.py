@@ -33,5 +33,5 @@ def _isa(bits: int, abi: str, largest: int, costs: HelperCosts, memory: MemoryMa
     )
 
 
-RV32 = _isa(32, "ilp32", 2048, HelperCosts(2048, (27, 90)), _BARE_MAP)
-RV64 = _isa(64, "lp64", 4096, HelperCosts(16384, (27, 90), 0.3, 1440, 32), HOSTED_MAP)
+RV32 = _isa(32, "ilp32", 2048, HelperCosts(2048, 2), _BARE_MAP)
+RV64 = _isa(64, "lp64", 4096, HelperCosts(16384, 2, 0.3, 1440, 32), HOSTED_MAP)

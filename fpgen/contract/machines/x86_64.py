@@ -22,7 +22,7 @@ ISA = Isa(
     ),
     word_bits=64,
     largest={64: 4096},
-    helper_costs=HelperCosts(16384, (6, 20), 0.25, 1440, 32),
+    helper_costs=HelperCosts(16384, 2, 0.25, 1440, 32),
     abi=Convention(
         arguments=("rdi", "rsi", "rdx", "rcx", "r8", "r9"),
         result="rax",

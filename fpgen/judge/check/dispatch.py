@@ -32,7 +32,7 @@ def each_choice(place: str, image: Image, manifest: Manifest) -> list[Image]:
     other = best | {
         manifest.name + name.removeprefix(prefix): at for name, at in best.items() if name.startswith(f"{prefix}_")
     }
-    for symbol in (record.symbol for record in manifest.kernels.values()):
+    for symbol in (record.symbol for record in manifest.scalar_records.values()):
         try:
             body, (answer, fallback) = _match(entry := exports.get(symbol), _ENTRY)
             other_body, (back, question) = _match(fallback, _FALLBACK)

@@ -17,6 +17,7 @@ from fpgen.judge.emulate.native import NativeMachine
 _GUARD_BYTES = 24
 _LONG_KERNEL, _FEWEST_CALLS = 200_000, 24  # a formula of more cycles gets fewer calls, down to this many
 _LONG_PROGRAM, _FEWEST_LONG_CALLS, _CASES_SPANNED = 200, 3, 120  # the same for a program of more operations
+_HELPER_CYCLES = 2000  # what a helper may spend in the place of each call of a kernel
 
 
 class Harness:
@@ -35,7 +36,7 @@ class Harness:
     @property
     def records(self) -> dict[str, KernelRecord]:
         """The kernels that it can call."""
-        return self.manifest.kernels
+        return self.manifest.scalar_records
 
     def cases(self, kernel: str, calls: int) -> list[Operands]:
         cycles, source = self.records[kernel].cycles, OperandSource(self.manifest, f"{kernel} {calls}").cases(kernel)
@@ -46,8 +47,10 @@ class Harness:
         # The reference is slower than the emulator. The extremes come first, so a few cases are spread past them.
         operations = self.manifest.meaning(kernel).survey.operations
         count = min(calls, max(_FEWEST_LONG_CALLS, calls * _LONG_PROGRAM // max(operations, _LONG_PROGRAM)))
+        if kernel in self.manifest.helper_programs:  # its text is short, and its powers are long
+            count = max(1, min(count, calls * _HELPER_CYCLES // max(cycles, 12 * _HELPER_CYCLES)))
         stride = max(1, _CASES_SPANNED // count)
-        return list(islice(source, 0, count * stride, stride))
+        return list(islice(source, (count == 1) * (stride - 1), count * stride, stride))
 
     def _array_bytes(self, kernel: str, argument: Argument) -> int:
         return argument.scalar_bytes or argument.elements * self.manifest.element_bytes

@@ -55,7 +55,7 @@ def _facts(manifest: Manifest) -> Iterator[tuple[str, str]]:
     for macro, value in sizes.items():
         yield f"{name.upper()}_{macro} == {value}", f"{name.upper()}_{macro} is {value}"
     types = {f"{name}_limb": limb, f"{name}_element": f"{limb}[{manifest.limbs}]"}
-    for kernel, record in manifest.kernels.items():
+    for kernel, record in manifest.scalar_records.items():
         arguments, result = (
             manifest.signature(kernel).arguments,
             "int" if manifest.signature(kernel).returns else "void",

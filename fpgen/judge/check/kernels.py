@@ -90,7 +90,7 @@ def machine_for(image: Image, manifest: Manifest, watch_memory: bool = True) -> 
     machine = open_machine(
         image, watch_memory=watch_memory, multiplier_bits=manifest.limb_bits, multiplier_base=manifest.multiplier_base
     )
-    machine.step_limit = _STEP_LIMIT + 8 * max(record.cycles for record in manifest.kernels.values())
+    machine.step_limit = _STEP_LIMIT + 8 * max(record.cycles for record in manifest.scalar_records.values())
     return machine
 
 

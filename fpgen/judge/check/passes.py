@@ -13,7 +13,8 @@ def identity(image: Image, manifest: Manifest, kernel: str) -> object:
     """All that a verdict on one kernel rests on: a key for `base.cache`."""
     record = replace(manifest.record(kernel), proved=False)
     field = replace(manifest, spec={}, files={}, kernels={}, lane_records={}, helpers=None, constants={}, powers={})
-    field = replace(field, routines=manifest.routines if manifest.is_program(kernel) else {})
+    callees = manifest.routines | manifest.without_proofs().helper_programs if manifest.is_program(kernel) else {}
+    field = replace(field, routines=callees, helper_programs={})
     definition = manifest.signature(kernel).definition
     return field, record, definition, image.target, image.cpu, image.defines, _code(image, manifest, record.symbol)
 

@@ -15,7 +15,8 @@ _SLICE = re.compile(r"(\w+)\[(\d{1,4})(?::(\d{1,4}))?\]")
 _LARGEST_SHIFT = 1 << 15
 
 
-def prove_claim(proof: Proof, claim: Claim, prime: int) -> None:
+def prove_claim(proof: Proof, claim: Claim, prime: int) -> dict[str, Poly]:
+    """One that ends in `as name` points out its left side to a contract, and gives it under that name."""
     try:
         reader = _Reader(proof, claim, prime)
         if reader.unwritten:
@@ -29,6 +30,7 @@ def prove_claim(proof: Proof, claim: Claim, prime: int) -> None:
             proof.equal(reader.left, reader.right)
     except (Unproved, ValueError, RecursionError) as error:
         raise claim.failure(error if isinstance(error, Unproved) else Unproved("it cannot be read")) from None
+    return {reader.label: reader.left} if reader.label else {}
 
 
 def _reconstruct(proof: Proof, claim: Claim, reader: "_Reader") -> None:
@@ -55,6 +57,7 @@ class _Reader:
         self.relation = self._take("=", "<=")
         self.right = self._shift()
         self.modulus = self._constant(self._atom()) if self.relation == "=" and self._accept("mod") else 0
+        self.label = self._tokens.pop() if self._accept("as") else ""
         self._take("")
 
     def _prepare_masks(self) -> None:

@@ -11,6 +11,7 @@ from fpgen.judge.prove.algebra.poly import Poly
 from fpgen.judge.prove.algebra.proof import Proof
 from fpgen.judge.prove.claims import prove_claim
 from fpgen.judge.prove.hints import Recorder
+from fpgen.judge.prove.inversion.routines import prove_routine
 from fpgen.judge.prove.steps import prove_steps
 from fpgen.judge.prove.symbolic.run import Outcome
 from fpgen.judge.prove.symbolic.terms import Unproved
@@ -19,7 +20,9 @@ from fpgen.judge.prove.words import flag_cases, number_of, parts_of
 
 def prove_result(kernel: str, manifest: Manifest, outcome: Outcome, recorder: Recorder) -> None:
     signature = manifest.signature(kernel)
-    if signature.definition and signature.is_exact:
+    if (primitive := manifest.record(kernel).primitive) and primitive.of_inversion:
+        prove_routine(primitive.of_inversion, manifest, outcome, recorder)
+    elif signature.definition and signature.is_exact:
         _prove_exchange(kernel, manifest, outcome)
     elif signature.definition and (recorder.steps or not signature.is_built_in):
         prove_steps(kernel, manifest, outcome, recorder)

@@ -6,8 +6,11 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+import gmpy2
+
 from fpgen.base import cache, status
 from fpgen.base.errors import CheckError, NotProvedError
+from fpgen.contract.helper_programs import helper_programs
 from fpgen.contract.machines.x86_64 import FALLBACK
 from fpgen.contract.manifest import FILE_NAME, Manifest
 from fpgen.contract.reference import Aliasing, aliasings, describe_aliasing
@@ -33,7 +36,7 @@ _SEARCH_CALLS = 1024
 
 
 def prove_directory(directory: Path, manifest_name: str = FILE_NAME) -> list[str]:
-    """Record in the manifest which kernels are proved, and return their names. Raise CheckError unless all are."""
+    """Record in the manifest what is proved, and return the kernels' names. Raise CheckError unless all are."""
     path = directory / manifest_name
     manifest = Manifest.load(path)
     if manifest.is_portable:
@@ -62,7 +65,7 @@ def prove_directory(directory: Path, manifest_name: str = FILE_NAME) -> list[str
         refusal = NotProvedError("\n".join(dict.fromkeys(failures.values())))
         refusal.routines = frozenset(culprits)
         raise refusal
-    return list(manifest.records)
+    return list(manifest.kernel_records)
 
 
 class _CalleeError(Exception):
@@ -71,6 +74,15 @@ class _CalleeError(Exception):
 
 def _refuse(callee: str) -> None:
     raise Unproved(f"it calls {callee}, which is not proved")
+
+
+def _require_own_text(helper: str, manifest: Manifest) -> None:
+    prime, square_of_i = manifest.prime, manifest.square_of_i
+    if not gmpy2.is_prime(prime) or (square_of_i and gmpy2.legendre(square_of_i, prime) != -1):
+        raise Unproved("the manifest describes no field")
+    due = helper_programs(manifest.helpers or (), manifest.powers, prime, square_of_i)
+    if manifest.record(helper).formula != due.get(helper):
+        raise Unproved("its text in the manifest is not the one that this version of fpgen gives that helper")
 
 
 def _prove_both_fields(path: Path, manifest: Manifest) -> list[str]:
@@ -120,7 +132,7 @@ class Variant:
             return
         if kernel in manifest.lane_records:
             prove_lane_kernel(kernel, manifest, self.runner.code, self.hints.after)
-        elif primitive := manifest.record(kernel).primitive:
+        elif (primitive := manifest.record(kernel).primitive) and not primitive.of_inversion:
             prove_primitive(kernel, primitive, manifest, self.runner)
         elif manifest.is_program(kernel):
             accesses = prove_program(kernel, manifest, self.runner, Contracts(manifest, self.runner, require).at)
@@ -198,10 +210,12 @@ class Prover:
             self._verdicts[kernel] = self._first_failure(kernel)
         return self._verdicts[kernel]
 
-    def _group_failure(self, kernel: str) -> str | None:
-        """Whether the text, which the code is then held to, is the operation of the curve that its name says."""
+    def _text_failure(self, kernel: str) -> str | None:
+        """Whether the text, which the code is then held to, is the helper or curve operation that its name says."""
         manifest, source = self.variants[0].manifest, self.variants[0].source
         try:
+            if kernel in manifest.helper_programs:
+                _require_own_text(kernel, manifest)
             if manifest.curve and kernel in CLAIMED and (definition := manifest.record(kernel).formula):
                 prove_group_law(kernel, definition, manifest.curve)
         except Unproved as error:
@@ -221,7 +235,7 @@ class Prover:
         was_collecting = gc.isenabled()
         gc.disable()  # a proof makes millions of objects and no cycles; scanning them would double its time
         try:
-            if reason := self._group_failure(kernel):
+            if reason := self._text_failure(kernel):
                 return reason
             for variant in self.variants:
                 try:

@@ -60,7 +60,7 @@ class Hints:
     def __init__(self, lines: SourceLines, image: Image, manifest: Manifest) -> None:
         self.element_bytes = manifest.element_bytes
         signatures = KERNELS | {
-            kernel: manifest.signature(kernel) for kernel in (*manifest.kernels, *manifest.routines)
+            kernel: manifest.signature(kernel) for kernel in (*manifest.scalar_records, *manifest.routines)
         }
         symbols = {f"{manifest.name}_{kernel}": signature for kernel, signature in signatures.items()}
         self.kernels = {image.symbols[symbol]: one for symbol, one in symbols.items() if symbol in image.symbols}

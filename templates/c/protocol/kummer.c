@@ -50,22 +50,13 @@ static int unwrap(point *p, wrapped *w, const uint8_t *bytes)
     return failed;
 }
 
-/* Fails if a coordinate is zero, since the point then has no wrapped form. Overwrites p. */
-static int wrap(uint8_t *bytes, point *p, point *s)
+/* Of what the ladder leaves. Fails if the point had a zero coordinate, since it then has no wrapped form. */
+static int encode(uint8_t *bytes, const point *p)
 {
-    fp_mul(s->t, p->y, p->z);
-    fp_mul(s->x, s->t, p->t);
-    fp_inv(s->x, s->x);
-    fp_mul(s->x, s->x, p->x);
-    fp_sub(s->x, zero, s->x); /* -x / yzt, with the true x's sign restored */
-    fp_mul(s->t, s->t, s->x);
-    fp_mul(s->x, s->x, p->t);
-    fp_mul(s->y, s->x, p->z);
-    fp_mul(s->z, s->x, p->y);
-    fp_to_bytes(bytes, s->y);
-    fp_to_bytes(bytes + FP_BYTES, s->z);
-    fp_to_bytes(bytes + 2 * FP_BYTES, s->t);
-    return fp_is_zero(s->t);
+    fp_to_bytes(bytes, p->y);
+    fp_to_bytes(bytes + FP_BYTES, p->z);
+    fp_to_bytes(bytes + 2 * FP_BYTES, p->t);
+    return fp_is_zero(p->t);
 }
 
 /* sum += factor * (ab - cd) */
@@ -110,7 +101,7 @@ OWN_FRAME static int multiply(uint8_t *output, const uint8_t *secret, const uint
     if (rng && (fp_random(l.scratch.x, rng) || fp_random(l.scratch.y, rng)))
         return 1;
     FP(ladder)(LIMBS_OF(&l.product), LIMBS_OF(&l.base), LIMBS_OF(&l.scratch), secret);
-    return wrap(output, &l.product, &l.scratch);
+    return encode(output, &l.product);
 }
 
 #ifdef FPGEN_FAULT_CHECK

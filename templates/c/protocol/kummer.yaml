@@ -11,7 +11,7 @@ step:  # on points that are held as (-x : y : z : t), and a wrapped point that i
     x1 = -x1
 
 ladder:
-  note: p becomes k*p, given its wrapped form w. The ladder's two points are scaled by s1 and s2, which are not 0.
+  note: y, z and t become the wrapped form of k*p, or 0 if it has none, given that of p as w. The ladder's two points are scaled by s1 and s2, which are not 0.
   inout: {p: [x, y, z, t]}
   in: {w: [wy, wz, wt], s: [s1, s2]}
   scalars: {k: 251}
@@ -23,6 +23,10 @@ ladder:
       step(x, y, z, t, x2, y2, z2, t2, wy, wz, wt, last xor k[i])
       last = k[i]
     x, y, z, t = select(last, x2, x), select(last, y2, y), select(last, z2, z), select(last, t2, t)
+    yz = y*z
+    scale = -x/(yz*t)  # with the true x's sign restored
+    st = scale*t
+    y, z, t = st*z, st*y, scale*yz
 
 has_small_order:
   note: The orders of the group and its twist are 16 times a prime, and twice each point of small order is the identity.

@@ -26,12 +26,10 @@ static int draw_scale(limb *z, const fpgen_rng *rng)
     return rng && fp_random(z, rng);
 }
 
-static int encode(uint8_t *output, point *p)
+static int encode(uint8_t *output, const limb *x)
 {
-    fp_inv(p->z, p->z);
-    fp_mul(p->x, p->x, p->z);
-    fp_to_bytes(output, p->x);
-    return fp_is_zero(p->x);
+    fp_to_bytes(output, x);
+    return fp_is_zero(x);
 }
 
 OWN_FRAME static int multiply(uint8_t *output, const uint8_t *secret, const uint8_t *peer, const fpgen_rng *rng)
@@ -40,8 +38,8 @@ OWN_FRAME static int multiply(uint8_t *output, const uint8_t *secret, const uint
     decode(p.x, p.z, peer);
     if (draw_scale(p.z, rng))
         return 1;
-    FP(ladder)(LIMBS_OF(&p), LIMBS_OF(&p), secret);
-    return encode(output, &p);
+    FP(ladder)(p.x, LIMBS_OF(&p), secret);
+    return encode(output, p.x);
 }
 
 /* It stands apart, so that a linker can drop the comb's table from a program that makes no keys. */
@@ -59,7 +57,9 @@ OWN_FRAME static int multiply_base(uint8_t *output, const uint8_t *secret, const
     clamped[0] &= (uint8_t)(0xFF << COFACTOR_BITS);
     clamped[FP_BYTES - 1] |= 1 << ((FP_BITS - 1) & 7);
     FP(comb)(LIMBS_OF(&p), scale, clamped);
-    return encode(output, &p);
+    fp_inv(p.z, p.z);
+    fp_mul(p.x, p.x, p.z);
+    return encode(output, p.x);
 #else
     static const uint8_t base[FP_BYTES] = {BASE_U};
     return multiply(output, secret, base, rng);

@@ -1,6 +1,6 @@
 ladder:  # RFC 7748's clamping fixes k's top bit at 1 and its lowest `cleared` at 0, so those bits are never read
-  note: X/Z is the x of k times the point at u. The ladder starts with coordinates that are scaled by z, which is not 0.
-  out: {r: [X, Z]}
+  note: r is the x of k times the point at u, or 0. The ladder starts with coordinates that are scaled by z, which is not 0.
+  out: [r]
   in: {p: [u, z]}
   scalars: {k: 255}
   body: |
@@ -13,3 +13,4 @@ ladder:  # RFC 7748's clamping fixes k's top bit at 1 and its lowest `cleared` a
     X, Z = select(last, X3, X), select(last, Z3, Z)
     for i = 1 to cleared:
       X, Z = xdbl(X, Z)
+    r = X/Z

@@ -77,7 +77,7 @@ def test_every_helper_is_right_and_in_the_selftest(target, prime, keys, tmp_path
         ("return decode(r, bytes, 1)", "return decode(r, bytes, 0)", "f_from_be_bytes: wrong"),
         ("take(&inverse, &zero, is_zero);", "(void)is_zero;", "f_batch_inv: wrong result"),
         ("take(&factor, entry, zero_mask(distance));", "if (!distance) factor = *entry;", "f_pow: it is not constant"),
-        ("take(&d, &t, same(d.limbs, zero.limbs));", "", "f_fp2_sqrt: wrong result"),
+        ("f_add(norm, norm, t);", "", "f_fp2_is_square: wrong answer"),
     ],
 )
 def test_verify_finds_a_seeded_fault(right, wrong, message, tmp_path):

@@ -1,6 +1,6 @@
 """The control IR on AArch64."""
 
-from fpgen.backends.asm.control.writer import Width, Writer
+from fpgen.backends.asm.control.writer import DivstepRegisters, Width, Writer
 from fpgen.compiler.ir.control import Operator
 from fpgen.contract.machines.convention import numbered
 
@@ -14,6 +14,7 @@ class A64Writer(Writer):
     WORK, ARGUMENTS, SPARES, RESULT = numbered("x", 9, 12), numbered("x", 0, 3), ("x9", "x10"), "x0"
     SAVED, SCRATCH = numbered("x", 19, 28), (*numbered("x", 1, 8), *numbered("x", 13, 15))
     ACCUMULATORS = 4
+    DIVSTEPS = DivstepRegisters(("x1", "x2", "x3"), "x6")
 
     def arriving(self, count: int) -> list[str]:
         return list(numbered("x", 0, count - 1))
@@ -90,3 +91,10 @@ class A64Writer(Writer):
             self.emit(*(f"str q{total}, [x0, #{8 * done + offset}]" for offset, total in totals.items()))
             self.emit(*(f"str x7, [x0, #{8 * done + offset}]" for offset in odd))
         return True
+
+    def divstep(self, index: int) -> list[str]:
+        """x4 is g/2, and x5 what that gains. The second test is of whether f and g swap."""
+        return [
+            *("tst x3, #1", "asr x4, x3, #1", "eor x5, x2, x1, asr #63", "csinc x5, xzr, x5, eq"),
+            *("tst x1, x3, ror #1", "add x3, x4, x5", "csel x2, x4, x2, mi", "cinv x1, x1, mi", "sub x1, x1, #1"),
+        ]

@@ -1,7 +1,7 @@
 """The control IR on ARMv6-M."""
 
 from fpgen.backends.asm.arm_thumb1 import text
-from fpgen.backends.asm.control.writer import Width, Writer
+from fpgen.backends.asm.control.writer import DivstepRegisters, Width, Writer
 from fpgen.compiler.ir.control import Driver, Operator
 from fpgen.contract.machines.convention import numbered
 
@@ -14,6 +14,7 @@ class Thumb1Writer(Writer):
     WORK = ARGUMENTS = numbered("r", 0, 3)
     SPARES, RESULT, SAVED = ("r4", "r5"), "r0", ("r6", "r7")
     ACCUMULATORS, TAKEN_BRANCH = 1, 1
+    DIVSTEPS = DivstepRegisters(("r1", "r2", "r3"), "r7", (*numbered("r", 4, 7), "lr"))
 
     def write(self, driver: Driver) -> None:
         super().write(driver)
@@ -133,3 +134,10 @@ class Thumb1Writer(Writer):
         else:
             self.constant("r2", distance)
             self.emit("adds r1, r1, r2")
+
+    def divstep(self, index: int) -> list[str]:
+        """r4 is set if g is even. r6 is set if delta > 0, and then for a swap, when h plus the new g is g/2."""
+        return [
+            *("asrs r6, r1, #31", "asrs r3, r3, #1", "sbcs r4, r4", "mov r5, r6", "eors r5, r2", "bics r5, r4"),
+            *("adcs r3, r5", "bics r6, r4", "eors r1, r6", "ands r6, r3", "adds r2, r2, r6", "subs r1, #1"),
+        ]

@@ -1,5 +1,7 @@
 """ARMv6-M instructions as text, with the pools of constants that lie among them."""
 
+import re
+
 from fpgen.backends.asm.arm_thumb1 import text
 from fpgen.backends.asm.arm_thumb1.lowering import HALVES
 from fpgen.backends.asm.arm_thumb1.runs import multiple_transfers
@@ -11,6 +13,7 @@ from fpgen.contract.machines.convention import numbered
 SAVED_LOW = numbered("r", 4, 7)
 _POOL_REACH = 1000  # bytes; a literal load reaches 1,020
 _LARGEST_STEP = 508
+_IN_PLACE = re.compile(r"(adds|subs) (r\d), \2, #")  # GNU as and LLVM give this form different encodings
 
 
 def render(routine: Routine, prefix: str, symbol: str) -> Listing:
@@ -97,7 +100,7 @@ def _lines(insn: Insn, prefix: str, moved: int) -> list[str]:
     names = [register_of(operand) for operand in (*insn.results, *insn.operands)]
     if insn.op is COPY:
         return [f"mov {names[0]}, {names[1]}"] * (names[0] != names[1])
-    return [insn.op.text.format(*names)]
+    return [_IN_PLACE.sub(r"\1 \2, #", insn.op.text.format(*names))]
 
 
 def _transfer(insn: Insn, moved: int) -> list[str]:

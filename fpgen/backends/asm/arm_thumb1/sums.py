@@ -21,7 +21,13 @@ Words = Sequence[Value]
 
 class Thumb1Lowering(WordLowering):
     def lower_sum(self, op: ops.Sum) -> list[Value]:
-        return _Sum(self, op).run()
+        if not op.is_of_low_words:
+            return _Sum(self, op).run()
+        total: list[Value] = []
+        for x, y in (self.words(term.x) + self.words(term.y) for term in op.terms if term.y):
+            product = self.times(x, y)
+            total = self.add(total, [product], 1)
+        return total
 
 
 class _Sum:

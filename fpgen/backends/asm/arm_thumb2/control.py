@@ -2,7 +2,7 @@
 
 from fpgen.backends.asm.arm_thumb2.encoding import ONES, is_immediate
 from fpgen.backends.asm.arm_thumb2.listing import load_constant
-from fpgen.backends.asm.control.writer import Width, Writer
+from fpgen.backends.asm.control.writer import DivstepRegisters, Width, Writer
 from fpgen.compiler.ir.control import Operator
 from fpgen.contract.machines.convention import numbered
 
@@ -17,6 +17,7 @@ class ThumbWriter(Writer):
     WORK = ARGUMENTS = numbered("r", 0, 3)
     SPARES, RESULT, SAVED = ("r12", "lr"), "r0", numbered("r", 4, 11)
     ACCUMULATORS, TAKEN_BRANCH = 4, _REFILL
+    DIVSTEPS = DivstepRegisters(("r1", "r2", "r3"), "r6", ("r4", "r5", "r6"))
 
     _follows_load = False
 
@@ -133,3 +134,11 @@ class ThumbWriter(Writer):
             self.emit("subs r0, #1", f"bne.n {label}b")
         self.point("r1", "r1", 4 * (len(totals) - words * entries))
         self.emit("ldr r0, [sp]", f"stm r0!, {{{', '.join(totals)}}}", "str r0, [sp]")
+
+    def divstep(self, index: int) -> list[str]:
+        """r4 is set if g is even, and then its sign says whether f and g swap. If so, h plus the new g is g/2."""
+        return [
+            *("asrs r3, r3, #1", "sbcs r4, r4", "eor.w r5, r2, r1, asr #31", "bics r5, r4", "adcs r3, r5"),
+            *("bic.w r4, r1, r4", "and.w r5, r3, r4, asr #31", "adds r2, r2, r5", "eor.w r1, r1, r4, asr #31"),
+            "subs r1, #1",
+        ]

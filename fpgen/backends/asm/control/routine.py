@@ -1,7 +1,7 @@
 """A driver or a looped kernel as a routine, framed as its target frames any kernel."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from fpgen.backends.asm.control.writer import Writer
 from fpgen.backends.asm.mir.instructions import ENTRY, Insn, Value
@@ -17,15 +17,15 @@ def written(
     prefix: str,
     suffix: str,
     name: str,
-    scan: tuple[int, int] | None,
+    own_way: Callable[[Writer], bool],
     lost: Sequence[str],
 ) -> WrittenRoutine:
-    """`scan` has the entries and their words, if it is a scan for which the target's own way is wanted.
+    """`own_way` may write the routine as the target does it best, and says whether it has.
 
     Its callees may change the `lost` registers, so it saves them and keeps nothing in them.
     """
     code = target.writer(target.chip, prefix, prefix + suffix, target.pointer_bytes)
-    if not (scan and code.scan(*scan)):
+    if not own_way(code):
         code.lost = lost
         code.write(driver)
     return _framed(code, target, name, driver.parameters, driver.calls, driver.tables)

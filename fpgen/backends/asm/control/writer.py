@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fpgen.backends.asm.control.cells import Home, homes_of
 from fpgen.compiler.ir.control import (
@@ -23,9 +23,16 @@ from fpgen.compiler.ir.control import (
     Store,
     Table,
 )
+from fpgen.contract.inversion import Run, Sizes
 from fpgen.contract.machines import Chip
 
 Width = Literal["byte", "word", "pointer"]
+
+
+class DivstepRegisters(NamedTuple):
+    words: tuple[str, ...]  # the balance, and then the words of h and of g
+    counter: str
+    saved: tuple[str, ...] = ()  # by the prologue
 
 
 class Writer(ABC):
@@ -39,6 +46,7 @@ class Writer(ABC):
     ACCUMULATORS: int  # how many words the common scan gathers at once
     CALLEE_BYTES = 0  # at the bottom of the frame, which a callee may use
     TAKEN_BRANCH = 0.0  # the cycles that it adds
+    DIVSTEPS: DivstepRegisters | None = None
 
     def __init__(self, chip: Chip, table_prefix: str, prefix: str, pointer_bytes: int) -> None:
         self.chip, self.table_prefix, self.prefix, self._cell_bytes = chip, table_prefix, prefix, pointer_bytes
@@ -105,6 +113,31 @@ class Writer(ABC):
     def scan(self, entries: int, words: int) -> bool:
         """Write the whole primitive, if this target has a way that is faster than the common one."""
         return False
+
+    def divstep(self, index: int) -> Sequence[str]:
+        """The instructions of this step of a round, on the registers of `DIVSTEPS`."""
+        raise NotImplementedError
+
+    def divsteps(self, sizes: Sizes, rounds: int) -> bool:
+        """Write the whole primitive, if this target has a step that is faster than the common one."""
+        if not (plan := self.DIVSTEPS):
+            return False
+        self.arrivals, self.saved, limb = self.arriving(1), list(plan.saved), sizes.limb_bits // 8
+        offsets = [Run.BALANCE * limb, *range(Run.HALF_F * limb, (Run.G + 1) * limb, self.bits // 8)]
+        for register, offset in zip(plan.words, offsets, strict=True):
+            self.transfer(True, register, self.arrivals[0], offset, "word")
+        steps = [line for index in range(sizes.run_steps // rounds) for line in self.divstep(index)]
+        if rounds > 1:
+            self.constant(plan.counter, rounds)
+            with self.loop(rounds) as label:
+                self.emit(*steps)
+                self.operate("-", plan.counter, plan.counter, 1)
+                self.branch(plan.counter, 0, False, f"{label}b", len(steps))
+        else:
+            self.emit(*steps)
+        for register, offset in zip(plan.words, offsets):
+            self.transfer(False, register, self.arrivals[0], offset, "word")
+        return True
 
     def emit(self, *instructions: str) -> None:
         for instruction in instructions:

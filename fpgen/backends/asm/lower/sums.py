@@ -44,6 +44,8 @@ class SumLowering(Lowering):
         return kept
 
     def lower_sum(self, op: ops.Sum) -> list[Value]:
+        if op.is_of_low_words and self.program.words_per_limb == 1:
+            return self._low_word(op)
         open_terms, squares = [], []
         for term in op.terms:
             if term.y is term.x and not term.shift and self._squares_apart(term.x):
@@ -56,6 +58,14 @@ class SumLowering(Lowering):
         if op.montgomery:
             self.bind(op.montgomery.quotient, quotient, prefix="q")
         return words[len(quotient) + op.skip :]
+
+    def _low_word(self, op: ops.Sum) -> list[Value]:
+        total: list[Value] = []
+        for term in op.terms:
+            assert term.y
+            product = self.multiply_low(tuple(self.words(term.x)), tuple(self.words(term.y)))
+            total = self.add(total, product, len(op.out))
+        return total
 
     def _squares_apart(self, x: Number) -> bool:
         several_limbs = len(x) > self.program.words_per_limb

@@ -291,7 +291,7 @@ class Lowering(ABC):
         for argument in self.program.arguments:
             count = max(1, 32 // self.bits) if argument.kind is ArgumentKind.SMALL else 1
             words = [Value(self.ones, register=next(registers)) for _ in range(count)]
-            if argument.elements:
+            if argument.is_pointer:
                 words[0].points_to, words[0].overlaps = argument.name, argument.overlaps
                 self._arrays[argument.name] = words[0]
             else:

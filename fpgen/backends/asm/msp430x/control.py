@@ -2,7 +2,7 @@
 
 import re
 
-from fpgen.backends.asm.control.writer import Width, Writer
+from fpgen.backends.asm.control.writer import DivstepRegisters, Width, Writer
 from fpgen.backends.asm.msp430x.interrupts import allow_cycles, mask_again_cycles
 from fpgen.compiler.ir.control import Driver, Operator
 from fpgen.contract.machines.convention import numbered
@@ -20,6 +20,7 @@ class MspWriter(Writer):
     WORK = ARGUMENTS = numbered("r", 12, 15)
     SPARES, SAVED = ("r11", "r10"), numbered("r", 4, 9)[::-1]
     ACCUMULATORS = 4
+    DIVSTEPS = DivstepRegisters(("r13", "r14", "r15", "r10", "r11"), "r6", numbered("r", 6, 10)[::-1])
 
     def arriving(self, count: int) -> list[str]:
         return [*self.ARGUMENTS, *self.SAVED][:count]
@@ -103,3 +104,13 @@ class MspWriter(Writer):
         source, target = operands if len(operands) == 2 else ("#0", *operands)
         fetch = 0 if source[0] == "r" or source in _GENERATED else 1 if source[0] in "#@" else 2
         return fetch + (1 if target[0] == "r" else 3 if mnemonic in ("mov", "mov.b", "clr") else 4)
+
+    def divstep(self, index: int) -> list[str]:
+        """r8 is set if g is even. r9 is set unless delta > 0, and then unless f and g swap. BIC keeps the carry."""
+        return [
+            *("mov r13, r9", "add r9, r9", "subc r9, r9", "rra r11", "rrc r10", "subc r8, r8"),
+            *("mov r14, r7", "xor r9, r7", "bic r8, r7", "sub r7, r10", "subc #0, r11"),
+            *("mov r15, r7", "xor r9, r7", "bic r8, r7", "sub r7, r11", "bis r8, r9"),
+            *("mov r10, r7", "bic r9, r7", "add r7, r14", "mov r11, r7", "bic r9, r7", "addc r7, r15"),
+            *("xor r9, r13", "xor #-1, r13", "sub #1, r13"),
+        ]

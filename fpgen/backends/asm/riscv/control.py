@@ -5,7 +5,7 @@ from fpgen.backends.asm.riscv.words import IMMEDIATES, signed
 from fpgen.compiler.ir.control import Operator
 from fpgen.contract.machines.convention import numbered
 
-_MNEMONICS = {"+": "add", "-": "sub", "&": "and", "|": "or", "^": "xor", "<<": "sll", ">>": "srl"}
+_MNEMONICS = {"+": "add", "-": "sub", "&": "and", "|": "or", "^": "xor", "<<": "sll", ">>": "srl", "signed >>": "sra"}
 _NEAR_LINES = 500  # a branch reaches 1,024 instructions, and a call is two
 
 

@@ -1,6 +1,6 @@
 """The control IR on x86-64, with no extension."""
 
-from fpgen.backends.asm.control.writer import Width, Writer
+from fpgen.backends.asm.control.writer import DivstepRegisters, Width, Writer
 from fpgen.compiler.ir.control import Operator
 from fpgen.contract.machines.x86_64 import ISA, WINDOWS, low_half
 
@@ -24,6 +24,7 @@ class X86Writer(Writer):
     ARGUMENTS, SPARES = ("ARGUMENT1", "ARGUMENT2", "ARGUMENT3", "ARGUMENT4"), ("r10", "r11")
     SAVED, SCRATCH = ("rbx", "rbp", "r12", "r13", "r14", "r15"), ("rdi", "rsi", "r8", "r9")
     ACCUMULATORS, CALLEE_BYTES = 4, ISA.convention([WINDOWS]).home_bytes
+    DIVSTEPS = DivstepRegisters(("rax", "rsi", "r8"), "r11")
 
     def arriving(self, count: int) -> list[str]:
         return list(self.SCRATCH if count <= len(self.SCRATCH) else (*self.SCRATCH[:2], *self.SAVED))[:count]
@@ -113,3 +114,11 @@ class X86Writer(Writer):
             self.emit(f"add ${at_a_time * row}, %rsi", "sub $1, %r9", f"jne {label}b")
         self.emit(*(f"movdqu {total}, {offset}(%rdi)" for offset, total in vectors.items()))
         self.emit(*(f"mov {total}, {offset}(%rdi)" for offset, total in singles.items()))
+
+    def divstep(self, index: int) -> list[str]:
+        """rdx is set if delta > 0, and then only if g is odd too. The carry says that, and r9 is 0 if it is clear."""
+        return [
+            *("mov %r8, %r9", "shl $63, %r9", "cqo", "xor %rsi, %rdx", "mov $-2, %rcx", "sub %rax, %rcx"),
+            *("sar $1, %r8", "cmovnc %r9, %rdx", "adc %r8, %rdx", "test %rax, %r9", "lea -1(%rax), %rax"),
+            *("cmovs %rcx, %rax", "cmovs %r8, %rsi", "mov %rdx, %r8"),
+        ]

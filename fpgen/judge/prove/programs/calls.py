@@ -5,10 +5,13 @@ from itertools import combinations
 
 from fpgen.contract.formula import Definition, Pair, meaning_of
 from fpgen.contract.formula.interpreter import Interpreter, after_prelude
+from fpgen.contract.helper_programs import fp2_inverse
+from fpgen.contract.inversion import Kind
 from fpgen.contract.kernels import Argument, Signature
 from fpgen.contract.manifest import Manifest
 from fpgen.contract.primitives import Primitive
 from fpgen.contract.reference import may_be_same
+from fpgen.judge.prove.inversion.progress import Progress
 from fpgen.judge.prove.programs.bits import Literal
 from fpgen.judge.prove.programs.contracts import Contract
 from fpgen.judge.prove.programs.elements import Expressions, Value
@@ -36,6 +39,7 @@ class Calls:
         self._size = self._degree * manifest.element_bytes
         public = (one for one in program.arguments if one.is_public)
         self._public = set(ring.bits.atoms(ring.bit(one.name, at) for one in public for at in range(one.bits)))
+        self._inversion = Progress(manifest, ring)
         self._interpreters: dict[str, Interpreter[Value, Literal]] = {}
 
     def __call__(self, cpu: Cpu, end: int | None) -> None:
@@ -69,7 +73,6 @@ class Calls:
         if len(arguments) > len(convention.arguments) or any(one.parts % self._degree for one in self._whole(contract)):
             raise Unproved("the callee's arguments are not of a kind that the prover can follow")
         given = {one.name: cpu.registers[register] for one, register in zip(arguments, convention.arguments)}
-        self._require_apart(contract, given)
         floor = cpu.give_stack_to_callee(contract.stack)
         for argument in contract.signature.arrays:
             if (
@@ -78,6 +81,15 @@ class Calls:
                 and pointer.offset < floor
             ):
                 raise Unproved(f"{argument.name} lies in the callee's part of the stack")
+        if contract.primitive and contract.primitive.of_inversion:
+            self._of_inversion(cpu, contract, contract.primitive.of_inversion, given)
+            cpu.return_from_callee(contract.changes)
+            return
+        self._require_apart(contract, given)
+        if contract.name == "redc":
+            self._store(cpu, given["r"], 0, self._inversion.reduced(cpu, given["w"], given["r"]))
+            cpu.return_from_callee(contract.changes)
+            return
         inputs = {one.name: self._read(cpu, given[one.name], one, contract) for one in contract.signature.arrays}
         if contract.primitive:
             outputs, flag = self._primitive(cpu, contract.primitive, inputs, given)
@@ -91,13 +103,23 @@ class Calls:
                 if old != values[at] and self._holds(cpu, given[name], at, old)
             }
             for index in self._elements(contract.writes[name]) | renamed:
-                for number, word in enumerate(self.words(cpu, values[index])):
-                    cpu.memory.store(cpu.offset(given[name], index * self._size + number * cpu.word_bytes), word)
+                self._store(cpu, given[name], index, values[index])
         cpu.return_from_callee(contract.changes)
         if flag is not None:
             cpu.registers[convention.result] = result = cpu.terms.free(("flag", flag), 1)
             assert isinstance(result, Node)
             self._ring.bits.define(result, flag)
+
+    def _store(self, cpu: Cpu, pointer: Content, index: int, value: Value) -> None:
+        for number, word in enumerate(self.words(cpu, value)):
+            cpu.memory.store(cpu.offset(pointer, index * self._size + number * cpu.word_bytes), word)
+
+    def _of_inversion(self, cpu: Cpu, contract: Contract, kind: Kind, given: Mapping[str, Content]) -> None:
+        if kind == "enter":
+            (operand,) = self._read(cpu, given["a"], contract.signature.arguments[1], contract)
+            self._inversion.enter(cpu, given, operand)
+        else:
+            self._inversion.call(cpu, kind, given)
 
     def _holds(self, cpu: Cpu, pointer: Content, index: int, value: Value) -> bool:
         offsets = range(index * self._size, (index + 1) * self._size, cpu.word_bytes)
@@ -152,7 +174,9 @@ class Calls:
     def _formula(
         self, cpu: Cpu, contract: Contract, arrays: Mapping[str, list[Value]], given: Mapping[str, Content]
     ) -> dict[str, list[Value]]:
-        definition = contract.signature.definition
+        definition, manifest = contract.signature.definition, self._manifest
+        if self._degree == 2 and definition == fp2_inverse(manifest.prime, manifest.square_of_i or 0):
+            return {"r": [self._ring.arithmetic("inverse", *arrays["a"])]}  # the conjugate over the norm
         if not definition or definition.degree != self._degree or definition.scalars or definition.returns:
             raise Unproved("the callee is not a formula over the program's field")
         inputs: dict[str, Value | Literal] = {

@@ -28,7 +28,7 @@ class Contract(NamedTuple):
 class Contracts:
     def __init__(self, manifest: Manifest, runner: Runner, require_proof: Callable[[str], None]) -> None:
         self._manifest, self._runner, self._require_proof = manifest, runner, require_proof
-        symbols, records = runner.code.image.symbols, manifest.kernels | manifest.routines
+        symbols, records = runner.code.image.symbols, manifest.scalar_records | manifest.routines
         self._names = {symbols[one.symbol]: name for name, one in records.items() if one.symbol in symbols}
         self._found: dict[int, Contract] = {}
 
@@ -50,7 +50,7 @@ class Contracts:
         reads: dict[str, Collection[int]] = {one.name: range(one.parts if one.read else 0) for one in arrays}
         writes: dict[str, Collection[int]] = {one.name: range(one.parts if one.written else 0) for one in arrays}
         changed = [one.name for one in arrays if one.read and one.written]
-        if not changed or manifest.is_program(name):
+        if not changed or manifest.is_program(name) or manifest.record(name).primitive:
             return reads, writes
         needed: dict[str, set[int]] = defaultdict(set)
         written: dict[tuple[str, int], set[int]] = defaultdict(set)

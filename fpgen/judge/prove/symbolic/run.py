@@ -142,8 +142,8 @@ class Runner:
         inputs: dict[str, list[Node]] = {}
         values: list[Content] = []
         for argument in self._manifest.signature(kernel).arguments:
-            if argument.elements:
-                name, size = aliasing[argument.name], argument.elements * self._manifest.element_bytes
+            if size := self._manifest.array_bytes(argument):
+                name = aliasing[argument.name]
                 array = cpu.memory.arrays.setdefault(name, Array(size, False))
                 array.writable |= argument.written
                 if argument.read:

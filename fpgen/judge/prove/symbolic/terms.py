@@ -1,7 +1,7 @@
 """Terms over the integers. Equal computations are the same node, so two runs can be compared by identity."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from fpgen.base.errors import CheckError
@@ -44,6 +44,17 @@ class Terms:
     def free(self, label: object, bits: int) -> Node:
         """Any number of this width."""
         return self._node("free", (label,), (), bits)
+
+    def rebuilt(self, node: Node, replaced: Mapping[Term, Term]) -> Node:
+        """The same operation among these terms, on what has `replaced` each of its operands."""
+
+        def changed(parts: tuple[Any, ...]) -> tuple[Any, ...]:
+            return tuple(
+                replaced[one] if type(one) is Node else changed(one) if type(one) is tuple else one for one in parts
+            )
+
+        arguments = node.arguments if node.operator == "free" else changed(node.arguments)
+        return self._node(node.operator, arguments, changed(node.operands), node.bits)
 
     def sum(self, *products: Product, bits: int | None = None) -> Term:
         """The caller vouches for `bits`."""

@@ -225,6 +225,8 @@ class X86(Cpu):
                 self.assign_flag(
                     "carry", terms.invert(self.carry(), 1) if mnemonic == "cmc" else int(mnemonic == "stc")
                 )
+            case "cqo", []:
+                self._put("rdx", terms.sum((ones(64), terms.high(self._number("rax", 64), 63)), bits=64))
             case "lea", [register, address]:
                 self._put(register, self._address(address))
             case "not", [operand]:

@@ -19,6 +19,7 @@ class Facts:
         self.rules, self.variables, self.numbers = rules, rules.variables, rules.numbers
         self.all: list[Fact] = []
         self.first_mention: dict[int, int] = {}
+        self.is_closed = False  # then it takes no more: one that restates an old fact only misleads the search
 
     def add_between(self, poly: Poly, least: int, most: int) -> None:
         """Assume bounds. This is for a kernel's contract: the search must use `add_bounds`."""
@@ -31,7 +32,7 @@ class Facts:
         self.add_between(poly, -most_of(-poly, lower), most_of(poly, upper))
 
     def add(self, equation: Equation, result: Poly | None = None) -> None:
-        if not equation.zero:
+        if not equation.zero or self.is_closed:
             return
         equation, numbers = self.rules.primitive(equation), self.numbers
         for variable in equation.zero.variables:

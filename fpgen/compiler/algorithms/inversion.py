@@ -1,0 +1,150 @@
+"""The straight-line routines of an inversion by divsteps. `contract.inversion` says what each must do."""
+
+from dataclasses import replace
+
+from fpgen.compiler.algorithms.context import Context, Policy
+from fpgen.compiler.algorithms.finish import reduce_to
+from fpgen.compiler.field import Field
+from fpgen.compiler.ir import Choices, Number, Place, Program, SumTerm
+from fpgen.contract.inversion import Kind, Run, Sizes
+
+
+def inversion_program(kind: Kind, field: Field, policy: Policy, choices: Choices) -> Program:
+    sizes = Sizes(field.prime, field.limb_bits)
+    builder = _Builder(replace(Context.blank(field, policy, sizes.signature(kind).arguments), choices=choices), sizes)
+    match kind:
+        case "enter":
+            builder.enter()
+        case "pack":
+            builder.pack()
+        case "first_merge" | "merge" | "last_merge":
+            builder.merge(is_first=kind == "first_merge", is_last=kind == "last_merge")
+        case "combine" | "combine_mod_p":
+            builder.combine(reduces=kind == "combine_mod_p")
+        case "apply_sign":
+            builder.apply_sign()
+    return builder.program
+
+
+class _Builder:
+    def __init__(self, context: Context, sizes: Sizes) -> None:
+        self._context, self.program, self._sizes = context, context.program, sizes
+        self._bits, self._limb = sizes.limb_bits, context.field.words_per_limb  # the second is in words
+        self._length = sizes.limbs * self._limb
+
+    def _load(self, array: str, name: str, start: int = 0, limbs: int = 1) -> Number:
+        return self.program.load(Place(array, start * self._limb), (1 << (limbs * self._bits)) - 1, name)
+
+    def _whole(self, array: str) -> Number:
+        return self._load(array, array, limbs=self._sizes.limbs)
+
+    def _keep(self, slot: Run, value: Number) -> None:
+        self.program.store(value, Place("run", slot * self._limb), self._limb)
+
+    def _top_bit(self, limb: Number) -> Number:
+        return self.program.shift_right(limb, self._bits - 1)
+
+    def _with_top(self, x: Number, top: Number) -> Number:
+        start = self._length - len(top)
+        return x[:start].below(top, start)
+
+    def _raised(self, top: Number) -> Number:
+        """The highest words of a number, plus the bias."""
+        half = self.program.constant(1 << (self.program.word_bits - 1))
+        return top[:-1].below(self.program.add(top[-1:], half, wrap=1), len(top) - 1)
+
+    def enter(self) -> None:
+        program, field = self.program, self._context.field
+        number = reduce_to(self._context, program.load(Place("a"), field.bound - 1, "a"), field.prime)
+        program.witness("reduced", number)
+        top = program.constant(1 << (field.word_bits - 1))
+        if len(number) == self._length:
+            top = program.add(number[-1:], top)
+        program.store(self._with_top(number, top), Place("g"), self._length)
+
+    def pack(self) -> None:
+        self._pack(self._load("f", "f"), self._load("g", "g"))
+        for slot, entry in zip((Run.FF, Run.FG, Run.GF, Run.GG), (1, 0, 0, 1)):
+            self._keep(slot, self.program.constant(entry))
+
+    def _pack(self, f: Number, g: Number) -> None:
+        program, steps = self.program, self._sizes.run_steps
+        lows = program.shift_right(program.low_bits(f, steps), 1), program.low_bits(g, steps)
+        for slot, low, one in zip((Run.HALF_F, Run.G), lows, self._sizes.packed_ones):
+            self._keep(slot, program.add(low, program.constant(one)))
+        self._keep(Run.LOW_F, f)
+        self._keep(Run.LOW_G, g)
+
+    def _unpacked(self, slot: Run, halved: bool) -> tuple[Number, Number]:
+        """A row of the run's matrix."""
+        program, steps, name = self.program, self._sizes.run_steps, slot.name.lower()
+        lifted = program.add(
+            self._load("run", name, slot), program.constant(self._sizes.lift >> halved), wrap=self._limb
+        )
+        upper = program.shift_right(program.witness(f"lifted_{name}", lifted), steps + 1 - halved)
+        program.witness(f"upper_{name}", upper)
+        fields = program.low_bits(upper, steps + 1), program.shift_right(upper, steps + 1)
+        first, second = (
+            program.witness(f"{name}_{at}", program.subtract(field, program.constant(lift), wrap=self._limb))
+            for at, (field, lift) in enumerate(zip(fields, ((1 << steps) - 1, 1 << steps)))
+        )
+        return first, second
+
+    def _dot(self, row: tuple[Number, Number], column: list[Number]) -> Number:
+        return self.program.sum([SumTerm(x, y) for x, y in zip(row, column)], wrap=self._limb)
+
+    def merge(self, is_first: bool, is_last: bool) -> None:
+        program = self.program
+
+        def loaded(*slots: Run) -> list[Number]:
+            return [self._load("run", slot.name.lower(), slot) for slot in slots]
+
+        program.phase("Unpack the run's matrix")
+        rows = [self._unpacked(Run.HALF_F, halved=True), self._unpacked(Run.G, halved=False)]
+        if not is_last:
+            program.phase("Take the low limbs through the run")
+            low = loaded(Run.LOW_F, Run.LOW_G)
+            scaled = [program.witness(f"scaled_{name}", self._dot(row, low)) for name, row in zip("fg", rows)]
+            self._pack(*(program.shift_right(one, self._sizes.run_steps) for one in scaled))
+        program.phase("The batch's matrix")
+        for index, slots in enumerate([(Run.FF, Run.GF), (Run.FG, Run.GG)]):
+            old = [] if is_first else loaded(*slots)
+            for slot, entry in zip(slots, [self._dot(row, old) if old else row[index] for row in rows]):
+                self._keep(slot, entry)
+
+    def combine(self, reduces: bool) -> None:
+        """A negative factor u gives |u|*~x + |u|. Each product brings |u| times the bias, which is then taken off."""
+        program, sizes, limb = self.program, self._sizes, self._limb
+        magnitudes, masks = [], []
+        program.phase("The factors' signs and magnitudes")
+        for index, name in enumerate("xy"):
+            factor = self._load("row", f"of_{name}", index)
+            masks.append(mask := program.subtract(program.constant(0), sign := self._top_bit(factor), wrap=1))
+            size = program.add(program.masked("xor", factor, mask), sign, wrap=limb)
+            magnitudes.append(program.witness(f"size_{name}", program.low_bits(size, sizes.batch_steps + 1)))
+        first, second = (program.masked("and", size, mask) for size, mask in zip(magnitudes, masks))
+        owed, excess = program.add(first, second), program.add(magnitudes[0], magnitudes[1])
+        program.phase("The products")
+        terms = [SumTerm(owed)]
+        for name, size, mask in zip("xy", magnitudes, masks):
+            flipped = program.witness(f"flipped_{name}", program.masked("xor", self._whole(name), mask))
+            terms.append(SumTerm(size, flipped))
+        if reduces:
+            total, quotient = program.montgomery(terms, sizes.prime, limb)
+            program.witness("quotient", quotient)
+            total, shift, tops = program.witness("total", total), self._bits - 1, 2 * limb
+        else:
+            total = program.shift_right(program.witness("total", program.sum(terms)), sizes.batch_steps)
+            shift, tops = self._bits - 1 - sizes.batch_steps, limb
+        program.phase("Set the bias right")
+        top = program.subtract(total[self._length - tops :], program.shift_left(excess, shift), wrap=tops)
+        program.witness("top", top)
+        program.store(self._with_top(total, self._raised(top)), Place("r"), self._length)
+
+    def apply_sign(self) -> None:
+        program, sizes = self.program, self._sizes
+        top = self._load("f", "top", sizes.limbs - 1)
+        is_negative = program.subtract(self._top_bit(top), program.constant(1), wrap=1)
+        flipped = program.masked("xor", self._whole("d"), is_negative)
+        total = program.add(flipped, program.constant(2 * sizes.prime + sizes.bias), is_negative, wrap=self._length)
+        program.store(total, Place("w"), 2 * self._context.field.words)

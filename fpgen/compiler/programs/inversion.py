@@ -1,0 +1,101 @@
+"""r = 1 / a by divsteps: the driver, and the steps themselves for a target that has no faster ones."""
+
+from fpgen.compiler.ir.control import (
+    FRAME,
+    Call,
+    Cell,
+    Driver,
+    Load,
+    Place,
+    Set,
+    Statement,
+    Store,
+    binary,
+    repeated,
+)
+from fpgen.compiler.programs.catalogue import Catalogue
+from fpgen.contract.helper_programs import INVERSE
+from fpgen.contract.inversion import RUNS, Kind, Run, Sizes, divsteps_needed
+from fpgen.contract.kernels import Signature
+from fpgen.contract.primitives import Primitive
+
+
+def inversion_driver(catalogue: Catalogue) -> Driver:
+    """A new f or d goes to the spare array, since the old one is still needed. So those three change places."""
+    field, sizes = catalogue.field, Sizes(catalogue.field.prime, catalogue.field.limb_bits)
+    limb, batches = field.limb_bits // 8, -(-divsteps_needed(field.prime.bit_length()) // sizes.batch_steps)
+    size, result, given = sizes.limbs * limb, Cell("r", is_pointer=True), Cell("a", is_pointer=True)
+    run, numbers = Place(FRAME), Place(FRAME, len(Run) * limb)
+    e, g, wide = numbers + 3 * size, numbers + 4 * size, numbers + 3 * size
+    f, d, spare, old = (Cell(name, is_pointer=True) for name in ("f", "d", "spare", "old"))
+
+    def call(kind: Kind, *places: Place | Cell) -> Call:
+        arguments = tuple(Place(one) if isinstance(one, Cell) else one for one in places)
+        return Call(_routine(catalogue, sizes, kind), arguments)
+
+    def transformed(kind: Kind, x: Cell, y: Place) -> list[Statement]:
+        calls = [call(kind, spare, x, y, run + Run.FF * limb), call(kind, y, x, y, run + Run.GF * limb)]
+        return [*calls, Set(old, Place(x)), Set(x, Place(spare)), Set(spare, Place(old))]
+
+    if catalogue.unrolls_inversion:
+        merges: list[Kind] = ["first_merge", "merge", "last_merge"]
+        runs: list[Statement] = [one for kind in merges for one in (call("divsteps", run), call(kind, run))]
+    else:
+        runs = repeated("runs", RUNS, [call("divsteps", run), call("merge", run)])
+    batch = [call("pack", run, f, g), *runs, *transformed("combine", f, g), *transformed("combine_mod_p", d, e)]
+    # Each batch divides d by more than its steps call for, and `redc` by the radix.
+    first_e = (field.radix**3 << (batches * (field.limb_bits - sizes.batch_steps))) % field.prime
+    table = catalogue.table([sizes.bias + one for one in (field.prime, 0, first_e)], size // catalogue.word_bytes)
+    body = [
+        call("enter", g, given),
+        *_copied(catalogue, numbers + size, Place(table), table.size),
+        *(Set(spare, numbers), Set(f, numbers + size), Set(d, numbers + 2 * size)),
+        Store(run + Run.BALANCE * limb, -1),
+        *repeated("batches", batches, batch),
+        call("apply_sign", wide, d, f),
+        Call("redc", (Place(result), wide)),
+    ]
+    return Driver(Signature.of(INVERSE), [result, given], body, wide.offset + 2 * max(size, catalogue.part_bytes))
+
+
+def _copied(catalogue: Catalogue, target: Place, source: Place, size: int) -> list[Statement]:
+    to, at, step = Cell("to", is_pointer=True), Cell("at", is_pointer=True), catalogue.word_bytes
+    move: list[Statement] = [Store(Place(to), Load(Place(at))), Set(to, Place(to, step)), Set(at, Place(at, step))]
+    return [Set(to, target), Set(at, source), *repeated("words", size // step, move)]
+
+
+def _routine(catalogue: Catalogue, sizes: Sizes, kind: Kind) -> str:
+    name = f"inv_{kind}"
+    while name in catalogue.formulas or name in catalogue.reserved:
+        name += "_"
+    catalogue.primitives[name] = Primitive(kind)
+    if kind == "divsteps":
+        catalogue.drivers[name] = _divsteps(catalogue, sizes)
+    return name
+
+
+def steps_at_a_time(catalogue: Catalogue, sizes: Sizes) -> int:
+    return sizes.run_steps if catalogue.unrolls_inversion else 1 if catalogue.is_small else 3
+
+
+def _divsteps(catalogue: Catalogue, sizes: Sizes) -> Driver:
+    """For limbs of one word. With f = 2h + 1, the new g is g/2 rounded down, plus h + 1 or -h if g is odd."""
+    run, top = Cell("run", is_pointer=True), sizes.limb_bits - 1
+    balance, h, g, odd, swap, half = map(Cell, ("balance", "h", "g", "odd", "swap", "half"))
+    places = {cell: Place(run, slot * sizes.limb_bits // 8) for cell, slot in zip((balance, h, g), Run)}
+    step: list[Statement] = [
+        Set(odd, binary("-", 0, binary("&", g, 1))),
+        Set(swap, binary("signed >>", balance, top)),
+        Set(half, binary("signed >>", g, 1)),
+        Set(g, binary("+", binary("&", binary("^", h, swap), odd), binary("-", half, odd))),
+        Set(swap, binary("&", swap, odd)),
+        Set(h, binary("^", binary("&", binary("^", h, half), swap), h)),
+        Set(balance, binary("-", binary("^", balance, swap), 1)),
+    ]
+    unrolled = steps_at_a_time(catalogue, sizes)
+    body = [
+        *(Set(cell, Load(place)) for cell, place in places.items()),
+        *repeated("steps", sizes.run_steps // unrolled, step * unrolled),
+        *(Store(place, cell) for cell, place in places.items()),
+    ]
+    return Driver(sizes.signature("divsteps"), [run], body)

@@ -1,0 +1,87 @@
+"""A block as one call of a built-in kernel for each operation. That is the least code, and the quickest to prove."""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+from fpgen.compiler.programs.blocks import KERNEL_OF, Content, Operation, Position, Value
+from fpgen.contract.formula import Pair
+
+COPY = "copy"
+
+
+class Spare(NamedTuple):
+    """An element of the frame that is in use only within a block."""
+
+    number: int
+
+
+class KernelCall(NamedTuple):
+    kernel: str
+    elements: list[Position | Spare | Pair[int]]  # the result first
+    flags: list[int]
+
+
+def kernel_calls(content: Content) -> Iterator[KernelCall]:
+    """Each result is made in its place, unless what lies there is still needed."""
+    operations, results = _simple(content)
+    last_read: dict[Value, int] = {}
+    for time, one in enumerate(operations):
+        last_read |= dict.fromkeys(_elements(one), time)
+    last_read |= dict.fromkeys(results.values(), len(operations))
+    homes: dict[Value, Position | Spare] = {}
+
+    def is_free(place: Position, time: int) -> bool:
+        """Any two of a program's arrays may be the same."""
+        rivals = (one for one in last_read if isinstance(one, Position) and (one == place or (one.row and place.row)))
+        return all(last_read[one] <= time for one in rivals)
+
+    def spare(time: int) -> Spare:
+        taken = {home for value, home in homes.items() if last_read.get(value, 0) > time}
+        return next(Spare(number) for number in count() if Spare(number) not in taken)
+
+    def where(value: Value) -> Position | Spare | Pair[int]:
+        return homes[value] if isinstance(value, int) else homes.get(value, value)
+
+    for time, one in enumerate(operations):
+        operands = list(map(where, _elements(one)))
+        places = (place for place, value in results.items() if value == time and is_free(place, time))
+        homes[time] = next(places, None) or spare(time)
+        flags = [content.flags[flag] for flag in one.operands[:1] if isinstance(flag, int) and one.mnemonic == "select"]
+        yield KernelCall(KERNEL_OF.get(one.mnemonic, one.mnemonic), [homes[time], *operands], flags)
+    moves = {place: value for place, value in results.items() if where(value) != place}
+    sources = [value for value in dict.fromkeys(moves.values()) if isinstance(value, Position)]
+    for source in sources if len(moves) > 1 else ():
+        if any(source == place or (source.row and place.row) for place in moves):
+            homes[source] = spare(len(operations) - 1)
+            yield KernelCall(COPY, [homes[source], source], [])
+    yield from (KernelCall(COPY, [place, where(value)], []) for place, value in moves.items())
+
+
+def _elements(operation: Operation) -> tuple[Value, ...]:
+    return operation.operands[operation.mnemonic == "select" :]
+
+
+def _simple(content: Content) -> tuple[list[Operation], dict[Position, Value]]:
+    """With each power as squares and products."""
+    operations: list[Operation] = []
+    numbers: list[Value] = []
+
+    def renumbered(value: Value) -> Value:
+        return numbers[value] if isinstance(value, int) else value
+
+    def made(mnemonic: str, *operands: Value) -> int:
+        operations.append(Operation(mnemonic, operands, None))
+        return len(operations) - 1
+
+    for one in content.operations:
+        operands = [*one.operands[: one.mnemonic == "select"], *map(renumbered, _elements(one))]
+        if one.mnemonic != "power":
+            numbers.append(made(one.mnemonic, *operands))
+            continue
+        total = operands[0] if one.detail else Pair(1, 0)
+        for bit in f"{one.detail:b}"[1:]:
+            total = made("sqr", total)
+            total = made("multiply", total, operands[0]) if bit == "1" else total
+        numbers.append(total)
+    return operations, {place: renumbered(value) for place, value in content.results.items()}

@@ -1,0 +1,102 @@
+"""Inversion by the divsteps of Bernstein and Yang: the routines that it is made of, and what each must do.
+
+A divstep takes (delta, f, g), with f odd, to (1 - delta, g, (g - f)/2) if delta > 0 and g is odd, and otherwise to
+(1 + delta, f, (g + (g mod 2)*f)/2). From (1/2, p, a) enough of them leave g = 0, and f = +-1 unless a is 0.
+Two more numbers follow the same steps mod p, so that d*a and e*a stay equal to f and g, but for a constant factor.
+
+f, g, d and e are signed, and are stored with `bias` added. The lowest s bits of f and g decide s steps, which
+multiply (f, g) by a matrix and divide it by 2^s. Its entries lie in (-2^s, 2^s], and the magnitudes in a row add up
+to at most 2^s. A run finds that matrix on two limbs: above the low bits of f and of g lie their rows of the identity,
+and the steps on these packed numbers carry the rows along. A batch is three runs, and its matrix fits limbs.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal, get_args
+
+from fpgen.contract.kernels import Argument, ArgumentKind, Signature
+
+Kind = Literal[
+    "enter", "pack", "divsteps", "first_merge", "merge", "last_merge", "combine", "combine_mod_p", "apply_sign"
+]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+RUNS = 3  # in a batch
+LIMB_WIDTHS = (32, 64)
+
+
+class Run(IntEnum):
+    """The limbs of the array `run`. Signed ones are in two's complement."""
+
+    BALANCE = 0  # -(delta + 1/2), in the limb's lowest word
+    HALF_F = 1  # the packed f is twice this, plus 1
+    G = 2  # packed
+    LOW_F = 3  # this and the next are right in their low bits, of which each run costs as many as it has steps
+    LOW_G = 4
+    FF = 5  # the batch's matrix so far, by rows
+    FG = 6
+    GF = 7
+    GG = 8
+
+
+def divsteps_needed(bits: int) -> int:
+    """Enough from delta = 1/2 for any 0 <= g <= f <= 2^bits: DIVSTEP_ENDTOEND_BITS_SIMPLE, proved in HOL Light."""
+    return -(-(9437 * bits + 1) // 4096)
+
+
+@dataclass(frozen=True)
+class Sizes:
+    prime: int
+    limb_bits: int
+
+    @property
+    def run_steps(self) -> int:
+        """A packed number has three fields of one bit more than this, and is signed."""
+        return (self.limb_bits - 4) // 3
+
+    @property
+    def batch_steps(self) -> int:
+        return RUNS * self.run_steps
+
+    @property
+    def limbs(self) -> int:
+        """Of f, g, d and e, which stay between -2p and 2p."""
+        return -(-(self.prime.bit_length() + 2) // self.limb_bits)
+
+    @property
+    def bias(self) -> int:
+        return 1 << (self.limbs * self.limb_bits - 1)
+
+    @property
+    def packed_ones(self) -> tuple[int, int]:
+        """The rows of the identity, as HALF_F and G hold them."""
+        return 1 << (2 * self.run_steps), 1 << (3 * self.run_steps + 2)
+
+    @property
+    def lift(self) -> int:
+        """Added to a packed number after a run, it leaves no field negative. The middle one gains 2^steps - 1."""
+        unit, field = 1 << self.run_steps, self.run_steps + 1
+        return unit + ((unit - 1) << field) + (unit << (2 * field))
+
+    def signature(self, kind: Kind) -> Signature:
+        def limbs(name: str, count: int, *, read: bool = True, written: bool = False, same: str = "") -> Argument:
+            return Argument(name, ArgumentKind.LIMBS, read, written, limbs=count, overlaps=same or None)
+
+        run, f, g = limbs("run", len(Run), written=True, same="run"), limbs("f", self.limbs), limbs("g", self.limbs)
+        result = limbs("r", self.limbs, read=False, written=True, same="y")
+        row = result, limbs("x", self.limbs), limbs("y", self.limbs, same="y"), limbs("row", 2)
+        wide = Argument("w", ArgumentKind.WIDE, read=False, written=True)
+        arguments, summary = {
+            "enter": (
+                (limbs("g", self.limbs, read=False, written=True), Argument("a", ArgumentKind.ELEMENTS)),
+                "g = a mod p, to be inverted",
+            ),
+            "pack": ((run, f, g), "start a batch of divsteps, from the lowest limbs of f and g"),
+            "divsteps": ((run,), f"{self.run_steps} divsteps, on f and g packed with their matrix"),
+            "first_merge": ((run,), "make the run's matrix the batch's, and pack the next run"),
+            "merge": ((run,), "multiply the batch's matrix by the run's, and pack the next run"),
+            "last_merge": ((run,), "multiply the batch's matrix by the run's"),
+            "combine": (row, f"r = (row[0]*x + row[1]*y) / 2^{self.batch_steps}"),
+            "combine_mod_p": (row, f"r = (row[0]*x + row[1]*y + q*p) / 2^{self.limb_bits}, for a q of one limb"),
+            "apply_sign": ((wide, limbs("d", self.limbs), f), "w = 2p + d, or 2p - d if f is negative"),
+        }[kind]
+        return Signature(arguments, summary, is_built_in=False)

@@ -1,0 +1,165 @@
+"""Follow an inversion through a driver's calls. Each word in its frame is tagged with what the routines made it.
+
+This is where the facts of `contract.inversion` are used, and the bound on the number of divsteps.
+"""
+
+from collections.abc import Mapping
+from itertools import combinations
+from typing import NamedTuple
+
+from fpgen.contract.formula import Pair
+from fpgen.contract.inversion import Kind, Run, Sizes, divsteps_needed
+from fpgen.contract.manifest import Manifest
+from fpgen.contract.reference import may_be_same
+from fpgen.judge.prove.programs.elements import Expressions, Value
+from fpgen.judge.prove.symbolic.cpu import Cpu
+from fpgen.judge.prove.symbolic.memory import STACK, Content, Pointer, Token
+from fpgen.judge.prove.symbolic.terms import Unproved, ones
+
+_TAG = "inversion"
+
+
+class _Fact(NamedTuple):
+    """What some words are, after this many divsteps."""
+
+    role: str
+    steps: int
+    since: int = 0  # the steps before its batch, or before its run
+
+
+class Progress:
+    """d and e are within 2p of zero. Times the stored a, they are f and g times `_factor` and a power of 1/2."""
+
+    def __init__(self, manifest: Manifest, ring: Expressions) -> None:
+        self._manifest, self._ring, self._sizes = manifest, ring, Sizes(manifest.prime, manifest.limb_bits)
+        self._operand: Value | None = None
+        self._factor: int | None = None
+        self._limb = manifest.limb_bits // 8
+
+    def enter(self, cpu: Cpu, given: Mapping[str, Content], operand: Value) -> None:
+        if self._operand is not None:
+            raise Unproved("it starts a second inversion")
+        self._require_apart("enter", given)
+        self._operand = operand
+        self._set(cpu, given["g"], 0, self._sizes.limbs, _Fact("g", 0))
+
+    def call(self, cpu: Cpu, kind: Kind, given: Mapping[str, Content]) -> None:
+        self._require_apart(kind, given)
+        if kind == "pack":
+            self._pack(cpu, given)
+        elif kind == "divsteps":
+            self._divsteps(cpu, given["run"])
+        elif kind in ("combine", "combine_mod_p"):
+            self._combine(cpu, given, reduces=kind == "combine_mod_p")
+        elif kind == "apply_sign":
+            self._apply_sign(cpu, given)
+        else:
+            self._merge(cpu, given["run"], kind)
+
+    def reduced(self, cpu: Cpu, wide: Content, result: Content) -> Value:
+        """What `redc` gives. Where a is 0 no step swaps, so d stays 0."""
+        manifest, sizes, prime = self._manifest, self._sizes, self._manifest.prime
+        if not (isinstance(wide, Pointer) and isinstance(result, Pointer) and wide.array == STACK != result.array):
+            raise Unproved("it reduces something other than its own number, or to its own frame")
+        steps = self._fact(cpu, wide, 0, 2 * manifest.limbs, "w").steps
+        if self._operand is None or self._factor is None or 4 * prime > manifest.wide_bound:
+            raise Unproved("w may not be below wide_bound")
+        dropped = steps // sizes.batch_steps * (sizes.limb_bits - sizes.batch_steps)
+        factor = (self._factor * pow(manifest.radix**3 << dropped, -1, prime)) % prime
+        return self._ring.arithmetic("multiply", Pair(factor, 0), self._ring.arithmetic("inverse", self._operand))
+
+    def _require_apart(self, kind: Kind, given: Mapping[str, Content]) -> None:
+        spans = []
+        for argument in self._sizes.signature(kind).arguments:
+            pointer, size = given[argument.name], self._manifest.array_bytes(argument)
+            if isinstance(pointer, Pointer) and pointer.array == STACK:
+                spans.append((argument, pointer.offset, pointer.offset + size))
+            elif argument.name != "a":
+                raise Unproved(f"{argument.name} is not in the driver's frame")
+        for (one, start, stop), (other, first, last) in combinations(spans, 2):
+            is_one = start == first and may_be_same(one, other)
+            if (one.written or other.written) and start < last and first < stop and not is_one:
+                raise Unproved(f"{one.name} and {other.name} overlap")
+
+    def _offsets(self, cpu: Cpu, start: int, limbs: int) -> range:
+        return range(start * self._limb, (start + limbs) * self._limb, cpu.word_bytes)
+
+    def _set(self, cpu: Cpu, pointer: Content, start: int, limbs: int, fact: _Fact) -> None:
+        for index, offset in enumerate(self._offsets(cpu, start, limbs)):
+            cpu.memory.store(cpu.offset(pointer, offset), Token(_TAG, (fact, index)))
+
+    def _words(self, cpu: Cpu, pointer: Content, start: int, limbs: int) -> list[Content]:
+        return [cpu.memory.load(cpu.offset(pointer, offset)) for offset in self._offsets(cpu, start, limbs)]
+
+    def _fact(self, cpu: Cpu, pointer: Content, start: int, limbs: int, *roles: str) -> _Fact:
+        """Of words that have one of these roles."""
+        words = self._words(cpu, pointer, start, limbs)
+        fact: _Fact | None = None
+        if isinstance(first := words[0], Token) and first.kind == _TAG and isinstance(first.content, tuple):
+            fact = first.content[0]
+            fact = fact if words == [Token(_TAG, (fact, index)) for index in range(len(words))] else None
+        elif len(numbers := [word for word in words if isinstance(word, int)]) == len(words):
+            fact = self._at_first(sum(word << (at * cpu.word_bits) for at, word in enumerate(numbers)), roles)
+        if not fact or fact.role not in roles:
+            raise Unproved(f"it is not given the inversion's {' or '.join(roles)} where that is due")
+        return fact
+
+    def _at_first(self, stored: int, roles: tuple[str, ...]) -> _Fact | None:
+        number, prime = stored - self._sizes.bias, self._manifest.prime
+        if roles == ("e",) and 0 <= number < prime and self._factor in (None, number):
+            self._factor = number
+            return _Fact("e", 0)
+        return {prime: _Fact("f", 0), 0: _Fact("d", 0)}.get(number)
+
+    @staticmethod
+    def _require(holds: bool) -> None:
+        if not holds:
+            raise Unproved("its operands are not of the same step")
+
+    def _pack(self, cpu: Cpu, given: Mapping[str, Content]) -> None:
+        f, g = (self._fact(cpu, given[name], 0, self._sizes.limbs, name) for name in "fg")
+        self._require(f.steps == g.steps and self._sizes.limbs > 1)  # so the bias is not in the lowest limb
+        self._keep(cpu, given["run"], f.steps, f.steps, has_next=True)
+
+    def _keep(self, cpu: Cpu, run: Content, steps: int, since: int, has_next: bool) -> None:
+        """All of `run` but the balance."""
+        self._set(cpu, run, Run.HALF_F, 2, _Fact("packed numbers" if has_next else "", steps, steps))
+        self._set(cpu, run, Run.LOW_F, 2, _Fact("low limbs" if has_next else "", steps, since))
+        self._set(cpu, run, Run.FF, 2, _Fact("first row", steps, since))
+        self._set(cpu, run, Run.GF, 2, _Fact("second row", steps, since))
+
+    def _divsteps(self, cpu: Cpu, run: Content) -> None:
+        packed, balance = self._fact(cpu, run, Run.HALF_F, 2, "packed numbers"), cpu.memory.load(run)
+        due = Token(_TAG, (_Fact("balance", packed.steps), 0)) if packed.steps else ones(cpu.word_bits)
+        self._require(balance == due and packed.steps == packed.since)
+        steps = packed.steps + self._sizes.run_steps
+        if steps + 1 >= 1 << (cpu.word_bits - 1):
+            raise Unproved("the balance may outgrow its word")
+        self._words(cpu, run, 0, len(Run))  # it may read them all
+        cpu.memory.store(run, Token(_TAG, (_Fact("balance", steps), 0)))
+        self._set(cpu, run, Run.HALF_F, 2, packed._replace(steps=steps))
+
+    def _merge(self, cpu: Cpu, run: Content, kind: Kind) -> None:
+        """The low limbs start right in all their bits, so they serve a whole batch."""
+        roles = {Run.HALF_F: "packed numbers", Run.LOW_F: "low limbs", Run.FF: "first row", Run.GF: "second row"}
+        packed, *others = (self._fact(cpu, run, slot, 2, role) for slot, role in roles.items())
+        start, since = packed.since, packed.since if kind == "first_merge" else others[0].since
+        self._require(packed.steps == start + self._sizes.run_steps and packed.steps <= since + self._sizes.batch_steps)
+        self._require(all((one.steps, one.since) == (start, since) for one in others))
+        cpu.memory.store(run, cpu.memory.load(run))  # it may write the balance back
+        self._keep(cpu, run, packed.steps, since, has_next=kind != "last_merge")
+
+    def _combine(self, cpu: Cpu, given: Mapping[str, Content], reduces: bool) -> None:
+        """The row's magnitudes add up to less than half a limb, so with q*p the new d or e is still within 2p."""
+        sizes, roles = self._sizes, "de" if reduces else "fg"
+        x, y = (self._fact(cpu, given[name], 0, sizes.limbs, role) for name, role in zip("xy", roles))
+        row = self._fact(cpu, given["row"], 0, 2, "first row", "second row")
+        self._require(x.steps == y.steps == row.since and row.steps == row.since + sizes.batch_steps)
+        self._set(cpu, given["r"], 0, sizes.limbs, _Fact(roles[row.role == "second row"], row.steps))
+
+    def _apply_sign(self, cpu: Cpu, given: Mapping[str, Content]) -> None:
+        d, f = (self._fact(cpu, given[name], 0, self._sizes.limbs, name) for name in "df")
+        self._require(d.steps == f.steps)
+        if f.steps < (needed := divsteps_needed(self._manifest.prime.bit_length())):
+            raise Unproved(f"it has taken {f.steps} divsteps, and {needed} may be needed")
+        self._set(cpu, given["w"], 0, 2 * self._manifest.limbs, _Fact("w", f.steps))

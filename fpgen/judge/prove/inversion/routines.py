@@ -1,0 +1,163 @@
+"""What each straight-line routine of an inversion must do, as equations that hold for all words that it is given.
+
+Some equations speak of numbers on the way, which the hints point out. Any numbers that satisfy them will do.
+"""
+
+from collections.abc import Mapping
+
+from fpgen.contract.inversion import Kind, Run, Sizes
+from fpgen.contract.machines import ISAS
+from fpgen.contract.manifest import Manifest
+from fpgen.judge.prove.algebra.poly import Poly
+from fpgen.judge.prove.algebra.proof import Proof
+from fpgen.judge.prove.claims import prove_claim
+from fpgen.judge.prove.hints import Recorder
+from fpgen.judge.prove.inversion.steps import prove_divsteps
+from fpgen.judge.prove.symbolic.run import Outcome
+from fpgen.judge.prove.symbolic.terms import Unproved
+from fpgen.judge.prove.words import Words, number_of
+
+_MATRIX = ((Run.FF, Run.FG), (Run.GF, Run.GG))
+
+
+def prove_routine(kind: Kind, manifest: Manifest, outcome: Outcome, recorder: Recorder) -> None:
+    sizes, word_bits = Sizes(manifest.prime, manifest.limb_bits), ISAS[manifest.target].word_bits
+    if kind == "divsteps":
+        prove_divsteps(sizes, word_bits, outcome.inputs["run"], outcome.outputs["run"])
+        return
+    proof, witnesses = Proof(word_bits, recorder.named), dict[str, Poly]()
+    if kind == "enter":
+        proof.facts.add_between(number_of(proof, tuple(outcome.inputs["a"])), 0, manifest.bound - 1)
+    for claim in recorder.claims:
+        witnesses |= prove_claim(proof, claim, manifest.prime)
+    proof.facts.is_closed = True
+    contract = _Contract(proof, sizes, outcome, witnesses)
+    try:
+        match kind:
+            case "enter":
+                contract.enter()
+            case "pack":
+                contract.pack()
+            case "first_merge" | "merge" | "last_merge":
+                contract.merge(is_first=kind == "first_merge", is_last=kind == "last_merge")
+            case "combine" | "combine_mod_p":
+                contract.combine(reduces=kind == "combine_mod_p")
+            case "apply_sign":
+                contract.apply_sign()
+    except Unproved as error:
+        raise Unproved(f"what it leaves is not shown to be its result: {error}") from None
+
+
+class _Contract:
+    def __init__(self, proof: Proof, sizes: Sizes, outcome: Outcome, witnesses: Mapping[str, Poly]) -> None:
+        self._proof, self._sizes, self._outcome, self._witnesses = proof, sizes, outcome, witnesses
+        self._bits, self._limb = sizes.limb_bits, sizes.limb_bits // proof.word_bits
+        self._radix = 1 << sizes.limb_bits
+
+    def _words(self, words: Words, limb: int | None) -> Words:
+        return words if limb is None else words[limb * self._limb : (limb + 1) * self._limb]
+
+    def _given(self, array: str, limb: int | None = None) -> Poly:
+        return number_of(self._proof, self._words(tuple(self._outcome.inputs[array]), limb))
+
+    def _left(self, array: str, limb: int | None = None) -> Poly:
+        return number_of(self._proof, self._words(tuple(self._outcome.outputs[array]), limb))
+
+    def _witness(self, name: str, bits: int | None = None) -> Poly:
+        """It is held to that many bits."""
+        if name not in self._witnesses:
+            raise Unproved(f"no hint points out {name}")
+        if bits is not None:
+            self._proof.at_most(Poly.of(0), self._witnesses[name])
+            self._proof.at_most(self._witnesses[name], Poly.of((1 << bits) - 1))
+        return self._witnesses[name]
+
+    def _wrapped(self, name: str, value: Poly, bits: int) -> Poly:
+        """value mod 2^bits."""
+        self._proof.congruent(witness := self._witness(name, bits), value, 1 << bits)
+        return witness
+
+    def _cut(self, number: Poly, bits: int) -> tuple[Poly, Poly]:
+        """number mod 2^bits, and number >> bits."""
+        numbers = self._proof.numbers
+        low, high = map(numbers.grouped, self._proof.variables.split(numbers.flattened(number), bits))
+        return low, high
+
+    def _top_bit(self, array: str, limb: int) -> Poly:
+        word = self._words(tuple(self._outcome.inputs[array]), limb)[-1]
+        return self._cut(number_of(self._proof, (word,)), self._proof.word_bits - 1)[1]
+
+    def _keeps_balance(self) -> None:
+        if self._outcome.inputs["run"][Run.BALANCE] is not self._outcome.outputs["run"][Run.BALANCE]:
+            raise Unproved("it changes the balance")
+
+    def enter(self) -> None:
+        proof, prime, g = self._proof, self._sizes.prime, self._witness("reduced")
+        proof.at_most(g, Poly.of(prime - 1))
+        proof.at_most(Poly.of(0), g)
+        proof.congruent(g, self._given("a"), prime)
+        proof.equal(self._left("g"), g + self._sizes.bias)
+
+    def pack(self) -> None:
+        self._keeps_balance()
+        self._packs(self._given("f", 0), self._given("g", 0))
+        for row, slots in enumerate(_MATRIX):
+            for column, slot in enumerate(slots):
+                self._proof.equal(self._left("run", slot), Poly.of(int(row == column)))
+
+    def _packs(self, f: Poly, g: Poly) -> None:
+        proof, steps, (first, second) = self._proof, self._sizes.run_steps, self._sizes.packed_ones
+        proof.equal(self._left("run", Run.LOW_F), f)
+        proof.equal(self._left("run", Run.LOW_G), g)
+        f, g = self._left("run", Run.LOW_F), self._left("run", Run.LOW_G)
+        proof.equal(self._left("run", Run.HALF_F), self._cut(self._cut(f, steps)[0], 1)[1] + first)
+        proof.equal(self._left("run", Run.G), self._cut(g, steps)[0] + second)
+
+    def _row(self, slot: Run, halved: bool) -> tuple[Poly, Poly]:
+        steps, packed = self._sizes.run_steps, self._given("run", slot) + (self._sizes.lift >> halved)
+        lifted = self._wrapped(f"lifted_{(name := slot.name.lower())}", packed, self._bits)
+        self._proof.equal(upper := self._witness(f"upper_{name}"), self._cut(lifted, steps + 1 - halved)[1])
+        first, second = self._cut(upper, steps + 1)
+        first, second = first - ((1 << steps) - 1), second - (1 << steps)
+        return self._wrapped(f"{name}_0", first, self._bits), self._wrapped(f"{name}_1", second, self._bits)
+
+    def merge(self, is_first: bool, is_last: bool) -> None:
+        self._keeps_balance()
+        rows = [self._row(Run.HALF_F, halved=True), self._row(Run.G, halved=False)]
+        if not is_last:
+            f, g = self._given("run", Run.LOW_F), self._given("run", Run.LOW_G)
+            scaled = [self._wrapped(f"scaled_{name}", u * f + v * g, self._bits) for name, (u, v) in zip("fg", rows)]
+            self._packs(*(self._cut(one, self._sizes.run_steps)[1] for one in scaled))
+        for (u, v), slots in zip(rows, _MATRIX):
+            for column, slot in enumerate(slots):
+                above, below = (self._given("run", old[column]) for old in _MATRIX)
+                entry = (u, v)[column] if is_first else u * above + v * below
+                self._proof.congruent(self._left("run", slot), entry, self._radix)
+
+    def combine(self, reduces: bool) -> None:
+        """With its bits flipped, x + bias is -x - 1 + bias. So each term is the product, plus `size` times the bias."""
+        proof, sizes, total, excess = self._proof, self._sizes, Poly(), Poly()
+        for index, name in enumerate("xy"):
+            factor, number, sign = self._given("row", index), self._given(name), self._top_bit("row", index)
+            size = self._wrapped(f"size_{name}", factor - factor * sign * 2, sizes.batch_steps + 1)
+            flipped = self._witness(f"flipped_{name}")
+            proof.equal(flipped, number + sign * (2 * sizes.bias - 1) - sign * number * 2)
+            total, excess = total + size * flipped + size * sign, excess + size
+        if reduces:
+            quotient, shift = self._witness("total"), self._bits
+            proof.equal(quotient * self._radix, total + self._witness("quotient", self._bits) * sizes.prime)
+        else:
+            proof.equal(self._witness("total"), total)
+            quotient, shift = self._cut(self._witness("total"), sizes.batch_steps)[1], sizes.batch_steps
+        top_bits = self._bits * (1 + reduces)  # only these are changed when the bias is set right
+        low, high = self._cut(quotient, start := sizes.limbs * self._bits - top_bits)
+        top = self._wrapped("top", high - excess * (sizes.bias >> (start + shift)), top_bits)
+        proof.congruent(self._left("r"), low + top * (1 << start) + sizes.bias, 2 * sizes.bias)
+
+    def apply_sign(self) -> None:
+        sizes, words = self._sizes, self._outcome.outputs["w"]
+        d, length = self._given("d") - sizes.bias, sizes.limbs * self._limb
+        if any(word != 0 for word in words[length:]):
+            raise Unproved("its high words may not be zero")
+        due = d * self._top_bit("f", sizes.limbs - 1) * 2 - d + 2 * sizes.prime
+        self._proof.congruent(number_of(self._proof, tuple(words[:length])), due, 2 * sizes.bias)

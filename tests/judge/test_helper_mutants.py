@@ -1,0 +1,94 @@
+"""The prover refuses a helper whose assembly has a seeded fault. No test is run first, so the proof must."""
+
+import json
+import re
+from functools import cache
+
+import pytest
+
+from fpgen.backends.asm_compiler import compile_job
+from fpgen.contract.manifest import FILE_NAME
+from fpgen.judge.prove.folder import Prover
+from fpgen.spec import spec_from_mapping
+from tests.judge.judged import manifest_of, write_files
+
+M4, RV = "arm-thumb2", "riscv64"
+STEP, RESULT, DIFFERS = "not shown to be a divstep", "claim|its result", "is not shown to be what the program gives"
+
+
+@cache
+def compilation(target):
+    spec = {"name": "f", "prime": "2^130 - 5", "range": "lazy", "kernels": ["mul"], "powers": {"long": "(p - 3)/4"}}
+    return compile_job(spec_from_mapping(spec).job(target, "adx" if target == "x86_64" else None), effort=0.1)
+
+
+def verdict(folder, target, helper, routine=None, pattern=None, replacement=None):
+    source = write_files(folder, compilation(target)) / "f.S"
+    if routine:
+        text = source.read_text()
+        start = re.search(rf"^(SYMBOL\(|\.L)?f_{routine}\)?:$", text, re.M).end()
+        match = re.compile(pattern).search(text, start)
+        changed = replacement(match) if callable(replacement) else match.expand(replacement)
+        source.write_text(text[: match.start()] + changed + text[match.end() :])
+    return Prover(folder, manifest_of(folder)).failure(helper)
+
+
+def test_they_are_proved_as_they_stand(tmp_path):
+    assert [verdict(tmp_path, M4, helper) for helper in ("inv", "sqrt", "is_square", "long")] == [None] * 4
+
+
+@pytest.mark.parametrize(
+    ("target", "routine", "pattern", "replacement", "cause"),
+    [
+        # No test would see the first two: nearly every number needs far fewer steps than the bound.
+        (M4, "inv", r"(r\d+), #0xc\n2:", r"\1, #11\n2:", "297 divsteps, and 300 may be needed"),
+        (M4, "inv", "#0xffffffff", "#0", "same step"),
+        (M4, "inv", r"(r\d+), #3\n4:", r"\1, #2\n4:", "same step"),
+        (M4, "inv", r"f_inv_combine\.local", "f_inv_combine_mod_p.local", "inversion's d"),
+        (RV, "inv", r"f_inv_merge", "f_inv_first_merge", "same step"),
+        (M4, "inv_divsteps", r"asrs r3", "lsrs r3", STEP),
+        (M4, "inv_divsteps", r"subs r1, #1", "subs r1, #2", STEP),
+        (M4, "inv_divsteps", r"movs r6, #3", "movs r6, #2", STEP),
+        ("aarch64", "inv_divsteps", r"asr #63", "asr #62", STEP),
+        ("x86_64", "inv_divsteps", r"cmovs", "cmovns", STEP),
+        (RV, "inv_divsteps", r"(srai \w+, \w+), 63", r"\1, 40", STEP),
+        (M4, "inv_combine", r"\beors?(\.w)?", "orr.w", RESULT),
+        (M4, "inv_combine_mod_p", r"\bsbcs?(\.w)?", "sub.w", RESULT),
+        (M4, "inv_merge", r"(str r\d+, \[r\d+), #20\]", r"\1, #24]", RESULT),
+        (M4, "inv_pack", r"(str r\d+, \[r\d+), #32\]", r"\1]", "changes the balance"),
+        (M4, "inv_enter", r"\bsbcs(\.w)?", "subs.w", RESULT),
+        (M4, "inv_apply_sign", r"\badcs(\.w)?", "adds.w", RESULT),
+    ],
+)
+def test_a_faulty_inversion_is_refused(tmp_path, target, routine, pattern, replacement, cause):
+    assert re.search(cause, verdict(tmp_path, target, "inv", routine, pattern, replacement) or "proved")
+
+
+@pytest.mark.parametrize(("word", "cause"), [(0, "inversion's f"), (5, "inversion's d"), (10, DIFFERS)])
+def test_a_wrong_start_is_refused(tmp_path, word, cause):
+    source = write_files(tmp_path, compilation(M4)) / "f.S"
+    text = source.read_text()
+    table = re.compile(r"0xfffffffb, 0xffffffff, 0xffffffff, 0xffffffff, 0x80000003").search(text).start()
+    match = list(re.compile(r"0x[0-9a-f]{8}").finditer(text, table))[word]
+    source.write_text(f"{text[: match.start()]}{int(match[0], 16) ^ 4:#010x}{text[match.end() :]}")
+    assert cause in Prover(tmp_path, manifest_of(tmp_path)).failure("inv")
+
+
+@pytest.mark.parametrize(
+    ("helper", "pattern", "replacement"),
+    [
+        ("sqrt", r"f_is_odd_1_by_1\.local", "f_is_zero_1_by_1.local"),
+        ("is_square", r"(eor(\.w)? r\d+, r\d+), #1", r"\1, #0"),
+        ("long", r"(r\d+), #(\w+)\n2:", lambda match: f"{match[1]}, #{int(match[2], 0) - 1}\n2:"),
+    ],
+)
+def test_a_faulty_root_or_power_is_refused(tmp_path, helper, pattern, replacement):
+    assert re.search("is not shown to be|not one that", verdict(tmp_path, M4, helper, helper, pattern, replacement))
+
+
+def test_a_manifest_cannot_give_a_helper_another_text(tmp_path):
+    path = write_files(tmp_path, compilation(M4)) / FILE_NAME
+    document = json.loads(path.read_text())
+    document["helper_programs"]["inv"]["formula"] = document["helper_programs"]["long"]["formula"]
+    path.write_text(json.dumps(document))
+    assert "its text in the manifest is not" in Prover(tmp_path, manifest_of(tmp_path)).failure("inv")
