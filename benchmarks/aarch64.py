@@ -3,6 +3,7 @@
 import re
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import a64_trace, mca, peers
@@ -23,24 +24,28 @@ def measure(cpu: str, only: list[str] | None = None) -> tuple[list[Cell], list[C
     rivals = [
         peer for peer in peers.peers("aarch64") if peer.kernel in ("mul", "sqr") and (not only or peer.spec in only)
     ]
-    if JUDGES[cpu] == _OURS:  # our model has no vector unit
+    if JUDGES[cpu] == _OURS:  # our model of those has no vector unit
         rivals = [peer for peer in rivals if peer.library != peers.NEON]
-    specs = list(dict.fromkeys(peer.spec for peer in rivals))
+    jobs = {}
+    for peer in rivals:
+        job = job_for(peer.spec, "aarch64", ("mul", "sqr"), cpu)
+        if job.range == "lazy" and peer.library != peers.SIDH:  # the others' results are canonical
+            jobs[f"{peer.spec}, ours lazy"], job = job, replace(job, range="canonical")
+        jobs[peer.spec] = job
     scalar: dict[tuple[str, str], Cell] = {}
     neon = []
     with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
-        jobs = [(job_for(spec, "aarch64", ("mul", "sqr"), cpu), Path(scratch)) for spec in specs]
-        for spec, (source, floors) in zip(specs, run_all(write_field, jobs, None)):
+        tasks = [(job, Path(tempfile.mkdtemp(dir=scratch))) for job in jobs.values()]
+        for (label, job), (source, floors) in zip(jobs.items(), run_all(write_field, tasks, None)):
             image = link([source], "aarch64")
-            ours = {kernel: cycles(image, f"{spec}_{kernel}", cpu) for kernel in ("mul", "sqr")}
-            for peer in (peer for peer in rivals if peer.spec == spec):
-                theirs = mca.peer_image(peer, "aarch64", Path(scratch))
-                floor = floors[peer.kernel]
-                cell = Cell(spec, peer.kernel, peer.library, ours[peer.kernel], cycles(theirs, peer.symbol, cpu), floor)
+            ours = {kernel: cycles(image, f"{job.name}_{kernel}", cpu) for kernel in ("mul", "sqr")}
+            for peer in (peer for peer in rivals if peer.spec == job.name):
+                theirs = cycles(mca.peer_image(peer, "aarch64", Path(scratch)), peer.symbol, cpu)
+                cell = Cell(label, peer.kernel, peer.library, ours[peer.kernel], theirs, floors[peer.kernel])
                 if peer.library == peers.NEON:
                     neon.append(cell)
-                elif cell.par < scalar.setdefault((spec, peer.kernel), cell).par:
-                    scalar[spec, peer.kernel] = cell
+                elif cell.par < scalar.setdefault((label, peer.kernel), cell).par:
+                    scalar[label, peer.kernel] = cell
     return list(scalar.values()), neon
 
 

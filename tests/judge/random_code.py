@@ -52,6 +52,11 @@ _AARCH64 = """
     ldr X, [x1], #8; ldur X, [x1, #-8]; ldr X, [x1, #-8]!
     stp X, X, [sp, #-16]!; ldp x3, x2, [sp], #16
     fmov d1, X; fmov X, d1
+    {zip1,trn1} V.4s, V.4s, V.4s; fmov X, d2; mov X, v3.d[1]
+    {and V.16b@ V.16b@ V.16b,ext V.16b@ V.16b@ V.16b@ #8,movi V.2d@ #{0,0xffffffff,0xff00}}; mov X, V.d[{0,1}]
+    {ushr,usra} V.2d, V.2d, #{1,32,63,64}; mov X, V.d[{0,1}]
+    {umull,umlal} V.2d, V.2s, V.{2s,s[0],s[1],s[2],s[3]}; mov X, V.d[{0,1}]
+    {umull2,umlal2} V.2d, V.4s, V.{4s,s[0],s[1]}; mov X, V.d[{0,1}]
 """
 _X86 = """
     {add,adc,sub,sbb,cmp,and,or,xor,test,mov} {X@ X,W@ W,B@ B,X@ {1,-1,-200,0x7fffffff},W@ -2,M@ X,M@ -3}
@@ -99,6 +104,7 @@ _PLACEHOLDERS = {
     "aarch64": {
         "X": [f"x{n}" for n in range(2, 9)],
         "W": [f"w{n}" for n in range(2, 9)],
+        "V": ["v2", "v3"],
         "C": ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt"],
     },
     "x86_64": {
@@ -118,7 +124,7 @@ _FRAMES = {
     ),
     "aarch64": (
         _AARCH64,
-        "; ".join([*(f"ldr x{n}, [x1, #{8 * n}]" for n in range(2, 9)), "cmp x2, x3"]),
+        "; ".join([*(f"ldr x{n}, [x1, #{8 * n}]" for n in range(2, 9)), "ldr q2, [x1]; ldr q3, [x1, #16]; cmp x2, x3"]),
         "; ".join([*(f"str x{n}, [x0, #{48 + 8 * n}]" for n in range(2, 9)), "cset x2, hs; str x2, [x0, #120]; ret"]),
     ),
     "x86_64": (

@@ -33,6 +33,7 @@ PLATFORMS = {
     ),
     "i386": Platform("--target=i686-linux-gnu -mstackrealign", False, "qemu-i386", ("ebx", "eax", 1, "int $0x80")),
     "AArch64": Platform("--target=aarch64-linux-gnu", True, "qemu-aarch64", A64),
+    "AArch64 without NEON": Platform("--target=aarch64-linux-gnu -mgeneral-regs-only", False, "qemu-aarch64", A64),
     "big-endian AArch64": Platform("--target=aarch64_be-linux-gnu", False, "qemu-aarch64_be", A64),
     "Armv7-A": Platform("--target=armv7a-linux-gnueabihf -meabi gnu -fomit-frame-pointer", True, "qemu-arm", ARM),
     "Armv5": Platform("--target=armv5te-linux-gnueabi -meabi gnu -fomit-frame-pointer", False, "qemu-arm", ARM),
@@ -88,7 +89,8 @@ def compile_all(folder, flags):
 
 @pytest.mark.parametrize("name", PLATFORMS)
 def test_a_platform(name, tmp_path):
-    one, manifest = PLATFORMS[name], bundle_in(tmp_path, "whole" if "endian" in name or "x86" in name else "plain")
+    is_whole = any(word in name for word in ("endian", "x86", "NEON"))
+    one, manifest = PLATFORMS[name], bundle_in(tmp_path, "whole" if is_whole else "plain")
     flags = [*one.flags.split(), *macros_of(manifest, one.has_assembly)]
     objects = compile_all(tmp_path, [*flags, exit_macro(one)] if one.exit_call else flags)
     if one.runner:

@@ -10,7 +10,7 @@ ISA = Isa(
     other_names=("arm64",),
     cores=(
         Core("neoverse-n1", _FLAGS),
-        Core("cortex-a57", _FLAGS, improves_on="neoverse-n1"),
+        Core("cortex-a57", _FLAGS),
         Core("neoverse-v2", _FLAGS),
         Core("apple-m1", _FLAGS),
     ),

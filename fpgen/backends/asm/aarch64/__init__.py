@@ -14,7 +14,8 @@ from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target
 from fpgen.compiler.ir import Choices, Program
 from fpgen.contract.machines import Chip
 
-_SIXTHS: dict[str | None, int] = {"low": 3, "high": 3, "half": 1}  # of the multiplier's time for one limb product
+_SIXTHS: dict[str | None, int] = {"low": 3, "high": 3, "half": 1, "vector product": 3}  # of one limb product
+_VECTOR_CYCLES = 3.5  # for one limb product: a pair of them takes three shifts and four moves on one port
 
 
 class AArch64(Target):
@@ -34,10 +35,11 @@ class AArch64(Target):
         super().__init__(chip)
         self._core = CORES[self.cpu]
         self._has_slow_multiplier = self._core.timings["low"].busy > 1
-        self.karatsuba_leaf = 3 if self._has_slow_multiplier else 16
+        self._has_vectors = "vector" in self._core.timings
+        self.karatsuba_leaf = 8 if self._has_vectors else 3 if self._has_slow_multiplier else 16
 
     def lowering(self, program: Program, choices: Choices) -> A64Lowering:
-        return A64Lowering(program, choices, self._has_slow_multiplier)
+        return A64Lowering(program, choices, self._has_slow_multiplier, self._has_vectors)
 
     @property
     def register_budgets(self) -> list[RegisterBudget]:
@@ -65,7 +67,8 @@ class AArch64(Target):
 
     def floor(self, products: int) -> float:
         low, high = self._core.timings["low"], self._core.timings["high"]
-        return products * (low.busy + high.busy) / self._core.units.count(low.ports)
+        per_cycle = self._core.units.count(low.ports) / (low.busy + high.busy)
+        return products / (per_cycle + self._has_vectors / _VECTOR_CYCLES)
 
     def listing(self, routine: Routine, prefix: str, symbol: str) -> Listing:
         return listing.render(routine, prefix, symbol)

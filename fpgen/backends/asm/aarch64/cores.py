@@ -4,12 +4,19 @@ from fpgen.backends.asm.cost.pipeline import Pipeline, Timing
 
 _FLAGS = ("sets flags", "reads flags")
 # The ports are for integers, integers with flags, multiplications, loads and stores. X also extracts.
+# V and W are NEON's. A core that has them here may give it products.
 CORES = {
     "neoverse-n1": Pipeline(
         width=8,
         window=128,
-        units="IIMLLSS",
+        units="IIMLLSSVW",
         timings={
+            "vector": Timing("VW", 2),
+            "vector product": Timing("V", 4),
+            **dict.fromkeys(("vector shift", "from vector"), Timing("W", 2)),
+            "vector shift and add": Timing("W", 4),
+            "to vector": Timing("M", 3),
+            "vector load": Timing("IM", 5, slots=2),  # it takes a load port too, but those are never short
             **dict.fromkeys(("alu", *_FLAGS, "move", "constant", "shifted"), Timing("IM")),
             "low": Timing("M", 4, busy=3),
             "high": Timing("M", 5, busy=3),

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 
-from fpgen.backends.asm.mir.instructions import CALL, LOAD, STORE, Address, Insn, Kind, Operand, Temp
+from fpgen.backends.asm.mir.instructions import CALL, LOAD, STORE, Address, Insn, Operand, Temp
 from fpgen.backends.asm.mir.pressure import Pressure
+
+_SCALAR_PRODUCTS = ("low", "high", "half")
 
 
 def start_early(insns: list[Insn], limit: int, reach: int) -> list[Insn]:
@@ -17,7 +19,7 @@ def start_early(insns: list[Insn], limit: int, reach: int) -> list[Insn]:
     barrier = last_multiplication = 0
     for position, insn in enumerate(insns):
         to = position
-        is_multiplication = insn.op.kind is Kind.MULTIPLY
+        is_multiplication = insn.op.timing in _SCALAR_PRODUCTS
         if is_multiplication or (insn.op is LOAD and _feeds_multiplication(insns, position)):
             sources = [*insn.operands, *(operand.base for operand in insn.operands if isinstance(operand, Address))]
             earliest = max(
@@ -44,5 +46,5 @@ def _feeds_multiplication(insns: list[Insn], position: int) -> bool:
     loaded = insns[position].results[0]
     user = next((insn for insn in insns[position + 1 : position + 4] if loaded in insn.operands), None)
     return (isinstance(loaded, Temp) and loaded.points_to is not None) or (
-        user is not None and user.op.kind is Kind.MULTIPLY
+        user is not None and user.op.timing in _SCALAR_PRODUCTS
     )

@@ -50,7 +50,7 @@ def _text(insn: Insn) -> str:
         for operand in (*insn.results, *insn.operands)
     ]
     return _TRANSFERS.get(insn.op, insn.op.text).format(
-        *names, **{f"w{index}": f"w{name[1:]}" for index, name in enumerate(names)}
+        *names, **{f"{view}{index}": view + name[1:] for index, name in enumerate(names) for view in "wd"}
     )
 
 

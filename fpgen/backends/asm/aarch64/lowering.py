@@ -1,29 +1,57 @@
 """Products on AArch64. Where the multiplier is slow, shifts and 32-bit products take over some of its work."""
 
 from dataclasses import replace
+from fractions import Fraction
 
-from fpgen.backends.asm.aarch64 import long_chains
+from fpgen.backends.asm.aarch64 import long_chains, vectors
 from fpgen.backends.asm.aarch64.words import WordLowering, opcode
 from fpgen.backends.asm.lower.partial_products import Limb, PartialProducts
 from fpgen.backends.asm.lower.rows import Columns
 from fpgen.backends.asm.lower.sums import BY_DIAGONALS, BY_ROWS, DOUBLED_OPERAND
-from fpgen.backends.asm.mir.instructions import Kind, Value
+from fpgen.backends.asm.mir.instructions import Insn, Kind, Value
 from fpgen.backends.asm.mir.notes import Remark
-from fpgen.compiler.ir import Choices, Program
+from fpgen.backends.asm.schedule.order import sink_floating
+from fpgen.compiler.ir import Choices, Program, ops
 from fpgen.compiler.signed_digits import signed_digits
 
 _MOST_SHIFTS = 3  # a constant made of no more powers of two than this may be cheaper than a slow multiplier
+_FREE_SHIFT = 4
+_VECTOR_SHARES = ("2/3", "1/2", "0", "4/5")
+_FEWEST_PRODUCTS = 4
 
 
 class A64Lowering(WordLowering):
     square_methods = (BY_DIAGONALS, BY_ROWS, DOUBLED_OPERAND)
     tile_widths = (8, 12, 4, 2)
 
-    def __init__(self, program: Program, choices: Choices, has_slow_multiplier: bool) -> None:
+    def __init__(self, program: Program, choices: Choices, has_slow_multiplier: bool, has_vectors: bool) -> None:
         super().__init__(program, choices)
         self.has_slow_multiplier = has_slow_multiplier
         self._shifted: dict[tuple[Value, int], list[Value]] = {}  # a sparse prime's limbs often need the same shifts
         self._from_mul: set[Value] = set()  # low halves that cost a MUL, and nothing if they are not read
+        self._has_vectors = has_vectors
+        self._products: list[vectors.Product] = []  # since the last step of a formula began
+        self._pairs: list[vectors.Pair] = []
+
+    def run(self) -> list[Insn]:
+        insns = super().run()
+        self._share_products()
+        return vectors.move_to_vectors(sink_floating(insns), self._pairs) if self._pairs else insns
+
+    def _mark(self, op: ops.Step | ops.Use | ops.Result) -> None:
+        if isinstance(op, ops.Step):
+            self._share_products()
+        super()._mark(op)
+
+    def _share_products(self) -> None:
+        products, self._products, pick = self._products, [], self.choices.pick
+        if len(products) >= _FEWEST_PRODUCTS and (share := Fraction(pick("share on NEON", _VECTOR_SHARES))):
+            loadable = sum(all(map(vectors.is_argument, one.factors)) for one in products)
+            sources = ["arguments", "any"] if loadable >= share * len(products) else ["any", "arguments"]
+            arguments_only = 0 < loadable < len(products) and pick("factors on NEON", sources) == "arguments"
+            self._pairs += vectors.choose_pairs(
+                products, share, arguments_only, pick("NEON starts early by", [48, 96, 24])
+            )
 
     def forget(self) -> None:
         super().forget()
@@ -57,7 +85,12 @@ class A64Lowering(WordLowering):
         (a,), (b,) = (y, x) if x[0].constant is not None else (x, y)
         if not a.max * b.max or b.constant == 1:
             return [a if b.max else self.zero, self.zero]
-        return self._by_half_words(a, b) or self._by_shifts(a, b) or self._by_multiplier(a, b)
+        return (
+            self._by_short_shifts(a, b)
+            or self._by_half_words(a, b)
+            or self._by_shifts(a, b)
+            or self._by_multiplier(a, b)
+        )
 
     def _multiply_within_chain(self, x: Limb, y: Limb) -> list[Value]:
         """By a constant, with no addition that would change the flags."""
@@ -69,6 +102,8 @@ class A64Lowering(WordLowering):
         high = self._three("umulh", Kind.MULTIPLY, a, b, timing="high") if largest > self.ones else self.zero
         low.max, high.max = min(self.ones, largest), largest >> 64
         self._from_mul.add(low)
+        if self._has_vectors and high.max:
+            self._products.append(vectors.Product(*self.insns[-2:]))
         return [low, high]
 
     def _powers_of(self, y: Value) -> list[tuple[int, int]]:
@@ -79,6 +114,22 @@ class A64Lowering(WordLowering):
         name = "powers of two" if len(digits) == 1 else "sparse constants"
         options = ["shifts", "multiplier"] if self.has_slow_multiplier or len(digits) == 1 else ["multiplier", "shifts"]
         return digits if self.choices.pick(name, options) == "shifts" else []
+
+    def _by_short_shifts(self, x: Value, y: Value) -> list[Value] | None:
+        """A product of one word by a small odd constant, as additions whose shifts are free on some cores."""
+        factor = y.constant or 0
+        is_able = factor % 2 and factor < 2 << _FREE_SHIFT and factor.bit_count() <= _MOST_SHIFTS
+        if (
+            not is_able
+            or x.max * factor > self.ones
+            or self.choices.pick("one word", ["as others", "added"]) != "added"
+        ):
+            return None
+        total = x
+        for amount in (amount for amount in range(1, _FREE_SHIFT + 1) if (factor >> amount) & 1):
+            total = self._three("add", Kind.CARRY, total, x, f", lsl #{amount}", "shifted")
+            total.max = x.max * (factor % (2 << amount))
+        return [total, self.zero]
 
     def _by_shifts(self, x: Value, y: Value) -> list[Value] | None:
         """Both halves of x * y, if y is to be shifts. The positive powers go first, so no sum is ever negative."""

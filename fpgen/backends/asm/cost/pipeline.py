@@ -66,6 +66,8 @@ class _Ports:
 
     def _whose_turn(self, ports: str, cycle: int) -> str:
         free = [port for port in ports if self._free_from[port][0] <= cycle]
+        if ports[0] not in self._round:  # another unit's, which keep turns of their own
+            return min(free or ports, key=self._free_from.__getitem__)
         due = [port for port in free if port in self._still_due]
         if free and not due:
             self._still_due = self._round

@@ -1,12 +1,15 @@
-"""AArch64's integer instructions, and those of NEON that move and mask."""
+"""AArch64's integer instructions, and those of NEON that move, mask and multiply."""
+
+import re
 
 import capstone
 
 from fpgen.judge.emulate.objects.model import Fixup
-from fpgen.judge.prove.symbolic.cpu import Cpu, Instruction, fixed, immediate
+from fpgen.judge.prove.symbolic.cpu import Code, Cpu, Instruction, fixed, immediate
+from fpgen.judge.prove.symbolic.halves import Halves
 from fpgen.judge.prove.symbolic.layout import Place
 from fpgen.judge.prove.symbolic.memory import Content, Token
-from fpgen.judge.prove.symbolic.terms import Term, Unproved, ones
+from fpgen.judge.prove.symbolic.terms import Node, Term, Terms, Unproved, ones
 
 _ALIASES = {"fp": "x29", "x30": "lr", "w30": "lr"}
 _SHIFTS = ("lsl", "lsr", "asr", "ror")
@@ -21,6 +24,7 @@ _COMPARISONS = {"cmp": "sub", "cmn": "add", "tst": "and"}
 _FROM_ZERO = {"neg": "sub", "ngc": "sbc", "mvn": "orn"}
 _SELECTS = ("csel", "csinc", "csinv", "csneg")
 _SELECT_ALIASES = {"cset": "csinc", "csetm": "csinv", "cinc": "csinc", "cinv": "csinv", "cneg": "csneg"}
+_LANE = re.compile(r"(d\d+)|(v\d+)\.d\[([01])\]")
 _PAGE = 4096
 _LOAD_WITH_OFFSET = 0x3E5  # the top ten bits of `ldr x, [x, #offset]`
 _ADD_IMMEDIATE = 0x244  # and of `add x, x, #offset`
@@ -31,6 +35,10 @@ def _page(place: Place) -> Token:
     return Token("page", (place.piece, place.offset // min(place.piece.section.alignment, _PAGE)))
 
 
+def _vector_name(operand: str) -> str:
+    return f"d{operand[1:].partition('.')[0]}"
+
+
 def _width(register: str) -> int:
     return 32 if register[0] == "w" else 64
 
@@ -39,6 +47,10 @@ class AArch64(Cpu):
     STACK_ALIGNMENT = 16
     CODE_ALIGNMENT = 4
     LINK_REGISTER = "lr"
+
+    def __init__(self, code: Code, terms: Terms) -> None:
+        super().__init__(code, terms)
+        self._lanes = Halves(terms, 64)
 
     def decode(self, address: int) -> dict[int, Instruction]:
         return self.disassemble(capstone.Cs(capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM), address)
@@ -74,8 +86,9 @@ class AArch64(Cpu):
             return immediate(operand) & ones(64)
         if operand in ("xzr", "wzr"):
             return 0
-        if operand[0] == "d":
-            return self._halves(operand)[0]
+        if lane := _LANE.fullmatch(operand):
+            word = self._halves(lane[1] or lane[2])[int(lane[3] or 0)]
+            return self._lanes.simplest(word) if isinstance(word, Node) else word
         return self.narrow(self.registers[self._full(operand)], _width(operand))
 
     def _put(self, register: str, value: Content, result: bool = True) -> None:
@@ -158,13 +171,33 @@ class AArch64(Cpu):
         return Place(target.piece, target.address - target.address % _PAGE + immediate(offset[0] if offset else "0"))
 
     def _halves(self, register: str) -> tuple[Content, Content]:
-        vector = self.registers[f"d{register[1:].removesuffix('.16b')}"]
+        vector = self.registers[_vector_name(register)]
+        if isinstance(vector, Token) and vector.kind == "quarters":
+            parts: tuple[Term, ...] = vector.content  # type: ignore[assignment]
+            return self._lanes.join(*parts[:2]), self._lanes.join(*parts[2:])
         is_whole = isinstance(vector, Token) and vector.kind == "vector"
         return vector.content if is_whole else (vector, self.unknown(64))  # type: ignore[return-value, union-attr]
 
+    def _quarters(self, register: str) -> tuple[Term, ...]:
+        vector = self.registers[_vector_name(register)]
+        if isinstance(vector, Token) and vector.kind == "quarters":
+            return vector.content  # type: ignore[return-value]
+        return tuple(part for word in self._words(register) for part in self._lanes.split(word))
+
+    def _words(self, register: str) -> list[Term]:
+        return [self.data(half, 64) for half in self._halves(register)]
+
+    def _factors(self, operand: str, is_upper: bool) -> tuple[Term, ...]:
+        """What a long multiplication takes for its two lanes."""
+        quarters, (_, _, shape) = self._quarters(operand), operand.partition(".")
+        if shape == ("4s" if is_upper else "2s"):
+            return quarters[2:] if is_upper else quarters[:2]
+        return (quarters[("s[0]", "s[1]", "s[2]", "s[3]").index(shape)],) * 2
+
     def _vector(self, name: str, operands: list[str]) -> None:
-        """What a scan needs of NEON. A whole vector is kept under the name of its low half."""
-        register, halves = f"d{operands[0][1:].partition('.')[0]}", list[Content]()
+        """What scans and products need of NEON. A whole vector is kept under the name of its low half."""
+        register, shape, terms = _vector_name(operands[0]), operands[0].partition(".")[2], self.terms
+        halves, quarters = list[Content](), list[Term]()
         match name, operands:
             case "ldr" | "str", [first, place] if place[-1] == "]":
                 base, *index = (item.strip() for item in place.strip("[]").split(","))
@@ -182,12 +215,30 @@ class AArch64(Cpu):
                 for old, new, mask in zip(*map(self._halves, operands)):
                     kept, taken = self.logic("and", old, mask, 64, invert=True), self.logic("and", new, mask, 64)
                     halves.append(self.logic("or", kept, taken, 64))
+            case "movi", [_, number] if shape == "2d":
+                halves = [int(number.removeprefix("#"), 16)] * 2
+            case "and", [_, x, y] if shape == "16b":
+                halves = [self.logic("and", *pair, 64) for pair in zip(self._halves(x), self._halves(y))]
+            case "ext", [_, x, y, "#8"] if shape == "16b":
+                quarters = [*self._quarters(x)[2:], *self._quarters(y)[:2]]
+            case "zip1" | "trn1", [_, x, y] if shape == "4s":
+                places = (0, 1) if name == "zip1" else (0, 2)
+                quarters = [self._quarters(source)[place] for place in places for source in (x, y)]
+            case "ushr" | "usra", [first, x, count] if shape == "2d":
+                shifted = [terms.high(word, immediate(count)) for word in self._words(x)]
+                halves += map(self._lanes.add, self._words(first), shifted) if name == "usra" else shifted
+            case "umull" | "umull2" | "umlal" | "umlal2", [first, x, y] if shape == "2d":
+                xs, ys = (self._factors(one, name.endswith("2")) for one in (x, y))
+                if name.startswith("umull"):
+                    halves += map(self._lanes.multiply, xs, ys)
+                else:
+                    halves += map(self._lanes.multiply_add, xs, ys, self._words(first))
             case _:
                 raise KeyError(name)
-        if halves and register in self.convention.saved:
+        if (halves or quarters) and register in self.convention.saved:
             raise Unproved(f"it fills {operands[0]}, of which a callee saves only half")
-        if halves:
-            self.set(register, Token("vector", tuple(halves)))
+        if halves or quarters:
+            self.set(register, Token("vector", tuple(halves)) if halves else Token("quarters", tuple(quarters)))
 
     def _control(self, name: str, operands: list[str]) -> None:
         if name == "bl":
