@@ -43,6 +43,7 @@ def rust_values(manifest: Manifest) -> dict[str, Any]:
     return {
         "is_crate": False,
         "inline_sums": False,
+        "encoder": None,
         "has_narrow_limbs": False,
         "digit_count": -(-manifest.element_bytes // 8),
         "has_fp2": all(name in manifest.kernels for name in _FP2_KERNELS) and "fp2_inv" in helpers,

@@ -12,14 +12,17 @@ from fpgen.backends.emit.c_rust import link_hash, rust_values
 from fpgen.backends.emit.c_text import render
 from fpgen.base.errors import InputError
 from fpgen.contract.bundle_manifest import BundleManifest
+from fpgen.contract.formula import Array, Definition
 from fpgen.contract.manifest import Manifest
 from fpgen.spec import Job, Spec
+from fpgen.spec.formulas import SpecFormula
 
 _SCALARS = "src/scalar.rs"  # only a curve has it
 FILES = {"Cargo.toml": "Cargo.toml.j2", "build.rs": "build.rs.j2", "src/lib.rs": "lib.rs.j2", _SCALARS: "scalar.rs.j2"}
 GENERATOR, ZETA = "generator", "zeta"
 """The spec's constants, if it has them, that become `MULTIPLICATIVE_GENERATOR` and `ZETA`."""
 
+_ENCODER, _SHORT_BITS = "over_radix", 512
 _NEEDED = ("add", "sub", "neg", "mul", "sqr")
 _FREE_REGISTERS = 13  # for `asm!` on x86-64
 _TRIAL_LIMIT, _RHO_STEPS = 1 << 16, 1 << 18
@@ -34,6 +37,24 @@ def require_possible(spec: Spec, job: Job) -> None:
             f"{spec.locate('constants')}: the constant `{GENERATOR}` is the crate's MULTIPLICATIVE_GENERATOR, and this "
             f"one does not have order p - 1; use {least_generator(job.prime)}, or give it another name"
         )
+
+
+def with_encoder(job: Job) -> Job:
+    """A short element leaves Montgomery's form much sooner by a formula of its own than through `redc` in C."""
+    definition = _encoder(job.prime, job.radix or 1, job.least_bits)
+    is_free = _ENCODER not in (*job.signatures, *dict(job.constants), *dict(job.powers))
+    return (
+        replace(job, formulas=(*job.formulas, SpecFormula(_ENCODER, definition, None)))
+        if definition and is_free
+        else job
+    )
+
+
+def _encoder(prime: int, radix: int, element_bits: int) -> Definition | None:
+    """Its result is stored as the number that its operand stands for."""
+    if radix == 1 or element_bits > _SHORT_BITS or prime.bit_length() <= element_bits - 8:
+        return None
+    return Definition(f"r = a*{pow(radix, -1, prime):#x}", (Array("r", ("r",)),), ins=(Array("a", ("a",)),))
 
 
 def _factors(number: int) -> set[int]:
@@ -114,10 +135,12 @@ def _values(field: Manifest, banner: str) -> dict[str, Any]:
     candidates = (*field.constants.get(ZETA, ())[:1], pow(generator, (p - 1) // 3, p))
     zeta = next((one for one in candidates if one != 1 and pow(one, 3, p) == 1), 0)
     square_of_i = field.square_of_i or -1
+    encoder = field.kernels[_ENCODER].formula if _ENCODER in field.kernels else None
     return (
         field_values(field, banner)
         | rust_values(field)
         | {
+            "encoder": encoder and encoder == _encoder(p, field.radix, 8 * field.element_bytes) and _ENCODER,
             "twos": twos,
             "prime_field": {name: (number * field.radix) % p for name, number in numbers.items()},
             "zeta": (zeta * field.radix) % p,

@@ -75,6 +75,7 @@ def build_bundle(
     progress: Callable[[int, int], None] | None = None,
     is_partial: bool = False,
 ) -> Bundle:
+    jobs = list(map(crate.with_encoder, jobs)) if options.rust else jobs
     targets = dict.fromkeys(job.target for job in jobs if is_partial)
     flags = "".join(f" --target {target}" for target in targets)
     flags += f" --effort {options.effort}" * (options.effort > 1) + " --rust" * options.rust

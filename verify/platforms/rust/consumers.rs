@@ -66,6 +66,9 @@ fn documented_contracts() {
     let bytes = core::array::from_fn(|i| 255 - i as u8);
     let expected = <Fr as theirs::FromUniformBytes<64>>::from_uniform_bytes(&bytes);
     assert_eq!(Element::from_uniform_bytes(&bytes).to_bytes(), expected.to_bytes());
+    for x in [Element::ZERO, Element::ONE, -Element::ONE, Element::ZETA] {
+        assert!(x.to_repr().iter().rev().eq(&x.to_be_bytes()) && Element::from_repr(x.to_repr()).unwrap() == x);
+    }
     assert_eq!(Element::ROOT_OF_UNITY.to_bytes(), <Fr as theirs::PrimeField>::ROOT_OF_UNITY.to_bytes());
     assert_eq!(Element::ZETA.to_bytes(), <Fr as theirs::WithSmallOrderMulGroup<3>>::ZETA.to_bytes());
 
