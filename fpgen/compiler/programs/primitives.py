@@ -98,21 +98,18 @@ def _is_zero(catalogue: Catalogue, wanted: Primitive, parameters: list[Cell]) ->
 
 
 def _is_odd(catalogue: Catalogue, wanted: Primitive, parameters: list[Cell]) -> list[Statement]:
-    """A lazy number is compared with p bit by bit, since the control IR has no carry."""
+    """A lazy number is at least p if adding p's complement carries. A word's carry follows from the top bits."""
     (number,), field, size = parameters, catalogue.field, catalogue.word_bytes
     lowest = binary("&", Load(Place(number)), 1)
     if not field.is_lazy:
         return [Return(lowest)]
-    parity, carry, x, y = map(Cell, ("parity", "carry", "x", "y"))
+    parity, carry, x, y, total = map(Cell, ("parity", "carry", "x", "y", "total"))
     complement = Cell("complement", is_pointer=True)
-    bit: list[Statement] = [
-        _changed(carry, "&", binary("|", x, y)),
-        _changed(carry, "|", binary("&", binary("&", x, y), 1)),
-        *(_changed(x, ">>", 1), _changed(y, ">>", 1)),
-    ]
     word: list[Statement] = [
         *(Set(x, Load(Place(number))), Set(y, Load(Place(complement)))),
-        *repeated("bits", field.word_bits, bit),
+        Set(total, binary("+", binary("+", x, y), carry)),
+        Set(carry, binary("^", binary("&", binary("^", x, y), total), binary("|", x, y))),
+        _changed(carry, ">>", field.word_bits - 1),
         *(_advanced(number, size), _advanced(complement, size)),
     ]
     table = catalogue.table([field.capacity - 1 - field.prime], field.words)

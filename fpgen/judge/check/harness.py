@@ -18,6 +18,11 @@ _GUARD_BYTES = 24
 _LONG_KERNEL, _FEWEST_CALLS = 200_000, 24  # a formula of more cycles gets fewer calls, down to this many
 _LONG_PROGRAM, _FEWEST_LONG_CALLS, _CASES_SPANNED = 200, 3, 120  # the same for a program of more operations
 _HELPER_CYCLES = 2000  # what a helper may spend in the place of each call of a kernel
+_LONG_POWER = 1 << 15  # a prime's bits times its limbs squared
+
+
+def has_long_helpers(manifest: Manifest) -> bool:
+    return bool(manifest.helper_programs) and manifest.prime.bit_length() * manifest.limbs**2 > _LONG_POWER
 
 
 class Harness:
@@ -36,7 +41,7 @@ class Harness:
     @property
     def records(self) -> dict[str, KernelRecord]:
         """The kernels that it can call."""
-        return self.manifest.scalar_records
+        return self.manifest.kernels if has_long_helpers(self.manifest) else self.manifest.scalar_records
 
     def cases(self, kernel: str, calls: int) -> list[Operands]:
         cycles, source = self.records[kernel].cycles, OperandSource(self.manifest, f"{kernel} {calls}").cases(kernel)
@@ -174,6 +179,17 @@ class Harness:
                 raise CheckError(f"wrong result: {label} is {got:#x}, and should be {due}")
             if not is_exact and got >= manifest.bound:
                 raise CheckError(f"the result is not below the bound: {label} is {got:#x}")
+
+
+class LongHelperHarness(Harness):
+    """One call of each, on a machine that is fast because it does not watch memory. Their proofs cover that."""
+
+    @property
+    def records(self) -> dict[str, KernelRecord]:
+        return self.manifest.helper_programs
+
+    def cases(self, kernel: str, calls: int) -> list[Operands]:
+        return super().cases(kernel, 1)
 
 
 def _label(name: str, index: int, parts: int) -> str:

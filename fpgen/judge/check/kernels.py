@@ -9,7 +9,7 @@ from fpgen.contract.machines import variants_of
 from fpgen.contract.manifest import FILE_NAME, Manifest
 from fpgen.contract.reference import aliasings
 from fpgen.judge.check.dispatch import each_choice
-from fpgen.judge.check.harness import Harness
+from fpgen.judge.check.harness import Harness, LongHelperHarness, has_long_helpers
 from fpgen.judge.check.interface import require_only_listed_code, require_true_header
 from fpgen.judge.check.lanes import LaneHarness
 from fpgen.judge.check.passes import identity
@@ -43,6 +43,8 @@ def check_directory(directory: Path, effort: int = 1, manifest_name: str = FILE_
 def check_kernel(harness: Harness, kernel: str, calls: int) -> None:
     cases = harness.cases(kernel, calls)
     for index, aliasing in enumerate(aliasings(harness.manifest.signature(kernel))):
+        if index and isinstance(harness, LongHelperHarness):
+            return
         harness.select(kernel, aliasing)
         for operands in cases[::8] if index else cases:
             harness.run(operands)
@@ -75,6 +77,8 @@ def variant_name(source: Path, image: Image) -> str:
 def harnesses(image: Image, manifest: Manifest) -> Iterator[Harness]:
     """Between them they emulate every kernel."""
     yield Harness(machine_for(image, manifest), manifest)
+    if has_long_helpers(manifest):
+        yield LongHelperHarness(machine_for(image, manifest, watch_memory=False), manifest)
     if manifest.lanes and not image.is_fallback:
         yield LaneHarness(LaneMachine(image), manifest)
 
@@ -82,6 +86,7 @@ def harnesses(image: Image, manifest: Manifest) -> Iterator[Harness]:
 def _native_harnesses(image: Image, manifest: Manifest) -> Iterator[Harness]:
     if runs_natively(image.target, image.cpu):
         yield Harness(NativeMachine(image), manifest)
+        yield from [LongHelperHarness(NativeMachine(image), manifest)] if has_long_helpers(manifest) else []
     if manifest.lanes and not image.is_fallback and runs_lanes_natively():
         yield LaneHarness(NativeMachine(image), manifest)
 
@@ -110,3 +115,12 @@ def check_all(harness: Harness, image: Image, calls: int, place: str) -> None:
         except CheckError as error:
             raise CheckError(f"{place}: {record.symbol}: {error}") from None
         cache.remember(key, True)
+        if isinstance(harness.machine, Machine):
+            cache.remember(("emulated", key[-1]), True)
+
+
+def run_once(harness: Harness, image: Image, kernel: str) -> None:
+    """In emulation. A helper is too long to be run again if this build has tested it."""
+    manifest = harness.manifest
+    if not (kernel in manifest.helper_programs and cache.recall(("emulated", identity(image, manifest, kernel)))):
+        check_kernel(harness, kernel, 1)

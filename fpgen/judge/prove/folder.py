@@ -16,7 +16,7 @@ from fpgen.contract.manifest import FILE_NAME, Manifest
 from fpgen.contract.reference import Aliasing, aliasings, describe_aliasing
 from fpgen.judge.check.harness import Harness
 from fpgen.judge.check.interface import require_true_header
-from fpgen.judge.check.kernels import check_kernel, harnesses, variant_name, variants
+from fpgen.judge.check.kernels import check_kernel, harnesses, run_once, variant_name, variants
 from fpgen.judge.check.passes import identity
 from fpgen.judge.check.sections import fields_apart, require_same_apart
 from fpgen.judge.emulate import Image
@@ -145,7 +145,7 @@ class Variant:
         # which a disassembler is lax about, and that the MSP430X's multiplier is given its time.
         # A private routine is run by the programs that call it.
         if kernel not in manifest.routines:
-            check_kernel(self.harnesses[kernel], kernel, 1)
+            run_once(self.harnesses[kernel], self.image, kernel)
 
     def _prove_scalar(self, kernel: str, proved: list[Outcome], terms: Terms) -> None:
         signature = self.manifest.signature(kernel)

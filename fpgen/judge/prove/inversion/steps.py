@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from functools import cache
 
 from fpgen.contract.inversion import Run, Sizes
-from fpgen.judge.prove.inversion.diagrams import Diagrams
 from fpgen.judge.prove.programs.bits import in_order
+from fpgen.judge.prove.programs.diagrams import Diagrams
 from fpgen.judge.prove.symbolic.terms import BITWISE, Node, Term, Terms, Unproved, ones
 
 _SAMPLES = 32

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from fpgen.contract.manifest import Manifest
 from fpgen.contract.primitives import Primitive
 from fpgen.judge.prove.programs.bits import FALSE, TRUE, Bits, Literal, Vector, in_order
+from fpgen.judge.prove.programs.diagrams import Diagrams
 from fpgen.judge.prove.symbolic.cpu import Cpu
 from fpgen.judge.prove.symbolic.memory import Array, Content, Pointer, Token
 from fpgen.judge.prove.symbolic.run import Runner, place_arguments, run_to_return
@@ -45,13 +46,23 @@ def _run(name: str, manifest: Manifest, runner: Runner, terms: Terms, digit: Ter
 
 
 def _prove_test(primitive: Primitive, manifest: Manifest, cpu: Cpu, words: list[Node]) -> None:
-    bits, length = Bits(1 << 20), 8 * manifest.element_bytes
+    bits = Bits(1 << 20) if primitive.kind == "is_zero" else _as_diagrams(words, cpu.word_bits)
+    length = 8 * manifest.element_bytes
     number = [bit for word in words for bit in bits.of(word, cpu.word_bits)]
     parts = [number[start : start + length] for start in range(0, len(number), length)]
     due = _is_zero(bits, parts, manifest) if primitive.kind == "is_zero" else _is_odd(bits, parts[0], manifest)
     returned = bits.of(cpu.data(cpu.registers[cpu.convention.result], cpu.register_bits), cpu.register_bits)
     if returned[0] != due or any(returned[1:]):
         raise Unproved("what it returns is not shown to be the test's result")
+
+
+def _as_diagrams(words: list[Node], word_bits: int) -> Bits:
+    """The lowest bit is asked first, and then the others from the top, so that each carry is one more node."""
+    diagrams = Diagrams()
+    for index, word in enumerate(words):
+        positions = range(index * word_bits, (index + 1) * word_bits)
+        diagrams.bind(word, [diagrams.variable(at or len(words) * word_bits) for at in positions])
+    return diagrams
 
 
 def _is_zero(bits: Bits, parts: Sequence[Vector], manifest: Manifest) -> Literal:

@@ -24,7 +24,7 @@ class Diagrams(Bits):
         self._vectors[node] = [*bits, FALSE]
 
     def atom(self, label: object) -> Literal:
-        raise Unproved("a step depends on something other than the step before")
+        raise Unproved("a result depends on something other than what it is given")
 
     def _node(self, rank: int, if_clear: Literal, if_set: Literal) -> Literal:
         if if_clear == if_set:
@@ -32,7 +32,7 @@ class Diagrams(Bits):
         key = rank, if_clear & ~1, if_set ^ (if_clear & 1)
         if key not in self._unique:
             if len(self._nodes) > _MOST_NODES:
-                raise Unproved("a step is too intricate to compare with a divstep")
+                raise Unproved("its logic is too intricate to compare with what is due")
             self._unique[key] = 2 * len(self._nodes)
             self._nodes.append(key)
         return self._unique[key] ^ (if_clear & 1)
