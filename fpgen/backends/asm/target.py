@@ -15,6 +15,13 @@ from fpgen.compiler.ir.control import Table
 from fpgen.contract.machines import Chip
 
 
+class BareEntry(NamedTuple):
+    """A kernel's second entry, for callers that need no register kept. Its first saves some, and calls that."""
+
+    saved: list[str]
+    cycles: int  # that the first entry adds
+
+
 @dataclass
 class Routine:
     """One kernel's instructions, with every register and stack slot fixed."""
@@ -28,6 +35,8 @@ class Routine:
     surcharge: float = 0  # what the search counts on top of `cycles`: their rounding, and the cost on other cores
     lowered: list[Insn] = field(default_factory=list)  # what it was scheduled from, for the verifier
     changes: Collection[str] = ()  # the callee-saved registers that it need not save
+    bare_entry: BareEntry | None = None
+    bare_callees: Collection[str] = ()  # those that it calls at that entry
     sets_modes: bool = False  # whether it sets the machine's modes, and gives its caller's back
 
     @property
@@ -113,6 +122,9 @@ class Target(ABC):
     @abstractmethod
     def finish(self, routine: Routine) -> None:
         """Pad the frame, add what only the final order calls for, and model the cycles."""
+
+    def add_bare_entry(self, routine: Routine) -> None:  # noqa: B027
+        """Give one to a finished routine that calls none, where that saves a program's blocks enough."""
 
     def connect(self, routine: Routine) -> None:  # noqa: B027
         """Add what depends on whether a finished routine multiplies."""

@@ -29,6 +29,7 @@ _WORK = {"mul": 26_000, "sqr": 26_000, "mul_wide": 16_000, "redc": 12_000, "fp2_
 _OTHER_WORK, _PRIMITIVE_WORK = 7_000, 1500
 _FORMULA_WORK, _STEP_WORK = 14_000, 3000
 _FEWEST_CANDIDATES, _FEWEST_FOR_FORMULA = 3, 5
+_CALLED_BY_BLOCKS = ("add", "sub", "mul", "sqr")
 
 # A kernel's search starts from the choices that won for these, its parts.
 _PARTS = {
@@ -99,6 +100,9 @@ class Scheduler(Chooser[Kernel]):
 
     def _accept(self, kernel: Kernel) -> None:
         verify(kernel.routine.insns, kernel.routine.lowered, self.field.word_bits // 8)
+        if self.request.bare and kernel.name in _CALLED_BY_BLOCKS and not kernel.calls:
+            self.target.add_bare_entry(kernel.routine)
+            kernel.spent, kernel.stack = Counter(kernel.routine.cycles), self.target.stack_bytes(kernel.routine, 0)
 
     def by_calls(self, name: str) -> Kernel:
         """A formula as a user would write it with the field's kernels."""
@@ -108,6 +112,7 @@ class Scheduler(Chooser[Kernel]):
         plan, program = self._program(name, choices)
         routine = schedule(program, self.target, choices, choices, self.changes(name))
         callees = [self.best(callee) for callee in routine.calls]
+        routine.bare_callees = {one.name for one in callees if one.routine.bare_entry and routine.changes}
         self.target.connect(routine)
         return self._kernel(name, routine, [(callee, 1) for callee in callees], choices.made, plan)
 
@@ -149,6 +154,8 @@ class Scheduler(Chooser[Kernel]):
         signature, spent = self._signature(name), Counter(routine.cycles)
         for callee, times in calls:
             spent.update({purpose: round(times * cycles) for purpose, cycles in callee.spent.items()})
+            if callee.name in routine.bare_callees and (entry := callee.routine.bare_entry):
+                spent["prologue"] -= round(times * entry.cycles)
         products = routine.products + round(sum(times * callee.products for callee, times in calls))
         stack = self.target.stack_bytes(routine, max((callee.stack for callee, _ in calls), default=0))
         surcharge = fsum([routine.surcharge, *(times * callee.surcharge for callee, times in calls)])

@@ -40,5 +40,9 @@ class Convention:
         return places
 
 
+BARE = ".bare"
+"""It ends the name of a kernel's second entry, which need keep no register. Each caller's proof runs through it."""
+
+
 def numbered(prefix: str, first: int, last: int) -> tuple[str, ...]:
     return tuple(f"{prefix}{number}" for number in range(first, last + 1))

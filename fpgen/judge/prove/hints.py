@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from fpgen.contract.kernels import KERNELS, Signature
+from fpgen.contract.machines.convention import BARE
 from fpgen.contract.manifest import Manifest
 from fpgen.judge.emulate import Image
 from fpgen.judge.emulate.lines import SourceLines
@@ -62,7 +63,7 @@ class Hints:
         signatures = KERNELS | {
             kernel: manifest.signature(kernel) for kernel in (*manifest.scalar_records, *manifest.routines)
         }
-        symbols = {f"{manifest.name}_{kernel}": signature for kernel, signature in signatures.items()}
+        symbols = {f"{manifest.name}_{kernel}{end}": one for kernel, one in signatures.items() for end in ("", BARE)}
         self.kernels = {image.symbols[symbol]: one for symbol, one in symbols.items() if symbol in image.symbols}
         self.before: dict[int, list[tuple[int, re.Match[str]]]] = defaultdict(list)  # all but names
         self.after: dict[int, list[NamedWord | None]] = {}  # names, by the address at which their statement ends

@@ -7,10 +7,11 @@ from fpgen.backends.asm.arm_thumb1.control import Thumb1Writer
 from fpgen.backends.asm.arm_thumb1.passes import Thumb1Passes
 from fpgen.backends.asm.arm_thumb1.sums import Thumb1Lowering
 from fpgen.backends.asm.mir.instructions import Address, Insn, Kind, Region, Temp
-from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target, purpose
+from fpgen.backends.asm.target import BareEntry, Listing, RegisterBudget, Routine, Target, purpose
 from fpgen.compiler.ir import Choices, Program
 
 _HALF_PRODUCTS = 4  # in a product of limbs
+_FEWEST_SAVED = 5  # registers, in a kernel that gains by a bare entry
 
 
 class ArmThumb1(Target):
@@ -58,8 +59,17 @@ class ArmThumb1(Target):
             routine.cycles[purpose(insn)] += _cycles(lines.split("\n"))
         routine.cycles["prologue"] += sum(_cycles(rendered.frame[part]) for part in ("prologue", "epilogue"))
 
+    def add_bare_entry(self, routine: Routine) -> None:
+        if len(saved := routine.saved) < _FEWEST_SAVED:
+            return
+        routine.saved, routine.changes = [], self.bare_registers
+        self.finish(routine)
+        routine.bare_entry = BareEntry(saved, _cycles(listing.outer_entry(saved, "")))
+        routine.cycles["prologue"] += routine.bare_entry.cycles
+
     def stack_bytes(self, routine: Routine, callee_bytes: int) -> int:
-        return routine.frame + 4 * len(routine.saved) + callee_bytes
+        saved = [*routine.saved, *(routine.bare_entry.saved if routine.bare_entry else ())]
+        return routine.frame + 4 * len(saved) + callee_bytes
 
     def code_bytes(self, routine: Routine) -> int:
         return 2 * sum(insn.op.kind is not Kind.NOTE for insn in routine.insns) + 8 * len(routine.calls)

@@ -1,6 +1,7 @@
 """ARMv6-M instructions as text, with the pools of constants that lie among them."""
 
 import re
+from collections.abc import Collection
 
 from fpgen.backends.asm.arm_thumb1 import text
 from fpgen.backends.asm.arm_thumb1.lowering import HALVES
@@ -8,7 +9,7 @@ from fpgen.backends.asm.arm_thumb1.runs import multiple_transfers
 from fpgen.backends.asm.arm_thumb1.storage import SAVED_HIGH
 from fpgen.backends.asm.mir.instructions import CALL, COPY, LOAD, STORE, Address, Insn, Kind, Region
 from fpgen.backends.asm.target import Listing, Routine, address_of, call_arguments, register_of
-from fpgen.contract.machines.convention import numbered
+from fpgen.contract.machines.convention import BARE, numbered
 
 SAVED_LOW = numbered("r", 4, 7)
 _POOL_REACH = 1000  # bytes; a literal load reaches 1,020
@@ -21,7 +22,7 @@ def render(routine: Routine, prefix: str, symbol: str) -> Listing:
     pool, lines = _Pool(symbol), list[str]()
     multiples, moved = multiple_transfers(routine.insns)
     for insn in routine.insns:
-        own = multiples[insn] if insn in multiples else _lines(insn, prefix, moved.get(insn, 0))
+        own = multiples[insn] if insn in multiples else _lines(insn, prefix, routine.bare_callees, moved.get(insn, 0))
         size = sum(4 if line.startswith("bl ") else 2 for line in own)
         passed = pool.before(size) if own else []
         if own and own[0].endswith("=") and isinstance(value := insn.operands[0], int):
@@ -29,7 +30,8 @@ def render(routine: Routine, prefix: str, symbol: str) -> Listing:
         lines.append("\n".join([*passed, *own]))
     if ending := pool.before(2 * len(epilogue)):
         epilogue = [*ending, *epilogue]
-    return Listing(lines, {"prologue": prologue, "epilogue": epilogue, "pool": pool.flushed()})
+    outer = outer_entry(routine.bare_entry.saved, symbol) if routine.bare_entry else []
+    return Listing(lines, {"outer": outer, "prologue": prologue, "epilogue": epilogue, "pool": pool.flushed()})
 
 
 class _Pool:
@@ -59,17 +61,27 @@ class _Pool:
         return [".p2align 2, 0", *words] if words else []
 
 
-def framing(routine: Routine) -> tuple[list[str], list[str]]:
-    """The prologue and the epilogue. A high register is saved through a low one."""
-    low, high = ([name for name in names if name in routine.saved] for names in (SAVED_LOW, SAVED_HIGH))
-    pushed = [*low, "lr"] if routine.saved else []
-    carriers, depth = low[: len(high)], 4 * len(routine.saved)
+def _saving(saved: list[str]) -> tuple[list[str], list[str]]:
+    """And restoring, with the return. A high register is saved through a low one."""
+    low, high = ([name for name in names if name in saved] for names in (SAVED_LOW, SAVED_HIGH))
+    pushed, carriers = [*low, "lr"] if saved else [], low[: len(high)]
     opening, closing = _pushed(pushed, pushed), [_listed("pop", [*low, "pc"]) if pushed else "bx lr"]
     if high:
         opening += [*(f"mov {one}, {other}" for one, other in zip(carriers, high)), *_pushed(carriers, high)]
         moves = [f"mov {other}, {one}" for one, other in zip(carriers, high)]
         restored = [f".cfi_restore {name}" for name in high]
         closing[:0] = [_listed("pop", carriers), f".cfi_adjust_cfa_offset -{4 * len(high)}", *moves, *restored]
+    return opening, closing
+
+
+def outer_entry(saved: list[str], symbol: str) -> list[str]:
+    opening, closing = _saving(saved)
+    return [*opening, f"bl {symbol}{BARE}", *closing]
+
+
+def framing(routine: Routine) -> tuple[list[str], list[str]]:
+    """The prologue and the epilogue."""
+    (opening, closing), depth = _saving(routine.saved), 4 * len(routine.saved)
     opening += [f"ldr {one.register}, [sp, #{depth + 4 * index}]" for index, one in enumerate(routine.arguments[4:])]
     for step in (min(_LARGEST_STEP, routine.frame - done) for done in range(0, routine.frame, _LARGEST_STEP)):
         opening += [f"sub sp, #{step}", f".cfi_adjust_cfa_offset {step}"]
@@ -86,12 +98,12 @@ def _pushed(registers: list[str], holding: list[str]) -> list[str]:
     return [_listed("push", registers), f".cfi_adjust_cfa_offset {4 * len(registers)}", *places] if registers else []
 
 
-def _lines(insn: Insn, prefix: str, moved: int) -> list[str]:
+def _lines(insn: Insn, prefix: str, bare_callees: Collection[str], moved: int) -> list[str]:
     """A load from the pool ends in `=`. `moved` is how far the instruction's pointer is from its array's start."""
     if insn.op.kind is Kind.NOTE:
         return []
     if insn.op is CALL:
-        return _call(insn, prefix)
+        return _call(insn, prefix, BARE if insn.callee.kernel in bare_callees else ".local")
     if insn.op is LOAD or insn.op is STORE:
         return _transfer(insn, moved)
     if insn.op in HALVES and isinstance(place := insn.operands[0], Address):
@@ -120,7 +132,7 @@ def _transfer(insn: Insn, moved: int) -> list[str]:
     return text.transfer(is_load, register, base, offset - moved)
 
 
-def _call(insn: Insn, prefix: str) -> list[str]:
+def _call(insn: Insn, prefix: str, entry: str) -> list[str]:
     lines = []
     for index, (place, offset) in enumerate(call_arguments(insn)):
         register, position = f"r{index}", address_of(place, "sp")[1]
@@ -128,4 +140,4 @@ def _call(insn: Insn, prefix: str) -> list[str]:
             lines += text.pointed(register, "sp", position)
         else:
             lines += text.transfer(True, register, "sp", position) + text.pointed(register, register, offset)
-    return [*lines, f"bl {prefix}_{insn.callee.kernel}.local"]
+    return [*lines, f"bl {prefix}_{insn.callee.kernel}{entry}"]

@@ -69,8 +69,9 @@ class WordLowering(Lowering):
             if y.constant is not None and y.constant < 256:
                 return self.emit(_with_immediate("subs", y.constant), x)
             return self.emit(_SUBTRACT, x, y) if x.max else self.emit(_NEGATE, y)
-        if x is y:
-            return self.emit(_BORROW_MASK)
+        if x is y:  # this keeps the carry, so one mask serves the rest of a chain
+            last = self.insns[-1]
+            return last.values[0] if last.op is _BORROW_MASK else self.emit(_BORROW_MASK)
         return self.emit(_ADD_CARRY, x, self.zero) if y.constant == self.ones else self.emit(_SUBTRACT_BORROW, x, y)
 
     def set_carry(self, mask: Value) -> None:

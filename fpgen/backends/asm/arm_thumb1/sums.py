@@ -14,6 +14,7 @@ from fpgen.backends.asm.mir.instructions import Value
 from fpgen.compiler.ir import ops
 
 _ALL = 1 << 10
+_SHORT_SQUARE = 8  # words; it is best summed whole
 _LOW, _HIGH = False, True
 
 Words = Sequence[Value]
@@ -56,7 +57,8 @@ class _Sum:
     def _settle(self, plane: Plane, start: int, stop: int) -> None:
         plane.retire(plane.length)
         is_deep = stop - start > 4 and any(len(words) > 2 for words in plane.waiting[start:stop])
-        plane.settle(start, stop, self._pick("columns at once", [4, 3, 5, _ALL]) if is_deep else _ALL)
+        is_short = self._op.terms[0].y is self._op.terms[0].x and plane.length <= _SHORT_SQUARE
+        plane.settle(start, stop, self._pick("columns at once", [4, 3, 5, _ALL]) if is_deep and not is_short else _ALL)
 
     def _truncated(self, start: int, xs: Words, ys: Words) -> None:
         """Without the products of words that start below the sum's first."""
