@@ -11,6 +11,7 @@ from fpgen.backends.jobs import checked_job
 from fpgen.base.resources import PROTOCOL
 from fpgen.base.version import __version__
 from fpgen.compiler.helper_plan import helper_stack
+from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import Manifest
 from fpgen.driver.pipeline import Options, build_files
 from fpgen.schemes.catalogue import FIELD_SUFFIX
@@ -78,6 +79,7 @@ def render_protocol(protocol: Protocol, field: Manifest) -> dict[str, str]:
         "name": protocol.name,
         "NAME": protocol.name.upper(),
         "field": field,
+        "family": ISAS[field.target].family,
         "field_functions": [
             *field.kernels,
             *(name for name, one in field.promised_helpers.items() if not one.is_constant),

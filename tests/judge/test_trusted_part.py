@@ -68,7 +68,7 @@ def test_the_kernel_and_the_symbolic_run_import_no_heuristic():
 
 
 def test_the_docs_list_all_that_a_proof_runs_with_its_size():
-    reached, pending = set(), [PROVE / "folder.py", PROVE.parent / "bundle.py"]
+    reached, pending = set(), [PROVE / "folder.py", PROVE.parent / "bundle.py", *(PROVE / "symbolic").glob("*.py")]
     while pending:
         reached.add(path := pending.pop())
         pending += set(imports(path)) - reached

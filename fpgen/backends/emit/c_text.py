@@ -34,7 +34,7 @@ def comment_lines(text: str) -> list[str]:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(TEMPLATES / "c"),
+        loader=FileSystemLoader([TEMPLATES / "c", TEMPLATES]),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

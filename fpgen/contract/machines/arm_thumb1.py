@@ -23,6 +23,7 @@ ISA = Isa(
         integer_slot=4,
         veneer_registers=("r12",),
     ),
+    semantics="thumb1.Thumb1",
     triple="thumbv6m-none-eabi",
     clang_flags=("-meabi", "gnu"),
     gcc="arm-none-eabi-gcc",

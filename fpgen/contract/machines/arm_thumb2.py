@@ -29,6 +29,7 @@ ISA = Isa(
         integer_slot=4,
         veneer_registers=("r12",),
     ),
+    semantics="thumb.Thumb",
     triple="thumbv7em-none-eabi",
     clang_flags=("-meabi", "gnu"),
     gcc="arm-none-eabi-gcc",

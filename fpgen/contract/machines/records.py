@@ -77,6 +77,7 @@ class Isa:
     other_abis: dict[str, Convention] = field(default_factory=dict)  # by the macro that selects each
     vector_registers: tuple[str, ...] = ()  # that a kernel may use as plain storage
 
+    semantics: str  # the prover's module and class for its instructions
     triple: str  # of the ELF build, which the judges run
     other_systems: tuple[System, ...] = ()  # whose objects are not ELF
     clang_flags: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
 """One symbolic call of a kernel, from the state that the calling convention gives to the one that it demands."""
 
+import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,25 +10,12 @@ from fpgen.contract.machines.msp430x import must_mask
 from fpgen.contract.manifest import Manifest
 from fpgen.contract.reference import Aliasing
 from fpgen.judge.emulate import Image
-from fpgen.judge.prove.symbolic.aarch64 import AArch64
 from fpgen.judge.prove.symbolic.cpu import RETURN, Code, Cpu
 from fpgen.judge.prove.symbolic.layout import Place
 from fpgen.judge.prove.symbolic.memory import STACK, Array, Content, Pointer, Token
 from fpgen.judge.prove.symbolic.msp430x import Msp430x, halves
-from fpgen.judge.prove.symbolic.riscv import Riscv
 from fpgen.judge.prove.symbolic.terms import Node, Term, Terms, Unproved
-from fpgen.judge.prove.symbolic.thumb import Thumb
-from fpgen.judge.prove.symbolic.thumb1 import Thumb1
-from fpgen.judge.prove.symbolic.x86 import X86
 
-_CPUS: dict[str, type[Cpu]] = {
-    "arm-thumb1": Thumb1,
-    "arm-thumb2": Thumb,
-    "aarch64": AArch64,
-    "x86_64": X86,
-    "msp430x": Msp430x,
-    "riscv": Riscv,
-}
 _STEP_LIMIT = 200_000_000
 
 Observer = Callable[[Cpu, int | None], None]
@@ -42,7 +30,8 @@ class Outcome:
 
 
 def start_cpu(code: Code, terms: Terms, frame_bytes: int) -> Cpu:
-    cpu = _CPUS[code.image.isa.family](code, terms)
+    module, _, name = code.image.isa.semantics.partition(".")
+    cpu: Cpu = getattr(importlib.import_module(f"{__package__}.{module}"), name)(code, terms)
     enter(cpu, frame_bytes)
     return cpu
 
