@@ -1,6 +1,7 @@
 """Long formulas over primes of special shapes, where bounds grow and each shortcut meets its limit."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -8,6 +9,7 @@ from fpgen.backends.asm_compiler import layouts, machine_for
 from fpgen.compiler.algorithms import Policy, kernel_program
 from fpgen.compiler.algorithms.context import Context
 from fpgen.compiler.algorithms.finish import add_if_negative, lower_unless_carried
+from fpgen.compiler.algorithms.quotient import divide
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import BoundError, Place
 from fpgen.compiler.ir.interpret import interpret
@@ -87,6 +89,13 @@ def test_the_borrow_corrects_only_a_difference_with_no_bit_above_p(largest, is_o
     x, y = context.program.load(Place("a"), largest), context.program.load(Place("b"), M61.prime - 1)
     add_if_negative(context, *context.program.difference(x, y, 1), M61.prime, largest)
     assert ("borrow" in context.choices.offered["correction"]) == is_offered
+
+
+@pytest.mark.parametrize("divisor", [3, 5, 7, 15, 17])
+def test_a_short_divisor_s_quotient_is_close_enough_for_any_dividend(divisor):
+    for largest in (3 * 2**96 - 2**32 - 11, *(factor * 2**bits - 1 for factor in (1, 3, 5) for bits in range(60, 200))):
+        context = Context.blank(replace(M61, word_bits=32, limb_bits=32), Policy())
+        assert divide(context, context.program.load(Place("a"), largest), divisor)[1].max < 2 * divisor
 
 
 def test_an_algorithm_refuses_an_operand_beyond_its_bound():

@@ -31,8 +31,8 @@ def divide(context: Context, x: Number, divisor: int) -> tuple[Number, Number]:
     program, word, limb = context.program, context.field.word_bits, context.field.limb_bits
     shift = max(0, divisor.bit_length() - 4) // word * word
     top = program.shift_right(x, shift)
-    scale = word
-    while Estimate(divisor, shift, scale).largest_remainder(top.max) >= 2 * divisor - divisor // 16:
+    scale, margin = word, max(1, divisor // 16)  # the margin is for the products that are left out
+    while Estimate(divisor, shift, scale).largest_remainder(top.max) >= 2 * divisor - margin:
         scale += word
     # Each column that is left out holds fewer than len(top) products, so two guard limbs hide them all.
     skip_bits = max(0, scale // limb - 2) * limb
