@@ -25,6 +25,7 @@ from fpgen.compiler.plan import INLINE, PRODUCTS_BY_CALLS
 from fpgen.contract.machines.x86_64 import FALLBACK
 from fpgen.contract.manifest import Manifest
 from fpgen.spec import Job
+from fpgen.spec.model import LOOPS
 
 _TRIAL_EFFORT = 0.2
 _CROWDED = 0.75  # past this share of the target's room, formulas and selections give way, so that a program fits too
@@ -258,10 +259,14 @@ def machine_for(job: Job) -> tuple[Target, Policy]:
         likeliest_order=target.likeliest_order,
         refines_karatsuba=target.refines_karatsuba,
         works_on_flags=target.works_on_flags,
+        largest_added=3 if 0 < job.thrift < LOOPS and "mul_small" not in job.signatures else 2,
         calls_square="sqr" in job.signatures or not (target.bytes_per_percent and job.shares),
     )
     for saving in _SAVINGS[: job.thrift]:  # its first step is the request's, and its last is loops
         policy = replace(policy, **saving.limits)
+    if policy.shares_square and "mul_wide" not in job.signatures:  # then `mul` whole is no longer than its parts
+        inline_products = 0 if policy.shares_reduction else target.inline_products
+        policy = replace(policy, inline_products=inline_products, calls_square=False)
     return target, policy
 
 

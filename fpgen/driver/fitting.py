@@ -3,10 +3,11 @@
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from fpgen.backends.interface import compile_for_target
+from fpgen.backends.interface import Compiled, compile_for_target
 from fpgen.base import status
 from fpgen.base.errors import InputError
 from fpgen.contract.machines import c
@@ -14,7 +15,8 @@ from fpgen.schemes.curves import with_curve_programs
 from fpgen.spec import Job
 from fpgen.spec.model import LOOPS
 
-_SLACK = 48  # bytes, for a driver that grows with its comb
+_DRIVER_BYTES = 256  # that a simpler comb's driver may save
+_AMPLE = 2048  # bytes of tables, past which more of them gain less than a fast inversion of scalars
 
 
 class _Trial(NamedTuple):
@@ -31,14 +33,15 @@ def completed(job: Job, effort: int) -> Job:
     if job.target == c.NAME:  # its compiler decides its size, so only the tables are held to it
         most = min(job.chip.isa.helper_costs.comb_elements, job.max_bytes // 2 // element_bytes)
         return with_curve_programs(replace(job, comb_elements=most))
-    beside = _tried(job.scalar_job, effort).size if job.scalar_job else 0
     best, least = None, None
-    for trial in _trials(job, effort, job.max_bytes - beside):
-        least = min(trial.size + beside, least or trial.size + beside)
-        if trial.size + beside <= job.max_bytes:
-            if best and trial.cycles > best.cycles:
+    for thrift in range(LOOPS if job.optimize == "size" else 0, LOOPS + 1):
+        status.announce(job.name, job.target, "fitting", str(thrift + 1), [str(one + 1) for one in range(LOOPS + 1)])
+        trials = list(_trials(replace(job, thrift=thrift), effort, job.max_bytes))
+        least = min(*(trial.size for trial in trials), least or trials[0].size)
+        if fastest := min((one for one in trials if one.size <= job.max_bytes), key=_cycles, default=None):
+            if best and fastest.cycles > best.cycles:
                 break
-            best = trial
+            best = fastest
             if not job.curve:
                 break
     if not best:
@@ -49,28 +52,51 @@ def completed(job: Job, effort: int) -> Job:
     return best.job
 
 
+def _cycles(trial: _Trial) -> int:
+    return trial.cycles
+
+
 def _trials(job: Job, effort: int, room: int) -> Iterator[_Trial]:
-    """From the fastest code to the smallest. A curve's comb takes the room that the code leaves."""
-    for thrift in range(LOOPS if job.optimize == "size" else 0, LOOPS + 1):
-        status.announce(job.name, job.target, "fitting", str(thrift + 1), [str(one + 1) for one in range(LOOPS + 1)])
-        trial = _tried(replace(job, thrift=thrift), effort)
-        if job.curve and (trial.tables or job.optimize == "size"):
-            spare = room - (trial.size - trial.tables) - _SLACK
-            trial = _tried(replace(trial.job, comb_elements=max(0, 8 * spare // (job.limbs * job.limb_bits))), effort)
-            if trial.size > room and trial.job.comb_elements:
-                trial = _tried(replace(trial.job, comb_elements=0), effort)
-        yield trial
+    """A curve's comb takes the room that the code leaves. Where that is little, its scalars may give way too."""
+    if not job.curve:
+        yield _tried(job, effort)
+        return
+    for has_small_scalars in (False, True):
+        yield (trial := _with_comb(replace(job, has_small_scalars=has_small_scalars), effort, room))
+        if trial.size <= room and trial.tables >= _AMPLE:
+            return
 
 
+def _with_comb(job: Job, effort: int, room: int) -> _Trial:
+    trial, element_bytes = _tried(replace(job, comb_elements=0), effort), job.limbs * job.limb_bits // 8
+    elements = (room - trial.size) // element_bytes
+    if job.chip.isa.bytes_per_product:  # the chip's own room may be less
+        elements = min(elements, job.chip.isa.helper_costs.comb_elements)
+    while elements > 0 and (larger := _tried(replace(job, comb_elements=elements), effort)).tables > trial.tables:
+        if larger.size <= room:
+            return larger
+        fewer = larger.tables - trial.tables - max(1, larger.size - room - _DRIVER_BYTES)
+        elements = min(elements - 1, fewer // element_bytes)
+    return trial
+
+
+@lru_cache(maxsize=8)
 def _tried(job: Job, effort: int) -> _Trial:
+    """A curve's cycles are roughly those of making a key, an exchange, a signature and its check."""
+    compiled = compile_for_target(job := with_curve_programs(job), effort)
+    cycles = {name: figures.cycles for name, figures in compiled.figures.items()}
+    if not job.scalar_job:
+        return _Trial(job, _assembled_bytes(compiled), cycles.get("inv", 0), compiled.table_bytes)
+    scalars, variable = _tried(job.scalar_job, effort), cycles.get("curve_mul") or cycles["curve_mul_split"]
+    total = 2 * variable + 3 * (cycles.get("curve_mul_base", variable) + cycles["inv"]) + 2 * scalars.cycles
+    return _Trial(job, _assembled_bytes(compiled) + scalars.size, total, compiled.table_bytes)
+
+
+def _assembled_bytes(compiled: Compiled) -> int:
     from fpgen.judge.emulate import assemble
 
-    compiled = compile_for_target(job := with_curve_programs(job), effort)
     with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
         ((name, text),) = compiled.assembly("").items()
         Path(scratch, name).write_bytes(text.encode())
-        sections = assemble(Path(scratch, name), job.target, cpu=job.cpu).sections
-    cycles = {name: figures.cycles for name, figures in compiled.figures.items()}
-    variable = cycles.get("curve_mul") or cycles.get("curve_mul_split", 0)
-    total = variable + cycles.get("curve_mul_base", variable)
-    return _Trial(job, sum(len(section.data) for section in sections), total, compiled.table_bytes)
+        sections = assemble(Path(scratch, name), compiled.job.target, cpu=compiled.job.cpu).sections
+    return sum(len(section.data) for section in sections)

@@ -51,7 +51,7 @@ def build_files(job: Job, options: Options | None = None) -> Built:
     with cache.keeping(options.cache):
         if files := cache.recall(key := ("files", job_key(job), options)):
             return Built(manifest_from(json.loads(files[FILE_NAME])), files)
-        built = _curve(job, options) if job.curve else _first_that_is_proved(job, options)
+        built = _built_anew(job, options)
         cache.remember(key, built.files)
         return built
 
@@ -60,15 +60,22 @@ def job_key(job: Job) -> object:
     return job, job.as_spec(), os.environ.get("FPGEN_TOOLCHAIN")
 
 
+def _built_anew(job: Job, options: Options) -> Built:
+    from fpgen.driver.fitting import completed
+    from fpgen.schemes.curve_layer import with_curve_constants
+
+    if job.curve:
+        return _curve(completed(with_curve_constants(job), options.effort), options)
+    return _first_that_is_proved(completed(job, options.effort), options)
+
+
 def _curve(job: Job, options: Options) -> Built:
     from fpgen.driver.curve_files import join_curve
     from fpgen.judge.check.curve import check_curve
     from fpgen.judge.check.sections import require_same_apart
-    from fpgen.schemes.curve_layer import with_curve_constants
 
     assert job.scalar_job
-    scalars = build_files(job.scalar_job, options)
-    base = _first_that_is_proved(with_curve_constants(job), options)
+    scalars, base = build_files(job.scalar_job, options), _first_that_is_proved(job, options)
     manifest, files = join_curve(base.manifest, base.files, scalars.manifest, scalars.files)
     with _scratch_folder(job) as folder:
         for name, text in files.items():
@@ -84,9 +91,8 @@ def _curve(job: Job, options: Options) -> Built:
 def _first_that_is_proved(job: Job, options: Options) -> Built:
     """Where the proof stops in a routine, that routine's next candidate is tried."""
     from fpgen.backends.search.chooser import NoCandidateError
-    from fpgen.driver.fitting import completed
 
-    job, refused, first_error = completed(job, options.effort), Counter[str](), None
+    refused, first_error = Counter[str](), None
     while True:
         try:
             compiled = compile_for_target(job, options.effort, refused)

@@ -27,6 +27,8 @@ from fpgen.spec.targets import TARGETS, check_size, parse_cpu, parse_target
 LOOPS = 7
 """The last step of `thrift`, where kernels loop as they do for `optimize: size`."""
 
+_OVER_FP2 = tuple(name for name, helper in HELPERS.items() if helper.is_over_fp2)
+
 _LONG = 10**12  # from here on a number is written in hexadecimal
 
 
@@ -64,6 +66,8 @@ class Job:
     least_bits: int = 0  # no key: a bundle pads elements to one size on all its targets
     thrift: int = 0  # no key: how many ways to save space are taken from the start, up to LOOPS
     comb_elements: int | None = None  # no key: the most that a curve's table may hold, unless the target says
+    has_small_scalars: bool = False  # no key: whether a curve's field of scalars is built for size
+    left_out: tuple[str, ...] = ()  # no key: the helpers that a curve has no use for
 
     @property
     def is_small(self) -> bool:
@@ -105,7 +109,9 @@ class Job:
 
     def helpers(self, radix: int) -> list[str]:
         own_names = {*self.signatures, *dict(self.constants), *dict(self.powers)}  # these win over a later helper's
-        names = [name for name in HELPERS if name not in own_names]
+        names = [name for name in HELPERS if name not in own_names and name not in self.left_out]
+        if self.curve and self.kernels and not any(kernel.startswith("fp2_") for kernel in self.kernels):
+            names = [name for name in names if name not in _OVER_FP2]
         return possible_helpers(names, self.signatures, radix, self.square_of_i is not None)
 
     @property
@@ -129,14 +135,15 @@ class Job:
         return Job(
             *(f"{self.name}_{SCALARS}", order, hex(order), self.target, self.cpu, self.limb_bits),
             radix=1 << padded if padded else None,
-            optimize=self.optimize,
+            optimize="size" if self.has_small_scalars else self.optimize,
             kernels=tuple(
                 kernel for kernel in KERNELS if kernel in NEEDED_KERNELS or (splits and kernel == "mul_wide")
             ),
             multiplier_base=self.multiplier_base,
             execute_only=self.execute_only,
             least_bits=padded,
-            thrift=LOOPS if self.max_bytes or self.chip.isa.bytes_per_product else 0,  # little time goes to it
+            thrift=LOOPS if self.max_bytes or self.chip.isa.is_microcontroller else 0,  # little time goes to it
+            left_out=(*_OVER_FP2, *(("sqrt", "is_square") if self.max_bytes and not padded else ())),
         )
 
     @property
@@ -206,6 +213,8 @@ _SETTLED_BY_SPEC = (
     "least_bits",
     "thrift",
     "comb_elements",
+    "has_small_scalars",
+    "left_out",
 )
 _OPTIONS = {one.name: one.default for one in fields(Job) if one.name not in _SETTLED_BY_SPEC}
 """The keys whose values go from a spec to its jobs as they are, with their defaults."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir.control import Driver
@@ -11,8 +12,8 @@ from fpgen.contract.kernels import KERNELS, Signature
 from fpgen.contract.primitives import Primitive
 from fpgen.spec import Job
 
-# A block with a smaller percentage of every program's time only calls kernels: as a rule, and where space is short.
-_COLD, _COOL = 2.5, 10
+_COLD = 2.5  # a block with a smaller percentage of every program's time only calls kernels
+_ALL_BY_CALLS, _SQUARES_BY_PRODUCTS = 3, 5  # steps of `thrift`
 _FEWEST_BARE = 3  # products
 _RUN_ONCE = ("enter", "pack", "apply_sign")  # or too plain to be worth a search
 
@@ -34,19 +35,20 @@ def request_for(job: Job, field: Field, accumulators: int, may_use_divsteps: boo
     costs, helpers = job.chip.isa.helper_costs, job.helper_programs
     is_long = -(-job.prime.bit_length() // job.limb_bits) - field.shape.folds >= costs.divstep_limbs
     is_tight = job.optimize == "size" or bool(job.max_bytes and job.thrift)
-    catalogue = Catalogue(
+    empty = partial(
+        Catalogue,
         *(field, job.is_small, accumulators, costs.table_bytes),
         has_divsteps=may_use_divsteps and is_long and not is_tight and job.limb_bits in LIMB_WIDTHS,
-        has_square="sqr" in job.signatures or bool(job.formulas),
+        has_square=("sqr" in job.signatures or bool(job.formulas)) and job.thrift < _SQUARES_BY_PRODUCTS,
         reserved={*dict(job.constants), *helpers},
     )
-    add_programs(catalogue, {formula.name: formula.definition for formula in job.formulas}, helpers)
-    exported = set(job.exported)
-    programs = {one.name: one.share or 100 for one in job.formulas if one.name in catalogue.drivers}
-    blocks = {name: share for name, share in catalogue.shares(programs).items() if name not in exported}
-    cold = {name for name, share in blocks.items() if share < (_COOL if job.thrift else _COLD)}
-    if job.thrift == 1:
-        cold = blocks.keys() - {catalogue.busiest(programs)}
+    formulas = {formula.name: formula.definition for formula in job.formulas}
+    add_programs(catalogue := empty(), formulas, helpers)
+    blocks, cold = _blocks(job, catalogue)
+    if job.thrift or job.is_small:
+        by_calls = blocks.keys() if job.is_small or job.thrift >= _ALL_BY_CALLS else cold
+        add_programs(catalogue := empty(spelled_out=catalogue.called_once(by_calls)), formulas, helpers)
+        blocks = {name: share for name, share in blocks.items() if name in catalogue.formulas}
     cold |= {one.name for one in job.formulas if one.is_derived and one.name not in catalogue.drivers}
     cold |= (catalogue.formulas.keys() - blocks.keys() - job.signatures.keys()) - catalogue.drivers.keys()
     cold |= {name for name, one in catalogue.primitives.items() if one.kind in _RUN_ONCE}
@@ -60,3 +62,13 @@ def request_for(job: Job, field: Field, accumulators: int, may_use_divsteps: boo
         cold,
         () if job.is_small else {name for name in blocks.keys() - cold if catalogue.products(name) >= _FEWEST_BARE},
     )
+
+
+def _blocks(job: Job, catalogue: Catalogue) -> tuple[dict[str, float], set[str]]:
+    """The programs' private formulas with their percentages, and those of them that are cold."""
+    programs = {one.name: one.share or 100 for one in job.formulas if one.name in catalogue.drivers}
+    exported = set(job.exported)
+    blocks = {name: share for name, share in catalogue.shares(programs).items() if name not in exported}
+    if job.thrift:
+        return blocks, blocks.keys() - {catalogue.busiest(programs)}
+    return blocks, {name for name, share in blocks.items() if share < _COLD}

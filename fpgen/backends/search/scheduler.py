@@ -131,7 +131,7 @@ class Scheduler(Chooser[Kernel]):
             if primitive and primitive.kind == "divsteps":
                 loop = next((one for one in driver.body if isinstance(one, Repeat)), None)
                 return code.divsteps(Sizes(self.field.prime, self.field.limb_bits), round(loop.rounds) if loop else 1)
-            if primitive and primitive.kind == "scan" and self.has_fast_scans:
+            if primitive and primitive.kind == "scan" and primitive.entries > 2 and self.has_fast_scans:
                 return code.scan(primitive.entries, primitive.parts * self.field.words)
             return False
 

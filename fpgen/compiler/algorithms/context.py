@@ -23,6 +23,7 @@ class Policy:
     likeliest_order: str = "handed on"  # of a formula's steps
     works_on_flags: bool = False  # whether its lowering takes `top_bits` and `less_borrow` straight from the flags
     refines_karatsuba: bool = False  # whether a product takes in an addend so cheaply that it saves an addition
+    largest_added: int = 2  # a formula that only calls kernels multiplies by up to this by additions
     calls_square: bool = True  # whether a formula's squares may have kernels of their own
 
 

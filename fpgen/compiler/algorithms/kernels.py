@@ -64,6 +64,9 @@ def _redc(context: Context) -> None:
 
 def _reduced_product(context: Context, square: bool) -> None:
     program = context.program
+    if context.may_inline(2) and square and context.policy.shares_square:
+        program.call("mul", _R, _A, _A)
+        return
     if context.may_inline(2):
         factors = _operands(context, square, context.field.operand_bound)
         context.store_element(reduce(context, [product(context, *factors)]), _R)

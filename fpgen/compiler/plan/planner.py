@@ -41,7 +41,7 @@ class Planner:
 
     def plan(self, signature: Signature, formula: Formula, choices: Choices) -> tuple[Plan, Program]:
         style = _STYLES[choices.pick("code", self._styles(signature, formula))]
-        style = replace(style, calls_square=self._policy.calls_square)
+        style = replace(style, calls_square=self._policy.calls_square, largest_added=self._policy.largest_added)
         graph, trace, outputs = self._expand(signature, formula, style, choices)
         origins = _origins(graph, formula, trace)
         if not style.calls_additions and choices.pick("sums", ["merged", "as written"]) == "merged":

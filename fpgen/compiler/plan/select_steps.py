@@ -16,6 +16,7 @@ class Style:
     calls_products: bool
     calls_additions: bool  # and everything else
     calls_square: bool = True  # or else the general product, for squares too
+    largest_added: int = 2  # a larger factor takes `mul_small`
 
 
 class StepSelection:
@@ -95,9 +96,11 @@ class StepSelection:
     def _by_calls(self, terms: Sequence[tuple[int, Sequence[Quantity]]]) -> Quantity:
         total: Quantity | None = None
         for factor, (operand,) in sorted(terms, key=lambda term: term[0] < 0):
-            if abs(factor) == 2:
-                operand = self._step(recipes.ADD, [operand, operand], "add")
-            elif abs(factor) > 2:
+            if abs(factor) <= self._style.largest_added:
+                once = operand
+                for _ in range(1, abs(factor)):
+                    operand = self._step(recipes.ADD, [operand, once], "add")
+            else:
                 operand = self._step(recipes.multiple(abs(factor)), [operand], "mul_small", abs(factor))
             if total is None:
                 total = operand if factor > 0 else self._step(recipes.multiple(-1), [operand], "neg")

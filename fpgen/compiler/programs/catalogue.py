@@ -24,6 +24,7 @@ class Catalogue:
     has_divsteps: bool = False  # whether they invert, and no power does
     has_square: bool = True  # whether the helpers may call `sqr`
     reserved: Collection[str] = ()  # the names that the field exports
+    spelled_out: Collection[Definition] = ()  # the blocks whose operations the driver calls one by one, which is shorter
     formulas: dict[str, Definition] = attribute(default_factory=dict)  # the job's own, and then the private ones
     primitives: dict[str, Primitive] = attribute(default_factory=dict)
     drivers: dict[str, Driver] = attribute(default_factory=dict)  # of the programs and of the primitives
@@ -76,6 +77,12 @@ class Catalogue:
             for name in work.keys() - KERNELS.keys():
                 found[name] = max(found.get(name, 0), share * work[name] / sum(work.values()))
         return found
+
+    def called_once(self, names: Iterable[str]) -> set[Definition]:
+        """Those of these formulas that are over F_p, and are called from one place."""
+        statements = (statement for driver in self.drivers.values() for statement, _ in executed(driver.body))
+        calls = Counter(statement.routine for statement in statements if isinstance(statement, Call))
+        return {self.formulas[name] for name in names if calls[name] == 1 and self.formulas[name].over == "fp"}
 
     def products(self, name: str) -> float:
         return sum(self._work(name).values())

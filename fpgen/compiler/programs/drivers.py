@@ -18,7 +18,7 @@ from fpgen.compiler.ir.control import (
     binary,
     scaled,
 )
-from fpgen.compiler.programs.blocks import Position, block_call, content_of
+from fpgen.compiler.programs.blocks import Content, Position, block_call, content_of
 from fpgen.compiler.programs.catalogue import Catalogue
 from fpgen.compiler.programs.counters import Counters, Scalars
 from fpgen.compiler.programs.inversion import inversion_driver
@@ -26,7 +26,7 @@ from fpgen.compiler.programs.kernel_calls import COPY, KernelCall, Spare, kernel
 from fpgen.compiler.programs.powers import power_driver
 from fpgen.compiler.programs.primitives import primitive
 from fpgen.compiler.programs.slots import assign_slots
-from fpgen.compiler.programs.steps import MOST_ARGUMENTS, Block, Cutter, Looped, Shared, Step, pruned, secrets_of
+from fpgen.compiler.programs.steps import MOST_ARGUMENTS, Block, Cutter, Looped, Row, Shared, Step, pruned, secrets_of
 from fpgen.contract.formula import Definition, Meaning, Pair, meaning_of
 from fpgen.contract.formula.interpreter import precomputed
 from fpgen.contract.formula.procedure import Entry, Inclusion, Instruction, walk
@@ -177,16 +177,27 @@ class _Writer:
         field, before = self._catalogue.field, list[Statement]()
         unscale = pow(field.radix, -1, field.prime)
         content = content_of(block, self._slots, self._cutter.constants, unscale)
-        if self._calls_kernels:
-            return list(map(self._kernel_call, kernel_calls(content)))
         if not (call := block_call(content, self._definition.over)):
             return []
+        written = {one.line for one in block.instructions if one.mnemonic != "copy"} or {block.instructions[0].line}
+        lines = () if self._calls_kernels else tuple(sorted(written - {0}))
+        if self._calls_kernels or call.routine in self._catalogue.spelled_out:
+            rows = self._rows(content, before)
+            return [*before, *(self._kernel_call(one, rows, lines) for one in kernel_calls(content))]
         name = call.routine if isinstance(call.routine, str) else self._catalogue.formula("block", call.routine)
         arguments = (*(self._place(position, before) for position in call.arrays), *map(self._flag, call.flags))
-        lines = {one.line for one in block.instructions if one.mnemonic != "copy"} or {block.instructions[0].line}
-        return [*before, Call(name, arguments, lines=tuple(sorted(lines - {0})))]
+        return [*before, Call(name, arguments, lines=lines)]
 
-    def _kernel_call(self, call: KernelCall) -> Call:
+    def _rows(self, content: Content, before: list[Statement]) -> dict[Row | None, Place]:
+        """Where each starts. An entry's address is worked out once."""
+        rows = {row: self._place(Position(row), before) for row in (None, *content.widths)}
+        for row, place in rows.items():
+            if not isinstance(place.index, int):
+                before.append(Set(entry := Cell("entry", is_pointer=True), place))
+                rows[row] = Place(entry)
+        return rows
+
+    def _kernel_call(self, call: KernelCall, rows: Mapping[Row | None, Place], lines: tuple[int, ...]) -> Call:
         catalogue, field = self._catalogue, self._catalogue.field
 
         def place(element: Position | Spare | Pair[int]) -> Place:
@@ -194,12 +205,12 @@ class _Writer:
                 return Place(catalogue.table([(element.real * field.radix) % field.prime], field.words))
             if isinstance(element, Spare) and element not in self._spares:
                 self._spares[element] = self._reserve(self._size)
-            return self._spares[element] if isinstance(element, Spare) else self._place(element, [])
+            return self._spares[element] if isinstance(element, Spare) else rows[element.row] + element.at * self._size
 
         kernel, places = catalogue.copy("fp") if call.kernel == COPY else call.kernel, list(map(place, call.elements))
         if kernel == "sqr" and not catalogue.has_square:
             kernel, places = "mul", [*places, places[-1]]
-        return Call(kernel, (*places, *map(self._flag, call.flags)))
+        return Call(kernel, (*places, *map(self._flag, call.flags)), lines=lines)
 
     def _shared(self, step: Shared) -> Call:
         catalogue, name = self._catalogue, self._catalogue.formula(step.label, step.definition)

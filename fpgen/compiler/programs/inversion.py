@@ -74,10 +74,6 @@ def _routine(catalogue: Catalogue, sizes: Sizes, kind: Kind) -> str:
     return name
 
 
-def steps_at_a_time(catalogue: Catalogue, sizes: Sizes) -> int:
-    return sizes.run_steps if catalogue.unrolls_inversion else 1 if catalogue.is_small else 3
-
-
 def _divsteps(catalogue: Catalogue, sizes: Sizes) -> Driver:
     """For limbs of one word. With f = 2h + 1, the new g is g/2 rounded down, plus h + 1 or -h if g is odd."""
     run, top = Cell("run", is_pointer=True), sizes.limb_bits - 1
@@ -92,7 +88,7 @@ def _divsteps(catalogue: Catalogue, sizes: Sizes) -> Driver:
         Set(h, binary("^", binary("&", binary("^", h, half), swap), h)),
         Set(balance, binary("-", binary("^", balance, swap), 1)),
     ]
-    unrolled = steps_at_a_time(catalogue, sizes)
+    unrolled = sizes.run_steps if catalogue.unrolls_inversion else 3
     body = [
         *(Set(cell, Load(place)) for cell, place in places.items()),
         *repeated("steps", sizes.run_steps // unrolled, step * unrolled),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from fpgen.compiler.programs.blocks import KERNEL_OF, Content, Operation, Position, Value
 from fpgen.contract.formula import Pair
@@ -62,8 +62,12 @@ def _elements(operation: Operation) -> tuple[Value, ...]:
     return operation.operands[operation.mnemonic == "select" :]
 
 
+def _is_slight(value: Value) -> TypeGuard[Pair[int]]:
+    return isinstance(value, Pair) and 1 <= value.real <= 3
+
+
 def _simple(content: Content) -> tuple[list[Operation], dict[Position, Value]]:
-    """With each power as squares and products."""
+    """With each power as squares and products, and each slight factor as additions."""
     operations: list[Operation] = []
     numbers: list[Value] = []
 
@@ -76,6 +80,13 @@ def _simple(content: Content) -> tuple[list[Operation], dict[Position, Value]]:
 
     for one in content.operations:
         operands = [*one.operands[: one.mnemonic == "select"], *map(renumbered, _elements(one))]
+        if one.mnemonic == "multiply" and (factors := [x for x in operands if _is_slight(x)]):
+            operands.remove(factors[0])
+            (total,) = (other,) = operands
+            for _ in range(1, factors[0].real):
+                total = made("add", total, other)
+            numbers.append(total)
+            continue
         if one.mnemonic != "power":
             numbers.append(made(one.mnemonic, *operands))
             continue

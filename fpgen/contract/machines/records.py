@@ -54,7 +54,7 @@ class HelperCosts(NamedTuple):
     table_bytes: int  # the stack that a chain's table of windows may take
     divstep_limbs: int  # from here on divsteps invert faster than a chain; a prime that folds needs one more
     scan_price: float = 0.3  # of reading one word in a scan, in products of two words
-    comb_elements: int = 300  # how many a curve's table of multiples of its generator may have, unless a spec says
+    comb_elements: int = 150  # how many a curve's table of multiples of its generator may have, unless a spec says
     most_windows: int = 8  # how many multiples of a point may wait on the stack
 
 
@@ -86,6 +86,10 @@ class Isa:
     variants: tuple[tuple[str, ...], ...] = ((),)  # the sets of macros under which one file gives different code
     memory: MemoryMap
     padding: int = 0  # the four bytes that fill the gaps between kernels
+
+    @property
+    def is_microcontroller(self) -> bool:
+        return self.helper_costs.most_windows <= 8
 
     @property
     def family(self) -> str:

@@ -24,7 +24,7 @@ class Comb(NamedTuple):
     teeth: int
     blocks: int
     rounds: int
-    singles: int  # further tables, for adjacent bits, which only the last round reads
+    short: int  # the rounds of one more block, which are the last ones
     rest: int  # the top bits, an unsigned digit that also takes back the signed digits' offset
 
     @property
@@ -33,20 +33,23 @@ class Comb(NamedTuple):
 
     @property
     def additions(self) -> int:
-        return self.blocks * self.rounds + self.singles
+        return self.blocks * self.rounds + self.short
 
     @property
     def bits(self) -> int:
         """Of the signed digits."""
         return self.teeth * self.additions
 
+    @property
+    def tables(self) -> int:
+        return self.blocks + bool(self.short)
+
     def elements(self, columns: int) -> int:
-        return (self.blocks + self.singles) * self.entries * columns + ((columns + 1) << self.rest)
+        return self.tables * self.entries * columns + ((columns + 1) << self.rest)
 
     def __str__(self) -> str:
-        tables = self.blocks + self.singles
         return (
-            f"a signed comb of {self.teeth} teeth, with {tables} tables of {self.entries} points: "
+            f"a signed comb of {self.teeth} teeth, with {self.tables} tables of {self.entries} points: "
             f"{self.additions} additions and {self.rounds - 1} doublings"
         )
 
@@ -69,7 +72,7 @@ class Budget:
         )
         is_small = job.optimize == "size" or (job.is_small and job.comb_elements == 0)
         elements = (0 if is_small else costs.comb_elements) if job.comb_elements is None else job.comb_elements
-        is_roomy = costs.most_windows > 8 and not (is_small or job.thrift)
+        is_roomy = not (job.chip.isa.is_microcontroller or is_small or job.thrift)
         return Budget(
             costs.scan_price / words,
             elements,
@@ -108,7 +111,7 @@ def _combs(bits: int, least_rest: int) -> Iterator[Comb]:
         fewer = (bits - least_rest) // teeth
         for additions in (fewer, fewer + 1)[: 1 if least_rest else 2]:
             for rounds in range(1, min(additions, max(_MOST_ROUNDS, additions // 2)) + 1):
-                blocks, singles = divmod(additions, rounds)
-                yield Comb(teeth, blocks, rounds, singles, max(0, bits - teeth * additions))
+                blocks, short = divmod(additions, rounds)
+                yield Comb(teeth, blocks, rounds, short, max(0, bits - teeth * additions))
             if additions > 0:
                 yield Comb(teeth, 1, additions, 0, max(0, bits - teeth * additions))

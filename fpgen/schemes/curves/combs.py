@@ -13,7 +13,7 @@ from fpgen.schemes.curves.text import block
 def tables(comb: Comb, point: str, entry: str) -> list[str]:
     """They take the point G/2, and leave it 2^m times that. `entry` is what the table T keeps of a `point`."""
     lines = [_tables(comb, point, entry, 0, comb.blocks, comb.rounds)]
-    return lines + [_tables(comb, point, entry, comb.blocks, comb.singles, 1)] * bool(comb.singles)
+    return lines + [_tables(comb, point, entry, comb.blocks, 1, comb.short)] * bool(comb.short)
 
 
 def _tables(comb: Comb, point: str, entry: str, first: int, count: int, spacing: int) -> str:
@@ -61,14 +61,13 @@ def rounds(comb: Comb, first_table: int, double: str, added: Callable[[str], str
         choose, entry = digit(comb, "table", start, stride)
         return block(f"for table = {first} to {last}", choose, added(entry)) if first <= last else ""
 
+    choose, entry = digit(comb, str(comb.blocks), f"{span * comb.blocks} + column", comb.short)
+    if_due = f"for once = 1 to ({comb.rounds + comb.short - 1} - column) // {comb.rounds}"
     later = block(
         f"for column = {comb.rounds - 2} downto 0",
         double,
         sweep(0, comb.blocks - 1, f"{span}*table + column", comb.rounds),
+        block(if_due, choose, added(entry)) if comb.short else "",
     )
-    singles = f"{comb.teeth}*table + {(span - comb.teeth) * comb.blocks}"
-    return [
-        sweep(first_table, comb.blocks - 1, f"{span}*table + {comb.rounds - 1}", comb.rounds),
-        later if comb.rounds > 1 else "",
-        sweep(comb.blocks, comb.blocks + comb.singles - 1, singles, 1),
-    ]
+    first = sweep(first_table, comb.blocks - 1, f"{span}*table + {comb.rounds - 1}", comb.rounds)
+    return [first, later if comb.rounds > 1 else ""]

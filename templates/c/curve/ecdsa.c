@@ -31,7 +31,8 @@ static void reduce_x(scalar_limb *r, limb *p)
 
 /* Section 3.2 of the RFC. From `value` on, this is what K is first derived from; `noise` is the k' of section 3.6. */
 typedef struct {
-    uint8_t key[DIGEST_BYTES], value[DIGEST_BYTES], separator;
+    uint32_t key[DIGEST_BYTES / 4]; /* bytes, which are padded four at a time */
+    uint8_t value[DIGEST_BYTES], separator;
     uint8_t secret[SCALAR_BYTES], digest[SCALAR_BYTES], noise[NOISE_BYTES];
 } nonces;
 
@@ -40,15 +41,16 @@ typedef struct {
 /* mac = HMAC_K(V and the `more` bytes after it) */
 OWN_FRAME static void hmac(uint8_t *mac, const nonces *source, size_t more)
 {
-    uint8_t padded[BLOCK_BYTES], inner[DIGEST_BYTES];
+    uint32_t padded[BLOCK_BYTES / 4];
+    uint8_t inner[DIGEST_BYTES];
     fpgen_piece pieces[2];
-    pieces[0].data = padded, pieces[0].size = BLOCK_BYTES;
+    pieces[0].data = (const uint8_t *)padded, pieces[0].size = BLOCK_BYTES;
     pieces[1].data = (const uint8_t *)source + offsetof(nonces, value), pieces[1].size = DIGEST_BYTES + more;
-    for (unsigned i = 0; i < BLOCK_BYTES; i++)
-        ((volatile uint8_t *)padded)[i] = (uint8_t)(0x36 ^ (i < DIGEST_BYTES ? source->key[i] : 0));
+    for (unsigned i = 0; i < BLOCK_BYTES / 4; i++)
+        ((volatile uint32_t *)padded)[i] = 0x36363636 ^ (i < DIGEST_BYTES / 4 ? source->key[i] : 0);
     HASH(inner, DIGEST_BYTES, pieces, 2);
-    for (unsigned i = 0; i < BLOCK_BYTES; i++)
-        padded[i] ^= 0x36 ^ 0x5C;
+    for (unsigned i = 0; i < BLOCK_BYTES / 4; i++)
+        padded[i] ^= 0x36363636 ^ 0x5C5C5C5C;
     pieces[1].data = inner, pieces[1].size = DIGEST_BYTES;
     HASH(mac, DIGEST_BYTES, pieces, 2);
 }
@@ -57,7 +59,7 @@ OWN_FRAME static void hmac(uint8_t *mac, const nonces *source, size_t more)
 static void stir(nonces *source, uint8_t separator, size_t more)
 {
     source->separator = separator;
-    hmac(source->key, source, 1 + more);
+    hmac((uint8_t *)source->key, source, 1 + more);
     hmac(source->value, source, 0);
 }
 

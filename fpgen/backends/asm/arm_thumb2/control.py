@@ -10,7 +10,7 @@ _MNEMONICS = {"+": "add", "-": "sub", "&": "and", "|": "orr", "^": "eor", "<<": 
 _LOW = set(numbered("r", 0, 7))
 _REFILL = 2
 _LARGEST_OFFSET = 4095
-_UNROLLED = 2  # entries in a round of a scan
+_PAIR_REACH = 1020  # of LDRD
 
 
 class ThumbWriter(Writer):
@@ -97,6 +97,9 @@ class ThumbWriter(Writer):
         self.emit(f"bl {symbol}.local")
 
     def cost(self, instruction: str) -> float:
+        if instruction.startswith(("ldrd", "strd")):
+            self._follows_load = False
+            return 3
         mnemonic = instruction.split()[0].removesuffix("b") if instruction[:3] in ("ldr", "str") else instruction[:3]
         hidden, self._follows_load = self._follows_load, mnemonic == "ldr"
         if "{" in instruction:
@@ -113,7 +116,7 @@ class ThumbWriter(Writer):
             with self.loop(passes) as label:
                 self.emit("str r0, [sp, #8]")
                 self._gather(entries, words, self.SAVED)
-                self.emit("ldr r0, [sp, #8]", "subs r0, #1", f"bne.n {label}b")
+                self.emit("ldr r0, [sp, #8]", "subs r0, #1", f"bne.w {label}b")
         for width in filter(None, [len(self.SAVED) * (passes == 1), rest]):
             self._gather(entries, words, self.SAVED[:width])
         return True
@@ -122,15 +125,17 @@ class ThumbWriter(Writer):
         for register in totals:
             self.constant(register, 0)
         self.emit("ldr r12, [sp, #4]")
-        self.constant("r0", entries // _UNROLLED)
-        with self.loop(entries // _UNROLLED) as label:
-            for _ in range(_UNROLLED):
+        reachable = max(1, _PAIR_REACH // (4 * words))
+        at_a_time = min(4 if entries > 8 else 2, 1 << (reachable.bit_length() - 1))
+        self.constant("r0", entries // at_a_time)
+        with self.loop(entries // at_a_time) as label:
+            for entry in range(at_a_time):
                 self.emit("subs.w r12, r12, #1", "sbc.w lr, lr, lr")
                 for start in range(0, len(totals), 2):
-                    pairs = list(zip(totals[start:], ("r2", "r3")))
-                    self.emit("ldm r1!, {r2, r3}" if len(pairs) == 2 else "ldr r2, [r1], #4")
+                    pairs, place = list(zip(totals[start:], ("r2", "r3"))), f"[r1, #{4 * (entry * words + start)}]"
+                    self.emit(f"ldrd r2, r3, {place}" if len(pairs) == 2 else f"ldr r2, {place}")
                     self.emit(*(f"mls {total}, {word}, lr, {total}" for total, word in pairs))
-                self.point("r1", "r1", 4 * (words - len(totals)))
+            self.point("r1", "r1", 4 * words * at_a_time)
             self.emit("subs r0, #1", f"bne.n {label}b")
         self.point("r1", "r1", 4 * (len(totals) - words * entries))
         self.emit("ldr r0, [sp]", f"stm r0!, {{{', '.join(totals)}}}", "str r0, [sp]")

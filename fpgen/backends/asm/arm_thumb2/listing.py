@@ -82,7 +82,8 @@ def _text(insn: Insn) -> str:
     if insn.op is LOAD or insn.op is STORE:
         register, place = register_of(insn.results[0] if insn.op is LOAD else insn.operands[0]), insn.operands[-1]
         if isinstance(place, int):
-            return load_constant(register, place)
+            is_short = register in _LOW and place < 256  # MOVS keeps the carry, and no kernel reads another flag
+            return f"movs {register}, #{place}" if is_short else load_constant(register, place)
         assert isinstance(place, Address)
         if isinstance(place.base, Region) and (spare := place.base.register):
             return f"vmov {register}, {spare}" if insn.op is LOAD else f"vmov {spare}, {register}"
@@ -94,6 +95,10 @@ def _text(insn: Insn) -> str:
     if mnemonic in _HAS_NARROW_FORM:
         if len(names) == 3 and _LOW.issuperset(names) and mnemonic in ("adcs", "sbcs") and names[0] == names[1]:
             return f"{mnemonic} {names[0]}, {names[2]}"
+        if len(names) == 3 and _LOW.issuperset(names) and mnemonic == "adcs" and names[0] == names[2]:
+            return f"adcs {names[0]}, {names[1]}"
+        if len(names) == 3 and _LOW.issuperset(names) and mnemonic in ("adds", "subs") and rest.count(",") == 2:
+            return f"{mnemonic} {rest}"
         # LLVM takes no width on an immediate form that has only one.
         return f"{mnemonic}{'' if '#' in rest and mnemonic in ('adcs', 'sbcs') else '.w'} {rest}"
     return f"{mnemonic} {rest}"
