@@ -9,11 +9,12 @@ import gmpy2
 import pytest
 
 from fpgen.backends.asm_compiler import compile_job
+from fpgen.backends.interface import compile_for_target
 from fpgen.backends.jobs import checked_job
 from fpgen.base.errors import CheckError
 from fpgen.cli.measure.bench import exchange
 from fpgen.contract.helpers import HELPERS
-from fpgen.driver.pipeline import Options, build_files
+from fpgen.driver.pipeline import Options, build_files, emit_files
 from fpgen.judge.check.helpers import check_helpers
 from fpgen.judge.check.kernels import check_directory
 from fpgen.judge.emulate import assemble, link, open_machine
@@ -173,6 +174,12 @@ def test_helpers_are_right_and_have_one_trace(tmp_path, target, toolchain, optim
 def test_protocols_give_the_host_s_bytes(name, target):
     for call in exchange(session(name, target), 7, random.Random(2)):
         assert session(name).call(call.function, *call.inputs, seed=8).output == call.outcome.output
+
+
+def test_a_word_that_gains_and_then_loses_one_constant_is_proved():
+    spec = {"prime": "2^107 - 1", "kernels": [], "formulas": {"g": {"out": ["r"], "in": ["x"], "body": "r = x - 1"}}}
+    compiled = compile_for_target(spec_from_mapping({"name": "f", **spec}).job("riscv32"), effort=0.1)
+    assert emit_files(compiled, Options(prove=True)).manifest.kernels["g"].proved
 
 
 @both

@@ -90,7 +90,7 @@ def test_both_fields_are_proved_as_the_file_has_them(tmp_path):
     edited(tmp_path, ".S", "    .purgem", "#define mul orr\n#define umull smull\n#define adds subs\n    .purgem")
     with pytest.raises(CheckError, match="another part changes the code of f_scalar_"):
         prove_directory(folder)
-    edited(tmp_path, ".S", "    and", "    orr")
+    edited(tmp_path, ".S", "    sbc", "    adc")
     for judge in (prove_directory, check_directory):
         with pytest.raises(CheckError, match=rf"{folder}/f\.S\b.*f_scalar_"):
             judge(folder)

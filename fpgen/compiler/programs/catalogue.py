@@ -24,7 +24,9 @@ class Catalogue:
     has_divsteps: bool = False  # whether they invert, and no power does
     has_square: bool = True  # whether the helpers may call `sqr`
     reserved: Collection[str] = ()  # the names that the field exports
-    spelled_out: Collection[Definition] = ()  # the blocks whose operations the driver calls one by one, which is shorter
+    spelled_out: Collection[
+        Definition
+    ] = ()  # the blocks whose operations the driver calls one by one, which is shorter
     formulas: dict[str, Definition] = attribute(default_factory=dict)  # the job's own, and then the private ones
     primitives: dict[str, Primitive] = attribute(default_factory=dict)
     drivers: dict[str, Driver] = attribute(default_factory=dict)  # of the programs and of the primitives

@@ -123,6 +123,8 @@ class Riscv(Cpu):
             self._less[x, y] = self._borrowed(total)
         elif earlier is None:
             total = terms.sum((1, x), (1, y), bits=bits + 1)
+            if isinstance(y, int) and y:  # a constant is subtracted by adding its complement
+                self._less[x, (1 << bits) - y] = self._borrowed(total)
             self._less[terms.low(total, bits), y] = terms.high(total, bits)
         else:
             sign, overflow = (1, self._carried) if name == "add" else (-1, self._borrowed)
