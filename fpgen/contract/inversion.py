@@ -50,8 +50,7 @@ class Sizes:
 
     @property
     def run_steps(self) -> int:
-        """A packed number has three fields of one bit more than this, and is signed."""
-        return (self.limb_bits - 4) // 3
+        return (self.limb_bits - 2) // 3
 
     @property
     def batch_steps(self) -> int:
@@ -67,15 +66,38 @@ class Sizes:
         return 1 << (self.limbs * self.limb_bits - 1)
 
     @property
-    def packed_ones(self) -> tuple[int, int]:
-        """The rows of the identity, as HALF_F and G hold them."""
-        return 1 << (2 * self.run_steps), 1 << (3 * self.run_steps + 2)
+    def squeeze(self) -> int:
+        """1 if a packed number has no room for three fields of one bit more than the steps, and a sign. Else 0.
+
+        Then the low bits are taken as a signed number, and stay within that range. And the top field overlaps the
+        middle one by a bit, since its entry is even in the row of f and odd in that of g.
+        """
+        return int(3 * self.run_steps + 4 > self.limb_bits)
 
     @property
-    def lift(self) -> int:
-        """Added to a packed number after a run, it leaves no field negative. The middle one gains 2^steps - 1."""
-        unit, field = 1 << self.run_steps, self.run_steps + 1
-        return unit + ((unit - 1) << field) + (unit << (2 * field))
+    def low_field(self) -> int:
+        """In bits. The middle field has one more than the steps."""
+        return self.run_steps + 1 - self.squeeze
+
+    @property
+    def low_lift(self) -> int:
+        """A run starts from (x + this) mod 2^steps, less this, for the low limb x."""
+        return self.squeeze << (self.run_steps - 1)
+
+    @property
+    def packed_ones(self) -> tuple[int, int]:
+        """The rows of the identity less `low_lift`, as HALF_F and G hold them."""
+        first = 1 << (self.low_field + self.run_steps)
+        return (first - self.low_lift) // 2, (first << self.low_field) - self.low_lift
+
+    def lift(self, row: int) -> int:
+        """Added to a packed number after a run, it leaves no field negative. `unlifts` gives the entries back."""
+        (middle, top), low = self.unlifts(row), self.low_field
+        return (1 << (low - 1)) + (middle << low) + (top << (2 * low))
+
+    def unlifts(self, row: int) -> tuple[int, int]:
+        """What to take from the middle field, and from the top one times 2^squeeze."""
+        return (1 << self.run_steps) - 1, (1 << self.run_steps) - row * self.squeeze
 
     def signature(self, kind: Kind) -> Signature:
         def limbs(name: str, count: int, *, read: bool = True, written: bool = False, same: str = "") -> Argument:

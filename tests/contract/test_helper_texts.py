@@ -81,13 +81,16 @@ def test_packed_numbers_carry_the_matrix_and_fit_their_limbs(limb_bits):
     sizes, draw = Sizes(3, limb_bits), Random(limb_bits)
     steps, (half_one, g_one) = sizes.run_steps, sizes.packed_ones
     unit, field = 1 << steps, 2 << steps
-    lows = [0, 1, 2, unit // 2, unit - 2, unit - 1, *(draw.randrange(unit) for _ in range(10))]
+    lows = [0, 1, 2, unit // 2 - 1, unit // 2, unit - 2, unit - 1, *(draw.randrange(unit) for _ in range(10))]
     for delta, f, g in product([-30.5, -2.5, -0.5, 0.5, 1.5, 30.5], lows, lows):
         *_, rows = divsteps(
             steps, delta, (f | 1) + (draw.getrandbits(70) << steps), g - (draw.getrandbits(70) << steps)
         )
-        _, *packed, _ = divsteps(steps, delta, (f | 1) + 2 * half_one, g + g_one)
-        for number, row in zip(packed, rows):
+        low_f, low_g = ((low + sizes.low_lift) % unit for low in (f | 1, g))
+        _, *packed, _ = divsteps(steps, delta, low_f + 2 * half_one, low_g + g_one)
+        for index, (number, row) in enumerate(zip(packed, rows)):
             assert abs(row[0]) + abs(row[1]) <= unit and min(row) > -unit
-            assert abs(number) < 1 << (limb_bits - 1) and 0 <= (lifted := number + sizes.lift) < 1 << limb_bits
-            assert divmod(lifted // field, field) == (row[1] + unit, row[0] + unit - 1)
+            lifted = number + sizes.lift(index)
+            assert abs(number) < 1 << (limb_bits - 1) and 0 <= lifted < 1 << limb_bits
+            (top, middle), (less, more) = divmod(lifted >> sizes.low_field, field), sizes.unlifts(index)
+            assert (middle - less, (top << sizes.squeeze) - more) == row

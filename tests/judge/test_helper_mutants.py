@@ -41,14 +41,14 @@ def test_they_are_proved_as_they_stand(tmp_path):
     ("target", "routine", "pattern", "replacement", "cause"),
     [
         # No test would see the first two: nearly every number needs far fewer steps than the bound.
-        (M4, "inv", r"(r\d+), #0xc\n2:", r"\1, #11\n2:", "297 divsteps, and 300 may be needed"),
+        (M4, "inv", r"(movs r\d), #10\n", r"\1, #9\n", "270 divsteps, and 300 may be needed"),
         (M4, "inv", "#0xffffffff", "#0", "same step"),
-        (M4, "inv", r"(r\d+), #3\n4:", r"\1, #2\n4:", "same step"),
+        (M4, "inv", r"(movs r\d), #3\n", r"\1, #2\n", "same step"),
         (M4, "inv", r"f_inv_combine\.local", "f_inv_combine_mod_p.local", "inversion's d"),
         (RV, "inv", r"f_inv_merge", "f_inv_first_merge", "same step"),
         (M4, "inv_divsteps", r"asrs r3", "lsrs r3", STEP),
         (M4, "inv_divsteps", r"subs r1, #1", "subs r1, #2", STEP),
-        (M4, "inv_divsteps", r"movs r6, #3", "movs r6, #2", STEP),
+        (M4, "inv_divsteps", r"movs r6, #5", "movs r6, #4", STEP),
         ("aarch64", "inv_divsteps", r"asr #63", "asr #62", STEP),
         ("x86_64", "inv_divsteps", r"cmovs", "cmovns", STEP),
         (RV, "inv_divsteps", r"(srai \w+, \w+), 63", r"\1, 40", STEP),

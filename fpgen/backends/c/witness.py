@@ -12,7 +12,7 @@ from fpgen.spec import Job
 
 
 class _Witness(Scheduler):
-    has_fast_scans = False
+    has_fast_scans = has_own_divsteps = False
 
     def __init__(self, job: Job, field: Field, programs: dict[str, Program], request: Request) -> None:
         super().__init__(field, *machine_for(job), request=request)

@@ -29,6 +29,7 @@ _WORK = {"mul": 26_000, "sqr": 26_000, "mul_wide": 16_000, "redc": 12_000, "fp2_
 _OTHER_WORK, _PRIMITIVE_WORK = 7_000, 1500
 _FORMULA_WORK, _STEP_WORK = 14_000, 3000
 _FEWEST_CANDIDATES, _FEWEST_FOR_FORMULA = 3, 5
+_BARE_PRIMITIVES = ("merge", "combine", "combine_mod_p")
 _CALLED_BY_BLOCKS = ("add", "sub", "mul", "sqr")
 
 # A kernel's search starts from the choices that won for these, its parts.
@@ -72,7 +73,7 @@ class Kernel:
 class Scheduler(Chooser[Kernel]):
     """The best kernels of one field on one target, each searched for when it is first asked for."""
 
-    has_fast_scans = True
+    has_fast_scans = has_own_divsteps = True
 
     def __init__(
         self,
@@ -117,7 +118,9 @@ class Scheduler(Chooser[Kernel]):
         return self._kernel(name, routine, [(callee, 1) for callee in callees], choices.made, plan)
 
     def changes(self, name: str) -> list[str]:
-        return self.target.bare_registers if name in self.request.bare else []
+        primitive = self.request.primitives.get(name)
+        is_bare = name in self.request.bare or (primitive and primitive.kind in _BARE_PRIMITIVES)
+        return self.target.bare_registers if is_bare else []
 
     def looped(self, name: str) -> Kernel:
         routine = looped(name, self.field, self.target, self.request.prefix)
@@ -128,7 +131,7 @@ class Scheduler(Chooser[Kernel]):
         driver, primitive = self.request.drivers[name], self.request.primitives.get(name)
 
         def own_way(code: Writer) -> bool:
-            if primitive and primitive.kind == "divsteps":
+            if primitive and primitive.kind == "divsteps" and self.has_own_divsteps:
                 loop = next((one for one in driver.body if isinstance(one, Repeat)), None)
                 return code.divsteps(Sizes(self.field.prime, self.field.limb_bits), round(loop.rounds) if loop else 1)
             if primitive and primitive.kind == "scan" and primitive.entries > 2 and self.has_fast_scans:

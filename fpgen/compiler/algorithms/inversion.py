@@ -69,24 +69,32 @@ class _Builder:
 
     def _pack(self, f: Number, g: Number) -> None:
         program, steps = self.program, self._sizes.run_steps
-        lows = program.shift_right(program.low_bits(f, steps), 1), program.low_bits(g, steps)
+        lows = [
+            program.low_bits(program.witness(name, self._lifted(x)), steps)
+            for name, x in (("start_f", f), ("start_g", g))
+        ]
+        lows[0] = program.shift_right(lows[0], 1)
         for slot, low, one in zip((Run.HALF_F, Run.G), lows, self._sizes.packed_ones):
             self._keep(slot, program.add(low, program.constant(one)))
         self._keep(Run.LOW_F, f)
         self._keep(Run.LOW_G, g)
 
-    def _unpacked(self, slot: Run, halved: bool) -> tuple[Number, Number]:
+    def _lifted(self, low: Number) -> Number:
+        lift = self._sizes.low_lift
+        return self.program.add(low[:1], self.program.constant(lift), wrap=1) if lift else low[:1]
+
+    def _unpacked(self, row: int) -> tuple[Number, Number]:
         """A row of the run's matrix."""
-        program, steps, name = self.program, self._sizes.run_steps, slot.name.lower()
-        lifted = program.add(
-            self._load("run", name, slot), program.constant(self._sizes.lift >> halved), wrap=self._limb
-        )
-        upper = program.shift_right(program.witness(f"lifted_{name}", lifted), steps + 1 - halved)
-        program.witness(f"upper_{name}", upper)
-        fields = program.low_bits(upper, steps + 1), program.shift_right(upper, steps + 1)
+        program, sizes, slot, halved = self.program, self._sizes, (Run.HALF_F, Run.G)[row], 1 - row
+        name, lift = slot.name.lower(), program.constant(sizes.lift(row) >> halved)
+        lifted = program.witness(f"lifted_{name}", program.add(self._load("run", name, slot), lift, wrap=self._limb))
+        upper = program.witness(f"upper_{name}", program.shift_right(lifted, sizes.low_field - halved))
+        middle, top = program.low_bits(upper, sizes.run_steps + 1), program.shift_right(upper, sizes.run_steps + 1)
         first, second = (
-            program.witness(f"{name}_{at}", program.subtract(field, program.constant(lift), wrap=self._limb))
-            for at, (field, lift) in enumerate(zip(fields, ((1 << steps) - 1, 1 << steps)))
+            program.witness(f"{name}_{at}", program.subtract(field, program.constant(less), wrap=self._limb))
+            for at, (field, less) in enumerate(
+                zip((middle, program.shift_left(top, sizes.squeeze)), sizes.unlifts(row))
+            )
         )
         return first, second
 
@@ -100,7 +108,7 @@ class _Builder:
             return [self._load("run", slot.name.lower(), slot) for slot in slots]
 
         program.phase("Unpack the run's matrix")
-        rows = [self._unpacked(Run.HALF_F, halved=True), self._unpacked(Run.G, halved=False)]
+        rows = [self._unpacked(row) for row in range(2)]
         if not is_last:
             program.phase("Take the low limbs through the run")
             low = loaded(Run.LOW_F, Run.LOW_G)

@@ -56,7 +56,7 @@ class Place:
 class Binary:
     """`>>` fills with zeros. A shift is by less than a word's bits.
 
-    `signed >>` is only for the common divsteps, so a target that has its own need not take it.
+    `signed >>` is only for the common divsteps, which portable C and its witness use.
     """
 
     operator: Operator

@@ -6,12 +6,15 @@ from fpgen.compiler.ir.control import (
     Cell,
     Driver,
     Load,
+    NonZero,
     Place,
+    Repeat,
     Set,
     Statement,
     Store,
     binary,
     repeated,
+    repeated_by,
 )
 from fpgen.compiler.programs.catalogue import Catalogue
 from fpgen.contract.helper_programs import INVERSE
@@ -28,13 +31,18 @@ def inversion_driver(catalogue: Catalogue) -> Driver:
     run, numbers = Place(FRAME), Place(FRAME, len(Run) * limb)
     e, g, wide = numbers + 3 * size, numbers + 4 * size, numbers + 3 * size
     f, d, spare, old = (Cell(name, is_pointer=True) for name in ("f", "d", "spare", "old"))
+    left = Cell("batches")
 
     def call(kind: Kind, *places: Place | Cell) -> Call:
         arguments = tuple(Place(one) if isinstance(one, Cell) else one for one in places)
         return Call(_routine(catalogue, sizes, kind), arguments)
 
     def transformed(kind: Kind, x: Cell, y: Place) -> list[Statement]:
-        calls = [call(kind, spare, x, y, run + Run.FF * limb), call(kind, y, x, y, run + Run.GF * limb)]
+        """The last batch's g and e are not needed."""
+        second = repeated_by(
+            "more", NonZero(binary("-", left, 1)), 1 - 1 / batches, [call(kind, y, x, y, run + Run.GF * limb)]
+        )
+        calls = [call(kind, spare, x, y, run + Run.FF * limb), *second]
         return [*calls, Set(old, Place(x)), Set(x, Place(spare)), Set(spare, Place(old))]
 
     if catalogue.unrolls_inversion:
@@ -51,7 +59,7 @@ def inversion_driver(catalogue: Catalogue) -> Driver:
         *_copied(catalogue, numbers + size, Place(table), table.size),
         *(Set(spare, numbers), Set(f, numbers + size), Set(d, numbers + 2 * size)),
         Store(run + Run.BALANCE * limb, -1),
-        *repeated("batches", batches, batch),
+        *(Set(left, batches), Repeat(left, -1, 0, batch, batches)),
         call("apply_sign", wide, d, f),
         Call("redc", (Place(result), wide)),
     ]
@@ -88,7 +96,7 @@ def _divsteps(catalogue: Catalogue, sizes: Sizes) -> Driver:
         Set(h, binary("^", binary("&", binary("^", h, half), swap), h)),
         Set(balance, binary("-", binary("^", balance, swap), 1)),
     ]
-    unrolled = sizes.run_steps if catalogue.unrolls_inversion else 3
+    unrolled = sizes.run_steps if catalogue.unrolls_inversion else 2
     body = [
         *(Set(cell, Load(place)) for cell, place in places.items()),
         *repeated("steps", sizes.run_steps // unrolled, step * unrolled),

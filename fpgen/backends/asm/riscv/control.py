@@ -1,6 +1,6 @@
 """The control IR on RISC-V."""
 
-from fpgen.backends.asm.control.writer import Width, Writer
+from fpgen.backends.asm.control.writer import DivstepRegisters, Width, Writer
 from fpgen.backends.asm.riscv.words import IMMEDIATES, signed
 from fpgen.compiler.ir.control import Operator
 from fpgen.contract.machines.convention import numbered
@@ -13,6 +13,7 @@ class RiscvWriter(Writer):
     WORK, ARGUMENTS, SPARES, RESULT = numbered("t", 0, 3), numbered("a", 0, 3), ("t0", "t1"), "a0"
     SAVED, SCRATCH = numbered("s", 1, 11), (*numbered("a", 1, 7), "t4")  # t5 is for long offsets
     ACCUMULATORS = 12
+    DIVSTEPS = DivstepRegisters(("a1", "a2", "a3"), "a7")
 
     def arriving(self, count: int) -> list[str]:
         return list(numbered("a", 0, count - 1))
@@ -76,3 +77,17 @@ class RiscvWriter(Writer):
 
     def cost(self, instruction: str) -> float:
         return 2 if instruction.startswith("call") else 1
+
+    def divstep(self, index: int) -> list[str]:
+        """a4 is set if g is odd. a5 is set if delta > 0, and then for a swap, when h plus the new g is g/2."""
+        return [
+            *(
+                "andi a4, a3, 1",
+                "sub a4, zero, a4",
+                f"srai a5, a1, {self.bits - 1}",
+                "srai a3, a3, 1",
+                "sub a3, a3, a4",
+            ),
+            *("xor a6, a2, a5", "and a6, a6, a4", "add a3, a3, a6", "and a5, a5, a4", "xor a1, a1, a5"),
+            *("and a5, a5, a3", "add a2, a2, a5", "addi a1, a1, -1"),
+        ]

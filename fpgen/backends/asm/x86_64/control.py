@@ -116,7 +116,7 @@ class X86Writer(Writer):
         self.emit(*(f"mov {total}, {offset}(%rdi)" for offset, total in singles.items()))
 
     def divstep(self, index: int) -> list[str]:
-        """rdx is set if delta > 0, and then only if g is odd too. The carry says that, and r9 is 0 if it is clear."""
+        """rdx is what g/2 gains. The carry says whether g is odd, and so does the sign of r9, which is otherwise 0."""
         return [
             *("mov %r8, %r9", "shl $63, %r9", "cqo", "xor %rsi, %rdx", "mov $-2, %rcx", "sub %rax, %rcx"),
             *("sar $1, %r8", "cmovnc %r9, %rdx", "adc %r8, %rdx", "test %rax, %r9", "lea -1(%rax), %rax"),

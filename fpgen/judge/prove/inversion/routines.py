@@ -109,21 +109,23 @@ class _Contract:
         proof, steps, (first, second) = self._proof, self._sizes.run_steps, self._sizes.packed_ones
         proof.equal(self._left("run", Run.LOW_F), f)
         proof.equal(self._left("run", Run.LOW_G), g)
-        f, g = self._left("run", Run.LOW_F), self._left("run", Run.LOW_G)
-        proof.equal(self._left("run", Run.HALF_F), self._cut(self._cut(f, steps)[0], 1)[1] + first)
-        proof.equal(self._left("run", Run.G), self._cut(g, steps)[0] + second)
+        for name, source, target, one in (("f", Run.LOW_F, Run.HALF_F, first), ("g", Run.LOW_G, Run.G, second)):
+            word = number_of(proof, (self._outcome.outputs["run"][source * self._limb],))
+            low = self._cut(self._wrapped(f"start_{name}", word + self._sizes.low_lift, proof.word_bits), steps)[0]
+            proof.equal(self._left("run", target), (self._cut(low, 1)[1] if target is Run.HALF_F else low) + one)
 
-    def _row(self, slot: Run, halved: bool) -> tuple[Poly, Poly]:
-        steps, packed = self._sizes.run_steps, self._given("run", slot) + (self._sizes.lift >> halved)
-        lifted = self._wrapped(f"lifted_{(name := slot.name.lower())}", packed, self._bits)
-        self._proof.equal(upper := self._witness(f"upper_{name}"), self._cut(lifted, steps + 1 - halved)[1])
-        first, second = self._cut(upper, steps + 1)
-        first, second = first - ((1 << steps) - 1), second - (1 << steps)
+    def _row(self, row: int) -> tuple[Poly, Poly]:
+        sizes, slot, halved = self._sizes, (Run.HALF_F, Run.G)[row], 1 - row
+        name, packed = slot.name.lower(), self._given("run", slot) + (sizes.lift(row) >> halved)
+        lifted, upper = self._wrapped(f"lifted_{name}", packed, self._bits), self._witness(f"upper_{name}")
+        self._proof.equal(upper, self._cut(lifted, sizes.low_field - halved)[1])
+        (middle, top), (less, more) = self._cut(upper, sizes.run_steps + 1), sizes.unlifts(row)
+        first, second = middle - less, top * (1 << sizes.squeeze) - more
         return self._wrapped(f"{name}_0", first, self._bits), self._wrapped(f"{name}_1", second, self._bits)
 
     def merge(self, is_first: bool, is_last: bool) -> None:
         self._keeps_balance()
-        rows = [self._row(Run.HALF_F, halved=True), self._row(Run.G, halved=False)]
+        rows = [self._row(row) for row in range(2)]
         if not is_last:
             f, g = self._given("run", Run.LOW_F), self._given("run", Run.LOW_G)
             scaled = [self._wrapped(f"scaled_{name}", u * f + v * g, self._bits) for name, (u, v) in zip("fg", rows)]
