@@ -19,7 +19,7 @@ JUDGES = {"neoverse-n1": _LLVM, "neoverse-v2": _LLVM, "cortex-a57": _OURS, "appl
 _ARGUMENTS = [("add", f"x{number}, x29, #{mca.ARRAY_BYTES * number}") for number in range(3)]
 
 
-def measure(cpu: str, only: list[str] | None = None) -> tuple[list[Cell], list[Cell]]:
+def measure(cpu: str, only: list[str] | None = None, built_for: str | None = None) -> tuple[list[Cell], list[Cell]]:
     """Modelled cycles beside the peer's fastest scalar version, and beside its NEON version."""
     rivals = [
         peer for peer in peers.peers("aarch64") if peer.kernel in ("mul", "sqr") and (not only or peer.spec in only)
@@ -28,7 +28,7 @@ def measure(cpu: str, only: list[str] | None = None) -> tuple[list[Cell], list[C
         rivals = [peer for peer in rivals if peer.library != peers.NEON]
     jobs = {}
     for peer in rivals:
-        job = job_for(peer.spec, "aarch64", ("mul", "sqr"), cpu)
+        job = job_for(peer.spec, "aarch64", ("mul", "sqr"), built_for or cpu)
         if job.range == "lazy" and peer.library != peers.SIDH:  # the others' results are canonical
             jobs[f"{peer.spec}, ours lazy"], job = job, replace(job, range="canonical")
         jobs[peer.spec] = job

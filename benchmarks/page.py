@@ -95,6 +95,9 @@ def _aarch64(cpu: str) -> str:
     cells, neon = aarch64.measure(cpu)
     gaps = ", ".join(f"{cell.spec} `{cell.kernel}` {cell.ratio:.2f}" for cell in neon)
     comparison = _comparison(cpu, f"AArch64 {cpu}, cycles in {aarch64.JUDGES[cpu]}", cells)
+    if cpu == "neoverse-n1":
+        scalar = mean_ratio(aarch64.measure(cpu, built_for="armv8-a")[0])
+        comparison += f"\n\nThe default build, which is scalar, has a geometric mean of {scalar:.2f} on this core."
     return f"{comparison}\n\nOur time over that of s2n-bignum's NEON versions: {gaps}." if neon else comparison
 
 

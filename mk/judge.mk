@@ -10,7 +10,7 @@ prove-all: $(READY)
 
 # Random primes, each with randomly chosen algorithms and schedules.
 prove-random: $(READY)
-	$(JUDGE) -m slow tests/judge/test_prover_reach.py tests/judge/test_shortcuts.py -k random
+	$(JUDGE) -m slow tests/judge/test_prover_reach.py tests/judge/test_shortcuts.py tests/judge/test_vector_products.py -k random
 
 # Random primes with `optimize: size`, and p751's self-test on the MSP430X.
 prove-small: $(READY)

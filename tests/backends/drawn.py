@@ -17,7 +17,7 @@ MACHINES = [
     ("arm-thumb2", {"cpu": "cortex-m4f"}),
     ("msp430x", {"limb_bits": 32}),
     ("msp430x", {"limb_bits": 16, "multiplier_base": "0x130"}),
-    ("aarch64", {"cpu": "neoverse-n1"}),
+    ("aarch64", {"cpu": "armv8-a"}),
     ("aarch64", {"cpu": "neoverse-v2"}),
     ("x86_64", {"cpu": "adx"}),
     ("x86_64", {"cpu": "x86-64"}),

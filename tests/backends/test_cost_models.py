@@ -47,10 +47,14 @@ def test_a_limb_product_takes_the_a57_seven_cycles():
 
 
 @pytest.mark.parametrize("prime", [2**255 - 19, PRIMES[2]], ids=lambda prime: f"{prime.bit_length()} bits")
-def test_the_a57_s_modelled_cycles_are_those_of_its_trace(prime, tmp_path):
-    call = Runner(built(prime, "aarch64", "cortex-a57", range="lazy", kernels=("mul", "sqr")), tmp_path)
-    for kernel, record in call.manifest.kernels.items():
-        assert record.cycles == pytest.approx(aarch64.cycles(call.image, f"f_{kernel}", "cortex-a57"), rel=0.08), kernel
+def test_the_a57_s_code_is_as_fast_there_as_the_default(prime, tmp_path):
+    calls = {}
+    for cpu in ("cortex-a57", "armv8-a"):
+        (tmp_path / cpu).mkdir()
+        calls[cpu] = Runner(built(prime, "aarch64", cpu, range="lazy", kernels=("mul", "sqr")), tmp_path / cpu)
+    for kernel, record in calls["cortex-a57"].manifest.kernels.items():
+        own, default = (aarch64.cycles(call.image, f"f_{kernel}", "cortex-a57") for call in calls.values())
+        assert own <= default * 1.02 and record.cycles == pytest.approx(own, rel=0.08), kernel
 
 
 @pytest.mark.parametrize("prime", [2**521 - 1, 2**192 - 2**64 - 1], ids=lambda prime: f"{prime.bit_length()} bits")

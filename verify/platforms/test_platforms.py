@@ -33,7 +33,7 @@ PLATFORMS = {
     ),
     "i386": Platform("--target=i686-linux-gnu -mstackrealign", False, "qemu-i386", ("ebx", "eax", 1, "int $0x80")),
     "AArch64": Platform("--target=aarch64-linux-gnu", True, "qemu-aarch64", A64),
-    "AArch64 without NEON": Platform("--target=aarch64-linux-gnu -mgeneral-regs-only", False, "qemu-aarch64", A64),
+    "AArch64 without NEON": Platform("--target=aarch64-linux-gnu -mgeneral-regs-only", True, "qemu-aarch64", A64),
     "big-endian AArch64": Platform("--target=aarch64_be-linux-gnu", False, "qemu-aarch64_be", A64),
     "Armv7-A": Platform("--target=armv7a-linux-gnueabihf -meabi gnu -fomit-frame-pointer", True, "qemu-arm", ARM),
     "Armv5": Platform("--target=armv5te-linux-gnueabi -meabi gnu -fomit-frame-pointer", False, "qemu-arm", ARM),

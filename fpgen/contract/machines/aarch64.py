@@ -9,8 +9,9 @@ ISA = Isa(
     name="aarch64",
     other_names=("arm64",),
     cores=(
+        Core("armv8-a", _FLAGS),
         Core("neoverse-n1", _FLAGS),
-        Core("cortex-a57", _FLAGS),
+        Core("cortex-a57", _FLAGS, improves_on="armv8-a"),
         Core("neoverse-v2", _FLAGS),
         Core("apple-m1", _FLAGS),
     ),
