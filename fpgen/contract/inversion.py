@@ -99,6 +99,14 @@ class Sizes:
         """What to take from the middle field, and from the top one times 2^squeeze."""
         return (1 << self.run_steps) - 1, (1 << self.run_steps) - row * self.squeeze
 
+    def shift(self, reduces: bool) -> int:
+        """Of a new f or g, or of a new d or e. That is at least halved, so with a multiple of p it stays within 2p."""
+        return min(self.limb_bits, self.batch_steps + 3) if reduces else self.batch_steps
+
+    def dropped(self, batches: int) -> int:
+        """How many more halvings d and e have then had than f and g."""
+        return batches * (self.shift(True) - self.shift(False))
+
     def signature(self, kind: Kind) -> Signature:
         def limbs(name: str, count: int, *, read: bool = True, written: bool = False, same: str = "") -> Argument:
             return Argument(name, ArgumentKind.LIMBS, read, written, limbs=count, overlaps=same or None)
@@ -118,7 +126,7 @@ class Sizes:
             "merge": ((run,), "multiply the batch's matrix by the run's, and pack the next run"),
             "last_merge": ((run,), "multiply the batch's matrix by the run's"),
             "combine": (row, f"r = (row[0]*x + row[1]*y) / 2^{self.batch_steps}"),
-            "combine_mod_p": (row, f"r = (row[0]*x + row[1]*y + q*p) / 2^{self.limb_bits}, for a q of one limb"),
+            "combine_mod_p": (row, f"r = (row[0]*x + row[1]*y + q*p) / 2^{self.shift(True)}, for a q below that"),
             "apply_sign": ((wide, limbs("d", self.limbs), f), "w = 2p + d, or 2p - d if f is negative"),
         }[kind]
         return Signature(arguments, summary, is_built_in=False)

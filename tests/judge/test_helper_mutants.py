@@ -54,6 +54,8 @@ def test_they_are_proved_as_they_stand(tmp_path):
         (RV, "inv_divsteps", r"(srai \w+, \w+), 63", r"\1, 40", STEP),
         (M4, "inv_combine", r"\beors?(\.w)?", "orr.w", RESULT),
         (M4, "inv_combine_mod_p", r"\bsbcs?(\.w)?", "sub.w", RESULT),
+        ("x86_64", "inv_combine", r"\bsbb\b", "sub", RESULT),
+        ("x86_64", "inv_combine_mod_p", r"\bimul\b", "add", RESULT),
         (M4, "inv_merge", r"(str r\d+, \[r\d+), #20\]", r"\1, #24]", RESULT),
         (M4, "inv_pack", r"(str r\d+, \[r\d+), #32\]", r"\1]", "changes the balance"),
         (M4, "inv_enter", r"\bsbcs(\.w)?", "subs.w", RESULT),

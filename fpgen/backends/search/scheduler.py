@@ -119,7 +119,9 @@ class Scheduler(Chooser[Kernel]):
 
     def changes(self, name: str) -> list[str]:
         primitive = self.request.primitives.get(name)
-        is_bare = name in self.request.bare or (primitive and primitive.kind in _BARE_PRIMITIVES)
+        is_bare = name in self.request.bare or (
+            primitive and primitive.kind in _BARE_PRIMITIVES and self.field.word_bits < 64
+        )
         return self.target.bare_registers if is_bare else []
 
     def looped(self, name: str) -> Kernel:
@@ -170,9 +172,8 @@ class Scheduler(Chooser[Kernel]):
         for part in _PARTS.get(name, ()) if self._has_algorithm(name) else ():
             start |= self.best(part).choices
         if name in self.request.primitives:
-            return Search(
-                start, Budget(_PRIMITIVE_WORK * effort, _FEWEST_CANDIDATES * effort, 0.04 * effort), self._fixed
-            )
+            budget = Budget(_PRIMITIVE_WORK * effort, _FEWEST_CANDIDATES * effort, 0.04 * effort)
+            return Search(start, budget, self._fixed, [{"signs": "by lifting"}])
         if name not in self.request.formulas:
             budget = Budget(_WORK.get(name, _OTHER_WORK) * effort, _FEWEST_CANDIDATES * effort, 0.04 * effort)
             return Search(start, budget, self._fixed)

@@ -121,15 +121,27 @@ class _Builder:
                 self._keep(slot, entry)
 
     def combine(self, reduces: bool) -> None:
-        """A negative factor u gives |u|*~x + |u|. Each product brings |u| times the bias, which is then taken off."""
+        """Products are unsigned. Either way round that leaves a multiple of the bias, which is taken off last."""
+        program, factors = self.program, [self._load("row", f"of_{name}", at) for at, name in enumerate("xy")]
+        methods = ["by flipping bits", *["by lifting"] * (self._sizes.shift(reduces) < self._bits)]
+        by_flips = self._context.choices.pick("signs", methods) == methods[0]
+        total, excess, shift = (self._by_flips if by_flips else self._by_lifts)(factors, reduces)
+        program.phase("Set the bias right")
+        tops = self._limb * (1 + (shift == self._bits))
+        moved = program.shift_left(excess, (self._bits - 1 - shift) % self._bits)
+        top = program.witness("top", program.subtract(total[self._length - tops :], moved, wrap=tops))
+        program.store(self._with_top(total, self._raised(top)), Place("r"), self._length)
+
+    def _by_flips(self, factors: list[Number], reduces: bool) -> tuple[Number, Number, int]:
+        """A negative factor u gives |u|*~x + |u|. For Montgomery's division by a whole limb, each is scaled up."""
         program, sizes, limb = self.program, self._sizes, self._limb
-        magnitudes, masks = [], []
+        magnitudes, masks, scale = [], [], (self._bits - sizes.shift(reduces)) * reduces
         program.phase("The factors' signs and magnitudes")
-        for index, name in enumerate("xy"):
-            factor = self._load("row", f"of_{name}", index)
+        for name, factor in zip("xy", factors):
             masks.append(mask := program.subtract(program.constant(0), sign := self._top_bit(factor), wrap=1))
             size = program.add(program.masked("xor", factor, mask), sign, wrap=limb)
-            magnitudes.append(program.witness(f"size_{name}", program.low_bits(size, sizes.batch_steps + 1)))
+            size = program.witness(f"size_{name}", program.low_bits(size, sizes.batch_steps + 1))
+            magnitudes.append(program.witness(f"scaled_{name}", program.shift_left(size, scale)))
         first, second = (program.masked("and", size, mask) for size, mask in zip(magnitudes, masks))
         owed, excess = program.add(first, second), program.add(magnitudes[0], magnitudes[1])
         program.phase("The products")
@@ -137,17 +149,34 @@ class _Builder:
         for name, size, mask in zip("xy", magnitudes, masks):
             flipped = program.witness(f"flipped_{name}", program.masked("xor", self._whole(name), mask))
             terms.append(SumTerm(size, flipped))
+        if not reduces:
+            total = program.witness("total", program.sum(terms))
+            return program.shift_right(total, sizes.batch_steps), excess, sizes.batch_steps
+        total, quotient = program.montgomery(terms, sizes.prime, limb)
+        program.witness("quotient", quotient)
+        return program.witness("total", total), excess, self._bits
+
+    def _by_lifts(self, factors: list[Number], reduces: bool) -> tuple[Number, Number, int]:
+        """Each factor gains the divisor, and so the quotient gains x and y."""
+        program, sizes, limb, shift = self.program, self._sizes, self._limb, self._sizes.shift(reduces)
+        lift, numbers = program.constant(1 << shift), [self._whole(name) for name in "xy"]
+        u, v = (
+            program.witness(f"lifted_{name}", program.add(one, lift, wrap=limb)) for name, one in zip("xy", factors)
+        )
+        terms = [SumTerm(u, numbers[0]), SumTerm(v, numbers[1])]
         if reduces:
-            total, quotient = program.montgomery(terms, sizes.prime, limb)
-            program.witness("quotient", quotient)
-            total, shift, tops = program.witness("total", total), self._bits - 1, 2 * limb
-        else:
-            total = program.shift_right(program.witness("total", program.sum(terms)), sizes.batch_steps)
-            shift, tops = self._bits - 1 - sizes.batch_steps, limb
-        program.phase("Set the bias right")
-        top = program.subtract(total[self._length - tops :], program.shift_left(excess, shift), wrap=tops)
-        program.witness("top", top)
-        program.store(self._with_top(total, self._raised(top)), Place("r"), self._length)
+            program.phase("The multiple of p that makes the division exact")
+            low = program.witness("low", self._dot((u, v), [number[:limb] for number in numbers]))
+            factor = program.constant(pow(-sizes.prime, -1, 1 << self._bits))
+            whole = program.witness("cancelling", program.sum([SumTerm(low, factor)], wrap=limb))
+            terms.append(
+                SumTerm(program.witness("quotient", program.low_bits(whole, shift)), program.constant(sizes.prime))
+            )
+        program.phase("The products")
+        total = program.shift_right(program.witness("total", program.sum(terms, wrap=self._length + limb)), shift)
+        for name, number in zip("xy", numbers):
+            total = program.witness(f"less_{name}", program.subtract(total, number, wrap=self._length))
+        return total, program.add(u, v, wrap=limb), shift
 
     def apply_sign(self) -> None:
         program, sizes = self.program, self._sizes

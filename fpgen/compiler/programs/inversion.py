@@ -31,39 +31,54 @@ def inversion_driver(catalogue: Catalogue) -> Driver:
     run, numbers = Place(FRAME), Place(FRAME, len(Run) * limb)
     e, g, wide = numbers + 3 * size, numbers + 4 * size, numbers + 3 * size
     f, d, spare, old = (Cell(name, is_pointer=True) for name in ("f", "d", "spare", "old"))
-    left = Cell("batches")
+    left, frame = Cell("batches"), wide.offset + 2 * max(size, catalogue.part_bytes)
 
     def call(kind: Kind, *places: Place | Cell) -> Call:
         arguments = tuple(Place(one) if isinstance(one, Cell) else one for one in places)
         return Call(_routine(catalogue, sizes, kind), arguments)
 
-    def transformed(kind: Kind, x: Cell, y: Place) -> list[Statement]:
-        """The last batch's g and e are not needed."""
-        second = repeated_by(
-            "more", NonZero(binary("-", left, 1)), 1 - 1 / batches, [call(kind, y, x, y, run + Run.GF * limb)]
-        )
-        calls = [call(kind, spare, x, y, run + Run.FF * limb), *second]
-        return [*calls, Set(old, Place(x)), Set(x, Place(spare)), Set(spare, Place(old))]
+    def second(kind: Kind, x: Cell, y: Place, rows: Place) -> Call:
+        return call(kind, y, x, y, rows + 2 * limb)
 
-    if catalogue.unrolls_inversion:
-        merges: list[Kind] = ["first_merge", "merge", "last_merge"]
-        runs: list[Statement] = [one for kind in merges for one in (call("divsteps", run), call(kind, run))]
+    def replacing(x: Cell) -> list[Statement]:
+        return [Set(old, Place(x)), Set(x, Place(spare)), Set(spare, Place(old))]
+
+    def unless_last(*body: Statement) -> list[Statement]:
+        return repeated_by("more", NonZero(binary("-", left, 1)), 1 - 1 / batches, list(body))
+
+    def unless_first(*body: Statement) -> list[Statement]:
+        return repeated_by("more", NonZero(binary("-", left, batches)), 1 - 1 / batches, list(body))
+
+    rows, steps = run + Run.FF * limb, call("divsteps", run)
+    new_fg = [call("combine", spare, f, g, rows), *unless_last(second("combine", f, g, rows)), *replacing(f)]
+    if catalogue.unrolls_inversion:  # d and e lag by a batch, and fill the time in which each run's steps wait
+        kept, frame = Place(FRAME, frame), frame + 4 * limb
+        new_d = call("combine_mod_p", spare, d, e, kept)
+        batch = [
+            *(call("pack", run, f, g), steps, *unless_first(new_d), call("first_merge", run), steps),
+            *(*unless_first(second("combine_mod_p", d, e, kept), *replacing(d)), call("merge", run), steps),
+            *(call("last_merge", run), *new_fg),
+            *(Store(kept + at, Load(rows + at)) for at in range(0, 4 * limb, catalogue.word_bytes)),
+        ]
+        last: list[Statement] = [new_d, Set(d, Place(spare))]
     else:
-        runs = repeated("runs", RUNS, [call("divsteps", run), call("merge", run)])
-    batch = [call("pack", run, f, g), *runs, *transformed("combine", f, g), *transformed("combine_mod_p", d, e)]
+        batch = [call("pack", run, f, g), *repeated("runs", RUNS, [steps, call("merge", run)]), *new_fg]
+        batch += [call("combine_mod_p", spare, d, e, rows), *unless_last(second("combine_mod_p", d, e, rows))]
+        batch, last = [*batch, *replacing(d)], []
     # Each batch divides d by more than its steps call for, and `redc` by the radix.
-    first_e = (field.radix**3 << (batches * (field.limb_bits - sizes.batch_steps))) % field.prime
+    first_e = (field.radix**3 << sizes.dropped(batches)) % field.prime
     table = catalogue.table([sizes.bias + one for one in (field.prime, 0, first_e)], size // catalogue.word_bytes)
-    body = [
+    body: list[Statement] = [
         call("enter", g, given),
         *_copied(catalogue, numbers + size, Place(table), table.size),
         *(Set(spare, numbers), Set(f, numbers + size), Set(d, numbers + 2 * size)),
         Store(run + Run.BALANCE * limb, -1),
         *(Set(left, batches), Repeat(left, -1, 0, batch, batches)),
+        *last,
         call("apply_sign", wide, d, f),
         Call("redc", (Place(result), wide)),
     ]
-    return Driver(Signature.of(INVERSE), [result, given], body, wide.offset + 2 * max(size, catalogue.part_bytes))
+    return Driver(Signature.of(INVERSE), [result, given], body, frame)
 
 
 def _copied(catalogue: Catalogue, target: Place, source: Place, size: int) -> list[Statement]:
@@ -97,7 +112,7 @@ def _divsteps(catalogue: Catalogue, sizes: Sizes) -> Driver:
         Set(balance, binary("-", binary("^", balance, swap), 1)),
     ]
     unrolled = sizes.run_steps if catalogue.unrolls_inversion else 2
-    body = [
+    body: list[Statement] = [
         *(Set(cell, Load(place)) for cell, place in places.items()),
         *repeated("steps", sizes.run_steps // unrolled, step * unrolled),
         *(Store(place, cell) for cell, place in places.items()),

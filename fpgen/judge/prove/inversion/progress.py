@@ -64,7 +64,7 @@ class Progress:
         steps = self._fact(cpu, wide, 0, 2 * manifest.limbs, "w").steps
         if self._operand is None or self._factor is None or 4 * prime > manifest.wide_bound:
             raise Unproved("w may not be below wide_bound")
-        dropped = steps // sizes.batch_steps * (sizes.limb_bits - sizes.batch_steps)
+        dropped = sizes.dropped(steps // sizes.batch_steps)
         factor = (self._factor * pow(manifest.radix**3 << dropped, -1, prime)) % prime
         return self._ring.arithmetic("multiply", Pair(factor, 0), self._ring.arithmetic("inverse", self._operand))
 
@@ -150,7 +150,6 @@ class Progress:
         self._keep(cpu, run, packed.steps, since, has_next=kind != "last_merge")
 
     def _combine(self, cpu: Cpu, given: Mapping[str, Content], reduces: bool) -> None:
-        """The row's magnitudes add up to less than half a limb, so with q*p the new d or e is still within 2p."""
         sizes, roles = self._sizes, "de" if reduces else "fg"
         x, y = (self._fact(cpu, given[name], 0, sizes.limbs, role) for name, role in zip("xy", roles))
         row = self._fact(cpu, given["row"], 0, 2, "first row", "second row")

@@ -137,24 +137,49 @@ class _Contract:
                 self._proof.congruent(self._left("run", slot), entry, self._radix)
 
     def combine(self, reduces: bool) -> None:
+        """Either method gives the result, with `excess` times the bias over 2^shift in the place of the bias."""
+        sizes, method = self._sizes, self._by_lifts if "lifted_x" in self._witnesses else self._by_flips
+        quotient, excess, shift = method(reduces)
+        top_bits = self._bits * (1 + (shift == self._bits))  # only these are changed when the bias is set right
+        low, high = self._cut(quotient, start := sizes.limbs * self._bits - top_bits)
+        top = self._wrapped("top", high - excess * (sizes.bias >> (start + shift)), top_bits)
+        self._proof.congruent(self._left("r"), low + top * (1 << start) + sizes.bias, 2 * sizes.bias)
+
+    def _by_flips(self, reduces: bool) -> tuple[Poly, Poly, int]:
         """With its bits flipped, x + bias is -x - 1 + bias. So each term is the product, plus `size` times the bias."""
         proof, sizes, total, excess = self._proof, self._sizes, Poly(), Poly()
+        scale = 1 << (self._bits - sizes.shift(reduces)) if reduces else 1
         for index, name in enumerate("xy"):
             factor, number, sign = self._given("row", index), self._given(name), self._top_bit("row", index)
-            size = self._wrapped(f"size_{name}", factor - factor * sign * 2, sizes.batch_steps + 1)
+            magnitude = self._wrapped(f"size_{name}", factor - factor * sign * 2, sizes.batch_steps + 1)
+            proof.equal(size := self._witness(f"scaled_{name}"), magnitude * scale)
             flipped = self._witness(f"flipped_{name}")
             proof.equal(flipped, number + sign * (2 * sizes.bias - 1) - sign * number * 2)
             total, excess = total + size * flipped + size * sign, excess + size
-        if reduces:
-            quotient, shift = self._witness("total"), self._bits
-            proof.equal(quotient * self._radix, total + self._witness("quotient", self._bits) * sizes.prime)
-        else:
+        if not reduces:
             proof.equal(self._witness("total"), total)
-            quotient, shift = self._cut(self._witness("total"), sizes.batch_steps)[1], sizes.batch_steps
-        top_bits = self._bits * (1 + reduces)  # only these are changed when the bias is set right
-        low, high = self._cut(quotient, start := sizes.limbs * self._bits - top_bits)
-        top = self._wrapped("top", high - excess * (sizes.bias >> (start + shift)), top_bits)
-        proof.congruent(self._left("r"), low + top * (1 << start) + sizes.bias, 2 * sizes.bias)
+            return self._cut(self._witness("total"), sizes.batch_steps)[1], excess, sizes.batch_steps
+        proof.equal(self._witness("total") * self._radix, total + self._witness("quotient", self._bits) * sizes.prime)
+        return self._witness("total"), excess, self._bits
+
+    def _by_lifts(self, reduces: bool) -> tuple[Poly, Poly, int]:
+        """(u + K)(x + bias) is u*x + K*(x + bias) + (u + K)*bias - K*bias, and twice the bias wraps round to 0."""
+        sizes, shift, length = self._sizes, self._sizes.shift(reduces), self._sizes.limbs * self._bits
+        if shift >= self._bits:
+            raise Unproved("a lifted factor does not fit a limb")
+        u, v = (
+            self._wrapped(f"lifted_{name}", self._given("row", at) + (1 << shift), self._bits)
+            for at, name in enumerate("xy")
+        )
+        total = u * self._given("x") + v * self._given("y")
+        if reduces:
+            low = self._wrapped("low", u * self._given("x", 0) + v * self._given("y", 0), self._bits)
+            cancelling = self._wrapped("cancelling", low * pow(-sizes.prime, -1, self._radix), self._bits)
+            total += self._wrapped("quotient", cancelling, shift) * sizes.prime
+        quotient = self._cut(self._wrapped("total", total, length + self._bits), shift)[1]
+        for name in "xy":
+            quotient = self._wrapped(f"less_{name}", quotient - self._given(name), length)
+        return quotient, u + v, shift
 
     def apply_sign(self) -> None:
         sizes, words = self._sizes, self._outcome.outputs["w"]
