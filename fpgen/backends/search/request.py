@@ -7,6 +7,7 @@ from functools import partial
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir.control import Driver
 from fpgen.compiler.programs import Catalogue, add_programs
+from fpgen.contract.formula import meaning_of
 from fpgen.contract.inversion import LIMB_WIDTHS
 from fpgen.contract.kernels import KERNELS, Signature
 from fpgen.contract.primitives import Primitive
@@ -34,12 +35,13 @@ class Request:
 def request_for(job: Job, field: Field, accumulators: int, may_use_divsteps: bool = True) -> Request:
     costs, helpers = job.chip.isa.helper_costs, job.helper_programs
     is_long = -(-job.prime.bit_length() // job.limb_bits) - field.shape.folds >= costs.divstep_limbs
+    has_programs = any(meaning_of(one.definition, job.prime, job.square_of_i).is_program for one in job.formulas)
     is_tight = job.optimize == "size" or bool(job.max_bytes and job.thrift)
     empty = partial(
         Catalogue,
         *(field, job.is_small, accumulators, costs.table_bytes),
         has_divsteps=may_use_divsteps and is_long and not is_tight and job.limb_bits in LIMB_WIDTHS,
-        has_square=("sqr" in job.signatures or bool(job.formulas)) and job.thrift < _SQUARES_BY_PRODUCTS,
+        has_square=("sqr" in job.signatures or has_programs) and job.thrift < _SQUARES_BY_PRODUCTS,
         reserved={*dict(job.constants), *helpers},
     )
     formulas = {formula.name: formula.definition for formula in job.formulas}
