@@ -119,6 +119,7 @@ class A64Lowering(WordLowering):
         """A product of one word by a small odd constant, as additions whose shifts are free on some cores."""
         factor = y.constant or 0
         is_able = factor % 2 and factor < 2 << _FREE_SHIFT and factor.bit_count() <= _MOST_SHIFTS
+        is_able = is_able and (self._has_vectors or not self.has_slow_multiplier)  # else every shift is tried anyway
         if (
             not is_able
             or x.max * factor > self.ones
