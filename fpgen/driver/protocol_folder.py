@@ -20,7 +20,6 @@ from fpgen.schemes.model import COMB, Protocol
 from fpgen.spec import spec_from_mapping
 
 _COMMENT_WIDTH = 112
-_LEAST_SHARE = "0.1%"
 
 
 @dataclass(frozen=True)
@@ -49,9 +48,9 @@ def build_folder(
     used = {name: formula for name, formula in formulas.items() if name not in unused}
     for formula in used.values() if protocol.scalar_bits else ():
         formula["scalars"] = {"k": protocol.scalar_bits}
-    if target in protocol.crowded_targets:
-        used = {name: formula | {"share": _LEAST_SHARE} for name, formula in used.items()}
     keys: dict[str, object] = {"kernels": protocol.kernels, "formulas": used}
+    if target in protocol.field_bytes and optimize != "size":
+        keys["max_bytes"] = protocol.field_bytes[target]
     if limb_bits:
         keys["limb_bits"] = limb_bits
     if protocol.formula_constants:

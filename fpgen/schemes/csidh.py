@@ -64,7 +64,7 @@ def _protocol(name: str, family: str, batches: list[Batch], secret: str, timing:
         constants=partial(_constants, batches),
         formulas="csidh.yaml",
         speed_formulas=BLOCK_FORMULAS,
-        crowded_targets=("msp430x",),
+        field_bytes={"msp430x": 30_000},
         batches=tuple(batches),
     )
 

@@ -45,7 +45,7 @@ class Protocol:
     formula_constants: Mapping[str, int] = field(default_factory=dict)
     unused_formulas: tuple[str, ...] = ()  # of that file, which these parameters do not need
     speed_formulas: tuple[str, ...] = ()  # those that a build for size does without
-    crowded_targets: tuple[str, ...] = ()  # where its C leaves no room for inline formulas
+    field_bytes: Mapping[str, int] = field(default_factory=dict)  # by target, the flash that its C leaves
     inner_formulas: tuple[str, ...] = ()  # and those that only its programs use
     scalar_bits: int | None = None  # of its programs' scalar k, where the file serves several sizes
     curve: Curve | None = None  # where public keys come from a table of multiples of the generator

@@ -160,3 +160,8 @@ def test_it_exchanges_keys_with_highctidh():
         assert running.call("public", bytes(other), seed=seed).output == theirs
         peer.csidh(shared, peer.public_key_from_bytes(recoded(key, prime, True)), other)
         assert running.call("shared", secret, theirs, seed=seed).output == recoded(bytes(shared), prime, False)
+
+
+@pytest.mark.slow
+def test_it_fits_the_msp430x_s_flash():
+    assert session("ctidh512", "msp430x").code_bytes < 47 * 1024
