@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
-.PHONY: all test lint clean
+.PHONY: all test test-sampled lint clean
 
 all: $(READY)
 	$(BIN)/fpgen build p751
@@ -17,6 +17,11 @@ $(READY): pyproject.toml
 test: $(READY)
 	$(BIN)/python -m compileall -q fpgen
 	$(BIN)/pytest -q -n auto
+
+# The cases of the quick tests that `make test` only samples, and the whole tutorial.
+test-sampled: $(READY)
+	$(BIN)/pytest -q -n auto -m 'sampled and slow'
+	$(BIN)/pytest -q -m slow tests/test_manual.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,7 +1,10 @@
-"""Every test shares one cache, which is never the user's."""
+"""Every test shares one cache, which is never the user's. A `sampled` test runs only some of its cases quickly."""
 
 import os
 import tempfile
+from collections import Counter
+
+import pytest
 
 
 def pytest_configure(config):
@@ -9,3 +12,13 @@ def pytest_configure(config):
         folder = tempfile.TemporaryDirectory(prefix="fpgen-tests-")
         config.add_cleanup(folder.cleanup)
         os.environ["FPGEN_CACHE_DIR"] = folder.name
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    seen = Counter()
+    for item in items:
+        if (marker := item.get_closest_marker("sampled")) and not item.get_closest_marker("slow"):
+            if seen[item.function] % marker.args[0]:
+                item.add_marker(pytest.mark.slow)
+            seen[item.function] += 1

@@ -33,12 +33,16 @@ def as_shell(kind, text):
 
 @needs("qemu-system-arm")
 @needs("arm-none-eabi-gcc")
-def test_the_tutorial_runs_as_it_is_printed(tmp_path):
-    script = "".join(as_shell(*block) for block in blocks("tutorial.md"))
+@pytest.mark.parametrize("last_word", ["equal", pytest.param("verified", marks=pytest.mark.slow)])
+def test_the_tutorial_runs_as_it_is_printed(tmp_path, last_word):
+    """As far as the console that ends in that word. The curve comes last, and takes longest."""
+    steps = blocks("tutorial.md")
+    count = next(number for number, (_, text) in enumerate(steps, 1) if text.endswith(f"\n{last_word}\n"))
+    script = "".join(as_shell(*block) for block in steps[:count])
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "FPGEN_SOURCE": str(ROOT)}
     done = subprocess.run(["sh", "-exc", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0 and "verified" in done.stderr, done.stderr[-2000:]
+    assert done.returncode == 0 and last_word in done.stderr, done.stderr[-2000:]
 
 
 @pytest.mark.parametrize("page", ["programs.md", "formulas.md"])

@@ -17,6 +17,7 @@ def passes_the_checker(rng, machine, most_limbs):
 @pytest.mark.parametrize("machine", MACHINES, ids=str)
 @settings(max_examples=2, derandomize=True, deadline=None, phases=[Phase.generate])
 @given(rng=generators)
+@pytest.mark.sampled(2)
 def test_random_schedules(machine, rng):
     passes_the_checker(rng, machine, most_limbs=9)
 

@@ -22,6 +22,7 @@ PRIMES = [2**127 - 1, 2**216 * 3**137 - 1, 0x30644E72E131A029B85045B68181585D978
     ],
     ids=lambda value: f"{value.bit_length()} bits" if isinstance(value, int) else None,
 )
+@pytest.mark.sampled(2)
 def test_modelled_cycles_are_the_emulator_s(prime, target, cpu, tmp_path):
     call = Runner(built(prime, target, cpu, range="lazy"), tmp_path)
     for kernel, record in call.manifest.kernels.items():
@@ -34,6 +35,7 @@ def test_modelled_cycles_are_the_emulator_s(prime, target, cpu, tmp_path):
 @pytest.mark.skipif(not shutil.which("llvm-mca-19"), reason="llvm-mca-19 is not installed")
 @pytest.mark.parametrize("prime", [2**255 - 19, PRIMES[1]], ids=lambda prime: f"{prime.bit_length()} bits")
 @pytest.mark.parametrize("cpu", ["neoverse-n1", "neoverse-v2"])
+@pytest.mark.sampled(3)
 def test_modelled_cycles_are_close_to_llvm_s(prime, cpu, tmp_path):
     call = Runner(built(prime, "aarch64", cpu, range="lazy", kernels=("mul", "sqr")), tmp_path)
     for kernel, record in call.manifest.kernels.items():
@@ -58,6 +60,7 @@ def test_the_a57_s_code_is_as_fast_there_as_the_default(prime, tmp_path):
 
 
 @pytest.mark.parametrize("prime", [2**521 - 1, 2**192 - 2**64 - 1], ids=lambda prime: f"{prime.bit_length()} bits")
+@pytest.mark.sampled(2)
 def test_the_fpu_never_makes_a_kernel_slower(prime):
     spec = spec_from_mapping({"name": "f", "prime": hex(prime), "range": "lazy"})
     plain, with_fpu = (scheduler_for(spec.job("arm-thumb2", cpu), 0.3) for cpu in ("cortex-m4", "cortex-m4f"))

@@ -15,6 +15,7 @@ every_target = pytest.mark.parametrize("target", TARGETS)
 
 @every_target
 @pytest.mark.parametrize("p", [3, 2**32 - 5])
+@pytest.mark.sampled(3)
 def test_a_prime_of_one_limb(p, target, tmp_path):
     call = Runner(built(p, target), tmp_path)
     assert call.manifest.limbs == 1
@@ -25,6 +26,7 @@ def test_a_prime_of_one_limb(p, target, tmp_path):
 
 
 @every_target
+@pytest.mark.sampled(3)
 def test_sums_and_montgomery_results_overflow_the_top_limb(target, tmp_path):
     p = NO_SPARE_BIT
     call = Runner(built(p, target, reduction="montgomery", range="lazy"), tmp_path)
@@ -54,7 +56,7 @@ def test_a_kernel_too_long_for_its_literal_pools(tmp_path):
     # Those far from both ends are loaded from the frame.
     assert (
         0
-        < len(re.findall(r"ldr.w \w+, \.L", field.files["f.S"].partition(".size f_mul,")[0]))
+        < len(re.findall(r"ldr.w \w+, \.L", field.files["f.S"].partition("\nf_mul:")[2].partition(".size f_mul,")[0]))
         <= 2 * field.manifest.limbs + 2
     )
     assert Runner(field, tmp_path)("mul", p - 1, p - 2) * field.manifest.radix % p == 2

@@ -52,6 +52,7 @@ def test_they_are_built_only_when_asked_for():
 
 
 @seeds(2, 200)
+@pytest.mark.sampled(2)
 def test_random_primes_and_schedules(tmp_path, seed):
     rng = random.Random(seed)
     job = random_job(rng, (RISCV[seed % 2], {}), most_limbs=5 if seed < 120 else 14)

@@ -39,6 +39,7 @@ def judge(folder):
 
 
 @seeds(2, 200)
+@pytest.mark.sampled(2)
 def test_random_primes_and_schedules(tmp_path, seed):
     rng = random.Random(seed)
     job = random_job(rng, (TARGET, {"execute_only": seed % 3 == 1}), most_limbs=5 if seed < 120 else 18)

@@ -86,6 +86,7 @@ def test_sidh_too_large_for_the_ram_is_refused():
 @pytest.mark.parametrize(
     "target", [pytest.param(one, marks=pytest.mark.slow) if one == "x86_64" else one for one in TARGETS]
 )
+@pytest.mark.sampled(3)
 def test_bench_reports_every_function(target):
     result = json.loads(json.dumps(bench_folder(folder("sidh_odd", target))))
     rows = result["functions"]

@@ -82,6 +82,7 @@ def test_a_buffer_that_a_callee_will_read_is_not_changed_in_place(tmp_path):
 
 
 @pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.sampled(3)
 def test_eight_arguments_arrive_by_every_convention(tmp_path, target):
     compilation = compiled(target)
     write_files(tmp_path, compilation)

@@ -37,6 +37,7 @@ def build(seed, statements):
 
 
 @pytest.mark.parametrize("seed", range(len(MACHINES)))
+@pytest.mark.sampled(2)
 def test_a_random_program_is_tested_and_proved(seed):
     build(seed, statements=2)
 

@@ -63,6 +63,7 @@ def test_exponent_chains_are_short(n, steps):
 @pytest.mark.parametrize("model", MODELS)
 @settings(max_examples=15, deadline=None, derandomize=True)
 @given(n=st.integers(1, 3000) | st.integers(1, 2**90) | with_runs)
+@pytest.mark.sampled(2)
 def test_every_chain_is_valid(model, n):
     assert is_chain(n, model, cheapest_chain(n, model)[1])
 

@@ -47,6 +47,7 @@ def refused(folder, kernel, reason):
         ("msp430x", [*table(".word 0"), "mov &table+2, r15"], "reads offset 2 of .rodata.table"),
     ],
 )
+@pytest.mark.sampled(2)
 def test_an_address_outside_its_section(tmp_path, target, instructions, reason):
     folder = generate(tmp_path, target)
     insert_first(folder, "neg", *instructions)

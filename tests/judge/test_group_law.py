@@ -51,6 +51,7 @@ def is_point(curve, result, point):
 
 
 @pytest.mark.parametrize("name", TINY)
+@pytest.mark.sampled(2)
 def test_every_scalar_on_a_tiny_curve(name):
     curve, found = programs(name)
     for kernel, definition in found.items():

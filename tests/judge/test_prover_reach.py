@@ -32,6 +32,7 @@ def assert_proved(folder):
 
 @pytest.mark.parametrize("reduction", REDUCTIONS)
 @pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.sampled(3)
 def test_every_reduction(tmp_path, target, reduction):
     assert_kernels_proved(
         generate(tmp_path, target, PRIME_FOR[reduction], reduction=reduction, kernels=("redc", "sqr"))
@@ -40,6 +41,7 @@ def test_every_reduction(tmp_path, target, reduction):
 
 @pytest.mark.parametrize("levels", [1, 2, 3])
 @pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.sampled(5)
 def test_every_karatsuba_level(tmp_path, target, levels):
     prime = "2^521 - 1" if "64" in target else "2^255 - 19"
     assert_kernels_proved(generate(tmp_path, target, prime, karatsuba=levels, kernels=("mul_wide", "sqr_wide")))
@@ -114,6 +116,7 @@ def test_schedules_that_are_hard_to_prove(tmp_path, case):
 
 
 @pytest.mark.parametrize("seed", [*range(10), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(10, 592))])
+@pytest.mark.sampled(2)
 def test_random_primes_and_schedules(tmp_path, seed):
     rng = random.Random(seed)
     job = random_job(rng, MACHINES[seed % len(MACHINES)], most_limbs=5 if seed < 400 else 14)

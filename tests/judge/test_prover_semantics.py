@@ -115,6 +115,7 @@ def test_random_instructions(tmp_path, target, seed):
 
 @pytest.mark.parametrize("flips", [300, pytest.param(2000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("target", TARGETS + RISCV)
+@pytest.mark.sampled(2)
 def test_neighbouring_encodings_are_refused_or_understood(tmp_path, target, flips):
     rng, functions, understood = random.Random(1), 100, 0
     image = random_image(tmp_path, target, rng, functions, length=10)

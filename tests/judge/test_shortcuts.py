@@ -103,6 +103,7 @@ def compilation_that_takes(shortcut, seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("shortcut", SHORTCUTS)
+@pytest.mark.sampled(2)
 def test_random_primes_that_take_a_shortcut(tmp_path, shortcut, seed):
     compilation = compilation_that_takes(shortcut, seed)
     emit_files(compilation, Options())

@@ -127,6 +127,7 @@ def memcheck(built, directory, compiler, level):
         for level in LEVELS
     ],
 )
+@pytest.mark.sampled(3)
 def test_memcheck_finds_no_use_of_a_secret(name, compiler, level, tmp_path):
     done = memcheck(folder(name, "x86_64"), tmp_path, compiler, level)
     assert done.returncode == 0, done.stderr

@@ -90,6 +90,7 @@ def test_keygen_draws_each_vector_of_a_batch_equally_often():
 
 
 @pytest.mark.parametrize("name", ["csidh_toy", "ctidh_toy", "ctidh512"])
+@pytest.mark.sampled(3)
 def test_keygen_gives_its_secret_s_key_or_else_zeros(name):
     running = session(name)
     drawn = running.call("keygen", seed=1)

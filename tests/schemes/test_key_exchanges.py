@@ -36,11 +36,13 @@ def test_outside_vectors(name):
 
 
 @pytest.mark.parametrize("name", ["sidh_p434", "csidh512", "ctidh512"])
+@pytest.mark.sampled(3)
 def test_full_sized_parties_agree(name):
     assert len(exchange(session(name), 1, Random(1))) >= 4
 
 
 @pytest.mark.parametrize("name", TOY_SIDH)
+@pytest.mark.sampled(3)
 def test_sidh_on_any_parameters_agrees_with_the_model(name):
     for seed in range(20):
         check_case(session(name), known_answer(toy_parameters(name), Random(seed)), seed or None)
@@ -67,6 +69,7 @@ def check_against_host(name, target):
 
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("name", [slow_if(name != "x25519", name) for name in QUICK])
+@pytest.mark.sampled(2)
 def test_every_target_gives_the_same_bytes(name, target):
     check_against_host(name, target)
 

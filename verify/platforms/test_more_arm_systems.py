@@ -40,6 +40,7 @@ def test_other_code_for_windows_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("optimize", ["speed", "size"])
+@pytest.mark.sampled(2)
 def test_it_links_into_a_dll(tmp_path, optimize):
     folder = generate(tmp_path, "aarch64", "2^521 - 1", kernels=("mul",), optimize=optimize)
     (folder / "f.obj").write_bytes(assemble_object(folder / "f.S", "aarch64", triple=WINDOWS))

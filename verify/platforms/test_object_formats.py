@@ -59,6 +59,7 @@ def elf_object(target, folder):
 
 
 @pytest.mark.parametrize(("target", "flags"), CLANG, ids=lambda value: value if isinstance(value, str) else value[0])
+@pytest.mark.sampled(3)
 def test_clang_has_nothing_to_say(target, flags, tmp_path):
     done, output = compiled([zig(), "clang", *flags], source_of(field(target), tmp_path))
     assert (done.returncode, done.stderr) == (0, "")

@@ -46,6 +46,7 @@ def library(name, directory, compiler, *flags):
 @needs_host
 @pytest.mark.parametrize(("compiler", "level"), [*QUICK, *(pytest.param(*p, marks=pytest.mark.slow) for p in SLOW)])
 @pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.sampled(3)
 def test_a_shared_library_makes_no_call_through_the_plt(name, compiler, level, tmp_path):
     need(compiler, "nm", "readelf")
     exported = library(name, tmp_path, compiler, level, "-fno-stack-protector")

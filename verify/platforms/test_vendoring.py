@@ -98,6 +98,7 @@ def everything(target, directory):
 
 @needs_host
 @pytest.mark.parametrize("compiler", ["gcc", CLANG])
+@pytest.mark.sampled(2)
 def test_fields_and_protocols_link_into_one_program_without_a_warning(compiler, tmp_path):
     need(compiler)
     sources = everything("x86_64", tmp_path)
@@ -106,6 +107,7 @@ def test_fields_and_protocols_link_into_one_program_without_a_warning(compiler, 
 
 
 @pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.sampled(4)
 def test_headers_are_clean_as_c99_and_as_cpp(target, tmp_path):
     need("gcc", "g++", CLANG)
     everything(target, tmp_path)

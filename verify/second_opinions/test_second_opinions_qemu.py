@@ -77,6 +77,7 @@ def check_under_qemu(folder):
         pytest.param("riscv64", {}, marks=needs("qemu-riscv64")),
     ],
 )
+@pytest.mark.sampled(3)
 def test_kernels_under_qemu(tmp_path, target, settings, prime):
     assert check_under_qemu(generate(tmp_path, target, prime, **settings)) == 0
 

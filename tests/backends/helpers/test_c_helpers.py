@@ -120,6 +120,7 @@ def check_helpers(f):
 
 @pytest.mark.parametrize(("target", "limb_bits"), MACHINES)
 @pytest.mark.parametrize("prime", PRIMES, ids=lambda p: f"{p.bit_length()}-bits")
+@pytest.mark.sampled(3)
 def test_helpers_agree_with_integers(prime, target, limb_bits, tmp_path):
     choice = random.Random(f"{prime} {target} {limb_bits}")
     field = manifest(prime, target, limb_bits, choice.random() < 0.6, choice.random() < 0.6)

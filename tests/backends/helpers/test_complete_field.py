@@ -59,6 +59,7 @@ def files(target, prime="2^61 - 1", kernels=("add", "mul"), **keys):
         ("msp430x", "65537", {"nonresidue": 3, "range": "lazy", "radix": "2^64"}),
     ],
 )
+@pytest.mark.sampled(2)
 def test_every_helper_is_right_and_in_the_selftest(target, prime, keys, tmp_path):
     kernels = ("add", "mul", "half", "mul_small", "select", "cswap", "fp2_mul")
     folder = write(files(target, prime, kernels, **keys), tmp_path)

@@ -21,6 +21,7 @@ def built(target, prime, prove=True, **keys):
 
 
 @pytest.mark.parametrize(("target", "bits"), [*QUICK, *(pytest.param(*one, marks=pytest.mark.slow) for one in LONG)])
+@pytest.mark.sampled(2)
 def test_it_is_proved_and_inverts_with_one_trace(target, bits, tmp_path):
     draw = Random(f"{target} {bits}")
     prime = int(
