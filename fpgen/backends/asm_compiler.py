@@ -29,7 +29,7 @@ from fpgen.spec.model import LOOPS
 
 _TRIAL_EFFORT = 0.2
 _CROWDED = 0.75  # past this share of the target's room, formulas and selections give way, so that a program fits too
-_FULL = 0.87  # past this one, a chain inverts in the place of divsteps, whose code is longer
+_FULL = 0.87  # past this one, a field with formulas inverts by a chain, which leaves room for their callers
 
 
 class _Saving(NamedTuple):
@@ -146,23 +146,27 @@ def compile_job(job: Job, effort: float = 1, refused: Mapping[str, int] | None =
 
 
 def _fitted(job: Job, scheduler: Scheduler, refused: Mapping[str, int]) -> Compilation:
-    """With as much code shared as the chip's room demands."""
-    kernels, size = list[Kernel](), 0
+    """With as much code shared as the chip's room demands. Divsteps are worth every saving but the last."""
     scheduler = scheduler.refusing(refused) if refused else scheduler
-    budget = scheduler.target.code_budget
-    for saving in _SAVINGS:
+    if (budget := scheduler.target.code_budget) is None:
+        return Compilation(job, scheduler, _schedule_all(job, scheduler), set(job.exported))
+    has_divsteps = any(one.of_inversion for one in scheduler.request.primitives.values())
+    kernels, size, sharing = list[Kernel](), 0, scheduler
+    for saving in _SAVINGS[: -1 if has_divsteps else None]:
         if saving.limits:
-            scheduler = scheduler.under(replace(scheduler.policy, **saving.limits), saving.affects, job.exported)
+            sharing = sharing.under(replace(sharing.policy, **saving.limits), saving.affects, job.exported)
         if not kernels or any(map(saving.affects, kernels)):
-            kernels = _schedule_all(job, scheduler)
-            size = _code_bytes(_without_inversion(scheduler, kernels), scheduler.target)
-        if budget is None or (size <= budget and _own_bytes(job, scheduler) <= saving.share * budget):
-            if budget and size < _code_bytes(kernels, scheduler.target) > _FULL * budget:
-                request = request_for(
-                    job, scheduler.field, scheduler.target.writer.ACCUMULATORS, may_use_divsteps=False
-                )
-                return _fitted(job, scheduler.asked_for(request), {})
-            return Compilation(job, scheduler, kernels, set(job.exported))
+            kernels = _schedule_all(job, sharing)
+            size = _code_bytes(kernels, sharing.target)
+        if _own_bytes(job, sharing) > saving.share * budget:
+            continue
+        if has_divsteps and job.formulas and size > _FULL * budget:
+            break
+        if size <= budget:
+            return Compilation(job, sharing, kernels, set(job.exported))
+    if has_divsteps:
+        request = request_for(job, scheduler.field, scheduler.target.writer.ACCUMULATORS, may_use_divsteps=False)
+        return _fitted(job, scheduler.asked_for(request), {})
     raise InputError(
         f"{job.name} needs about {size:,} bytes of code on {job.target}, which has room for {budget:,}; "
         "leave `reduction` and `karatsuba` at auto, or list fewer `kernels` and `formulas`"
@@ -190,11 +194,12 @@ def _own_bytes(job: Job, scheduler: Scheduler) -> int:
 
 
 def _code_bytes(kernels: list[Kernel], target: Target) -> int:
-    """A looped routine is counted at four bytes a line, which is more than it takes."""
+    """A looped routine is counted at three bytes an instruction, which is more than it takes on MSP430X."""
     routines = [kernel.routine for kernel in kernels]
     looped = [one for one in routines if isinstance(one, WrittenRoutine)]
     tables = _table_bytes(kernels)
-    return sum(map(target.code_bytes, routines)) + 4 * sum(len(one.lines) for one in looped) + tables
+    instructions = sum(line.lstrip()[:1].isalpha() for one in looped for line in one.lines)
+    return sum(map(target.code_bytes, routines)) + 3 * instructions + tables
 
 
 def _table_bytes(kernels: list[Kernel]) -> int:
