@@ -3,7 +3,7 @@
 import re
 
 from fpgen.backends.asm.aarch64.cores import CORES
-from fpgen.backends.asm.cost.pipeline import Operation, simulate
+from fpgen.backends.asm.cost.pipeline import PipelineOperation, simulate
 
 _TIMINGS = {
     timing: mnemonics.split()
@@ -31,11 +31,11 @@ _KEEPS_BITS = ("movk", "bfi", "bfxil")
 def cycles(trace: list[tuple[str, str]], cpu: str, calls: int) -> float:
     """The mean of so many calls in a row."""
     core, decoded = CORES[cpu], [_decode(*instruction) for instruction in trace]
-    operations: list[Operation] = []
+    operations: list[PipelineOperation] = []
     made: dict[str, int] = {}
     for name, reads, writes in decoded * calls:
         timing = core.timings[name]
-        operations.append(Operation(timing, timing.slots, [(made[each], 0) for each in reads if each in made]))
+        operations.append(PipelineOperation(timing, timing.slots, [(made[each], 0) for each in reads if each in made]))
         made |= dict.fromkeys(writes, len(operations) - 1)
     return simulate(core, operations)[-1] / calls
 

@@ -19,10 +19,10 @@ from fpgen.backends.hdl.core.design import core_design
 from fpgen.backends.hdl.core.ladders import KUMMER, X25519, Ladder
 from fpgen.backends.hdl.design import Design, multiplier_design
 from fpgen.backends.hdl.reduction import Modulus
-from fpgen.backends.hdl.tiling import Block
+from fpgen.backends.hdl.tiling import DspBlock
 from fpgen.base.output import publish
 
-XILINX, ECP5 = Block(24, 17), Block(18, 18)
+XILINX, ECP5 = DspBlock(24, 17), DspBlock(18, 18)
 
 
 class Published(NamedTuple):

@@ -16,7 +16,7 @@ from fpgen.cli.ranking import ranked
 from fpgen.explore.chains import MODELS, cheapest_chain
 from fpgen.explore.links import describe
 from fpgen.explore.ranges import parse_integer
-from fpgen.explore.search import Search, find_primes
+from fpgen.explore.search import PrimeSearch, find_primes
 from fpgen.explore.sidh_params import BROKEN, find_parameters, to_document
 from fpgen.explore.strategy import optimal_strategy
 from fpgen.explore.strategy_drawing import draw_strategy
@@ -77,7 +77,7 @@ def search(
         raise click.UsageError("--cpu, --range and --formula say how to rank; add --target")
     target = target and parse_target(target)
     cpu = cpu and parse_cpu(cpu, target)
-    grid = Search.parse(shape, where, bits, require)
+    grid = PrimeSearch.parse(shape, where, bits, require)
     with progress_bar("searching") as progress:
         primes = find_primes(grid, jobs, progress, force)
     rows: list[dict[str, Any]] = [

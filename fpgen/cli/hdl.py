@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from fpgen.backends.hdl import ghdl
-from fpgen.backends.hdl.tiling import Block
+from fpgen.backends.hdl.tiling import DspBlock
 from fpgen.base.errors import InputError
 from fpgen.cli.options import force_option
 from fpgen.spec import load_spec, spec_from_prime
@@ -82,9 +82,9 @@ def hdl(
     click.echo(f"{out}: {facts['entity']}, {cost}; tested in {judges}")
 
 
-def _block(text: str) -> Block:
+def _block(text: str) -> DspBlock:
     found = re.fullmatch(r"\s*([0-9]{1,4})\s*[xX×*]\s*([0-9]{1,4})\s*", text)
     widths = sorted(map(int, found.groups())) if found else [0, 0]
     if not 2 <= widths[0] <= widths[1] <= _WIDEST_BLOCK:
         raise InputError(f"--dsp {quoted(text)} is not two widths from 2 to {_WIDEST_BLOCK}; write it like 24x17")
-    return Block(long=widths[1], short=widths[0])
+    return DspBlock(long=widths[1], short=widths[0])

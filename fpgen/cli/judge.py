@@ -10,7 +10,7 @@ import click
 from fpgen.base.errors import CheckError
 from fpgen.contract.bundle_manifest import BundleManifest
 from fpgen.contract.manifest import Manifest
-from fpgen.judge.check.survey import Survey, survey
+from fpgen.judge.check.survey import FolderSurvey, survey
 
 _VERIFY_EFFORT = 3
 
@@ -60,7 +60,7 @@ def _verify_field(path: Path, manifest: Manifest) -> str:
 
 def _judge_each(
     directory: Path, judge: Callable[[Path, Manifest], str], judge_bundle: Callable[[Path, BundleManifest], str]
-) -> Survey:
+) -> FolderSurvey:
     """Go on after a failure, so that one run reports on every folder."""
     found = survey(directory)
     shared = Counter(path.parent for path in found.manifests)

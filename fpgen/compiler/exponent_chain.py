@@ -16,7 +16,7 @@ _SHORT_RUNS = (8, 12, 16, 24, 32, 48, 64)
 
 
 @dataclass(frozen=True)
-class Step:
+class ChainStep:
     """base * 2^shift + addend: `shift` squarings, and a multiplication unless `addend` is 0."""
 
     base: int
@@ -28,7 +28,7 @@ class Step:
         return (self.base << self.shift) + self.addend
 
 
-Chain = list[Step]
+Chain = list[ChainStep]
 
 
 def chain_cost(chain: Chain, square: float = 1, multiply: float = 1) -> float:
@@ -103,7 +103,7 @@ def _chain(bits: str, plan: _Plan) -> Chain:
     return _small_values(small) + runs + walk
 
 
-def _cover(bits: str, plan: _Plan) -> Iterator[Step]:
+def _cover(bits: str, plan: _Plan) -> Iterator[ChainStep]:
     """From the top bit down, takes the longest run or window that fits."""
     widest = max(plan.table).bit_length()
     fold_at = bits.find("1" * plan.folded[-1]) if plan.folded else len(bits)
@@ -117,21 +117,21 @@ def _cover(bits: str, plan: _Plan) -> Iterator[Step]:
             room = (fold_at if start < fold_at else len(bits)) - start
             widths = range(min(widest, room), size, -1)
             size = next((width for width in widths if int(bits[start : start + width], 2) in plan.table), size)
-            steps = [Step(value, start + size - done, int(bits[start : start + size], 2))]
+            steps = [ChainStep(value, start + size - done, int(bits[start : start + size], 2))]
         yield from steps
         value, done = steps[-1].value, start + size
         start = bits.find("1", done)
     if done < len(bits):
-        yield Step(value, len(bits) - done, 0)
+        yield ChainStep(value, len(bits) - done, 0)
 
 
 def _fold(value: int, zeros: int, lengths: tuple[int, ...]) -> Chain:
     """Appends zeros, giving h, and then k ones as (h + 1)(2^k - 1) + h, so that no squaring is spent on a table."""
     head = value << zeros
-    steps = [Step(value, zeros, 0), Step(head, 0, 1)]
+    steps = [ChainStep(value, zeros, 0), ChainStep(head, 0, 1)]
     for high, length in pairwise(lengths):
-        steps.append(Step(steps[-1].value, length - high, (head + 1) * ((1 << (length - high)) - 1)))
-    return [*steps, Step(steps[-1].value, 0, head)]
+        steps.append(ChainStep(steps[-1].value, length - high, (head + 1) * ((1 << (length - high)) - 1)))
+    return [*steps, ChainStep(steps[-1].value, 0, head)]
 
 
 def _runs(used: set[int], table: frozenset[int], lengths: tuple[int, ...]) -> Chain:
@@ -140,7 +140,7 @@ def _runs(used: set[int], table: frozenset[int], lengths: tuple[int, ...]) -> Ch
     for length in reversed(lengths):
         if (1 << length) - 1 in needed - table:
             high = max(k for k in lengths if length - k in lengths)
-            steps.append(Step((1 << high) - 1, length - high, (1 << (length - high)) - 1))
+            steps.append(ChainStep((1 << high) - 1, length - high, (1 << (length - high)) - 1))
             needed |= {steps[-1].base, steps[-1].addend}
     return steps[::-1]
 
@@ -157,7 +157,9 @@ def _small_values(wanted: Iterable[int]) -> Chain:
             make(gap if 2 * gap <= value else value // 2 if value % 2 == 0 else value - 1)
             return make(value)
         high = max(part for part in have if value - part in have)
-        steps.append(Step(value // 2, 1, 0) if value % 2 == 0 and value // 2 in have else Step(high, 0, value - high))
+        steps.append(
+            ChainStep(value // 2, 1, 0) if value % 2 == 0 and value // 2 in have else ChainStep(high, 0, value - high)
+        )
         have.add(value)
 
     for value in sorted(wanted):
@@ -166,8 +168,8 @@ def _small_values(wanted: Iterable[int]) -> Chain:
 
 
 @dataclass(frozen=True)
-class Instruction:
-    """A `Step` on numbered temporaries. Slot 0 starts with the base; the last instruction holds the result."""
+class ChainInstruction:
+    """A `ChainStep` on numbered temporaries. Slot 0 starts with the base; the last instruction holds the result."""
 
     target: int
     source: int
@@ -175,7 +177,7 @@ class Instruction:
     factor: int | None
 
 
-def allocate(chain: Chain) -> list[Instruction]:
+def allocate(chain: Chain) -> list[ChainInstruction]:
     """Gives each value a temporary, and reuses one as soon as its value is dead."""
     uses = Counter(value for step in chain for value in (step.base, step.addend))
     slots, program = {1: 0}, []
@@ -192,5 +194,5 @@ def allocate(chain: Chain) -> list[Instruction]:
         target = source if source not in taken else min(set(range(len(taken) + 1)) - taken)
         release(step.addend)
         slots[step.value] = target
-        program.append(Instruction(target, source, step.shift, factor))
+        program.append(ChainInstruction(target, source, step.shift, factor))
     return program

@@ -169,7 +169,7 @@ class Edwards(Scheme):
         return self.encode(curve.add(self.times_generator(s), curve.multiply(-k, key))) == sig[:size]
 
 
-class Montgomery(Scheme):
+class Xdh(Scheme):
     """RFC 7748."""
 
     def public(self, secret: bytes) -> bytes | None:
@@ -184,11 +184,5 @@ class Montgomery(Scheme):
         return point[0].to_bytes(self.field_bytes, "little") if point and point[0] else None
 
 
-def scheme_of(curve: Curve) -> Weierstrass | Edwards | Montgomery:
-    return (
-        Edwards(curve)
-        if curve.model == EDWARDS
-        else Montgomery(curve)
-        if curve.model == MONTGOMERY
-        else Weierstrass(curve)
-    )
+def scheme_of(curve: Curve) -> Weierstrass | Edwards | Xdh:
+    return Edwards(curve) if curve.model == EDWARDS else Xdh(curve) if curve.model == MONTGOMERY else Weierstrass(curve)

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import NamedTuple
 
 
-class Form(Enum):
+class ParameterForm(Enum):
     """What a helper's parameter is."""
 
     ELEMENT = "element"
@@ -25,7 +25,7 @@ class Form(Enum):
 
 class Parameter(NamedTuple):
     name: str
-    form: Form
+    form: ParameterForm
     written: bool = False
     is_updated: bool = False  # whether it is read before it is written
 
@@ -49,15 +49,15 @@ class Helper:
 
     @property
     def is_over_fp2(self) -> bool:
-        return any(parameter.form in (Form.PAIR, Form.PAIRS) for parameter in self.parameters)
+        return any(parameter.form in (ParameterForm.PAIR, ParameterForm.PAIRS) for parameter in self.parameters)
 
 
-_R, _R2 = (Parameter("r", form, written=True) for form in (Form.ELEMENT, Form.PAIR))
-_A, _B = (Parameter(name, Form.ELEMENT) for name in "ab")
-_A2, _B2 = (Parameter(name, Form.PAIR) for name in "ab")
-_ENCODING, _N = Parameter("bytes", Form.ENCODING), Parameter("n", Form.LENGTH)
-_PAIR_ENCODING, _EXPONENT = Parameter("bytes", Form.PAIR_ENCODING), Parameter("exponent", Form.BYTES)
-_FLAG, _COUNT = Parameter("flag", Form.FLAG), Parameter("count", Form.LENGTH)
+_R, _R2 = (Parameter("r", form, written=True) for form in (ParameterForm.ELEMENT, ParameterForm.PAIR))
+_A, _B = (Parameter(name, ParameterForm.ELEMENT) for name in "ab")
+_A2, _B2 = (Parameter(name, ParameterForm.PAIR) for name in "ab")
+_ENCODING, _N = Parameter("bytes", ParameterForm.ENCODING), Parameter("n", ParameterForm.LENGTH)
+_PAIR_ENCODING, _EXPONENT = Parameter("bytes", ParameterForm.PAIR_ENCODING), Parameter("exponent", ParameterForm.BYTES)
+_FLAG, _COUNT = Parameter("flag", ParameterForm.FLAG), Parameter("count", ParameterForm.LENGTH)
 _NO_ROOT = "If there is none, returns non-zero and sets r to 0."
 _EACH_INVERSE = "r[i] = 1 / a[i], or 0 if that is 0, with shared inversions. r may be a."
 _RING = ("mul", "add")
@@ -77,17 +77,21 @@ _THIRD_HELPERS = {
     "zero": Helper("The element 0", (), needs=()),
     "copy": Helper("r = a", (_R, _A), needs=()),
     "wipe": Helper(
-        "Zeroes memory, even if nothing reads it again.", (Parameter("p", Form.MEMORY, written=True), _N), needs=()
+        "Zeroes memory, even if nothing reads it again.",
+        (Parameter("p", ParameterForm.MEMORY, written=True), _N),
+        needs=(),
     ),
     "wipe_stack": Helper(
         "Zeroes the scratch registers, and the n bytes of stack below the caller's frame.", (_N,), needs=()
     ),
     "fp2_half": Helper("r = a / 2 in F_p[i]", (_R2, _A2), needs=("half",)),
-    "fp2_mul_small": Helper("r = a * k in F_p[i]", (_R2, _A2, Parameter("k", Form.UINT32)), needs=("mul_small",)),
+    "fp2_mul_small": Helper(
+        "r = a * k in F_p[i]", (_R2, _A2, Parameter("k", ParameterForm.UINT32)), needs=("mul_small",)
+    ),
     "fp2_select": Helper("r = a if flag is not zero, else b", (_R2, _A2, _B2, _FLAG), needs=("select",)),
     "fp2_cswap": Helper(
         "Swaps a and b if flag is not zero.",
-        (*(Parameter(name, Form.PAIR, written=True, is_updated=True) for name in "ab"), _FLAG),
+        (*(Parameter(name, ParameterForm.PAIR, written=True, is_updated=True) for name in "ab"), _FLAG),
         needs=("cswap",),
     ),
     "fp2_is_zero": Helper("1 if a = 0 in F_p[i], else 0", (_A2,), returns_int=True, needs=()),
@@ -99,7 +103,7 @@ _THIRD_HELPERS = {
     ),
     "fp2_batch_inv": Helper(
         f"In F_p[i], {_EACH_INVERSE}",
-        (Parameter("r", Form.PAIRS, written=True), Parameter("a", Form.PAIRS), _COUNT),
+        (Parameter("r", ParameterForm.PAIRS, written=True), Parameter("a", ParameterForm.PAIRS), _COUNT),
         needs=(*_RING, "fp2_mul"),
         is_long=True,
     ),
@@ -122,9 +126,9 @@ HELPERS: dict[str, Helper] = {
     "from_be_bytes": _decoder("big"),
     "to_be_bytes": _encoder("big"),
     "reduce_bytes": Helper(
-        "r = any n little-endian bytes, mod p", (_R, Parameter("bytes", Form.BYTES), _N), needs=_RING
+        "r = any n little-endian bytes, mod p", (_R, Parameter("bytes", ParameterForm.BYTES), _N), needs=_RING
     ),
-    "from_uint": Helper("r = k mod p", (_R, Parameter("k", Form.UINT64)), needs=_RING),
+    "from_uint": Helper("r = k mod p", (_R, Parameter("k", ParameterForm.UINT64)), needs=_RING),
     "is_zero": Helper("1 if a = 0 mod p, else 0", (_A,), returns_int=True, needs=()),
     "equal": Helper("1 if a = b mod p, else 0", (_A, _B), returns_int=True, needs=()),
     "is_odd": Helper(
@@ -133,7 +137,7 @@ HELPERS: dict[str, Helper] = {
     "inv": Helper("r = 1 / a, or 0 if a is 0", (_R, _A), is_long=True),
     "batch_inv": Helper(
         _EACH_INVERSE,
-        (Parameter("r", Form.ELEMENTS, written=True), Parameter("a", Form.ELEMENTS), _COUNT),
+        (Parameter("r", ParameterForm.ELEMENTS, written=True), Parameter("a", ParameterForm.ELEMENTS), _COUNT),
         is_long=True,
     ),
     "pow": Helper(

@@ -24,7 +24,7 @@ RUNS = 3  # in a batch
 LIMB_WIDTHS = (32, 64)
 
 
-class Run(IntEnum):
+class RunSlot(IntEnum):
     """The limbs of the array `run`. Signed ones are in two's complement."""
 
     BALANCE = 0  # -(delta + 1/2), in the limb's lowest word
@@ -111,7 +111,7 @@ class Sizes:
         def limbs(name: str, count: int, *, read: bool = True, written: bool = False, same: str = "") -> Argument:
             return Argument(name, ArgumentKind.LIMBS, read, written, limbs=count, overlaps=same or None)
 
-        run, f, g = limbs("run", len(Run), written=True, same="run"), limbs("f", self.limbs), limbs("g", self.limbs)
+        run, f, g = limbs("run", len(RunSlot), written=True, same="run"), limbs("f", self.limbs), limbs("g", self.limbs)
         result = limbs("r", self.limbs, read=False, written=True, same="y")
         row = result, limbs("x", self.limbs), limbs("y", self.limbs, same="y"), limbs("row", 2)
         wide = Argument("w", ArgumentKind.WIDE, read=False, written=True)

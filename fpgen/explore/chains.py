@@ -12,16 +12,16 @@ MAX_BITS = 4096
 
 
 @dataclass(frozen=True)
-class Model:
+class ChainModel:
     search: Callable[[int, float], list[Link]]
     cost: Callable[[list[Link], float], float]
     square: float  # the usual cost of a squaring, in multiplications
 
 
 MODELS = {
-    "edwards": Model(edwards_links, edwards_cost, 0.75),
-    "montgomery": Model(montgomery_links, montgomery_cost, 0.75),
-    "exponent": Model(exponent_links, exponent_cost, 1),
+    "edwards": ChainModel(edwards_links, edwards_cost, 0.75),
+    "montgomery": ChainModel(montgomery_links, montgomery_cost, 0.75),
+    "exponent": ChainModel(exponent_links, exponent_cost, 1),
 }
 
 

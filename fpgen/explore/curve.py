@@ -10,7 +10,7 @@ Point = tuple[Fp2, Fp2] | None  # None is the point at infinity
 
 
 @dataclass(frozen=True)
-class Curve:
+class XOnlyCurve:
     a: Fp2
 
     def random_points(self, draw: Random) -> Iterator[tuple[Fp2, Fp2]]:

@@ -34,14 +34,14 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Search:
+class PrimeSearch:
     shape: Expression
     axes: dict[str, Axis]
     bits: Axis | None
     conditions: tuple[Expression, ...]  # these may call the candidate `p`
 
     @staticmethod
-    def parse(shape: str, where: Sequence[str], bits: str | None = None, require: Sequence[str] = ()) -> "Search":
+    def parse(shape: str, where: Sequence[str], bits: str | None = None, require: Sequence[str] = ()) -> "PrimeSearch":
         with blamed_on(f"the shape {quoted(shape)}"):
             expression = parse_expression(shape, signs=True)
         axes: dict[str, Axis] = {}
@@ -60,7 +60,7 @@ class Search:
             axes[SIGN] = Axis((range(-1, 2, 2),))
         with blamed_on("--bits"):
             sizes = None if bits is None else parse_axis(bits)
-        return Search(expression, axes, sizes, tuple(_condition(text, {"p", *axes}) for text in require))
+        return PrimeSearch(expression, axes, sizes, tuple(_condition(text, {"p", *axes}) for text in require))
 
     @property
     def size(self) -> int:
@@ -123,7 +123,7 @@ def _survives_sieve(n: int) -> bool:
 
 
 def find_primes(
-    search: Search, jobs: int | None = 1, progress: Callable[[int, int], None] | None = None, force: bool = False
+    search: PrimeSearch, jobs: int | None = 1, progress: Callable[[int, int], None] | None = None, force: bool = False
 ) -> list[Found]:
     """Each prime once, in increasing order."""
     seconds = search.seconds()

@@ -8,7 +8,7 @@ from typing import Any
 import gmpy2
 
 from fpgen.base.errors import InputError
-from fpgen.explore.curve import Curve
+from fpgen.explore.curve import XOnlyCurve
 from fpgen.explore.fp2 import Fp2
 from fpgen.explore.sidh_model import Side, public_key, shared_value
 from fpgen.explore.strategy import optimal_strategy
@@ -43,12 +43,12 @@ def exponents(prime: int) -> tuple[int, int]:
 
 def find_parameters(prime: int, expression: str) -> Parameters:
     """On y^2 = x^3 + x, which has (p + 1)^2 points. The same prime always gives the same bases."""
-    curve = Curve(Fp2.of(0, 0, prime))
+    curve = XOnlyCurve(Fp2.of(0, 0, prime))
     sides = {name: _find_side(curve, degree, e) for name, degree, e in zip("ab", (2, 3), exponents(prime))}
     return Parameters(prime, expression, 0, sides)
 
 
-def _find_side(curve: Curve, degree: int, exponent: int) -> Side:
+def _find_side(curve: XOnlyCurve, degree: int, exponent: int) -> Side:
     order, points = degree**exponent, curve.random_points(Random(degree))
 
     def of_full_order(above_origin: bool) -> tuple[Fp2, Fp2]:

@@ -9,7 +9,7 @@ from fpgen.contract.manifest import Manifest
 from fpgen.schemes.batches import Batch, chain_bits, vectors_within
 from fpgen.schemes.csidh_costs import BLOCK_FORMULAS, Costs
 from fpgen.schemes.csidh_strategy import plan
-from fpgen.schemes.model import Constants, Party, Protocol
+from fpgen.schemes.model import Party, Protocol, SourceConstants
 from fpgen.spec import is_prime
 
 _CSIDH_EXPONENT = 5
@@ -69,7 +69,7 @@ def _protocol(name: str, family: str, batches: list[Batch], secret: str, timing:
     )
 
 
-def _constants(batches: list[Batch], field: Manifest) -> Constants:
+def _constants(batches: list[Batch], field: Manifest) -> SourceConstants:
     primes = [prime for batch in batches for prime in batch.primes]
     costs = Costs(batches, field)
     strategy = plan(costs)
@@ -104,7 +104,7 @@ def _constants(batches: list[Batch], field: Manifest) -> Constants:
     if len(batches) < len(primes):
         defines["COIN_BYTES"] = _COIN_BYTES
         tables["refusals"] = ("uint8_t", [byte for batch in batches for byte in _refusals(batch)])
-    return Constants(defines, {"zero": [0], "one": [1]}, tables)
+    return SourceConstants(defines, {"zero": [0], "one": [1]}, tables)
 
 
 def _refusals(batch: Batch) -> bytes:

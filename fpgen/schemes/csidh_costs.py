@@ -18,7 +18,7 @@ _USUAL_PUSHED = 2
 _SAMPLING_PRODUCTS = 200  # most of them stand for the test of a square
 
 
-class Shape(NamedTuple):
+class IsogenyShape(NamedTuple):
     """How an isogeny goes through half of its kernel. A giant step takes four multiples with each block."""
 
     blocks: int
@@ -46,15 +46,15 @@ class Costs:
     def _of(self, **calls: int) -> int:
         return sum(self._cycles[name] * count for name, count in calls.items() if count)
 
-    def _shapes(self, batch: Batch) -> Iterator[Shape]:
+    def _shapes(self, batch: Batch) -> Iterator[IsogenyShape]:
         halves = [prime // 2 for prime in batch.primes]
-        yield Shape(0, 0, halves[-1])
+        yield IsogenyShape(0, 0, halves[-1])
         for blocks in range(1, self._most_blocks + 1):
             span = 4 * blocks
             for giants in range(max(1, halves[0] // span), halves[-1] // span + 1):
-                yield Shape(blocks, giants, max(half - span * min(giants, half // span) for half in halves))
+                yield IsogenyShape(blocks, giants, max(half - span * min(giants, half // span) for half in halves))
 
-    def _isogeny(self, shape: Shape, pushed: int) -> int:
+    def _isogeny(self, shape: IsogenyShape, pushed: int) -> int:
         blocks, giants, singles = shape
         for_curve = self._of(
             add_points=2 * blocks + giants + max(0, singles - 1),

@@ -21,24 +21,24 @@ class Pass:
 
 
 @dataclass(frozen=True)
-class Strategy:
+class CsidhStrategy:
     passes: list[Pass]  # the last has every batch
     planned_rounds: int  # that take the others in turn
 
 
-def plan(costs: Costs) -> Strategy:
+def plan(costs: Costs) -> CsidhStrategy:
     everything = list(range(len(costs.batches)))
     sweeps = max(batch.bound for batch in costs.batches)
     counts = range(2, min(_MOST_GROUPS, len(everything) // _SMALLEST_GROUP) + 1)
     if not counts:
-        return Strategy([_best_pass(costs, everything)], 0)
+        return CsidhStrategy([_best_pass(costs, everything)], 0)
     # A small prime often fails, so it gets a chance in every round. The others are dealt out.
     eager = [index for index in everything if 2 * costs.batches[index].bound >= costs.batches[index].primes[0] - 1]
     others = [index for index in everything if index not in eager]
     options = [[_best_pass(costs, others[first::count]) for first in range(count)] for count in counts]
     groups = min(options, key=lambda passes: sum(one.cycles for one in passes))
     passes = [_best_pass(costs, eager + one.batches) for one in groups]
-    return Strategy([*passes, _cuts(costs, everything)], sweeps * len(passes))
+    return CsidhStrategy([*passes, _cuts(costs, everything)], sweeps * len(passes))
 
 
 def _best_pass(costs: Costs, batches: list[int]) -> Pass:

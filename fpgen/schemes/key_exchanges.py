@@ -3,16 +3,16 @@
 from fpgen.contract import kummer
 from fpgen.contract.curve import MONTGOMERY, Curve, square_roots
 from fpgen.contract.manifest import Manifest
-from fpgen.schemes.model import COMB, Constants, Party, Protocol
+from fpgen.schemes.model import COMB, Party, Protocol, SourceConstants
 
 
 def _xdh(name: str, expression: str, prime: int, coefficient: int, base: int, order: int, cofactor: int) -> Protocol:
     bits, cofactor_bits = prime.bit_length(), cofactor.bit_length() - 1
     size, height = -(-bits // 8), square_roots(base**3 + coefficient * base**2 + base, prime)[0]
 
-    def constants(field: Manifest) -> Constants:
+    def constants(field: Manifest) -> SourceConstants:
         defines = {"BASE_U": base, "HAS_COMB": int(COMB in field.kernels), "COFACTOR_BITS": cofactor_bits}
-        return Constants(defines, {"one": [1], "top_bit_value": [1 << (bits - 1)]})
+        return SourceConstants(defines, {"one": [1], "top_bit_value": [1 << (bits - 1)]})
 
     return Protocol(
         name=name,
@@ -32,10 +32,10 @@ def _xdh(name: str, expression: str, prime: int, coefficient: int, base: int, or
     )
 
 
-def _kummer_constants(field: Manifest) -> Constants:
+def _kummer_constants(field: Manifest) -> SourceConstants:
     surface = {f"surface_{letter}": [value] for letter, value in zip("efgh", kummer.surface_coefficients())}
     tables = {"base_point": ("uint8_t", list(kummer.BASE_POINT))}
-    return Constants({}, {"zero": [0], "one": [1], **surface}, tables)
+    return SourceConstants({}, {"zero": [0], "one": [1], **surface}, tables)
 
 
 _ORDER_25519 = 2**252 + 0x14DEF9DEA2F79CD65812631A5CF5D3ED

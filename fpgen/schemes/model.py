@@ -13,7 +13,7 @@ COMB = "comb"
 
 
 @dataclass(frozen=True)
-class Constants:
+class SourceConstants:
     """What a protocol's C sources need to be told."""
 
     defines: Mapping[str, int | str]
@@ -40,7 +40,7 @@ class Protocol:
     parties: tuple[Party, Party]
     key_bytes: int
     shared_bytes: int
-    constants: Callable[[Manifest], Constants]
+    constants: Callable[[Manifest], SourceConstants]
     formulas: str  # a file there, which holds a spec's `formulas`
     formula_constants: Mapping[str, int] = field(default_factory=dict)
     unused_formulas: tuple[str, ...] = ()  # of that file, which these parameters do not need

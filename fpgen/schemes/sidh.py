@@ -10,7 +10,7 @@ from fpgen.explore.fp2 import Fp2
 from fpgen.explore.sidh_model import Side, kernel_point
 from fpgen.explore.sidh_params import BROKEN, Parameters
 from fpgen.explore.strategy import Strategy, optimal_strategy
-from fpgen.schemes.model import Constants, Party, Protocol
+from fpgen.schemes.model import Party, Protocol, SourceConstants
 
 _RAM_BYTES = {"msp430x": 8192}
 _CALLER_BYTES = 512  # frames, interrupts, and the caller's own variables
@@ -66,7 +66,7 @@ def _parts(numbers: Iterable[Fp2]) -> list[int]:
     return [int(part) for x in numbers for part in (x.real, x.imaginary)]
 
 
-def _constants(parameters: Parameters, field: Manifest) -> Constants:
+def _constants(parameters: Parameters, field: Manifest) -> SourceConstants:
     room, a = _room_for_points(field), Fp2.of(parameters.coefficient, 0, field.prime)
     elements = {"one": [1, 0], "first_curve": [_a24(parameters), 0]}
     defines: dict[str, int | str] = {}
@@ -82,7 +82,7 @@ def _constants(parameters: Parameters, field: Manifest) -> Constants:
             points = max(points, carried + max(_BASIS_POINTS, strategy.points))
     split = "uint8_t" if max(map(max, splits.values())) < 256 else "uint16_t"
     tables = {label: (split, entries) for label, entries in splits.items()}
-    return Constants(defines | {"POINTS": points, "SPLIT": split}, elements, tables)
+    return SourceConstants(defines | {"POINTS": points, "SPLIT": split}, elements, tables)
 
 
 def _room_for_points(field: Manifest) -> int | None:

@@ -6,7 +6,7 @@ import textwrap
 from fpgen.base.errors import InputError
 from fpgen.contract.formula import MOST_OPERATIONS
 from fpgen.spec.characters import LINE_BREAKS, describe, without_comment
-from fpgen.spec.document import LocatedError, Node, blamed_on
+from fpgen.spec.document import LocatedError, YamlNode, blamed_on
 from fpgen.spec.pasted import plain_text
 from fpgen.spec.wording import quoted
 
@@ -17,7 +17,7 @@ _OPENS_BLOCK = re.compile(r"(for|if|while)\b[^=]")
 _WAY_OUT = "write `body: |`, and below it one statement a line"
 
 
-def read_body(body: Node) -> list[tuple[str, str]]:
+def read_body(body: YamlNode) -> list[tuple[str, str]]:
     """Each line's place, and its statement."""
     if body.is_mapping:
         raise LocatedError(f"{body.place}: `body` must be text; {_WAY_OUT}")
@@ -40,7 +40,7 @@ def read_body(body: Node) -> list[tuple[str, str]]:
     return [(place, text) for (_, place, _), text in zip(lines, textwrap.dedent("\n".join(statements)).split("\n"))]
 
 
-def _require_true_comment(comment: str, scalar: Node) -> None:
+def _require_true_comment(comment: str, scalar: YamlNode) -> None:
     """It must not swallow what its writer saw as the next line."""
     if found := re.search(f"[{LINE_BREAKS}]", comment):
         raise InputError(f"{describe(found[0])} may or may not end this comment; use an ordinary line break")

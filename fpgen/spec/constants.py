@@ -6,8 +6,8 @@ from typing import NamedTuple
 import gmpy2
 
 from fpgen.base.errors import InputError
-from fpgen.spec.document import Node, blamed_on
-from fpgen.spec.expression import Expression, Number, Run, Values, evaluate, in_either_case, names_in
+from fpgen.spec.document import YamlNode, blamed_on
+from fpgen.spec.expression import Expression, NumberTerm, OperatorRun, Values, evaluate, in_either_case, names_in
 from fpgen.spec.names import check_constant
 from fpgen.spec.parser import parse_expression
 from fpgen.spec.wording import quoted
@@ -18,7 +18,7 @@ class WrittenConstant(NamedTuple):
     parts: tuple[Expression, ...]  # one, or the real part and the imaginary part
 
 
-def read_constants(node: Node) -> dict[str, WrittenConstant]:
+def read_constants(node: YamlNode) -> dict[str, WrittenConstant]:
     if not node.is_mapping:
         raise InputError("`constants` must map names to expressions; write it like {a24: 121666}")
     constants: dict[str, WrittenConstant] = {}
@@ -74,7 +74,7 @@ def residue(expression: Expression, integers: Values, residues: Values, prime: i
     """The integer mod p. Where the integers have no such quotient or no room for such a power, the field has."""
     with suppress(InputError):
         return evaluate(expression, integers) % prime
-    if not isinstance(expression, Run):
+    if not isinstance(expression, OperatorRun):
         return evaluate(expression, {**integers, **residues})
     total = residue(expression.first, integers, residues, prime)
     for symbol, operand in expression.rest:
@@ -85,7 +85,7 @@ def residue(expression: Expression, integers: Values, residues: Values, prime: i
         else:
             right = evaluate(operand, integers)
         if symbol == "<<":
-            symbol, right = "*", evaluate(Run(Number(1), (("<<", Number(right)),)), {})
+            symbol, right = "*", evaluate(OperatorRun(NumberTerm(1), (("<<", NumberTerm(right)),)), {})
         if (symbol == "/" and not right) or (symbol == "^" and right < 0 and not total):
             raise InputError("it divides by a number that is 0 mod p; check the divisor")
         if symbol in "/^":

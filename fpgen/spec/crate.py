@@ -3,7 +3,7 @@
 import re
 
 from fpgen.base.errors import InputError
-from fpgen.spec.document import Node, blamed_on
+from fpgen.spec.document import YamlNode, blamed_on
 from fpgen.spec.wording import choose, quoted
 
 _NUMBER, _LABELS = r"(0|[1-9][0-9]{0,17})", r"[0-9A-Za-z-]+(\.[0-9A-Za-z-]+)*"
@@ -13,7 +13,7 @@ _FORMS = {
 }
 
 
-def read_crate(node: Node) -> tuple[tuple[str, str], ...]:
+def read_crate(node: YamlNode) -> tuple[tuple[str, str], ...]:
     if not node.is_mapping:
         raise InputError("`crate` must be a mapping; write it like {version: 1.0.0, license: MIT}")
     given: dict[str, str] = {}

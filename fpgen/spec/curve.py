@@ -9,7 +9,7 @@ from fpgen.base.errors import InputError
 from fpgen.contract.curve import COEFFICIENTS, DIGEST_BYTES, EQUATIONS, MONTGOMERY, Curve, CurveError, usual_hash
 from fpgen.contract.curve_api import FUNCTIONS, RESERVED_PREFIXES
 from fpgen.spec.constants import residue
-from fpgen.spec.document import LocatedError, Node, blamed_on
+from fpgen.spec.document import LocatedError, YamlNode, blamed_on
 from fpgen.spec.expression import Expression, Values, evaluate, in_either_case
 from fpgen.spec.parser import parse_expression
 from fpgen.spec.wording import choose, keyword
@@ -28,7 +28,7 @@ class WrittenCurve:
     numbers: dict[str, tuple[Expression, ...]]
 
 
-def read_curve(node: Node) -> WrittenCurve:
+def read_curve(node: YamlNode) -> WrittenCurve:
     if not node.is_mapping:
         raise InputError("`curve` must be a mapping of model, a, b, generator and order; `fpgen curve FILE` prints one")
     places, words, numbers = dict[str, str](), dict[str, str](), dict[str, tuple[Expression, ...]]()

@@ -57,10 +57,10 @@ def mixed_indents_noted(text: str) -> Iterator[None]:
 
 
 @dataclass
-class Node:
+class YamlNode:
     place: str  # file:line
     text: str | None = None  # a scalar's characters
-    items: list["Node"] = field(default_factory=list)  # a list's items, or a mapping's keys and values in turn
+    items: list["YamlNode"] = field(default_factory=list)  # a list's items, or a mapping's keys and values in turn
     is_mapping: bool = False
     size: int = 1  # nodes, with aliases expanded
     is_block: bool = False  # whether it is a scalar whose lines start below its place, and are kept
@@ -107,13 +107,13 @@ class Node:
         lines = enumerate(re.split(r"\r\n?|\n", self.text or ""), 1)
         return [(f"{source}:{int(first) + index}" if self.is_block else self.place, line) for index, line in lines]
 
-    def listed(self) -> list["Node"]:
+    def listed(self) -> list["YamlNode"]:
         """The items of a list; one word, or words between commas, will do."""
         if self.text is None:
             return self.items
-        return [Node(self.place, word) for word in self.text.replace(",", " ").split()]
+        return [YamlNode(self.place, word) for word in self.text.replace(",", " ").split()]
 
-    def pairs(self) -> list[tuple["Node", "Node"]]:
+    def pairs(self) -> list[tuple["YamlNode", "YamlNode"]]:
         """A mapping's keys and values, with YAML's `<<` merged in."""
         pairs = list(zip(self.items[::2], self.items[1::2]))
         own = [(key, value) for key, value in pairs if not (key.text == "<<" and value.is_mapping)]
@@ -148,7 +148,7 @@ def read_text(path: Path) -> str:
             ) from None
 
 
-def parse_document(text: str, source: str) -> Node:
+def parse_document(text: str, source: str) -> YamlNode:
     text = re.sub(r"\r\n?", "\n", text).translate(_SPACES).rstrip("\x1a")
     text = re.sub(r"(?m)^```\w* *$", "", text)  # the fence round a spec copied from Markdown
     if "\0" in text:
@@ -172,13 +172,13 @@ def parse_document(text: str, source: str) -> Node:
         ) from None
     if len(documents) > 1:
         raise LocatedError(f"{documents[1].place}: a second YAML document starts here; keep one spec in each file")
-    return documents[0] if documents else Node(source, is_mapping=True)
+    return documents[0] if documents else YamlNode(source, is_mapping=True)
 
 
-def _compose(text: str, source: str) -> list[Node]:
+def _compose(text: str, source: str) -> list[YamlNode]:
     """Builds the tree from parser events, so that a bomb is refused as it is read."""
-    open_nodes: list[tuple[Node, str | None]] = [(Node(source), None)]
-    anchors: dict[str | None, Node] = {}
+    open_nodes: list[tuple[YamlNode, str | None]] = [(YamlNode(source), None)]
+    anchors: dict[str | None, YamlNode] = {}
     total, lines = 0, text.split("\n")
     for event in yaml.parse(text, Loader=_LOADER):
         place = f"{source}:{event.start_mark.line + 1}" if event.start_mark else source
@@ -195,11 +195,11 @@ def _compose(text: str, source: str) -> list[Node]:
                 raise LocatedError(f"{place}: this alias names no finished anchor; write the value out")
             node = anchors[event.anchor]
         elif isinstance(event, yaml.ScalarEvent):
-            node = anchors[event.anchor] = Node(place, text=event.value, is_block=event.style == "|", file=lines)
+            node = anchors[event.anchor] = YamlNode(place, text=event.value, is_block=event.style == "|", file=lines)
             if (start := event.start_mark) and (end := event.end_mark):
                 node.span = start.line, start.column, end.line, end.column
         else:
-            node = Node(place, is_mapping=isinstance(event, yaml.MappingStartEvent))
+            node = YamlNode(place, is_mapping=isinstance(event, yaml.MappingStartEvent))
         open_nodes[-1][0].items.append(node)
         if isinstance(event, yaml.CollectionStartEvent):
             open_nodes.append((node, event.anchor))

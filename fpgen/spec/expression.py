@@ -30,31 +30,31 @@ SIGN = "±"
 
 
 @dataclass(frozen=True)
-class Number:
+class NumberTerm:
     value: int
     hexadecimal: bool = False
 
 
 @dataclass(frozen=True)
-class Name:
+class NameTerm:
     name: str
 
 
 @dataclass(frozen=True)
-class Call:
+class FunctionTerm:
     function: str
     argument: "Expression"
 
 
 @dataclass(frozen=True)
-class Run:
+class OperatorRun:
     """Operands joined by operators of one precedence. It is flat, so a long sum is not a deep tree."""
 
     first: "Expression"
     rest: tuple[tuple[str, "Expression"], ...]
 
 
-Expression = Number | Name | Call | Run
+Expression = NumberTerm | NameTerm | FunctionTerm | OperatorRun
 Values = Mapping[str, int]
 
 
@@ -65,11 +65,11 @@ def is_prime(n: int) -> bool:
 
 def names_in(expression: Expression) -> set[str]:
     match expression:
-        case Name(name):
+        case NameTerm(name):
             return {name}
-        case Call(_, argument):
+        case FunctionTerm(_, argument):
             return names_in(argument)
-        case Run(first, rest):
+        case OperatorRun(first, rest):
             signs = {SIGN for symbol, _ in rest if symbol == SIGN}
             return names_in(first).union(signs, *(names_in(operand) for _, operand in rest))
     return set()
@@ -83,11 +83,11 @@ def evaluate(expression: Expression, values: Values) -> int:
 def evaluator(expression: Expression) -> Callable[[Values], int]:
     """The expression as a function, for a search that evaluates it many times."""
     match expression:
-        case Number(value):
+        case NumberTerm(value):
             return lambda values: value
-        case Name(name):
+        case NameTerm(name):
             return lambda values: _look_up(name, values)
-        case Call(function, argument):
+        case FunctionTerm(function, argument):
             inner = evaluator(argument)
             return lambda values: FUNCTIONS[function](inner(values))
     first = evaluator(expression.first)
@@ -111,11 +111,11 @@ def evaluator(expression: Expression) -> Callable[[Values], int]:
 
 
 def is_comparison(expression: Expression) -> bool:
-    return isinstance(expression, Run) and expression.rest[0][0] in COMPARISONS
+    return isinstance(expression, OperatorRun) and expression.rest[0][0] in COMPARISONS
 
 
 def is_condition(expression: Expression) -> bool:
-    return is_comparison(expression) or (isinstance(expression, Call) and expression.function == "is_prime")
+    return is_comparison(expression) or (isinstance(expression, FunctionTerm) and expression.function == "is_prime")
 
 
 def in_either_case(values: Values, expression: Expression) -> Values:
@@ -189,12 +189,12 @@ def _too_large() -> InputError:
 def ascii_form(expression: Expression, values: Values) -> str:
     """The expression with its names replaced. A `/` has spaces round it, so it cannot end a comment."""
     match expression:
-        case Number(value, hexadecimal):
+        case NumberTerm(value, hexadecimal):
             return hex(value) if hexadecimal else str(mpz(value))
-        case Name(name):
+        case NameTerm(name):
             value = _look_up(name, values)
             return str(mpz(value)) if value >= 0 else f"({mpz(value)})"
-        case Call(function, argument):
+        case FunctionTerm(function, argument):
             return f"{function}({ascii_form(argument, values)})"
 
     def operand_form(operand: Expression) -> str:
@@ -210,6 +210,6 @@ def ascii_form(expression: Expression, values: Values) -> str:
 
 
 def _precedence(expression: Expression) -> int:
-    if not isinstance(expression, Run):
+    if not isinstance(expression, OperatorRun):
         return 5
     return {"^": 4, "*": 3, "/": 3, "%": 3, "+": 2, "-": 2, SIGN: 2, "<<": 1}.get(expression.rest[0][0], 0)

@@ -12,7 +12,7 @@ from fpgen.contract.formula import Array, Definition, FormulaError, Pair, meanin
 from fpgen.contract.formula.definition import MOST_ELEMENTS
 from fpgen.contract.formula.stored import as_mapping
 from fpgen.spec.body import read_body
-from fpgen.spec.document import LocatedError, Node, blamed_on, parse_document, read_text
+from fpgen.spec.document import LocatedError, YamlNode, blamed_on, parse_document, read_text
 from fpgen.spec.expression import evaluate
 from fpgen.spec.names import check_argument, check_symbol
 from fpgen.spec.parser import parse_expression
@@ -59,7 +59,7 @@ def bundled_formulas() -> dict[str, WrittenFormula]:
     return {name: formula for file in files for name, formula in read_formulas(file).items()}
 
 
-def read_formulas(node: Node) -> dict[str, WrittenFormula]:
+def read_formulas(node: YamlNode) -> dict[str, WrittenFormula]:
     if not node.is_mapping:
         raise InputError("`formulas` must map names to formulas; write it like {step: montgomery_step}")
     formulas: dict[str, WrittenFormula] = {}
@@ -78,8 +78,8 @@ def read_formulas(node: Node) -> dict[str, WrittenFormula]:
     return formulas
 
 
-def _entries(mapping: Node) -> dict[str, Node]:
-    entries: dict[str, Node] = {}
+def _entries(mapping: YamlNode) -> dict[str, YamlNode]:
+    entries: dict[str, YamlNode] = {}
     for key, value in mapping.pairs():
         with blamed_on(key.place):
             name = choose("key of a formula", key.scalar("a key"), _KEYS)
@@ -89,7 +89,7 @@ def _entries(mapping: Node) -> dict[str, Node]:
     return {name: value for name, value in entries.items() if not value.is_empty}
 
 
-def _share(node: Node) -> float:
+def _share(node: YamlNode) -> float:
     with blamed_on(node.place):
         text = plain_text(node.scalar("`share`"))
         number = re.fullmatch(r"(\d{0,3}\.?\d{1,3}) ?%", text)
@@ -98,7 +98,7 @@ def _share(node: Node) -> float:
         return float(number[1])
 
 
-def _formula(place: str, entries: dict[str, Node]) -> WrittenFormula:
+def _formula(place: str, entries: dict[str, YamlNode]) -> WrittenFormula:
     over = None
     if "over" in entries:
         with blamed_on(entries["over"].place):
@@ -126,7 +126,7 @@ def _formula(place: str, entries: dict[str, Node]) -> WrittenFormula:
     return WrittenFormula(place, definition, tuple(at for at, _ in lines))
 
 
-def _arrays(key: str, node: Node | None) -> tuple[Array, ...]:
+def _arrays(key: str, node: YamlNode | None) -> tuple[Array, ...]:
     """A mapping from arrays to their elements. In a plain list, each name is an array of one."""
     if node is None:
         return ()
@@ -139,7 +139,7 @@ def _arrays(key: str, node: Node | None) -> tuple[Array, ...]:
         return tuple(Array(name, _names(value, f"the array {name}")) for name, value in pairs)
 
 
-def _scalars(node: Node) -> tuple[tuple[str, int], ...]:
+def _scalars(node: YamlNode) -> tuple[tuple[str, int], ...]:
     with blamed_on(node.place):
         if not node.is_mapping:
             raise InputError("`scalars` must map names to their numbers of bits; write it like {k: 255}")
@@ -152,7 +152,7 @@ def _scalars(node: Node) -> tuple[tuple[str, int], ...]:
     return tuple(scalars)
 
 
-def _returned(node: Node) -> str:
+def _returned(node: YamlNode) -> str:
     with blamed_on(node.place):
         names = _names(node, "`returns`")
         if len(names) != 1:
@@ -160,7 +160,7 @@ def _returned(node: Node) -> str:
         return names[0]
 
 
-def _names(node: Node, what: str) -> tuple[str, ...]:
+def _names(node: YamlNode, what: str) -> tuple[str, ...]:
     if node.is_mapping:
         raise InputError(f"{what} must be a list of names; write it like [X1, Z1]")
     return tuple(plain_text(item.mathematics("a name")) for item in node.listed())

@@ -8,7 +8,7 @@ from typing import Any
 
 from fpgen.base.errors import InputError
 from fpgen.base.resources import SPECS
-from fpgen.spec.document import Node, blamed_on, mixed_indents_noted, parse_document, read_text
+from fpgen.spec.document import YamlNode, blamed_on, mixed_indents_noted, parse_document, read_text
 from fpgen.spec.model import Spec
 from fpgen.spec.modulus import parse_prime
 from fpgen.spec.names import check_name, identifier_from
@@ -52,7 +52,7 @@ def parse_spec(text: str, source: str, default_name: str | None = None) -> Spec:
         return _spec_of(parse_document(text, source), source, default_name)
 
 
-def _spec_of(root: Node, source: str, default_name: str | None) -> Spec:
+def _spec_of(root: YamlNode, source: str, default_name: str | None) -> Spec:
     with blamed_on(root.place):
         if not root.is_mapping:
             raise InputError("a spec is a YAML mapping; write a line like `prime: 2^255 - 19`, space included")

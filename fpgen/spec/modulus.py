@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice, product
 
 from fpgen.base.errors import InputError
-from fpgen.spec.expression import Run, Values, ascii_form, evaluate, in_either_case, is_prime, names_in
+from fpgen.spec.expression import OperatorRun, Values, ascii_form, evaluate, in_either_case, is_prime, names_in
 from fpgen.spec.parser import parse_expression
 from fpgen.spec.targets import LARGEST_BITS
 
@@ -35,7 +35,7 @@ def parse_prime(text: str, values: Values | None = None) -> tuple[int, str]:
             f"the modulus is too large: it has {prime.bit_length():,} bits, and no target takes more than "
             f"{LARGEST_BITS:,}; check the exponents, or use a smaller prime"
         )
-    if prime % 2 == 0 and isinstance(expression, Run) and expression.rest[0][0] == "<<":
+    if prime % 2 == 0 and isinstance(expression, OperatorRun) and expression.rest[0][0] == "<<":
         raise InputError("the modulus is even, since `<<` comes after + and -, as in C; write it like (1 << 255) - 19")
     if not is_prime_as_written:
         raise InputError(_why_composite(prime))

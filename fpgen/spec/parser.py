@@ -6,7 +6,17 @@ from collections.abc import Callable, Container
 from gmpy2 import mpz
 
 from fpgen.base.errors import InputError
-from fpgen.spec.expression import COMPARISONS, FUNCTIONS, SIGN, Call, Expression, Name, Number, Run, within_limit
+from fpgen.spec.expression import (
+    COMPARISONS,
+    FUNCTIONS,
+    SIGN,
+    Expression,
+    FunctionTerm,
+    NameTerm,
+    NumberTerm,
+    OperatorRun,
+    within_limit,
+)
 from fpgen.spec.pasted import plain_text
 from fpgen.spec.wording import quoted
 
@@ -88,7 +98,7 @@ class _Parser:
         first, rest = operand(), []
         while self.peek() in symbols:
             rest.append((self.take(), operand()))
-        return Run(first, tuple(rest)) if rest else first
+        return OperatorRun(first, tuple(rest)) if rest else first
 
     def comparison(self) -> Expression:
         return self.run(COMPARISONS if self.condition else (), self.shift)
@@ -113,11 +123,11 @@ class _Parser:
                 symbol = "*"
             last = self.power()
             rest.append((symbol, last))
-        return Run(first, tuple(rest)) if rest else first
+        return OperatorRun(first, tuple(rest)) if rest else first
 
     def continues_product(self, last: Expression) -> bool:
         """Papers set factors side by side: 2^{372}3^{239}, 36u^4, (x - 1)^2(x + 1)."""
-        if isinstance(last, Run) and last.rest[0][0] == "^":
+        if isinstance(last, OperatorRun) and last.rest[0][0] == "^":
             if self.peek()[:1].isdigit() and self.could_be_more_digits():
                 raise InputError(
                     f"{quoted(self.peek())} may be more digits of the exponent, or a factor; join them, or add *"
@@ -138,12 +148,12 @@ class _Parser:
         if self.peek() in ("+", "-"):
             symbol, result = self.take(), self.power()
             if symbol == "-":
-                result = Run(Number(0), (("-", result),))
+                result = OperatorRun(NumberTerm(0), (("-", result),))
         else:
             result = self.atom()
             if self.peek() in ("^", "**"):
                 self.take()
-                result = Run(result, (("^", self.power()),))
+                result = OperatorRun(result, (("^", self.power()),))
         self.depth -= 1
         return result
 
@@ -161,13 +171,13 @@ class _Parser:
                 return _number(token)
             self.take()
             is_call = self.condition and token.lower() in FUNCTIONS and self.peek() == "("
-            return Call(token.lower(), self.atom()) if is_call else Name(token)
+            return FunctionTerm(token.lower(), self.atom()) if is_call else NameTerm(token)
         if token[:1].isdigit() and token.isascii():
             return _number(self.take())
         raise self.unexpected("a number, a name or '('")
 
 
-def _number(token: str) -> Number:
+def _number(token: str) -> NumberTerm:
     if re.fullmatch(r"\d+_(2|8|10|16)", token):
         raise InputError(f"{quoted(token)} may be a number in another base; write it in decimal, or with 0x")
     if not _NUMBER.fullmatch(token):
@@ -180,4 +190,4 @@ def _number(token: str) -> Number:
         raise InputError(f"{quoted(token)} is not an integer; {way_out}")
     digits = token.replace("_", "").lower()
     hexadecimal = digits.startswith("0x")
-    return Number(int(within_limit(mpz(digits[2:], 16) if hexadecimal else mpz(digits, 10))), hexadecimal)
+    return NumberTerm(int(within_limit(mpz(digits[2:], 16) if hexadecimal else mpz(digits, 10))), hexadecimal)

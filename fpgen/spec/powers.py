@@ -4,7 +4,7 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from fpgen.base.errors import InputError
-from fpgen.spec.document import Node, blamed_on
+from fpgen.spec.document import YamlNode, blamed_on
 from fpgen.spec.expression import Expression, Values, evaluate, in_either_case
 from fpgen.spec.names import check_symbol
 from fpgen.spec.parser import parse_expression
@@ -18,7 +18,7 @@ class WrittenPower(NamedTuple):
     exponent: Expression
 
 
-def read_powers(node: Node) -> dict[str, WrittenPower]:
+def read_powers(node: YamlNode) -> dict[str, WrittenPower]:
     if not node.is_mapping:
         raise InputError("`powers` must map names to exponents; write it like {exp3div4: (p - 3)/4}")
     if len(node.pairs()) > MOST_POWERS:

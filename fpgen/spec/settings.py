@@ -11,7 +11,7 @@ from fpgen.contract.lanes import LANES
 from fpgen.spec.constants import read_constants
 from fpgen.spec.crate import read_crate
 from fpgen.spec.curve import read_curve
-from fpgen.spec.document import Node, blamed_on
+from fpgen.spec.document import YamlNode, blamed_on
 from fpgen.spec.expression import Values, evaluate
 from fpgen.spec.formulas import read_formulas
 from fpgen.spec.names import check_name
@@ -37,7 +37,7 @@ class Setting:
 Settings = dict[str, Setting]
 
 
-def _integer(node: Node, key: str, allowed: Iterable[int], described: str) -> int:
+def _integer(node: YamlNode, key: str, allowed: Iterable[int], described: str) -> int:
     text = node.scalar(f"`{key}`")
     try:
         value = evaluate(parse_expression(text), {})
@@ -48,20 +48,20 @@ def _integer(node: Node, key: str, allowed: Iterable[int], described: str) -> in
     return value
 
 
-def _boolean(node: Node, key: str) -> bool:
+def _boolean(node: YamlNode, key: str) -> bool:
     text = node.scalar(f"`{key}`")
     if keyword(text) not in _BOOLEANS:
         raise InputError(f"`{key}` cannot be {quoted(text)}; use true or false")
     return _BOOLEANS[keyword(text)]
 
 
-def _karatsuba(node: Node) -> int | None:
+def _karatsuba(node: YamlNode) -> int | None:
     if keyword(node.scalar("`karatsuba`")) == "auto":
         return None
     return _integer(node, "karatsuba", range(MAX_KARATSUBA + 1), f"auto, or a number of levels, 0 to {MAX_KARATSUBA}")
 
 
-def _max_bytes(node: Node) -> int:
+def _max_bytes(node: YamlNode) -> int:
     """As a number, or in kB or KiB. Its thousands may be set apart."""
     text = re.sub(r"(?<=\d)[,_](?=\d{3}\b)", "", node.mathematics("`max_bytes`"))
     found = re.fullmatch(r"(.*?) ?(kB|KiB|B|bytes|[Kk][Bb]?)?", text.strip())
@@ -74,11 +74,11 @@ def _max_bytes(node: Node) -> int:
     return size
 
 
-def _lanes(node: Node) -> int:
+def _lanes(node: YamlNode) -> int:
     return _integer(node, "lanes", (1, LANES), f"{LANES} for AVX-512 IFMA, or 1 for scalar code alone")
 
 
-def _radix(node: Node) -> int | None:
+def _radix(node: YamlNode) -> int | None:
     text = node.mathematics("`radix`")
     if keyword(text) == "auto":
         return None
@@ -88,7 +88,7 @@ def _radix(node: Node) -> int | None:
     return radix
 
 
-def _where(node: Node) -> Values:
+def _where(node: YamlNode) -> Values:
     if not node.is_mapping:
         raise InputError("`where` must map names to numbers; write it like {x: 372, y: 239}")
     if sum(len(item.text or "") for item in node.items) > MAX_CHARACTERS:
@@ -105,7 +105,7 @@ def _where(node: Node) -> Values:
     return values
 
 
-def _kernels(node: Node) -> tuple[str, ...]:
+def _kernels(node: YamlNode) -> tuple[str, ...]:
     if node.is_mapping:
         raise InputError("`kernels` must be a list; write it like [add, mul]")
     chosen = set()
@@ -115,10 +115,10 @@ def _kernels(node: Node) -> tuple[str, ...]:
     return tuple(kernel for kernel in KERNELS if kernel in chosen)
 
 
-def _targets(node: Node) -> dict[str, Settings]:
+def _targets(node: YamlNode) -> dict[str, Settings]:
     entries = node.pairs() if node.is_mapping else []
     for item in [] if node.is_mapping else node.listed():
-        entries += item.pairs() if item.is_mapping else [(item, Node(item.place))]
+        entries += item.pairs() if item.is_mapping else [(item, YamlNode(item.place))]
     targets: dict[str, Settings] = {}
     for key, overrides in entries:
         with blamed_on(key.place):
@@ -133,7 +133,7 @@ def _targets(node: Node) -> dict[str, Settings]:
     return targets
 
 
-_READERS: dict[str, Callable[[Node], Any]] = {
+_READERS: dict[str, Callable[[YamlNode], Any]] = {
     "name": lambda node: check_name(node.scalar("`name`")),
     "prime": lambda node: node.mathematics("`prime`"),
     "where": _where,
@@ -163,7 +163,7 @@ KEYS = tuple(_READERS)
 TARGET_KEYS = tuple(key for key in KEYS if key not in ("targets", "crate", "curve"))
 
 
-def read_settings(mapping: Node, keys: tuple[str, ...] = KEYS) -> Settings:
+def read_settings(mapping: YamlNode, keys: tuple[str, ...] = KEYS) -> Settings:
     settings: Settings = {}
     for key_node, value in mapping.pairs():
         with blamed_on(key_node.place):

@@ -16,7 +16,7 @@ from fpgen.judge.prove.group.claims import prove_group_law
 from fpgen.judge.prove.group.multiples import Multiple
 from fpgen.judge.prove.symbolic.terms import Unproved
 from fpgen.schemes.curves import weierstrass, with_curve_programs
-from fpgen.schemes.curves.choice import Budget
+from fpgen.schemes.curves.choice import CurveBudget
 from fpgen.spec import load_spec, spec_from_mapping
 from tests.schemes.small_curves import TINY
 
@@ -116,7 +116,7 @@ def barreto_naehrig(rng, bits):
 @pytest.mark.parametrize("bits", [32, 44, 57, 90])
 def test_two_halves_on_a_curve_with_an_endomorphism(bits):
     rng = random.Random(bits)
-    curve, budget = barreto_naehrig(rng, bits), Budget.of(load_spec("k256").job("x86_64"))
+    curve, budget = barreto_naehrig(rng, bits), CurveBudget.of(load_spec("k256").job("x86_64"))
     found = {one.name: one.definition for one in weierstrass.programs(curve, budget, 0).formulas(curve.prime)}
     for kernel in ("curve_mul_split", "curve_double_mul_split"):
         prove_group_law(kernel, found[kernel], curve)

@@ -11,7 +11,7 @@ from fpgen.judge.emulate import Fault, assemble, open_machine
 from fpgen.judge.prove.algebra.kernel.translation import Translation
 from fpgen.judge.prove.algebra.kernel.variables import Split, Variables
 from fpgen.judge.prove.symbolic.cpu import Code
-from fpgen.judge.prove.symbolic.memory import Array, Pointer
+from fpgen.judge.prove.symbolic.memory import MemoryArray, Pointer
 from fpgen.judge.prove.symbolic.run import run_to_return, start_cpu
 from fpgen.judge.prove.symbolic.terms import BITWISE, Terms, Unproved, ones
 from tests.judge.judged import RISCV, TARGETS
@@ -47,7 +47,7 @@ def symbolic_run(code, symbol):
     offsets = range(0, WORDS * cpu.word_bytes, cpu.word_bytes)
     inputs = [cpu.terms.free((name, offset), cpu.word_bits) for name in "ra" for offset in offsets]
     for name, register, words in zip("ra", cpu.convention.arguments, (inputs[:WORDS], inputs[WORDS:])):
-        cpu.memory.arrays[name] = Array(offsets.stop, name == "r", dict(zip(offsets, words)))
+        cpu.memory.arrays[name] = MemoryArray(offsets.stop, name == "r", dict(zip(offsets, words)))
         cpu.registers[register] = Pointer(name)
     run_to_return(cpu, code.layout.entry(symbol))
     return inputs, [cpu.data(word, cpu.word_bits) for word in cpu.memory.arrays["r"].cells.values()]

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fpgen.base.errors import InputError
-from fpgen.explore.search import Search, find_primes
+from fpgen.explore.search import PrimeSearch, find_primes
 from fpgen.spec.expression import ascii_form, evaluate
 from fpgen.spec.parser import parse_expression
 
@@ -167,5 +167,5 @@ def test_any_text_gives_a_value_or_a_message(text):
 
 
 def test_a_search_may_require_another_prime():
-    safe = Search.parse("n", ["n=2..60"], require=["is_prime((p - 1)/2)"])
+    safe = PrimeSearch.parse("n", ["n=2..60"], require=["is_prime((p - 1)/2)"])
     assert [found.prime for found in find_primes(safe)] == [5, 7, 11, 23, 47, 59]

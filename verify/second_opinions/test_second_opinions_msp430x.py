@@ -11,7 +11,7 @@ import pytest
 from fpgen.contract.machines import ISAS
 from fpgen.contract.machines.msp430x import LARGE_MODEL
 from fpgen.judge.emulate import Image, assemble, open_machine
-from fpgen.judge.emulate.image import Section
+from fpgen.judge.emulate.image import LoadedSection
 from fpgen.judge.emulate.toolchain import run_tool, zig
 from tests.judge.judged import generate, needs
 from tests.judge.random_code import msp430x_instruction
@@ -34,7 +34,7 @@ def random_state(rng, bits):
 
 
 def run_ours(code, registers, memory):
-    machine = open_machine(Image("msp430x", None, (), b"", [Section(CODE, code, False)], {}, {}))
+    machine = open_machine(Image("msp430x", None, (), b"", [LoadedSection(CODE, code, False)], {}, {}))
     machine.cpu.reg[:], machine.probe.steps_left = registers, len(code)
     machine.write(DATA, memory)
     machine.run_until(CODE + len(code))

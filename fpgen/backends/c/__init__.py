@@ -1,6 +1,6 @@
 """The IR as portable C: operations on single words, in the forms that templates/c/field/portable.c.j2 defines."""
 
 from fpgen.backends.c.lowering import lower
-from fpgen.backends.c.text import Function, function_of
+from fpgen.backends.c.text import CFunction, function_of
 
-__all__ = ["Function", "function_of", "lower"]
+__all__ = ["CFunction", "function_of", "lower"]

@@ -51,7 +51,7 @@ class PortableCompiler(Chooser[PortableKernel]):
         program = self._program(name, choices)[1]
         statements = lower(program, self._prefix)
         function = function_of(program, statements)
-        calls = [op.kernel for op in program.ops if isinstance(op, ops.Call)]
+        calls = [op.kernel for op in program.ops if isinstance(op, ops.KernelInvocation)]
         price = sum(one.price for one in statements) + sum(self.best(callee).cycles for callee in calls)
         stack = function.stack + max((self.best(callee).stack for callee in calls), default=0)
         return PortableKernel(

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from fpgen.backends.c.text import Function
+from fpgen.backends.c.text import CFunction
 from fpgen.compiler.ir.control import (
     Binary,
+    BytePlace,
     Call,
     Cell,
     Driver,
     Expression,
     Load,
     NonZero,
-    Place,
     Repeat,
     Return,
     Set,
@@ -25,7 +25,7 @@ from fpgen.compiler.ir.control import (
 _FRAME_WORDS = 48  # saved registers and the red zone
 
 
-def driver_function(driver: Driver, prefix: str, word_bits: int) -> Function:
+def driver_function(driver: Driver, prefix: str, word_bits: int) -> CFunction:
     printer = _Printer(driver, prefix, word_bits)
     body, word_bytes = printer.statements(driver.body), word_bits // 8
     lines = [f"limb frame[{driver.frame // word_bytes}];"] * bool(driver.frame)
@@ -35,7 +35,7 @@ def driver_function(driver: Driver, prefix: str, word_bits: int) -> Function:
         lines.append(f"{kind}{name} = {given};")
     mentioned = {part for one, _ in executed(driver.body) for part in parts_of(one) if isinstance(part, Cell)}
     lines += [f"(void){name};" for cell, name in printer.names.items() if cell not in mentioned or not cell.is_pointer]
-    return Function(lines + body, driver.frame + 8 * (len(printer.names) + _FRAME_WORDS))
+    return CFunction(lines + body, driver.frame + 8 * (len(printer.names) + _FRAME_WORDS))
 
 
 class _Printer:
@@ -48,7 +48,7 @@ class _Printer:
         for statement in statements:
             if (
                 isinstance(statement, Set)
-                and isinstance(statement.value, Place)
+                and isinstance(statement.value, BytePlace)
                 and self.qualifier(statement.value.base)
             ):
                 self._constant.add(statement.cell)
@@ -61,10 +61,10 @@ class _Printer:
 
     def _statement(self, statement: Statement) -> list[str]:
         match statement:
-            case Set(cell, Place() as place):
+            case Set(cell, BytePlace() as place):
                 return [f"{self.names[cell]} = {self._address(place)};"]
             case Set(cell, value):
-                assert not isinstance(value, Place)
+                assert not isinstance(value, BytePlace)
                 return [f"{self.names[cell]} = opaque({self._word(value)});"]
             case Store(place, value, is_byte):
                 return [f"{self._word(Load(place, is_byte))} = {'(unsigned char)' * is_byte}{self._word(value)};"]
@@ -72,7 +72,8 @@ class _Printer:
                 return [f"return (int){self._word(value)};"]
             case Call(routine, arguments, result):
                 given = [
-                    self._limbs(one) if isinstance(one, Place) else f"(unsigned){self._word(one)}" for one in arguments
+                    self._limbs(one) if isinstance(one, BytePlace) else f"(unsigned){self._word(one)}"
+                    for one in arguments
                 ]
                 kept = f"{self.names[result]} = (word)" if result else ""
                 return [f"{kept}{self._prefix}_{routine}({', '.join(given)});"]
@@ -85,7 +86,7 @@ class _Printer:
             else ["do {", *body, step, f"}} while ({test});"]
         )
 
-    def _address(self, place: Place) -> str:
+    def _address(self, place: BytePlace) -> str:
         base = place.base
         if isinstance(base, Cell):
             start = self.names[base]
@@ -99,7 +100,7 @@ class _Printer:
         index = "" if isinstance(place.index, int) else f" + (size_t){self._word(place.index)}"
         return start + (f" {'+' if offset > 0 else '-'} {abs(offset)}" if offset else "") + index
 
-    def _limbs(self, place: Place) -> str:
+    def _limbs(self, place: BytePlace) -> str:
         qualifier = self.qualifier(place.base)
         return f"({qualifier}limb *)({qualifier}void *)({self._address(place)})"
 

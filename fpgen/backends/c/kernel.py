@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from fpgen.backends.c.text import Function
+from fpgen.backends.c.text import CFunction
 from fpgen.backends.search.chooser import Trial
 from fpgen.compiler.ir import Program
 from fpgen.compiler.ir.control import Driver
@@ -16,7 +16,7 @@ class PortableKernel:
     name: str
     signature: Signature
     program: Program | Driver  # that the function is printed from
-    function: Function
+    function: CFunction
     choices: dict[str, Hashable]
     calls: list[str]
     price: float  # in additions of words, callees included

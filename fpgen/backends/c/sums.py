@@ -4,18 +4,18 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from fpgen.backends.c.words import ZERO, Cell, Words, constant, word_at
+from fpgen.backends.c.words import ZERO, CWord, Words, constant, word_at
 from fpgen.compiler.ir import Number, ops
 
 _ONE = constant(1)
 
 
-class Row(NamedTuple):
+class CRow(NamedTuple):
     """factor * cells, from word `start` on."""
 
     start: int
-    factor: Cell
-    cells: Sequence[Cell]
+    factor: CWord
+    cells: Sequence[CWord]
 
 
 class _Total:
@@ -23,10 +23,10 @@ class _Total:
 
     def __init__(self, words: Words) -> None:
         self._words = words
-        self.cells: list[Cell] = []
+        self.cells: list[CWord] = []
         self.max = 0
 
-    def add(self, row: Row) -> None:
+    def add(self, row: CRow) -> None:
         words, bits = self._words, self._words.bits
         used = [index for index, cell in enumerate(row.cells) if cell.max]
         if not (used and row.factor.max):
@@ -61,10 +61,10 @@ class _Total:
         self.cells, self.max = self.cells[1:], self.max >> self._words.bits
 
 
-def lower_sum(words: Words, op: ops.Sum, cells_of: Callable[[Number], list[Cell]]) -> tuple[list[Cell], list[Cell]]:
+def lower_sum(words: Words, op: ops.Sum, cells_of: Callable[[Number], list[CWord]]) -> tuple[list[CWord], list[CWord]]:
     """The words of the sum, and those of Montgomery's quotient."""
     rows = [row for term in op.terms for row in _rows(words, term, op.skip, cells_of)]
-    total, quotient = _Total(words), list[Cell]()
+    total, quotient = _Total(words), list[CWord]()
     if op.montgomery:
         length, modulus = len(op.montgomery.quotient), op.montgomery.modulus
         rows = [part for row in rows for part in _split(row, length)]
@@ -76,7 +76,7 @@ def lower_sum(words: Words, op: ops.Sum, cells_of: Callable[[Number], list[Cell]
                 if row.start == index:
                     total.add(row._replace(start=0))
             quotient.append(words.multiply(word_at(total.cells, 0), constant(factor))[0])
-            total.add(Row(0, quotient[-1], multiple))
+            total.add(CRow(0, quotient[-1], multiple))
             total.drop_lowest()
         rows = [row._replace(start=row.start - length) for row in rows if row.start >= length]
     # Taking the rows by their ends keeps each carry from running far.
@@ -85,30 +85,30 @@ def lower_sum(words: Words, op: ops.Sum, cells_of: Callable[[Number], list[Cell]
     return total.cells, quotient
 
 
-def _split(row: Row, position: int) -> list[Row]:
+def _split(row: CRow, position: int) -> list[CRow]:
     """An addend's high words wait until the reduction is over, so that no carry of its rows runs through them."""
     cut = position - row.start
     if row.factor is not _ONE or not 0 < cut < len(row.cells):
         return [row]
-    return [Row(row.start, _ONE, row.cells[:cut]), Row(position, _ONE, row.cells[cut:])]
+    return [CRow(row.start, _ONE, row.cells[:cut]), CRow(position, _ONE, row.cells[cut:])]
 
 
-def _rows(words: Words, term: ops.SumTerm, skip: int, cells_of: Callable[[Number], list[Cell]]) -> list[Row]:
+def _rows(words: Words, term: ops.SumTerm, skip: int, cells_of: Callable[[Number], list[CWord]]) -> list[CRow]:
     xs = cells_of(term.x)
     if term.y is None:
-        rows = [Row(term.shift, _ONE, xs)]
+        rows = [CRow(term.shift, _ONE, xs)]
     elif term.y is term.x and not skip:
-        rows = [Row(term.shift, _ONE, _square(words, xs))]
+        rows = [CRow(term.shift, _ONE, _square(words, xs))]
     else:
         factors, others = sorted((xs, cells_of(term.y)), key=lambda cells: sum(cell.max > 0 for cell in cells))
-        rows = [Row(term.shift + index, factor, others) for index, factor in enumerate(factors)]
-    return [Row(max(0, row.start - skip), row.factor, row.cells[max(0, skip - row.start) :]) for row in rows]
+        rows = [CRow(term.shift + index, factor, others) for index, factor in enumerate(factors)]
+    return [CRow(max(0, row.start - skip), row.factor, row.cells[max(0, skip - row.start) :]) for row in rows]
 
 
-def _square(words: Words, xs: Sequence[Cell]) -> list[Cell]:
+def _square(words: Words, xs: Sequence[CWord]) -> list[CWord]:
     """The cross products are added twice: to double them first, a compiler would save the flag while it multiplies."""
     cross = _Total(words)
     for index, x in enumerate(xs):
-        cross.add(Row(index, x, xs[:index]))
+        cross.add(CRow(index, x, xs[:index]))
     once = words.chain(cross.cells, [half for x in xs for half in words.multiply(x, x)], 2 * len(xs))
     return words.chain(once, cross.cells, 2 * len(xs))

@@ -5,14 +5,14 @@ from heapq import heappop, heappush
 from typing import NamedTuple
 
 from fpgen.backends.c.lowering import buffer_name
-from fpgen.backends.c.words import Cell, Statement
+from fpgen.backends.c.words import CStatement, CWord
 from fpgen.compiler.ir import Program
 
 _NAMES_PER_LINE = 16
 _FRAME_WORDS = 48  # saved registers, the red zone, and the frames of the word operations where they are not inlined
 
 
-class Function(NamedTuple):
+class CFunction(NamedTuple):
     lines: list[str]
     stack: int  # an allowance in bytes, callees not counted: the compiler decides what is really used
 
@@ -20,17 +20,17 @@ class Function(NamedTuple):
 class _Variables:
     def __init__(self, letter: str) -> None:
         self._letter, self._free = letter, list[int]()
-        self._numbers: dict[Cell, int] = {}
+        self._numbers: dict[CWord, int] = {}
         self.count = 0
 
-    def take(self, cell: Cell) -> None:
+    def take(self, cell: CWord) -> None:
         self._numbers[cell] = heappop(self._free) if self._free else self.count
         self.count = max(self.count, self._numbers[cell] + 1)
 
-    def release(self, cell: Cell) -> None:
+    def release(self, cell: CWord) -> None:
         heappush(self._free, self._numbers.pop(cell))
 
-    def name(self, cell: Cell) -> str:
+    def name(self, cell: CWord) -> str:
         return f"{self._letter}{self._numbers[cell]}"
 
     def declarations(self, kind: str) -> list[str]:
@@ -39,11 +39,11 @@ class _Variables:
         return [f"{kind} {', '.join(names[start : start + _NAMES_PER_LINE])};" for start in starts]
 
 
-def function_of(program: Program, statements: list[Statement]) -> Function:
+def function_of(program: Program, statements: list[CStatement]) -> CFunction:
     variables = {False: _Variables("t"), True: _Variables("c")}
     last_use = {cell: index for index, one in enumerate(statements) for cell in (*one.results, *one.operands)}
 
-    def text(cell: Cell) -> str:
+    def text(cell: CWord) -> str:
         if cell.constant is None:
             return variables[cell.is_carry].name(cell)
         return f"WORD({cell.constant:#x})" if cell.constant else "WORD(0)"
@@ -70,4 +70,4 @@ def function_of(program: Program, statements: list[Statement]) -> Function:
     ]
     products = sum(statement.form.startswith(("MUL", "MAC")) for statement in statements)
     words = 2 * sum(one.count for one in variables.values()) + sum(buffers.values()) + 3 * products + _FRAME_WORDS
-    return Function(lines, words * program.word_bits // 8)
+    return CFunction(lines, words * program.word_bits // 8)

@@ -103,17 +103,17 @@ def _build_defines(field: Manifest) -> dict[str, Any]:
     }
 
 
-def _declaration(prefix: str, parameter: api.Parameter) -> str:
+def _declaration(prefix: str, parameter: api.CurveParameter) -> str:
     form = _DECLARATIONS.get(parameter.form, "{const}uint8_t {name}[{size}]")
     const = "" if parameter.written else "const "
     return form.format(const=const, prefix=prefix, name=parameter.name, size=_size(prefix, parameter))
 
 
-def _size(prefix: str, parameter: api.Parameter) -> str:
+def _size(prefix: str, parameter: api.CurveParameter) -> str:
     return f"{prefix.upper()}_{parameter.form}_BYTES"
 
 
-def _legend(prefix: str, function: api.Function) -> list[str]:
+def _legend(prefix: str, function: api.CurveFunction) -> list[str]:
     lines = [*comment_lines(function.summary), ""]
     for one in function.parameters:
         size = f", in {_size(prefix, one)} bytes" * (one.form not in _DECLARATIONS)

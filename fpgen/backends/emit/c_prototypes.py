@@ -1,25 +1,25 @@
 """The parameters of a field's C functions, and the lines that document them."""
 
-from fpgen.contract.helpers import Form, Helper, Parameter
+from fpgen.contract.helpers import Helper, Parameter, ParameterForm
 from fpgen.contract.kernels import Argument, ArgumentKind, Signature
 
 _BY_VALUE = {ArgumentKind.FLAG: "unsigned", ArgumentKind.SMALL: "uint32_t"}
 _FLAG, _UINT32 = "true unless it is zero", "any value"
 # Each form's declaration and its meaning.
 _FORMS = {
-    Form.ELEMENT: ("{const}{prefix}_limb {name}[{PREFIX}_LIMBS]", "an element"),
-    Form.PAIR: ("{const}{prefix}_limb {name}[/* 2 * {PREFIX}_LIMBS */]", "two elements, the real part first"),
+    ParameterForm.ELEMENT: ("{const}{prefix}_limb {name}[{PREFIX}_LIMBS]", "an element"),
+    ParameterForm.PAIR: ("{const}{prefix}_limb {name}[/* 2 * {PREFIX}_LIMBS */]", "two elements, the real part first"),
     # C would not convert an array of elements to one of const elements.
-    Form.ELEMENTS: ("{const}void *{name}", "`count` elements"),
-    Form.PAIRS: ("{const}void *{name}", "`count` pairs of elements"),
-    Form.ENCODING: ("{const}uint8_t {name}[{PREFIX}_BYTES]", "{PREFIX}_BYTES bytes"),
-    Form.PAIR_ENCODING: ("{const}uint8_t {name}[2 * {PREFIX}_BYTES]", "2 * {PREFIX}_BYTES bytes"),
-    Form.BYTES: ("{const}uint8_t *{name}", "n bytes"),
-    Form.MEMORY: ("{const}void *{name}", "n bytes"),
-    Form.LENGTH: ("size_t {name}", "a length, which is public and may be 0"),
-    Form.FLAG: ("unsigned {name}", _FLAG),
-    Form.UINT32: ("uint32_t {name}", _UINT32),
-    Form.UINT64: ("uint64_t {name}", "any value"),
+    ParameterForm.ELEMENTS: ("{const}void *{name}", "`count` elements"),
+    ParameterForm.PAIRS: ("{const}void *{name}", "`count` pairs of elements"),
+    ParameterForm.ENCODING: ("{const}uint8_t {name}[{PREFIX}_BYTES]", "{PREFIX}_BYTES bytes"),
+    ParameterForm.PAIR_ENCODING: ("{const}uint8_t {name}[2 * {PREFIX}_BYTES]", "2 * {PREFIX}_BYTES bytes"),
+    ParameterForm.BYTES: ("{const}uint8_t *{name}", "n bytes"),
+    ParameterForm.MEMORY: ("{const}void *{name}", "n bytes"),
+    ParameterForm.LENGTH: ("size_t {name}", "a length, which is public and may be 0"),
+    ParameterForm.FLAG: ("unsigned {name}", _FLAG),
+    ParameterForm.UINT32: ("uint32_t {name}", _UINT32),
+    ParameterForm.UINT64: ("uint64_t {name}", "any value"),
 }
 
 

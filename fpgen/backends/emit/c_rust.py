@@ -5,18 +5,18 @@ from typing import Any
 from fpgen.base.ownership import sha256
 from fpgen.contract import curve_api
 from fpgen.contract.curve import MONTGOMERY
-from fpgen.contract.helpers import Form, Parameter
+from fpgen.contract.helpers import Parameter, ParameterForm
 from fpgen.contract.manifest import Manifest
 
 _FORMS = {
-    Form.ENCODING: "*{} u8",
-    Form.PAIR_ENCODING: "*{} u8",
-    Form.BYTES: "*{} u8",
-    Form.MEMORY: "*{} core::ffi::c_void",
-    Form.LENGTH: "usize",
-    Form.FLAG: "core::ffi::c_uint",
-    Form.UINT32: "u32",
-    Form.UINT64: "u64",
+    ParameterForm.ENCODING: "*{} u8",
+    ParameterForm.PAIR_ENCODING: "*{} u8",
+    ParameterForm.BYTES: "*{} u8",
+    ParameterForm.MEMORY: "*{} core::ffi::c_void",
+    ParameterForm.LENGTH: "usize",
+    ParameterForm.FLAG: "core::ffi::c_uint",
+    ParameterForm.UINT32: "u32",
+    ParameterForm.UINT64: "u64",
 }
 _CURVE_FORMS = {
     curve_api.POINT: "*{} Limb",
@@ -66,6 +66,6 @@ def _parameter(parameter: Parameter) -> str:
     return f"{parameter.name}: {form.format('mut' if parameter.written else 'const')}"
 
 
-def _curve_parameter(parameter: curve_api.Parameter) -> str:
+def _curve_parameter(parameter: curve_api.CurveParameter) -> str:
     form = _CURVE_FORMS.get(parameter.form, "*{} u8")
     return f"{parameter.name}_: {form.format('mut' if parameter.written else 'const')}"

@@ -35,7 +35,7 @@ class Check(NamedTuple):
     test: str
 
 
-class Table(NamedTuple):
+class SelftestTable(NamedTuple):
     is_bytes: bool  # or else elements
     length: int
     content: int
@@ -48,7 +48,7 @@ class KnownAnswers:
     wide: int | None
     answers: list[Answer]
     checks: list[Check]
-    arrays: dict[str, Table]  # that the checks name
+    arrays: dict[str, SelftestTable]  # that the checks name
     longest: int  # the elements that r needs
     is_crowded: bool  # whether kernels and helpers do not fit the chip together
 
@@ -84,7 +84,7 @@ class _HelperChecks:
 
     def __init__(self, field: Manifest, has_room: bool) -> None:
         self._field, self._cases = field, HelperCases(field)
-        self._labels: dict[Table, str] = {}
+        self._labels: dict[SelftestTable, str] = {}
         self.longest = 1
         helpers = field.promised_helpers
         self.checks = [
@@ -105,10 +105,12 @@ class _HelperChecks:
     def _array(self, value: Numbers | bytes) -> str:
         field = self._field
         if isinstance(value, bytes):
-            table = Table(True, len(value), int.from_bytes(value, "little"))
+            table = SelftestTable(True, len(value), int.from_bytes(value, "little"))
         else:
             stored = [(number * field.radix) % field.prime for number in value]
-            table = Table(False, len(value), sum(x << (8 * field.element_bytes * i) for i, x in enumerate(stored)))
+            table = SelftestTable(
+                False, len(value), sum(x << (8 * field.element_bytes * i) for i, x in enumerate(stored))
+            )
         return self._labels.setdefault(table, f"known{len(self._labels)}")
 
     def _same_bytes(self, array: str, expected: bytes) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from random import Random
 
-from fpgen.backends.hdl.model import Model
+from fpgen.backends.hdl.model import CircuitModel
 from fpgen.backends.hdl.netlist import Circuit, ones
 from fpgen.base.errors import CheckError
 
@@ -50,7 +50,7 @@ def linear_tests(prime: int, width: int, modes: Sequence[tuple[int, ...]], count
 
 def check_pipeline(circuit: Circuit, tests: Sequence[Test], modulo: int | None = None) -> None:
     """One test on every cycle. With `modulo`, the results need not be fully reduced."""
-    model = Model(circuit)
+    model = CircuitModel(circuit)
     results = [model.cycle(*test[:-1])[0] for test in [*tests, *[tests[0]] * circuit.latency]]
     for (*inputs, wanted), result in zip(tests, results[circuit.latency :]):
         if (result % modulo if modulo else result) != wanted:

@@ -10,7 +10,7 @@ from fpgen.backends.hdl.identity import check_identity
 from fpgen.backends.hdl.multiplier import Multiplier, build_multiplier
 from fpgen.backends.hdl.reduction import Modulus
 from fpgen.backends.hdl.stages import check_stages
-from fpgen.backends.hdl.tiling import Block
+from fpgen.backends.hdl.tiling import DspBlock
 from fpgen.backends.hdl.vhdl import design_text, is_identifier, render
 from fpgen.base.errors import InputError
 
@@ -27,7 +27,7 @@ class Design:
     facts: dict[str, Any]  # for the manifest
 
 
-def multiplier_design(name: str, prime: int, block: Block, karatsuba: int | None, simulate: bool) -> Design:
+def multiplier_design(name: str, prime: int, block: DspBlock, karatsuba: int | None, simulate: bool) -> Design:
     modulus, entity = checked_modulus(prime, block), f"{name}_mul"
     if not is_identifier(entity):
         way_out = "_".join(filter(None, name.split("_"))).lstrip("0123456789_") or "field"
@@ -53,7 +53,7 @@ def multiplier_design(name: str, prime: int, block: Block, karatsuba: int | None
     return Design(files, facts | multiplier_facts(multiplier))
 
 
-def checked_modulus(prime: int, block: Block) -> Modulus:
+def checked_modulus(prime: int, block: DspBlock) -> Modulus:
     modulus = Modulus(prime)
     k, c_bits = modulus.k, modulus.c.bit_length()
     if k > MOST_BITS:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from fpgen.backends.hdl.netlist import Piece, Signal, add, constant, register, wires, zeros
+from fpgen.backends.hdl.netlist import Signal, SignalPart, add, constant, register, wires, zeros
 
 _ONE = constant(1)
 
@@ -94,19 +94,19 @@ def constant_bits(value: int) -> Iterator[tuple[int, Bit]]:
 
 
 def as_signal(row: Row, columns: range) -> Signal:
-    pieces: list[Piece] = []
+    pieces: list[SignalPart] = []
     for is_constant, group in groupby(map(row.get, columns), lambda bit: not bit or bit.signal is _ONE):
         bits = list(group)
         if is_constant:
             value = sum(1 << place for place, bit in enumerate(bits) if bit and not bit.is_inverted)
-            pieces.append(Piece(constant(value, len(bits)), 0, len(bits)) if value else zeros(len(bits)))
+            pieces.append(SignalPart(constant(value, len(bits)), 0, len(bits)) if value else zeros(len(bits)))
             continue
         for signal, number, is_inverted in filter(None, bits):
             last = pieces[-1] if pieces else None
             if last and (last.signal, last.low + last.width, last.is_inverted) == (signal, number, is_inverted):
-                pieces[-1] = Piece(signal, last.low, last.width + 1, is_inverted)
+                pieces[-1] = SignalPart(signal, last.low, last.width + 1, is_inverted)
             else:
-                pieces.append(Piece(signal, number, 1, is_inverted))
+                pieces.append(SignalPart(signal, number, 1, is_inverted))
     return wires(pieces)
 
 

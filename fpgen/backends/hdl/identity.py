@@ -9,7 +9,7 @@ import heapq
 from collections import defaultdict
 from typing import NamedTuple
 
-from fpgen.backends.hdl.netlist import Circuit, Piece, Signal, ones
+from fpgen.backends.hdl.netlist import Circuit, Signal, SignalPart, ones
 from fpgen.base.errors import CheckError
 
 _Variable = tuple[Signal, int]
@@ -85,13 +85,15 @@ class _Algebra:
                     Signal(
                         kind="sum",
                         operands=[
-                            Signal(pieces=[Piece(t, 0, width, False)]),
+                            Signal(pieces=[SignalPart(t, 0, width, False)]),
                             Signal(kind="masked", operands=[Signal(kind="constant") as addend, Signal(pieces=[flag])]),
                         ],
                     ) as last
                 ],
             ) if (width, last.width, result.width, addend.largest) == (k, k, k, self._prime):
-                self.require(flag.is_inverted and flag.signal.pieces == (Piece(t, k, 1),), "its last carry is misread")
+                self.require(
+                    flag.is_inverted and flag.signal.pieces == (SignalPart(t, k, 1),), "its last carry is misread"
+                )
                 least, most = self._ranges[t]
                 self.require((1 << k) - self._prime <= least <= most < (1 << k) + self._prime, "it may reach p")
                 return t
@@ -128,7 +130,9 @@ class _Algebra:
                 constant += sum(weight for bit, weight in own.items() if (signal.largest >> bit) & 1)
             elif signal.kind in ("register", "wires"):
                 position = 0
-                for source, low, width, is_inverted in signal.pieces or [Piece(signal.operands[0], 0, signal.width)]:
+                for source, low, width, is_inverted in signal.pieces or [
+                    SignalPart(signal.operands[0], 0, signal.width)
+                ]:
                     for bit in range(width):
                         if weight := own.get(position + bit, 0):
                             give(source, low + bit, -weight if is_inverted else weight)

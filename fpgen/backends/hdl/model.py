@@ -10,7 +10,7 @@ from fpgen.backends.hdl.netlist import CLOCKED, Circuit, Signal, ones
 _OPERATORS = {"product": " * ", "masked": " * ", "and": " & ", "or": " | ", "xor": " ^ "}
 
 
-class Model:
+class CircuitModel:
     """Registers start at zero."""
 
     def __init__(self, circuit: Circuit) -> None:

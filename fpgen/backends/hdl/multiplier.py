@@ -8,7 +8,7 @@ from fpgen.backends.hdl import netlist
 from fpgen.backends.hdl.heap import Heap, Row, bits_of
 from fpgen.backends.hdl.netlist import Circuit, Signal
 from fpgen.backends.hdl.reduction import FoldTerm, Modulus, add_multiple, reduce
-from fpgen.backends.hdl.tiling import Block, Tiling, price, tilings
+from fpgen.backends.hdl.tiling import DspBlock, Tiling, price, tilings
 
 _KARATSUBA_FROM = 256  # blocks; below this, its three or four more stages cost more than its blocks save
 _SHORTEST_SPLIT = 8
@@ -26,7 +26,7 @@ class Tiled(NamedTuple):
 class Multiplier:
     circuit: Circuit
     modulus: Modulus
-    block: Block
+    block: DspBlock
     karatsuba: int
     products: list[Tiled]
     rows: list[Row]
@@ -40,7 +40,7 @@ class _Factors(NamedTuple):
 
 
 def build_multiplier(
-    name: str, modulus: Modulus, block: Block, karatsuba: int | None = None, width: int | None = None
+    name: str, modulus: Modulus, block: DspBlock, karatsuba: int | None = None, width: int | None = None
 ) -> Multiplier:
     """With a `width`, operands and result are any numbers of that many bits. Without, the result is below p."""
     bits = width or modulus.k

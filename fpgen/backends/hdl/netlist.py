@@ -25,7 +25,7 @@ GateKind = Literal[
 CLOCKED = ("register", "instance")
 
 
-class Piece(NamedTuple):
+class SignalPart(NamedTuple):
     signal: "Signal"
     low: int
     width: int
@@ -43,7 +43,7 @@ class Signal:
     largest: int
     operands: tuple["Signal", ...] = ()
     label: str = ""  # a port's name, or the stem of any other's
-    pieces: tuple[Piece, ...] = ()  # the lowest first
+    pieces: tuple[SignalPart, ...] = ()  # the lowest first
     entries: tuple[int, ...] = ()
     circuit: "Circuit | None" = None
     stage: int = 0  # in a pipeline, the edges since its ports
@@ -52,7 +52,7 @@ class Signal:
         self.stage = max((operand.stage for operand in self.operands), default=0) + (self.kind == "register")
 
     def part(self, low: int, width: int) -> "Signal":
-        return wires([Piece(self, low, min(width, self.width - low))])
+        return wires([SignalPart(self, low, min(width, self.width - low))])
 
 
 @dataclass(eq=False)
@@ -117,7 +117,7 @@ def constant(value: int, width: int | None = None) -> Signal:
     return Signal("constant", width or width_of(value), value)
 
 
-def wires(pieces: Iterable[Piece]) -> Signal:
+def wires(pieces: Iterable[SignalPart]) -> Signal:
     kept = tuple(piece for piece in pieces if piece.width)
     if kept == (whole(kept[0].signal),):
         return kept[0].signal
@@ -127,12 +127,12 @@ def wires(pieces: Iterable[Piece]) -> Signal:
     return Signal("wires", width, largest, tuple(dict.fromkeys(piece.signal for piece in kept)), pieces=kept)
 
 
-def whole(signal: Signal, is_inverted: bool = False) -> Piece:
-    return Piece(signal, 0, signal.width, is_inverted)
+def whole(signal: Signal, is_inverted: bool = False) -> SignalPart:
+    return SignalPart(signal, 0, signal.width, is_inverted)
 
 
-def zeros(width: int) -> Piece:
-    return Piece(constant(0, width), 0, width)
+def zeros(width: int) -> SignalPart:
+    return SignalPart(constant(0, width), 0, width)
 
 
 def joined(*signals: Signal) -> Signal:

@@ -1,11 +1,11 @@
 """The rules of timing that every circuit must keep."""
 
 from fpgen.backends.hdl.netlist import CLOCKED, Circuit, Signal
-from fpgen.backends.hdl.tiling import Block
+from fpgen.backends.hdl.tiling import DspBlock
 from fpgen.base.errors import CheckError
 
 
-def check_stages(circuit: Circuit, block: Block) -> None:
+def check_stages(circuit: Circuit, block: DspBlock) -> None:
     """Between two registers lies at most one block or one adder, and all paths of a pipeline are equally long."""
     depths: dict[Signal, int] = {}
     for signal in circuit.signals:

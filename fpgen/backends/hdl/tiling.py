@@ -12,7 +12,7 @@ _SEARCHED_BLOCKS = 12  # a side of more blocks than this is first cut down by a 
 _THIN = 3  # a pinwheel may leave a border this wide
 
 
-class Block(NamedTuple):
+class DspBlock(NamedTuple):
     """The unsigned widths of one multiplier block."""
 
     long: int
@@ -35,14 +35,14 @@ class Tile(NamedTuple):
 Tiling = tuple[Tile, ...]
 
 
-def tilings(width: int, height: int, block: Block) -> list[Tiling]:
+def tilings(width: int, height: int, block: DspBlock) -> list[Tiling]:
     """The best found at several prices of logic. They differ in how high their products pile up, too."""
     area = block.long * block.short
     found = [_search(block, max(1, area // share)).tiling(width, height) for share in (4, 8, area)]
     return list(dict.fromkeys(found))
 
 
-def price(tiling: Tiling, block: Block) -> float:
+def price(tiling: Tiling, block: DspBlock) -> float:
     """In blocks. Logic is worth using where it stands in for under a quarter of one."""
     logic = sum(tile.width * tile.height for tile in tiling if tile.is_logic)
     return sum(not tile.is_logic for tile in tiling) + 4 * logic / (block.long * block.short)
@@ -55,7 +55,7 @@ class _Layout(NamedTuple):
 
 
 class _Search:
-    def __init__(self, block: Block, block_cost: int) -> None:
+    def __init__(self, block: DspBlock, block_cost: int) -> None:
         self._block, self._block_cost = block, block_cost
         self._best = cache(self._cheapest)
 

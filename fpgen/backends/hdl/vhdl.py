@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import jinja2
 
-from fpgen.backends.hdl.netlist import Circuit, Piece, Signal, ones
+from fpgen.backends.hdl.netlist import Circuit, Signal, SignalPart, ones
 from fpgen.base.ownership import SEAL, sealed
 from fpgen.base.resources import TEMPLATES
 from fpgen.base.version import __version__
@@ -166,7 +166,7 @@ class _Printer:
             case _:
                 return f" {signal.kind} ".join(operands)
 
-    def _piece(self, piece: Piece) -> str:
+    def _piece(self, piece: SignalPart) -> str:
         source, low, width, is_inverted = piece
         if source.kind == "constant":
             value = (source.largest >> low) & ones(width)

@@ -16,7 +16,7 @@ def pointer_registers(signature: Signature) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Frame:
+class LaneFrame:
     """From the stack pointer up: the spilled vectors, with room to align them, and what Windows wants saved."""
 
     registers: list[str]  # of the arguments
@@ -25,11 +25,11 @@ class Frame:
     dirties_upper_halves: bool
 
     @staticmethod
-    def of(allocation: Allocation, signature: Signature) -> "Frame":
+    def of(allocation: Allocation, signature: Signature) -> "LaneFrame":
         spill_bytes = VECTOR_BYTES * (allocation.slots + 1) if allocation.slots else 0
         saved = sorted(allocation.used.intersection(SAVED_BY_WINDOWS))
         saves = {f"xmm{number}": spill_bytes + _SAVE_BYTES * index for index, number in enumerate(saved)}
-        return Frame(list(pointer_registers(signature).values()), spill_bytes, saves, min(allocation.used) < 16)
+        return LaneFrame(list(pointer_registers(signature).values()), spill_bytes, saves, min(allocation.used) < 16)
 
     @property
     def size(self) -> int:

@@ -6,18 +6,18 @@ from itertools import chain
 from typing import NamedTuple
 
 from fpgen.backends.lanes.arrays import Arrays
-from fpgen.backends.lanes.frame import Frame, pointer_registers
-from fpgen.backends.lanes.lowering import Lowering
-from fpgen.backends.lanes.numbers import Numbers
+from fpgen.backends.lanes.frame import LaneFrame, pointer_registers
+from fpgen.backends.lanes.lowering import LaneLowering
+from fpgen.backends.lanes.numbers import LaneNumbers
 from fpgen.backends.lanes.order import needed, schedule
 from fpgen.backends.lanes.registers import Allocation
 from fpgen.backends.lanes.scales import Scaling, rescaled
-from fpgen.backends.lanes.words import HIGH_PRODUCT, LOW_PRODUCT, Program, Word
+from fpgen.backends.lanes.words import HIGH_PRODUCT, LOW_PRODUCT, LaneProgram, LaneWord
 from fpgen.base import status
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices, Place
 from fpgen.compiler.plan.extension import KARATSUBA, SCHOOLBOOK, Extension
-from fpgen.compiler.plan.graph import Form, Graph, Node, merged
+from fpgen.compiler.plan.graph import Form, Graph, GraphNode, merged
 from fpgen.contract.formula import parse
 from fpgen.contract.lanes import LIMB_BITS, LaneForm, LaneKernel, lane_kernels
 from fpgen.spec import Job
@@ -34,7 +34,7 @@ class LaneRoutine:
     kernel: LaneKernel
     lines: list[tuple[str, str]]  # each instruction, and the name of its result
     constants: list[int]
-    frame: Frame
+    frame: LaneFrame
     products: int  # multiply instructions
     operations: int  # all that take one of the two ports
     cycles: int
@@ -46,8 +46,8 @@ class _Planned(NamedTuple):
 
 
 class _Code(NamedTuple):
-    words: list[Word]
-    stores: list[Word]
+    words: list[LaneWord]
+    stores: list[LaneWord]
 
 
 def compile_lanes(job: Job, field: Field) -> list[LaneRoutine]:
@@ -78,7 +78,7 @@ def _graphs(kernel: LaneKernel, field: Field) -> Iterator[_Planned]:
         graph = Graph(field.prime, (1 << LIMB_BITS) - 1)
         inputs = {
             array.name: [
-                graph.node(Node(Form.INPUT, place=Place(array.name, index))) for index in range(array.elements)
+                graph.node(GraphNode(Form.INPUT, place=Place(array.name, index))) for index in range(array.elements)
             ]
             for array in kernel.signature.arrays
             if array.read
@@ -94,15 +94,15 @@ def _graphs(kernel: LaneKernel, field: Field) -> Iterator[_Planned]:
 
 
 def _lowered(planned: _Planned, kernel: LaneKernel, field: Field, in_two_chains: bool) -> _Code:
-    numbers = Numbers(program := Program())
-    Lowering(planned.graph, planned.outputs, numbers, Arrays(numbers, kernel, field), in_two_chains).run()
+    numbers = LaneNumbers(program := LaneProgram())
+    LaneLowering(planned.graph, planned.outputs, numbers, Arrays(numbers, kernel, field), in_two_chains).run()
     return _Code(needed(program), program.stores)
 
 
 def _routine(name: str, kernel: LaneKernel, code: _Code, window: int, pool: str) -> LaneRoutine:
     order = schedule(code.words, window)
     allocation = Allocation([*order.words, *code.stores], pointer_registers(kernel.signature), pool)
-    frame = Frame.of(allocation, kernel.signature)
+    frame = LaneFrame.of(allocation, kernel.signature)
     products = sum(word.op in (LOW_PRODUCT, HIGH_PRODUCT) for word in code.words)
     operations = sum(bool(word.op.ports) for word in code.words)
     lines = frame.around(allocation.lines)

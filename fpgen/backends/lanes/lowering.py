@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from fpgen.backends.lanes.arrays import Arrays
-from fpgen.backends.lanes.numbers import Number, Numbers
+from fpgen.backends.lanes.numbers import LaneNumber, LaneNumbers
 from fpgen.backends.lanes.shrink import QUOTIENT_BITS, fitted
-from fpgen.backends.lanes.sums import Sum, cheapest_digits, price
-from fpgen.compiler.plan.graph import Form, Graph, Node
+from fpgen.backends.lanes.sums import LaneSum, cheapest_digits, price
+from fpgen.compiler.plan.graph import Form, Graph, GraphNode
 from fpgen.compiler.plan.wide import wide_combinations
 from fpgen.compiler.signed_digits import signed_digits
 from fpgen.contract.lanes import LIMB_BITS, LaneForm
@@ -16,9 +16,14 @@ _ROOM = 1 << 60  # for a sum's words before its products and its reduction
 _SHRINK_PRICE = 6  # instructions for each limb
 
 
-class Lowering:
+class LaneLowering:
     def __init__(
-        self, graph: Graph, outputs: Mapping[str, Sequence[int]], numbers: Numbers, arrays: Arrays, in_two_chains: bool
+        self,
+        graph: Graph,
+        outputs: Mapping[str, Sequence[int]],
+        numbers: LaneNumbers,
+        arrays: Arrays,
+        in_two_chains: bool,
     ) -> None:
         self._graph, self._outputs, self._numbers, self._arrays = graph, outputs, numbers, arrays
         self._prime, self._form = graph.prime, LaneForm.of(graph.prime)
@@ -26,9 +31,9 @@ class Lowering:
         limbs, self._row_price = self._form.limbs, price(cheapest_digits(graph.prime)) + 3
         self._wide_sums = wide_combinations(graph, self._users, round(limbs * self._row_price), limbs, fuses=True)
         self._in_two_chains = in_two_chains
-        self._wide: dict[int, Number] = {}  # times the radix
-        self._loose: dict[int, Number] = {}
-        self._carried: dict[int, Number] = {}
+        self._wide: dict[int, LaneNumber] = {}  # times the radix
+        self._loose: dict[int, LaneNumber] = {}
+        self._carried: dict[int, LaneNumber] = {}
 
     def run(self) -> None:
         for number, readers in self._users.items():
@@ -46,25 +51,25 @@ class Lowering:
         for array, results in self._outputs.items():
             self._arrays.store(array, list(map(self._factor, results)))
 
-    def _element(self, number: int) -> Number:
+    def _element(self, number: int) -> LaneNumber:
         if number not in self._loose:
             self._loose[number] = self._first_use(number)
         return self._loose[number]
 
-    def _first_use(self, number: int) -> Number:
+    def _first_use(self, number: int) -> LaneNumber:
         node = self._graph.nodes[number]
         if node.place:
             return self._arrays.load(node.place.array, node.place.offset, shift=node.constant)
         if number not in self._wide:
             return self._numbers.constant((node.constant * self._form.radix) % self._prime)
-        total = Sum(self._numbers.program)
+        total = LaneSum(self._numbers.program)
         total.add(self._wide[number])
         return self._reduced(total)
 
-    def _reduced(self, total: Sum) -> Number:
+    def _reduced(self, total: LaneSum) -> LaneNumber:
         return total.reduced(self._prime, self._form.limbs, self._in_two_chains)
 
-    def _factor(self, number: int) -> Number:
+    def _factor(self, number: int) -> LaneNumber:
         """Carried, in no more limbs than an element has; and an output is within the bound."""
         if number not in self._carried:
             element = self._element(number)
@@ -83,8 +88,8 @@ class Lowering:
         combination = self._graph.nodes[reader]
         return abs(combination.factors[combination.operands.index(number)]) == 1
 
-    def _product(self, node: Node) -> Sum:
-        total = Sum(self._numbers.program)
+    def _product(self, node: GraphNode) -> LaneSum:
+        total = LaneSum(self._numbers.program)
         if node.form is Form.HALF:
             self._add_scaled(total, node.operands[0], (self._prime + 1) // 2)
         elif len(set(node.operands)) == 1:
@@ -93,14 +98,14 @@ class Lowering:
             self._add_product(total, node, 1)
         return total
 
-    def _add_product(self, total: Sum, node: Node, sign: int) -> None:
+    def _add_product(self, total: LaneSum, node: GraphNode, sign: int) -> None:
         x, y = node.operands
         if (constant := self._graph.value(y)) is None:
             total.add_product(self._factor(x), self._factor(y), sign)
         else:
             self._add_scaled(total, x, sign * constant)
 
-    def _add_scaled(self, total: Sum, number: int, constant: int) -> None:
+    def _add_scaled(self, total: LaneSum, number: int, constant: int) -> None:
         """Any constant is some factor over 2^(52 rows). A fraction such as 1/16 needs one limb and one row."""
         prime, limbs = self._prime, self._form.limbs
 
@@ -114,8 +119,8 @@ class Lowering:
         rows, factor = min(options, key=cost)
         total.add_multiple(self._factor(number), factor, limbs - rows)
 
-    def _combination(self, number: int, node: Node) -> Sum:
-        total, limbs, terms = Sum(self._numbers.program), self._form.limbs, dict(zip(node.operands, node.factors))
+    def _combination(self, number: int, node: GraphNode) -> LaneSum:
+        total, limbs, terms = LaneSum(self._numbers.program), self._form.limbs, dict(zip(node.operands, node.factors))
         fused = [operand for operand in terms if self._is_fused(operand)]
         shifted = [operand for operand in terms if operand not in fused and _is_cheap(terms[operand])]
         wide = {one: self._wide[one] for one in shifted if one in self._wide and number in self._wide_sums}

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import count, zip_longest
 from typing import NamedTuple
 
-from fpgen.backends.lanes.words import COPY, LIMB_MASK, WORD_BITS, Program, Word
+from fpgen.backends.lanes.words import COPY, LIMB_MASK, WORD_BITS, LaneProgram, LaneWord
 from fpgen.contract.lanes import LIMB_BITS
 
 
-class Number(NamedTuple):
-    words: tuple[Word, ...]  # word i has the weight 2^(52 i)
+class LaneNumber(NamedTuple):
+    words: tuple[LaneWord, ...]  # word i has the weight 2^(52 i)
     least: int
     most: int
 
@@ -33,7 +33,7 @@ def length_of(value: int) -> int:
     return max(1, -(-value.bit_length() // LIMB_BITS))
 
 
-def top_range(words: Sequence[Word], least: int, most: int, bits: int = LIMB_BITS) -> tuple[int, int]:
+def top_range(words: Sequence[LaneWord], least: int, most: int, bits: int = LIMB_BITS) -> tuple[int, int]:
     """What the bounds of a whole number say of its last word."""
     *lower, top = words
     place = bits * len(lower)
@@ -41,36 +41,36 @@ def top_range(words: Sequence[Word], least: int, most: int, bits: int = LIMB_BIT
     return max(top.least, -((below_most - least) >> place)), min(top.most, (most - below_least) >> place)
 
 
-class Numbers:
-    def __init__(self, program: Program) -> None:
+class LaneNumbers:
+    def __init__(self, program: LaneProgram) -> None:
         self.program = program
         self._names = count(1)
 
-    def constant(self, value: int) -> Number:
-        return Number(tuple(map(self.program.constant, limbs_of(value, length_of(value)))), value, value)
+    def constant(self, value: int) -> LaneNumber:
+        return LaneNumber(tuple(map(self.program.constant, limbs_of(value, length_of(value)))), value, value)
 
-    def named(self, number: Number) -> Number:
+    def named(self, number: LaneNumber) -> LaneNumber:
         """A step of the proof ends here. Only then does the prover know what the number's bounds say of its words."""
         if number.least == number.most:
             return self.constant(number.least)
         name, words = f"t{next(self._names)}", []
         ranges = [*((word.least, word.most) for word in number.words[:-1]), top_range(*number)]
         for index, (word, (least, most)) in enumerate(zip(number.words, ranges)):
-            self.program.words.append(Word(COPY, (word,), least, most, name=f"{name}[{index}]"))
+            self.program.words.append(LaneWord(COPY, (word,), least, most, name=f"{name}[{index}]"))
             words.append(self.program.constant(least) if least == most else self.program.words[-1])
         return number._replace(words=tuple(words))
 
-    def plus(self, number: Number, limbs: Sequence[int]) -> Number:
+    def plus(self, number: LaneNumber, limbs: Sequence[int]) -> LaneNumber:
         program, value = self.program, weighted(limbs)
         pairs = zip_longest(number.words, map(program.constant, limbs), fillvalue=program.zero)
-        return Number(tuple(program.add(*pair) for pair in pairs), number.least + value, number.most + value)
+        return LaneNumber(tuple(program.add(*pair) for pair in pairs), number.least + value, number.most + value)
 
-    def carried(self, number: Number) -> Number:
+    def carried(self, number: LaneNumber) -> LaneNumber:
         """A number that is not negative, in as few limbs as hold it."""
         assert number.least >= 0
         return self.named(number._replace(words=self._ripple(number.words, length_of(number.most))))
 
-    def _ripple(self, words: Sequence[Word], length: int) -> tuple[Word, ...]:
+    def _ripple(self, words: Sequence[LaneWord], length: int) -> tuple[LaneWord, ...]:
         program = self.program
         *lower, top = [*words, *[program.zero] * (length - len(words))]
         while len(lower) >= length:  # these cancel, so it does no harm that they run out of the word
@@ -82,19 +82,19 @@ class Numbers:
             carry = program.shift_right(word, LIMB_BITS)
         return *limbs, program.add(top, carry)
 
-    def select(self, mask: Word, if_set: Number, if_clear: Number) -> Number:
+    def select(self, mask: LaneWord, if_set: LaneNumber, if_clear: LaneNumber) -> LaneNumber:
         least, most = min(if_set.least, if_clear.least), max(if_set.most, if_clear.most)
-        return self.named(Number(self._select(mask, if_set.words, if_clear.words), least, most))
+        return self.named(LaneNumber(self._select(mask, if_set.words, if_clear.words), least, most))
 
-    def _select(self, mask: Word, if_set: Sequence[Word], if_clear: Sequence[Word]) -> tuple[Word, ...]:
+    def _select(self, mask: LaneWord, if_set: Sequence[LaneWord], if_clear: Sequence[LaneWord]) -> tuple[LaneWord, ...]:
         pairs = zip_longest(if_set, if_clear, fillvalue=self.program.zero)
         return tuple(self.program.select(mask, *pair) for pair in pairs)
 
-    def below(self, number: Number, modulus: int) -> Number:
+    def below(self, number: LaneNumber, modulus: int) -> LaneNumber:
         """The remainder of a carried number below twice the modulus."""
         if number.most < modulus:
             return number
         length = len(number.words)
         less = self._ripple(self.plus(number, limbs_of(-modulus, length)).words, length)
         is_negative = self.program.shift_right(less[-1], WORD_BITS - 1)
-        return self.named(Number(self._select(is_negative, number.words, less), 0, modulus - 1))
+        return self.named(LaneNumber(self._select(is_negative, number.words, less), 0, modulus - 1))

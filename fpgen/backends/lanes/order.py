@@ -3,15 +3,15 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from fpgen.backends.lanes.words import CONSTANT, COPY, EITHER_PORT, INPUT, Program, Word
+from fpgen.backends.lanes.words import CONSTANT, COPY, EITHER_PORT, INPUT, LaneProgram, LaneWord
 
 
 class Schedule(NamedTuple):
-    words: list[Word]
+    words: list[LaneWord]
     cycles: int
 
 
-def needed(program: Program) -> list[Word]:
+def needed(program: LaneProgram) -> list[LaneWord]:
     """What the stores need, in the order in which it was made. A name moves onto a word that nothing else reads."""
     reads = Counter(store.operands[0] for store in program.stores)
     kept = []
@@ -19,7 +19,7 @@ def needed(program: Program) -> list[Word]:
         if reads[word] or word.name:
             reads.update(word.operands)
             kept.append(word)
-    replaced: dict[Word, Word] = {}
+    replaced: dict[LaneWord, LaneWord] = {}
     for word in (*reversed(kept), *program.stores):
         source = word.operands[0] if word.op is COPY else None
         if source and reads[source] == 1 and not source.name and source.op not in (CONSTANT, INPUT):
@@ -28,22 +28,22 @@ def needed(program: Program) -> list[Word]:
     return [word for word in reversed(kept) if word not in replaced]
 
 
-def schedule(words: list[Word], window: int) -> Schedule:
+def schedule(words: list[LaneWord], window: int) -> Schedule:
     """In each cycle, start the words with the longest way to go.
 
     None is taken from more than `window` places after the first that waits, which limits the registers in use.
     """
     position = {word: index for index, word in enumerate(words)}
-    readers: dict[Word, list[Word]] = defaultdict(list)
-    height: dict[Word, int] = {}
+    readers: dict[LaneWord, list[LaneWord]] = defaultdict(list)
+    height: dict[LaneWord, int] = {}
     for word in reversed(words):
         height[word] = word.op.latency + max((height[reader] for reader in readers[word]), default=0)
         for operand in word.operands:
             readers[operand].append(word)
     missing = {word: sum(operand in position for operand in word.operands) for word in words}
     earliest = dict.fromkeys(words, 0)
-    ready: list[Word] = []
-    order: dict[Word, None] = {}
+    ready: list[LaneWord] = []
+    order: dict[LaneWord, None] = {}
     first = admitted = cycle = end = 0
     while first < len(words):
         ready += [word for word in words[admitted : first + window] if not missing[word]]

@@ -4,8 +4,8 @@ from fractions import Fraction
 from math import floor
 from typing import NamedTuple
 
-from fpgen.backends.lanes.numbers import Number, Numbers, length_of, limbs_of, weighted
-from fpgen.backends.lanes.sums import Sum
+from fpgen.backends.lanes.numbers import LaneNumber, LaneNumbers, length_of, limbs_of, weighted
+from fpgen.backends.lanes.sums import LaneSum
 from fpgen.backends.lanes.words import LIMB_MASK
 from fpgen.contract.lanes import LIMB_BITS
 
@@ -21,7 +21,7 @@ class _Estimate(NamedTuple):
     most: int  # of what is left
 
 
-def fitted(numbers: Numbers, number: Number, prime: int, limit: int) -> Number:
+def fitted(numbers: LaneNumbers, number: LaneNumber, prime: int, limit: int) -> LaneNumber:
     """The same number mod p, carried and below a limit of at least 2p."""
     offset = prime * max(0, -(number.least // prime))
     if number.most + offset < limit:
@@ -35,7 +35,7 @@ def fitted(numbers: Numbers, number: Number, prime: int, limit: int) -> Number:
             return number
 
 
-def _with_no_negative_word(numbers: Numbers, number: Number, prime: int) -> Number:
+def _with_no_negative_word(numbers: LaneNumbers, number: LaneNumber, prime: int) -> LaneNumber:
     """Add a multiple of p, in words that are at least what each one lacks."""
     lacking = [max(0, -word.least) for word in number.words]
     rest = -weighted(lacking) % prime
@@ -44,7 +44,7 @@ def _with_no_negative_word(numbers: Numbers, number: Number, prime: int) -> Numb
     return numbers.plus(number, [one + other for one, other in zip(lacking, limbs_of(rest, length))])
 
 
-def _less_multiple(numbers: Numbers, number: Number, modulus: int) -> Number:
+def _less_multiple(numbers: LaneNumbers, number: LaneNumber, modulus: int) -> LaneNumber:
     """Below twice the modulus."""
     program = numbers.program
     exponents = (LIMB_BITS * (len(number.words) - 1), modulus.bit_length() - _GUARD_BITS)  # the first needs no shift
@@ -54,13 +54,13 @@ def _less_multiple(numbers: Numbers, number: Number, modulus: int) -> Number:
         shift = program.shift_left if count >= 0 else program.shift_right
         head = program.add(head, shift(number.words[index], abs(count)))
     quotient = program.high_product(program.zero, head, program.constant(estimate.reciprocal))
-    difference = Sum(program)
+    difference = LaneSum(program)
     difference.add(number)
-    difference.add_multiple(Number((quotient,), quotient.least, quotient.most), -modulus)
-    return Number(difference.total().words, 0, estimate.most)
+    difference.add_multiple(LaneNumber((quotient,), quotient.least, quotient.most), -modulus)
+    return LaneNumber(difference.total().words, 0, estimate.most)
 
 
-def _estimate(number: Number, modulus: int, exponent: int) -> _Estimate | None:
+def _estimate(number: LaneNumber, modulus: int, exponent: int) -> _Estimate | None:
     unit, shifts, head, rest = Fraction(2) ** exponent, {}, Fraction(0), Fraction(0)
     for index, word in enumerate(number.words):
         size = Fraction(word.most << (LIMB_BITS * index))

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
-from fpgen.backends.lanes.numbers import Number, length_of
-from fpgen.backends.lanes.words import LIMB_MASK, Program, Word
+from fpgen.backends.lanes.numbers import LaneNumber, length_of
+from fpgen.backends.lanes.words import LIMB_MASK, LaneProgram, LaneWord
 from fpgen.compiler.signed_digits import signed_digits
 from fpgen.contract.lanes import LIMB_BITS
 
@@ -27,33 +27,33 @@ def cheapest_digits(value: int) -> tuple[int, ...]:
     return min(options, key=lambda digits: price(digits) + (len(digits) > length_of(value)))
 
 
-class Sum:
-    def __init__(self, program: Program) -> None:
+class LaneSum:
+    def __init__(self, program: LaneProgram) -> None:
         self._program = program
-        self._columns: dict[int, dict[int, Word]] = {sign: defaultdict(lambda: program.zero) for sign in (1, -1)}
-        self._set_aside: dict[int, Word] = defaultdict(lambda: program.zero)
+        self._columns: dict[int, dict[int, LaneWord]] = {sign: defaultdict(lambda: program.zero) for sign in (1, -1)}
+        self._set_aside: dict[int, LaneWord] = defaultdict(lambda: program.zero)
         self._least = self._most = 0
 
-    def add(self, number: Number, factor: int = 1, column: int = 0) -> None:
+    def add(self, number: LaneNumber, factor: int = 1, column: int = 0) -> None:
         """By shifts and additions, so the number need not be carried."""
         self._widen(number.least, number.most, factor << (LIMB_BITS * column))
         for sign, count in signed_digits(factor):
             for index, word in enumerate(number.words, column):
                 self._add_word(sign, index, self._program.shift_left(word, count))
 
-    def add_multiple(self, number: Number, factor: int, column: int = 0) -> None:
+    def add_multiple(self, number: LaneNumber, factor: int, column: int = 0) -> None:
         self._widen(number.least, number.most, factor << (LIMB_BITS * column))
         for index, word in enumerate(number.words, column):
             self._add_row(index, word, cheapest_digits(factor))
 
-    def add_product(self, x: Number, y: Number, sign: int = 1) -> None:
+    def add_product(self, x: LaneNumber, y: LaneNumber, sign: int = 1) -> None:
         """Row by row, so that the low columns are done first and few are open at once."""
         self._widen(x.least * y.least, x.most * y.most, sign)
         for row, left in enumerate(x.words):
             for column, right in enumerate(y.words, row):
                 self._multiply(sign, column, left, right)
 
-    def start_with_square(self, x: Number) -> None:
+    def start_with_square(self, x: LaneNumber) -> None:
         self._widen(x.least**2, x.most**2, 1)
         columns = self._columns[1]
         for row, left in enumerate(x.words):
@@ -63,10 +63,10 @@ class Sum:
                 columns[column] = self._program.shift_left(columns[column], 1)
             self._multiply(1, 2 * row, left, left)
 
-    def total(self) -> Number:
-        return Number(self._take_from(0), self._least, self._most)
+    def total(self) -> LaneNumber:
+        return LaneNumber(self._take_from(0), self._least, self._most)
 
-    def reduced(self, prime: int, rows: int, in_two_chains: bool) -> Number:
+    def reduced(self, prime: int, rows: int, in_two_chains: bool) -> LaneNumber:
         """The sum over 2^(52 rows), mod p. A low column that is empty costs nothing.
 
         With `in_two_chains`, the long columns start anew, so that the rows need not wait for what is in them.
@@ -94,16 +94,16 @@ class Sum:
             self._add_word(1, row + 1, carry)
             self._widen(0, LIMB_MASK, prime << (LIMB_BITS * row))
         bits = LIMB_BITS * rows
-        return Number(self._take_from(rows), -(-self._least >> bits), self._most >> bits)
+        return LaneNumber(self._take_from(rows), -(-self._least >> bits), self._most >> bits)
 
     def _widen(self, least: int, most: int, factor: int) -> None:
         self._least += min(least * factor, most * factor)
         self._most += max(least * factor, most * factor)
 
-    def _add_word(self, sign: int, column: int, word: Word) -> None:
+    def _add_word(self, sign: int, column: int, word: LaneWord) -> None:
         self._columns[sign][column] = self._program.add(self._columns[sign][column], word)
 
-    def _add_row(self, first: int, word: Word, digits: Sequence[int]) -> None:
+    def _add_row(self, first: int, word: LaneWord, digits: Sequence[int]) -> None:
         """The word's low 52 bits, times the digits."""
         limb = self._program.low_bits(word, LIMB_BITS)
         for column, digit in enumerate(digits, first):
@@ -113,16 +113,16 @@ class Sum:
             else:
                 self._multiply(sign, column, word, self._program.constant(abs(digit)))
 
-    def _multiply(self, sign: int, column: int, x: Word, y: Word) -> None:
+    def _multiply(self, sign: int, column: int, x: LaneWord, y: LaneWord) -> None:
         columns = self._columns[sign]
         columns[column] = self._program.low_product(columns[column], x, y)
         columns[column + 1] = self._program.high_product(columns[column + 1], x, y)
 
-    def _take(self, column: int) -> Word:
+    def _take(self, column: int) -> LaneWord:
         added = self._program.add(self._columns[1][column], self._set_aside[column])
         return self._program.subtract(added, self._columns[-1][column])
 
-    def _take_from(self, first: int) -> tuple[Word, ...]:
+    def _take_from(self, first: int) -> tuple[LaneWord, ...]:
         parts = (*self._columns.values(), self._set_aside)
         used = [column for columns in parts for column, word in columns.items() if not word.is_zero]
         return tuple(self._take(column) for column in range(first, max([first, *used]) + 1))

@@ -7,7 +7,7 @@ from typing import Any
 
 from fpgen.base.errors import CheckError
 from fpgen.cli.measure.code_hooks import KernelMeter
-from fpgen.cli.measure.session import EmulatedSession, NativeSession, Outcome, Session
+from fpgen.cli.measure.session import CallOutcome, EmulatedSession, NativeSession, Session
 from fpgen.driver.protocol_folder import Folder, build_folder
 from fpgen.judge.emulate.native import runs_natively
 from fpgen.judge.emulate.unicorn_machine import UnicornMachine, counts_instructions
@@ -18,20 +18,20 @@ _FEWEST_RUNS = 5
 
 
 @dataclass(frozen=True)
-class Call:
+class MeasuredCall:
     function: str
     inputs: tuple[bytes, ...]
-    outcome: Outcome
+    outcome: CallOutcome
 
 
-def _run(session: Session, seed: int | None, function: str, *inputs: bytes) -> Call:
+def _run(session: Session, seed: int | None, function: str, *inputs: bytes) -> MeasuredCall:
     outcome = session.call(function, *inputs, seed=seed)
     if outcome.status:
         raise CheckError(f"{session.folder.protocol.name}_{function} fails on {session.folder.field.target}")
-    return Call(function, inputs, outcome)
+    return MeasuredCall(function, inputs, outcome)
 
 
-def exchange(session: Session, seed: int | None, draw: Random) -> list[Call]:
+def exchange(session: Session, seed: int | None, draw: Random) -> list[MeasuredCall]:
     """Runs each function once, on random secrets, and checks that the parties agree."""
     protocol, calls = session.folder.protocol, []
 
@@ -49,7 +49,7 @@ def exchange(session: Session, seed: int | None, draw: Random) -> list[Call]:
     return calls
 
 
-def _there_and_back(session: Session) -> list[Call]:
+def _there_and_back(session: Session) -> list[MeasuredCall]:
     """For CSIDH, half an exchange's work: the opposite exponents must lead back to the first curve, A = 0."""
     protocol = session.folder.protocol
     secret = protocol.random_secret(protocol.parties[0], Random(0))
@@ -108,7 +108,7 @@ def as_text(result: dict[str, Any]) -> str:
     return "\n".join([*lines, result["warning"]] if "warning" in result else lines)
 
 
-def _best_time(session: Session, call: Call, seed: int | None) -> int:
+def _best_time(session: Session, call: MeasuredCall, seed: int | None) -> int:
     times: list[int] = []
     while len(times) < _FEWEST_RUNS or sum(times) < _NATIVE_NANOSECONDS:
         times.append(session.call(call.function, *call.inputs, seed=seed).nanoseconds)
@@ -123,5 +123,5 @@ class _MeteredSession(EmulatedSession):
         assert isinstance(self.machine, UnicornMachine)
         self._meter = KernelMeter(self.machine, folder.field)
 
-    def call(self, function: str, *inputs: bytes, **options: Any) -> Outcome:
+    def call(self, function: str, *inputs: bytes, **options: Any) -> CallOutcome:
         return replace(super().call(function, *inputs, **options), cycles=self._meter.read())

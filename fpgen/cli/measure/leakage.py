@@ -12,7 +12,7 @@ from random import Random
 from fpgen.cli.measure.oscilloscope import Oscilloscope
 from fpgen.cli.measure.session import EmulatedSession
 from fpgen.driver.protocol_folder import Folder, build_folder
-from fpgen.explore.curve import Curve
+from fpgen.explore.curve import XOnlyCurve
 from fpgen.explore.fp2 import Fp2
 from fpgen.judge.emulate.unicorn_machine import UnicornMachine
 from fpgen.schemes.catalogue import SIDH_FILES, find_protocol
@@ -71,7 +71,7 @@ def assess(
 
 def _bases(prime: int, draw: Random) -> Iterator[bytes]:
     """Random points on one curve, as in the paper. Their order matters only after the ladder."""
-    curve = Curve(Fp2.of(6, 0, prime))
+    curve = XOnlyCurve(Fp2.of(6, 0, prime))
     points = curve.random_points(draw)
     p, q = next(points), next(points)
     while (total := curve.add(p, q)) and (difference := curve.subtract(p, q)):

@@ -21,7 +21,7 @@ _DEEPEST_STACK = 1 << 17
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CallOutcome:
     status: int
     output: bytes
     cycles: int = 0  # modelled, on Cortex-M4 and MSP430X
@@ -47,7 +47,7 @@ class Session(ABC):
             self.output_bytes[f"public{party.suffix}"] = protocol.key_bytes
             self.output_bytes[f"shared{party.suffix}"] = protocol.shared_bytes
 
-    def call(self, function: str, *inputs: bytes, seed: int | None = None, good_fills: int = _NEVER) -> Outcome:
+    def call(self, function: str, *inputs: bytes, seed: int | None = None, good_fills: int = _NEVER) -> CallOutcome:
         """With a `seed` the function gets a repeatable rng, which fails after `good_fills` calls; else it gets NULL."""
         state = None if seed is None else struct.pack("<II", (seed * 0x9E3779B1 + 1) % _NEVER + 1, good_fills)
         output = bytes([_UNWRITTEN]) * self.output_bytes[function]
@@ -56,7 +56,7 @@ class Session(ABC):
         return self._call(f"{self.folder.protocol.name}_{function}", output, inputs, state)
 
     @abstractmethod
-    def _call(self, symbol: str, output: bytes, inputs: Sequence[bytes], state: bytes | None) -> Outcome: ...
+    def _call(self, symbol: str, output: bytes, inputs: Sequence[bytes], state: bytes | None) -> CallOutcome: ...
 
 
 def bytes_alone(folder: Folder, function: str) -> int:
@@ -90,7 +90,7 @@ class EmulatedSession(Session):
         """What the last call left in the part of the stack that it used."""
         return self.machine.read(self._stack.start, len(self._stack)).lstrip(bytes([_UNWRITTEN]))
 
-    def _call(self, symbol: str, output: bytes, inputs: Sequence[bytes], state: bytes | None) -> Outcome:
+    def _call(self, symbol: str, output: bytes, inputs: Sequence[bytes], state: bytes | None) -> CallOutcome:
         arguments = [self._output, *self._inputs[: len(inputs)]] if output else self._inputs[1:]
         for address, data in zip(arguments, [output, *inputs] if output else inputs):
             self.machine.write(address, data)
@@ -100,7 +100,7 @@ class EmulatedSession(Session):
         run = self.machine.call(symbol, *arguments, self.image.symbols["fpgen_seeded_rng"] if state else 0)
         output = self.machine.read(self._output, len(output))
         secret = self.machine.read(self._inputs[0], len(inputs[0]))
-        return Outcome(run.result, output, run.cycles or 0, run.trace, len(self.left_on_stack()), secret=secret)
+        return CallOutcome(run.result, output, run.cycles or 0, run.trace, len(self.left_on_stack()), secret=secret)
 
 
 class NativeSession(Session):
@@ -118,7 +118,7 @@ class NativeSession(Session):
             run_tool([zig(), "ld.lld", "-shared", "-Bsymbolic", *objects, "-o", library], "the library does not link")
             self._library = ctypes.CDLL(str(library))
 
-    def _call(self, symbol: str, output: bytes, inputs: Sequence[bytes], state: bytes | None) -> Outcome:
+    def _call(self, symbol: str, output: bytes, inputs: Sequence[bytes], state: bytes | None) -> CallOutcome:
         buffer, function = ctypes.create_string_buffer(output, len(output)), self._library[symbol]
         rng = ctypes.byref(ctypes.c_char.in_dll(self._library, "fpgen_seeded_rng")) if state else None
         if state:
@@ -127,4 +127,4 @@ class NativeSession(Session):
         arguments = [buffer, *copies, rng] if output else [*copies, rng]
         start = time.perf_counter_ns()
         status = function(*arguments)
-        return Outcome(status, buffer.raw, nanoseconds=time.perf_counter_ns() - start, secret=copies[0].raw)
+        return CallOutcome(status, buffer.raw, nanoseconds=time.perf_counter_ns() - start, secret=copies[0].raw)

@@ -18,7 +18,7 @@ BOUND_CHOICES = ("negative terms", "addition", "last step", "lazy excess", "adde
 _HEADROOM = 4  # bits of an unreduced number's extra limb that are kept free for the next sum
 
 
-class Multiple(NamedTuple):
+class Addend(NamedTuple):
     """factor * x, or x * y with a factor of 1."""
 
     factor: int
@@ -31,7 +31,7 @@ def loosest_bound(field: Field, is_wide: bool) -> int:
     return (field.capacity ** (2 if is_wide else 1)) << (field.limb_bits - _HEADROOM)
 
 
-def reduced_sum(context: Context, wide: Sequence[Multiple], narrow: Sequence[Multiple]) -> Number:
+def reduced_sum(context: Context, wide: Sequence[Addend], narrow: Sequence[Addend]) -> Number:
     """The wide terms over the radix, plus the narrow ones, below the context's bound."""
     if wide and narrow and all(one.factor > 0 for one in narrow):
         options = ["within the product", "after the reduction"]
@@ -42,7 +42,7 @@ def reduced_sum(context: Context, wide: Sequence[Multiple], narrow: Sequence[Mul
         reduced = reduce(loose, _wide_terms(context, wide))
         if not narrow:
             return reduced
-        narrow = [Multiple(1, reduced), *narrow]
+        narrow = [Addend(1, reduced), *narrow]
     addends = [one.x for one in narrow for _ in range(min(one.factor, 3)) if not one.x.is_constant]
     is_addition = len(addends) == 2 == sum(abs(one.factor) for one in narrow)
     if is_addition and addends[0].max + addends[1].max >= context.bound:
@@ -50,7 +50,7 @@ def reduced_sum(context: Context, wide: Sequence[Multiple], narrow: Sequence[Mul
     return reduce_to(context, _signed_sum(context, narrow, context.field.prime), context.bound)
 
 
-def wide_sum(context: Context, wide: Sequence[Multiple], narrow: Sequence[Multiple]) -> Number:
+def wide_sum(context: Context, wide: Sequence[Addend], narrow: Sequence[Addend]) -> Number:
     """The wide terms, plus the narrow ones times the radix, below the context's bound."""
     field = context.field
     total = context.program.sum(_wide_terms(context, [*wide, *_widened(context, narrow)]))
@@ -74,12 +74,12 @@ def half(context: Context, x: Number) -> Number:
     return program.at_most(total, (x.max + context.field.prime) // 2)
 
 
-def _widened(context: Context, narrow: Sequence[Multiple]) -> list[Multiple]:
+def _widened(context: Context, narrow: Sequence[Addend]) -> list[Addend]:
     words = context.field.words if context.field.radix > 1 else 0
-    return [Multiple(factor, context.program.constant(0).below(x, words)) for factor, x, _ in narrow]
+    return [Addend(factor, context.program.constant(0).below(x, words)) for factor, x, _ in narrow]
 
 
-def _wide_terms(context: Context, multiples: Sequence[Multiple]) -> list[SumTerm]:
+def _wide_terms(context: Context, multiples: Sequence[Addend]) -> list[SumTerm]:
     """Products are left open, so that a reduction can be fused into them."""
     products = [product(context, x, y) for _, x, y in multiples if y is not None]
     others = [one for one in multiples if one.y is None]
@@ -89,7 +89,7 @@ def _wide_terms(context: Context, multiples: Sequence[Multiple]) -> list[SumTerm
     return [*products, SumTerm(_signed_sum(context, others, context.field.prime * context.field.capacity))]
 
 
-def _signed_sum(context: Context, multiples: Sequence[Multiple], unit: int) -> Number:
+def _signed_sum(context: Context, multiples: Sequence[Addend], unit: int) -> Number:
     """A number that differs from the sum by a multiple of `unit`."""
     program = context.program
     constant = sum(factor * x.max for factor, x, _ in multiples if x.is_constant) % unit

@@ -6,7 +6,7 @@ from fpgen.compiler.algorithms.context import Context, Policy
 from fpgen.compiler.algorithms.finish import reduce_to
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices, Number, Place, Program, SumTerm
-from fpgen.contract.inversion import Kind, Run, Sizes
+from fpgen.contract.inversion import Kind, RunSlot, Sizes
 
 
 def inversion_program(kind: Kind, field: Field, policy: Policy, choices: Choices) -> Program:
@@ -38,7 +38,7 @@ class _Builder:
     def _whole(self, array: str) -> Number:
         return self._load(array, array, limbs=self._sizes.limbs)
 
-    def _keep(self, slot: Run, value: Number) -> None:
+    def _keep(self, slot: RunSlot, value: Number) -> None:
         self.program.store(value, Place("run", slot * self._limb), self._limb)
 
     def _top_bit(self, limb: Number) -> Number:
@@ -64,7 +64,7 @@ class _Builder:
 
     def pack(self) -> None:
         self._pack(self._load("f", "f"), self._load("g", "g"))
-        for slot, entry in zip((Run.FF, Run.FG, Run.GF, Run.GG), (1, 0, 0, 1)):
+        for slot, entry in zip((RunSlot.FF, RunSlot.FG, RunSlot.GF, RunSlot.GG), (1, 0, 0, 1)):
             self._keep(slot, self.program.constant(entry))
 
     def _pack(self, f: Number, g: Number) -> None:
@@ -74,10 +74,10 @@ class _Builder:
             for name, x in (("start_f", f), ("start_g", g))
         ]
         lows[0] = program.shift_right(lows[0], 1)
-        for slot, low, one in zip((Run.HALF_F, Run.G), lows, self._sizes.packed_ones):
+        for slot, low, one in zip((RunSlot.HALF_F, RunSlot.G), lows, self._sizes.packed_ones):
             self._keep(slot, program.add(low, program.constant(one)))
-        self._keep(Run.LOW_F, f)
-        self._keep(Run.LOW_G, g)
+        self._keep(RunSlot.LOW_F, f)
+        self._keep(RunSlot.LOW_G, g)
 
     def _lifted(self, low: Number) -> Number:
         lift = self._sizes.low_lift
@@ -85,7 +85,7 @@ class _Builder:
 
     def _unpacked(self, row: int) -> tuple[Number, Number]:
         """A row of the run's matrix."""
-        program, sizes, slot, halved = self.program, self._sizes, (Run.HALF_F, Run.G)[row], 1 - row
+        program, sizes, slot, halved = self.program, self._sizes, (RunSlot.HALF_F, RunSlot.G)[row], 1 - row
         name, lift = slot.name.lower(), program.constant(sizes.lift(row) >> halved)
         lifted = program.witness(f"lifted_{name}", program.add(self._load("run", name, slot), lift, wrap=self._limb))
         upper = program.witness(f"upper_{name}", program.shift_right(lifted, sizes.low_field - halved))
@@ -104,18 +104,18 @@ class _Builder:
     def merge(self, is_first: bool, is_last: bool) -> None:
         program = self.program
 
-        def loaded(*slots: Run) -> list[Number]:
+        def loaded(*slots: RunSlot) -> list[Number]:
             return [self._load("run", slot.name.lower(), slot) for slot in slots]
 
         program.phase("Unpack the run's matrix")
         rows = [self._unpacked(row) for row in range(2)]
         if not is_last:
             program.phase("Take the low limbs through the run")
-            low = loaded(Run.LOW_F, Run.LOW_G)
+            low = loaded(RunSlot.LOW_F, RunSlot.LOW_G)
             scaled = [program.witness(f"scaled_{name}", self._dot(row, low)) for name, row in zip("fg", rows)]
             self._pack(*(program.shift_right(one, self._sizes.run_steps) for one in scaled))
         program.phase("The batch's matrix")
-        for index, slots in enumerate([(Run.FF, Run.GF), (Run.FG, Run.GG)]):
+        for index, slots in enumerate([(RunSlot.FF, RunSlot.GF), (RunSlot.FG, RunSlot.GG)]):
             old = [] if is_first else loaded(*slots)
             for slot, entry in zip(slots, [self._dot(row, old) if old else row[index] for row in rows]):
                 self._keep(slot, entry)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from fpgen.compiler.field import Field
-from fpgen.compiler.ir.control import FRAME, Call, Cell, Place, Table
-from fpgen.compiler.ir.passes import Chain, Choose, Comment, Correct, Fill, LoopedKernel, Name, Product
+from fpgen.compiler.ir.control import FRAME, BytePlace, Call, Cell, Table
+from fpgen.compiler.ir.passes import ChainPass, ChoosePass, Comment, Correct, Fill, LoopedKernel, Naming, ProductPass
 from fpgen.contract.kernels import KERNELS
 
 SELECTIONS = ("cswap", "cmov", "select")
@@ -44,23 +44,23 @@ class _Builder:
         self.kernel = LoopedKernel(KERNELS[name], list(self.cells.values()), [])
         self.do = self.kernel.body.append
         values = words_of(complement(field), field.words, field.word_bits) + [quotient_factor(field)] * keeps_factor
-        self.complement = Place(Table("complement_table", tuple(values), field.word_bits))
+        self.complement = BytePlace(Table("complement_table", tuple(values), field.word_bits))
 
-    def __getitem__(self, argument: str) -> Place:
-        return Place(self.cells[argument])
+    def __getitem__(self, argument: str) -> BytePlace:
+        return BytePlace(self.cells[argument])
 
-    def buffer(self, elements: int = 1) -> Place:
+    def buffer(self, elements: int = 1) -> BytePlace:
         self.kernel.frame += elements * self.size
-        return Place(FRAME, self.kernel.frame - elements * self.size)
+        return BytePlace(FRAME, self.kernel.frame - elements * self.size)
 
-    def call(self, kernel: str, *places: Place) -> None:
+    def call(self, kernel: str, *places: BytePlace) -> None:
         self.do(Call(kernel, places))
 
     def whole(self, name: str, elements: int = 1) -> str:
         return f"{name}[0:{elements * self.words}]"
 
-    def named(self, name: str, place: Place, elements: int = 1) -> str:
-        self.do(Name(self.whole(name, elements), place))
+    def named(self, name: str, place: BytePlace, elements: int = 1) -> str:
+        self.do(Naming(self.whole(name, elements), place))
         return self.whole(name, elements)
 
     def claim(self, text: str) -> None:
@@ -84,17 +84,17 @@ def _add_p_if_negative(code: _Builder, value: str, after_subtraction: bool) -> N
 def _add(code: _Builder) -> None:
     raised = code.buffer()
     code.do(Comment("Add b and the complement of p"))
-    code.do(Chain(raised, code["b"], code.complement, subtract=False))
+    code.do(ChainPass(raised, code["b"], code.complement, subtract=False))
     name = code.named("t", raised)
     code.claim(f"{name} = {code.whole('b')} + {complement(code.field):#x}")
     code.do(Comment("Add a, which carries unless a + b - p is negative"))
-    code.do(Chain(code["r"], code["a"], raised, subtract=False))
+    code.do(ChainPass(code["r"], code["a"], raised, subtract=False))
     _add_p_if_negative(code, f"{code.whole('a')} + {name} - {code.power()}", after_subtraction=False)
 
 
 def _sub(code: _Builder) -> None:
     code.do(Comment("Subtract"))
-    code.do(Chain(code["r"], code["a"], code["b"], subtract=True))
+    code.do(ChainPass(code["r"], code["a"], code["b"], subtract=True))
     _add_p_if_negative(code, f"{code.whole('a')} - {code.whole('b')}", after_subtraction=True)
 
 
@@ -104,7 +104,7 @@ def _neg(code: _Builder) -> None:
 
 
 def _mul_wide(code: _Builder) -> None:
-    code.do(Product(code["w"], code.cells["a"], code.cells["b"]))
+    code.do(ProductPass(code["w"], code.cells["a"], code.cells["b"]))
     code.claim(f"{code.named('t', code['w'], 2)} = {code.whole('a')}*{code.whole('b')}")
 
 
@@ -116,7 +116,7 @@ def _mul(code: _Builder) -> None:
         code.call("redc", code["r"], wide)
         return
     code.do(Comment("Add to a * b the multiple q of radix - p that clears its low half, and keep q there"))
-    code.do(Product(wide, code.cells["a"], code.cells["b"], code.complement))
+    code.do(ProductPass(wide, code.cells["a"], code.cells["b"], code.complement))
     t, q, product = code.named("t", wide + code.size), code.named("q", wide), f"{code.whole('a')}*{code.whole('b')}"
     code.claim(f"{t}*{code.power()} = {product} + {q}*{complement(code.field):#x}")
     code.do(Comment("The high half less q is (a * b - q * p) / radix"))
@@ -141,7 +141,7 @@ _BUILDERS: dict[str, Callable[[_Builder], None]] = {
     "mul": _mul,
     "sqr": lambda code: code.call("mul", code["r"], code["a"], code["a"]),
     "redc": _montgomery_redc,
-    "cswap": lambda code: code.do(Choose(code["a"], code.cells["flag"], code["b"], code["a"], code["b"])),
-    "cmov": lambda code: code.do(Choose(code["r"], code.cells["flag"], code["a"], code["r"])),
-    "select": lambda code: code.do(Choose(code["r"], code.cells["flag"], code["a"], code["b"])),
+    "cswap": lambda code: code.do(ChoosePass(code["a"], code.cells["flag"], code["b"], code["a"], code["b"])),
+    "cmov": lambda code: code.do(ChoosePass(code["r"], code.cells["flag"], code["a"], code["r"])),
+    "select": lambda code: code.do(ChoosePass(code["r"], code.cells["flag"], code["a"], code["b"])),
 }

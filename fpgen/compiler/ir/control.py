@@ -41,15 +41,15 @@ FRAME = Frame()
 
 
 @dataclass(frozen=True)
-class Place:
+class BytePlace:
     """An address, in bytes."""
 
     base: Frame | Cell | Table
     offset: int = 0
     index: "Expression" = 0  # not negative
 
-    def __add__(self, distance: int) -> "Place":
-        return Place(self.base, self.offset + distance, self.index)
+    def __add__(self, distance: int) -> "BytePlace":
+        return BytePlace(self.base, self.offset + distance, self.index)
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Binary:
 
 @dataclass(frozen=True)
 class Load:
-    place: Place
+    place: BytePlace
     is_byte: bool = False
 
 
@@ -83,18 +83,18 @@ Expression = int | Cell | Binary | Load | NonZero
 
 class Set(NamedTuple):
     cell: Cell
-    value: Expression | Place
+    value: Expression | BytePlace
 
 
 class Store(NamedTuple):
-    place: Place
+    place: BytePlace
     value: Expression
     is_byte: bool = False
 
 
 class Call(NamedTuple):
     routine: str
-    arguments: tuple[Place | Expression, ...]  # at most four
+    arguments: tuple[BytePlace | Expression, ...]  # at most four
     result: Cell | None = None
     lines: tuple[int, ...] = ()  # of the program's text
 
@@ -151,7 +151,7 @@ def parts_of(whole: object) -> Iterator[object]:
     match whole:
         case Repeat():
             yield whole.counter
-        case Place(first, _, second) | Binary(_, first, second):
+        case BytePlace(first, _, second) | Binary(_, first, second):
             yield from (*parts_of(first), *parts_of(second))
         case Load(inner) | NonZero(inner):
             yield from parts_of(inner)

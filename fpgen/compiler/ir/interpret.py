@@ -63,14 +63,14 @@ class _Run:
 
     def step(self, op: ops.Op) -> None:
         match op:
-            case ops.Load():
+            case ops.LoadNumber():
                 self.assign(op.out, self.read(op.place), exact=False)
-            case ops.Store():
+            case ops.StoreNumber():
                 self.write(op.place, self.value(op.value), op.length)
             case ops.Scalar():
                 value = self.written[op.argument]
                 self.assign(op.out, op.out.max * bool(value) if op.as_mask else value)
-            case ops.Call():
+            case ops.KernelInvocation():
                 self.call(op)
             case ops.Chain():
                 y = self.value(op.y) + (op.carry is not None and self.is_set(op.carry))
@@ -103,7 +103,7 @@ class _Run:
             total = (total + quotient * modulus) // radix
         self.assign(op.out, total, op.exact)
 
-    def call(self, op: ops.Call) -> None:
+    def call(self, op: ops.KernelInvocation) -> None:
         assert self.callee is not None
         program = self.callee(op.kernel)
         places = dict(zip((argument.name for argument in program.arguments), op.arguments))

@@ -23,7 +23,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Load:
+class LoadNumber:
     out: Number
     place: Place
     name: str | None = None  # of a formula's value
@@ -31,7 +31,7 @@ class Load:
 
 
 @dataclass(frozen=True)
-class Store:
+class StoreNumber:
     """Takes effect once every word that it may overwrite has been read."""
 
     value: Number
@@ -49,7 +49,7 @@ class Scalar:
 
 
 @dataclass(frozen=True)
-class Call:
+class KernelInvocation:
     kernel: str
     arguments: tuple[Place | str | int, ...]  # an array, one of the caller's flags, or a small factor
 
@@ -169,7 +169,7 @@ class Phase:
 
 
 @dataclass(frozen=True)
-class Step:
+class StepStart:
     """Opens one step of a formula. It has its own choices, and knows of earlier values only their stated bounds."""
 
     title: str
@@ -207,4 +207,20 @@ class Result:
     relation: Congruence | Selection
 
 
-Op = Load | Store | Scalar | Call | Chain | Masked | Select | Bits | TopBits | Sum | Lemma | Phase | Step | Use | Result
+Op = (
+    LoadNumber
+    | StoreNumber
+    | Scalar
+    | KernelInvocation
+    | Chain
+    | Masked
+    | Select
+    | Bits
+    | TopBits
+    | Sum
+    | Lemma
+    | Phase
+    | StepStart
+    | Use
+    | Result
+)

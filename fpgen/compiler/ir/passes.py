@@ -3,24 +3,24 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fpgen.compiler.ir.control import Call, Cell, Place
+from fpgen.compiler.ir.control import BytePlace, Call, Cell
 from fpgen.contract.kernels import Signature
 
 
-class Chain(NamedTuple):
+class ChainPass(NamedTuple):
     """result = x + y or x - y. Its carry is for a `Correct` just after."""
 
-    result: Place
-    x: Place
-    y: Place
+    result: BytePlace
+    x: BytePlace
+    y: BytePlace
     subtract: bool
 
 
 class Correct(NamedTuple):
     """Subtract the complement if the last chain borrowed, or did not carry. `mask` is the hint that names that."""
 
-    result: Place
-    complement: Place
+    result: BytePlace
+    complement: BytePlace
     after_subtraction: bool
     mask: str
 
@@ -28,34 +28,34 @@ class Correct(NamedTuple):
 class Fill(NamedTuple):
     """With a number of one word."""
 
-    result: Place
+    result: BytePlace
     value: int = 0
 
 
-class Choose(NamedTuple):
+class ChoosePass(NamedTuple):
     """`other` gets the one that is not chosen."""
 
-    result: Place
+    result: BytePlace
     flag: Cell
-    if_set: Place
-    if_clear: Place
-    other: Place | None = None
+    if_set: BytePlace
+    if_clear: BytePlace
+    other: BytePlace | None = None
 
 
-class Product(NamedTuple):
+class ProductPass(NamedTuple):
     """Twice an element's words: a * b, or else q below (a * b + q * complement) / radix."""
 
-    result: Place
+    result: BytePlace
     a: Cell
     b: Cell
-    complement: Place | None = None  # a limb of 1 / p follows it, unless the multiplier is a peripheral
+    complement: BytePlace | None = None  # a limb of 1 / p follows it, unless the multiplier is a peripheral
 
 
-class Name(NamedTuple):
+class Naming(NamedTuple):
     """What the prover is to call the words that lie there now."""
 
     words: str
-    place: Place
+    place: BytePlace
 
 
 class Comment(NamedTuple):
@@ -63,7 +63,7 @@ class Comment(NamedTuple):
     is_claim: bool = False
 
 
-Pass = Chain | Correct | Fill | Choose | Product | Name | Comment | Call
+Pass = ChainPass | Correct | Fill | ChoosePass | ProductPass | Naming | Comment | Call
 
 
 @dataclass

@@ -48,11 +48,11 @@ class Program:
 
     def load(self, place: Place, largest: int, name: str | None = None, is_named: bool = False) -> Number:
         out = self._fresh(largest)
-        self.ops.append(ops.Load(out, place, name, is_named))
+        self.ops.append(ops.LoadNumber(out, place, name, is_named))
         return out
 
     def begin_step(self, title: str, choices: Choices) -> None:
-        self.ops.append(ops.Step(title, choices))
+        self.ops.append(ops.StepStart(title, choices))
 
     def use(self, x: Number) -> Number:
         out = self._fresh(x.max)
@@ -71,12 +71,12 @@ class Program:
         """A callee's result as a step's. All its words are named, since another callee may read those that are zero."""
         words = self._fresh(largest).words
         whole = Number((*words, *(Word(0) for _ in range(length - len(words)))), self.word_bits, largest)
-        self.ops += [ops.Load(whole, place, name), ops.Result(whole, whole, name, relation)]
+        self.ops += [ops.LoadNumber(whole, place, name), ops.Result(whole, whole, name, relation)]
         return whole[: len(words)]
 
     def store(self, value: Number, place: Place, length: int) -> None:
         require(len(value) <= length, "a number fits the words that it is stored in")
-        self.ops.append(ops.Store(value, place, length))
+        self.ops.append(ops.StoreNumber(value, place, length))
 
     def scalar(self, argument: str, largest: int) -> Number:
         out = self._fresh(largest)
@@ -90,7 +90,7 @@ class Program:
         return self._masks[argument]
 
     def call(self, kernel: str, *arguments: Place | str | int) -> None:
-        self.ops.append(ops.Call(kernel, arguments))
+        self.ops.append(ops.KernelInvocation(kernel, arguments))
 
     def add(self, x: Number, y: Number, carry: Number | None = None, wrap: int | None = None) -> Number:
         """x + y, plus one if the mask `carry` is set; modulo `wrap` words if that is given."""

@@ -18,7 +18,7 @@ _ROUNDS = 3
 _FURTHEST = 24  # steps through which one change is followed; one that reaches further is not made
 
 
-class Outcome(NamedTuple):
+class Forecast(NamedTuple):
     price: float
     largest: int
     variants: tuple[tuple[str, Hashable], ...] = ()  # other choices that may change either
@@ -34,18 +34,18 @@ class Estimates:
 
     def __init__(self, context: Context, tuner: Tuner) -> None:
         self._context, self._tuner = context, tuner
-        self._known: dict[tuple[Task, frozenset[tuple[str, Hashable]]], Outcome] = {}
+        self._known: dict[tuple[Task, frozenset[tuple[str, Hashable]]], Forecast] = {}
 
-    def of(self, task: Task, preferred: frozenset[tuple[str, Hashable]] = frozenset()) -> Outcome:
+    def of(self, task: Task, preferred: frozenset[tuple[str, Hashable]] = frozenset()) -> Forecast:
         if isinstance(task.recipe, Choose):
-            return Outcome(self._context.words_for(max(task.largest)), max(task.largest))
+            return Forecast(self._context.words_for(max(task.largest)), max(task.largest))
         if (task, preferred) not in self._known:
             choices = Choices({**self._tuner.first_choices(task.recipe), **dict(preferred)})
             program, largest = task_program(task, self._context, choices)
             offered = ((name, option) for name in BOUND_CHOICES for option in choices.offered.get(name, ()))
             variants = tuple((name, option) for name, option in offered if option != choices.made[name])
             price = word_operations(program, self._context.policy.product_price)
-            self._known[task, preferred] = Outcome(price, largest, variants)
+            self._known[task, preferred] = Forecast(price, largest, variants)
         return self._known[task, preferred]
 
 
@@ -96,11 +96,11 @@ class _Climb:
         self._settings = [_Setting(demand) for demand in self._demands]
         self._largest: dict[Quantity, int] = defaultdict(lambda: context.field.bound - 1)
         self._readers: dict[Quantity, list[int]] = defaultdict(list)
-        self._outcomes: list[Outcome] = []
+        self._outcomes: list[Forecast] = []
         for index, step in enumerate(plan.steps):
             for operand in step.operands:
                 self._readers[operand].append(index)
-            self._outcomes.append(Outcome(0, 0))
+            self._outcomes.append(Forecast(0, 0))
             self._set(index, self._outcome(index))
 
     def run(self) -> None:
@@ -122,19 +122,19 @@ class _Climb:
             for variant in self._estimates.of(task_of(step, self._largest, bound)).variants:
                 yield _Setting(bound, frozenset([variant]))
 
-    def _outcome(self, index: int) -> Outcome:
+    def _outcome(self, index: int) -> Forecast:
         step, setting = self._steps[index], self._settings[index]
         if step.kernel:
-            return Outcome(0, call_result(step, self._largest, self._context))
+            return Forecast(0, call_result(step, self._largest, self._context))
         return self._estimates.of(task_of(step, self._largest, setting.bound), setting.preferred)
 
-    def _set(self, index: int, outcome: Outcome) -> None:
+    def _set(self, index: int, outcome: Forecast) -> None:
         self._outcomes[index] = outcome
         self._largest.update(dict.fromkeys(self._steps[index].results, outcome.largest))
 
     def _try(self, index: int, setting: _Setting) -> bool:
         old_setting, self._settings[index] = self._settings[index], setting
-        before: dict[int, Outcome] = {}
+        before: dict[int, Forecast] = {}
         pending = [index]
         while pending and len(before) < _FURTHEST:
             position = heapq.heappop(pending)

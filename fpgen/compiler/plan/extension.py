@@ -1,7 +1,7 @@
 """Products in F_p^2 as products in F_p."""
 
 from fpgen.compiler.ir import Choices
-from fpgen.compiler.plan.graph import Form, Graph, Node
+from fpgen.compiler.plan.graph import Form, Graph, GraphNode
 from fpgen.contract.formula import Pair, Quadratic
 
 KARATSUBA, SCHOOLBOOK, BY_KERNEL = "three products", "four products", "by the kernels"
@@ -17,8 +17,8 @@ class Extension(Quadratic[int]):
             return super().multiply(x, y)
         method = self._choices.pick("F_p^2 products", self._methods)
         if method == BY_KERNEL:
-            whole = self._graph.node(Node(Form.PAIR_PRODUCT, tuple(x) if x == y else (*x, *y)))
-            return Pair(*(self._graph.node(Node(Form.PART, (whole,), constant=index)) for index in range(2)))
+            whole = self._graph.node(GraphNode(Form.PAIR_PRODUCT, tuple(x) if x == y else (*x, *y)))
+            return Pair(*(self._graph.node(GraphNode(Form.PART, (whole,), constant=index)) for index in range(2)))
         if x == y:
             return self._square(x)
         return self._by_karatsuba(x, y) if method == KARATSUBA else super().multiply(x, y)

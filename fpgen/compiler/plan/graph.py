@@ -22,7 +22,7 @@ class Form(Enum):
     PART = auto()  # of such a product
 
 
-class Node(NamedTuple):
+class GraphNode(NamedTuple):
     form: Form
     operands: tuple[int, ...] = ()
     factors: tuple[int, ...] = ()  # of a combination's operands; small, and of either sign
@@ -36,10 +36,10 @@ class Graph:
 
     def __init__(self, prime: int, largest_factor: int) -> None:
         self.prime, self.largest_factor = prime, largest_factor
-        self.nodes: list[Node] = []
-        self._numbers: dict[Node, int] = {}
+        self.nodes: list[GraphNode] = []
+        self._numbers: dict[GraphNode, int] = {}
 
-    def node(self, node: Node) -> int:
+    def node(self, node: GraphNode) -> int:
         if node not in self._numbers:
             self._numbers[node] = len(self.nodes)
             self.nodes.append(node)
@@ -51,7 +51,7 @@ class Graph:
         return node.constant if node.form is Form.LINEAR and not node.operands else None
 
     def constant(self, value: int) -> int:
-        return self.node(Node(Form.LINEAR, constant=value % self.prime))
+        return self.node(GraphNode(Form.LINEAR, constant=value % self.prime))
 
     def add(self, x: int, y: int) -> int:
         return self.linear([(x, 1), (y, 1)])
@@ -63,14 +63,16 @@ class Graph:
         for one, other in ((x, y), (y, x)):
             if (factor := self.value(other)) is not None:
                 return self._scaled(one, factor)
-        return self.node(Node(Form.PRODUCT, (min(x, y), max(x, y))))
+        return self.node(GraphNode(Form.PRODUCT, (min(x, y), max(x, y))))
 
     def select(self, flag: str, if_true: int, if_false: int) -> int:
-        return if_true if if_true == if_false else self.node(Node(Form.SELECT, (if_true, if_false), flag=flag))
+        return if_true if if_true == if_false else self.node(GraphNode(Form.SELECT, (if_true, if_false), flag=flag))
 
     def half(self, x: int) -> int:
         value = self.value(x)
-        return self.node(Node(Form.HALF, (x,))) if value is None else self.constant(value * ((self.prime + 1) // 2))
+        return (
+            self.node(GraphNode(Form.HALF, (x,))) if value is None else self.constant(value * ((self.prime + 1) // 2))
+        )
 
     def linear(self, terms: Iterable[tuple[int, int]], constant: int = 0) -> int:
         factors: Counter[int] = Counter()
@@ -82,7 +84,7 @@ class Graph:
         kept = {operand: self._centred(factor) for operand, factor in sorted(factors.items()) if factor % self.prime}
         if list(kept.values()) == [1] and not constant % self.prime:
             return next(iter(kept))
-        return self.node(Node(Form.LINEAR, tuple(kept), tuple(kept.values()), constant % self.prime))
+        return self.node(GraphNode(Form.LINEAR, tuple(kept), tuple(kept.values()), constant % self.prime))
 
     def _centred(self, factor: int) -> int:
         return (factor + self.prime // 2) % self.prime - self.prime // 2
@@ -96,7 +98,7 @@ class Graph:
                 for _ in range(halvings):
                     x = self.half(x)
                 return x
-        return self.node(Node(Form.PRODUCT, (x, self.constant(factor))))
+        return self.node(GraphNode(Form.PRODUCT, (x, self.constant(factor))))
 
     def users(self, outputs: Sequence[int]) -> dict[int, list[int | None]]:
         """For each node that the outputs need, in order, the nodes that read it. None stands for the caller."""
@@ -139,7 +141,7 @@ def merged(graph: Graph, outputs: Sequence[int]) -> tuple[Graph, dict[int, int]]
     return new, numbers
 
 
-def _absorbing(graph: Graph, node: Node, operands: list[int], may_absorb: list[bool]) -> int:
+def _absorbing(graph: Graph, node: GraphNode, operands: list[int], may_absorb: list[bool]) -> int:
     terms, constant, count = list[tuple[int, int]](), node.constant, len(operands)
     for operand, factor, is_free in zip(operands, node.factors, may_absorb):
         inner = graph.nodes[operand]

@@ -9,7 +9,7 @@ from fpgen.compiler.ir import Choices, Place, Program
 from fpgen.compiler.plan import recipes
 from fpgen.compiler.plan.bounds import Estimates, plan_bounds
 from fpgen.compiler.plan.extension import BY_KERNEL, KARATSUBA, SCHOOLBOOK, Extension
-from fpgen.compiler.plan.graph import Form, Graph, Node, merged
+from fpgen.compiler.plan.graph import Form, Graph, GraphNode, merged
 from fpgen.compiler.plan.order import ORDERS
 from fpgen.compiler.plan.select_steps import StepSelection, Style
 from fpgen.compiler.plan.steps import Plan
@@ -90,7 +90,7 @@ class Planner:
         )
         inputs = {
             array.name: [
-                graph.node(Node(Form.INPUT, place=Place(array.name, index * field.words)))
+                graph.node(GraphNode(Form.INPUT, place=Place(array.name, index * field.words)))
                 for index in range(len(array.elements) * definition.degree)
             ]
             for array in (*definition.inouts, *definition.ins)

@@ -33,10 +33,10 @@ class Combine:
         return not self.is_wide and any(map(self.is_wide_summand, self.summands))
 
     def compute(self, context: Context, operands: Sequence[Number]) -> Number:
-        wide: list[combination.Multiple] = []
-        narrow: list[combination.Multiple] = []
+        wide: list[combination.Addend] = []
+        narrow: list[combination.Addend] = []
         for summand in self.summands:
-            multiple = combination.Multiple(summand.factor, *(operands[index] for index in summand.operands))
+            multiple = combination.Addend(summand.factor, *(operands[index] for index in summand.operands))
             (wide if self.is_wide_summand(summand) else narrow).append(multiple)
         return (combination.wide_sum if self.is_wide else combination.reduced_sum)(context, wide, narrow)
 

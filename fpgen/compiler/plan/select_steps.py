@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices
 from fpgen.compiler.plan import recipes
-from fpgen.compiler.plan.graph import Form, Graph, Node
+from fpgen.compiler.plan.graph import Form, Graph, GraphNode
 from fpgen.compiler.plan.recipes import Choose, Combine, Halve, Recipe, Summand
 from fpgen.compiler.plan.steps import Quantity, Step
 
@@ -42,7 +42,7 @@ class StepSelection:
         for self._number in users:
             self._take(graph.nodes[self._number])
 
-    def _take(self, node: Node) -> None:
+    def _take(self, node: GraphNode) -> None:
         number, calls = self._number, self._style.calls_additions
         if node.form is Form.INPUT:
             self.elements[number] = Quantity(*self._origins[number], place=node.place)
@@ -69,7 +69,7 @@ class StepSelection:
             terms += [(1, [self._constant(node.constant)])] * bool(node.constant)
             self.elements[number] = self._by_calls(terms) if calls else self._combine(terms)
 
-    def _operands(self, node: Node) -> list[Quantity]:
+    def _operands(self, node: GraphNode) -> list[Quantity]:
         return [self.elements[operand] for operand in node.operands]
 
     def _constant(self, value: int) -> Quantity:
@@ -115,7 +115,7 @@ class StepSelection:
         are_wide = [user in self._wide for user in self._users[self._number]]
         return any(are_wide), not all(are_wide)
 
-    def _product(self, node: Node) -> None:
+    def _product(self, node: GraphNode) -> None:
         if self._is_fused(self._number):
             return
         is_wide, is_square = self._needs()[0], node.operands[0] == node.operands[1]
@@ -144,7 +144,7 @@ class StepSelection:
         is_square = node.operands[0] == node.operands[1]
         return not is_square and self._choices.pick("factors of summed products", ["before", "after"]) == "before"
 
-    def _wide_combination(self, node: Node) -> None:
+    def _wide_combination(self, node: GraphNode) -> None:
         terms: list[tuple[int, Sequence[Quantity]]] = [(1, [self._constant(node.constant)])] * bool(node.constant)
         for operand, factor in zip(node.operands, node.factors):
             if self._is_fused(operand):

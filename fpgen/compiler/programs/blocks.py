@@ -31,7 +31,7 @@ class BlockCall(NamedTuple):
     flags: list[int]
 
 
-class Operation(NamedTuple):
+class BlockOperation(NamedTuple):
     mnemonic: str
     operands: tuple["Value", ...]
     detail: object
@@ -42,7 +42,7 @@ Value = Position | Pair[int] | int
 
 
 class Content(NamedTuple):
-    operations: list[Operation]
+    operations: list[BlockOperation]
     results: dict[Position, Value]
     widths: dict[Row, int]
     flags: list[int]
@@ -50,7 +50,7 @@ class Content(NamedTuple):
 
 def content_of(block: Block, slots: Mapping[int, int], constants: Mapping[int, Pair[int]], unscale: int) -> Content:
     values: dict[int, Value] = {}
-    operations: list[Operation] = []
+    operations: list[BlockOperation] = []
     results: dict[Position, Value] = {}
     widths: dict[Row, int] = {}
     flags = list(dict.fromkeys(one.operands[0] for one in block.instructions if one.mnemonic == "select"))
@@ -71,7 +71,7 @@ def content_of(block: Block, slots: Mapping[int, int], constants: Mapping[int, P
             results.update({Position(detail, at): value_of(operand) for at, operand in enumerate(operands)})
         else:
             flag = [flags.index(operands[0])] if mnemonic == "select" else []
-            operations.append(Operation(mnemonic, (*flag, *map(value_of, operands[len(flag) :])), detail))
+            operations.append(BlockOperation(mnemonic, (*flag, *map(value_of, operands[len(flag) :])), detail))
             values[targets[0]] = len(operations) - 1
     for variable in sorted(block.kept):
         place = Position(None, slots[variable])
@@ -87,7 +87,7 @@ def block_call(content: Content, over: str) -> BlockCall | None:
     return _as_kernel(content.operations, content.results, over) or _as_formula(*content, over)
 
 
-def _as_kernel(operations: list[Operation], results: dict[Position, Value], over: str) -> BlockCall | None:
+def _as_kernel(operations: list[BlockOperation], results: dict[Position, Value], over: str) -> BlockCall | None:
     if len(operations) != 1 or list(results.values()) != [0]:
         return None
     ((mnemonic, operands, detail),) = operations
@@ -102,7 +102,11 @@ def _as_kernel(operations: list[Operation], results: dict[Position, Value], over
 
 
 def _as_formula(
-    operations: list[Operation], results: dict[Position, Value], widths: dict[Row, int], flags: list[int], over: str
+    operations: list[BlockOperation],
+    results: dict[Position, Value],
+    widths: dict[Row, int],
+    flags: list[int],
+    over: str,
 ) -> BlockCall:
     """The slots that it uses, and any between them, are one array."""
     operands = [*(operand for one in operations for operand in one.operands), *results.values()]

@@ -6,10 +6,10 @@ from math import gcd, prod
 
 from fpgen.base.errors import InputError
 from fpgen.compiler.ir.control import (
+    BytePlace,
     Cell,
     Expression,
     Load,
-    Place,
     Repeat,
     Set,
     Statement,
@@ -60,7 +60,7 @@ class Counters:
         for counter, span in zip(sorted(term.counters), ranges):
             index = index.times(len(span)) + Count.of_counter(counter) - Count(span.start)
         table = self._catalogue.table(values.get(key, 0) for key in product(*ranges))
-        place = Place(table, index=scaled(self.value(index, before), self._catalogue.word_bytes))
+        place = BytePlace(table, index=scaled(self.value(index, before), self._catalogue.word_bytes))
         before.append(Set(result := Cell("term"), Load(place)))
         return result
 
@@ -98,7 +98,7 @@ class Scalars:
     def __init__(self, meaning: Meaning, counters: Counters, parameters: dict[str, Cell]) -> None:
         self._counters, self._parameters, self._variables = counters, parameters, meaning.procedure.variables
         self._sizes: dict[tuple[str, int], int] = {}  # the bytes of each copy
-        self._copies: dict[tuple[str, int], Place] = {}
+        self._copies: dict[tuple[str, int], BytePlace] = {}
         for one in walk(meaning.procedure.body):
             if isinstance(one, Instruction) and one.mnemonic in ("bit", "digit"):
                 key, stop = (one.detail.scalar, one.detail.length), meaning.survey.bits_read[one.detail.scalar]
@@ -115,22 +115,22 @@ class Scalars:
         span = (self._width(one) - 1) * one.detail.stride + 1
         return span if span <= _WIDEST_FIELD else None
 
-    def copied(self, reserve: Callable[[int], Place]) -> list[Statement]:
+    def copied(self, reserve: Callable[[int], BytePlace]) -> list[Statement]:
         statements: list[Statement] = []
         for (scalar, length), size in self._sizes.items():
             source, copy, at = self._parameters[scalar], reserve(size), Cell("byte")
             self._copies[scalar, length], whole = copy, min(size, length // 8)
-            for start, stop, value in ((0, whole, Load(Place(source, 0, at), True)), (whole, size, 0)):
-                store = Store(Place(copy.base, copy.offset, at), value, is_byte=True)
+            for start, stop, value in ((0, whole, Load(BytePlace(source, 0, at), True)), (whole, size, 0)):
+                store = Store(BytePlace(copy.base, copy.offset, at), value, is_byte=True)
                 statements += [Set(at, start), Repeat(at, 1, stop, [store], stop - start)] if start < stop else []
             if whole < size and length % 8:
-                last = binary("&", Load(Place(source, whole), is_byte=True), (1 << (length % 8)) - 1)
+                last = binary("&", Load(BytePlace(source, whole), is_byte=True), (1 << (length % 8)) - 1)
                 statements.append(Store(copy + whole, last, is_byte=True))
         return statements
 
     def read(self, one: Instruction, result: Cell) -> list[Statement]:
         bits: ScalarBits = one.detail
-        place = self._copies.get((bits.scalar, bits.length)) or Place(self._parameters[bits.scalar])
+        place = self._copies.get((bits.scalar, bits.length)) or BytePlace(self._parameters[bits.scalar])
         statements, width = list[Statement](), self._width(one)
         start = self._counters.value(bits.start, statements)
         if span := self._span(one):
@@ -152,8 +152,10 @@ class Scalars:
         return [*statements, *begin, *repeated("teeth", width, step)]
 
     @staticmethod
-    def _field(scalar: Place, position: int | Cell, width: int, spanned: int, before: list[Statement]) -> Expression:
-        place, shift = Place(scalar.base, scalar.offset, binary(">>", position, 3)), binary("&", position, 7)
+    def _field(
+        scalar: BytePlace, position: int | Cell, width: int, spanned: int, before: list[Statement]
+    ) -> Expression:
+        place, shift = BytePlace(scalar.base, scalar.offset, binary(">>", position, 3)), binary("&", position, 7)
         value = Cell("bits")
         before.append(Set(value, Load(place, is_byte=True)))
         if spanned > 1:

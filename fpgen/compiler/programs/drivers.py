@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 
 from fpgen.compiler.ir.control import (
     FRAME,
+    BytePlace,
     Call,
     Cell,
     Driver,
     Expression,
     NonZero,
     Operator,
-    Place,
     Return,
     Set,
     Statement,
@@ -89,7 +89,7 @@ def _is_worth_calling(catalogue: Catalogue, definition: Definition) -> bool:
 class _Writer:
     def __init__(self, catalogue: Catalogue, meaning: Meaning, shared: set[Definition] | None) -> None:
         """With None for the `shared` formulas it calls kernels, and no blocks."""
-        self._calls_kernels, self._spares = shared is None, dict[Spare, Place]()
+        self._calls_kernels, self._spares = shared is None, dict[Spare, BytePlace]()
         self._catalogue, self._meaning, self._procedure = catalogue, meaning, meaning.procedure
         self._definition, self._early = meaning.procedure.definition, precomputed(meaning.procedure)
         self._size = self._definition.degree * catalogue.part_bytes
@@ -103,7 +103,7 @@ class _Writer:
         self._frame = self._size * (max(self._slots.values(), default=-1) + 1)
         self._secrets = secrets_of(meaning.procedure)
         self._cells: dict[int, Cell] = {}
-        self._tables: dict[int, Place] = {}
+        self._tables: dict[int, BytePlace] = {}
 
     def driver(self) -> Driver:
         definition, inputs = self._definition, self._procedure.inputs
@@ -116,10 +116,10 @@ class _Writer:
             body.append(Return(self._flag(self._procedure.outputs[definition.returns])))
         return Driver(self._signature, list(self._parameters.values()), body, self._frame)
 
-    def _reserve(self, size: int) -> Place:
+    def _reserve(self, size: int) -> BytePlace:
         start = self._frame
         self._frame += size + (-size % self._catalogue.word_bytes)
-        return Place(FRAME, start)
+        return BytePlace(FRAME, start)
 
     def _cell(self, variable: int) -> Cell:
         return self._cells.setdefault(variable, Cell(self._cutter.variables[variable].name or "flag"))
@@ -128,27 +128,29 @@ class _Writer:
         """Or a digit."""
         return int(self._early.values[variable]) if variable in self._early.values else self._cell(variable)
 
-    def _slot(self, variable: int) -> Place:
-        return Place(FRAME, self._size * self._slots[variable])
+    def _slot(self, variable: int) -> BytePlace:
+        return BytePlace(FRAME, self._size * self._slots[variable])
 
-    def _place(self, position: Position, before: list[Statement]) -> Place:
+    def _place(self, position: Position, before: list[Statement]) -> BytePlace:
         row, distance = position.row, position.at * self._size
         if not isinstance(row, Entry):
-            return Place(FRAME if row is None else self._parameters[row], distance)
+            return BytePlace(FRAME if row is None else self._parameters[row], distance)
         table, row_bytes = self._table(row.table), self._procedure.variables[row.table].width * self._size
         index = scaled(self._counters.value(row.position, before), row_bytes)
         return (
-            table + (distance + index) if isinstance(index, int) else Place(table.base, table.offset + distance, index)
+            table + (distance + index)
+            if isinstance(index, int)
+            else BytePlace(table.base, table.offset + distance, index)
         )
 
-    def _table(self, variable: int) -> Place:
+    def _table(self, variable: int) -> BytePlace:
         field, width = self._catalogue.field, self._procedure.variables[variable].width
         length, known = self._meaning.survey.entries[variable], self._early.tables.get(variable)
         if variable not in self._tables and known:
             entries = (known.get(index, [(0, 0)] * width) for index in range(length))
             parts = (part for entry in entries for element in entry for part in element[: self._definition.degree])
             stored = ((part * field.radix) % field.prime for part in parts)
-            self._tables[variable] = Place(self._catalogue.table(stored, field.words))
+            self._tables[variable] = BytePlace(self._catalogue.table(stored, field.words))
         elif variable not in self._tables:
             self._tables[variable] = self._reserve(length * width * self._size)
         return self._tables[variable]
@@ -188,21 +190,21 @@ class _Writer:
         arguments = (*(self._place(position, before) for position in call.arrays), *map(self._flag, call.flags))
         return [*before, Call(name, arguments, lines=lines)]
 
-    def _rows(self, content: Content, before: list[Statement]) -> dict[Row | None, Place]:
+    def _rows(self, content: Content, before: list[Statement]) -> dict[Row | None, BytePlace]:
         """Where each starts. An entry's address is worked out once."""
         rows = {row: self._place(Position(row), before) for row in (None, *content.widths)}
         for row, place in rows.items():
             if not isinstance(place.index, int):
                 before.append(Set(entry := Cell("entry", is_pointer=True), place))
-                rows[row] = Place(entry)
+                rows[row] = BytePlace(entry)
         return rows
 
-    def _kernel_call(self, call: KernelCall, rows: Mapping[Row | None, Place], lines: tuple[int, ...]) -> Call:
+    def _kernel_call(self, call: KernelCall, rows: Mapping[Row | None, BytePlace], lines: tuple[int, ...]) -> Call:
         catalogue, field = self._catalogue, self._catalogue.field
 
-        def place(element: Position | Spare | Pair[int]) -> Place:
+        def place(element: Position | Spare | Pair[int]) -> BytePlace:
             if isinstance(element, Pair):
-                return Place(catalogue.table([(element.real * field.radix) % field.prime], field.words))
+                return BytePlace(catalogue.table([(element.real * field.radix) % field.prime], field.words))
             if isinstance(element, Spare) and element not in self._spares:
                 self._spares[element] = self._reserve(self._size)
             return self._spares[element] if isinstance(element, Spare) else rows[element.row] + element.at * self._size

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple, TypeGuard
 
-from fpgen.compiler.programs.blocks import KERNEL_OF, Content, Operation, Position, Value
+from fpgen.compiler.programs.blocks import KERNEL_OF, BlockOperation, Content, Position, Value
 from fpgen.contract.formula import Pair
 
 COPY = "copy"
@@ -58,7 +58,7 @@ def kernel_calls(content: Content) -> Iterator[KernelCall]:
     yield from (KernelCall(COPY, [place, where(value)], []) for place, value in moves.items())
 
 
-def _elements(operation: Operation) -> tuple[Value, ...]:
+def _elements(operation: BlockOperation) -> tuple[Value, ...]:
     return operation.operands[operation.mnemonic == "select" :]
 
 
@@ -66,16 +66,16 @@ def _is_slight(value: Value) -> TypeGuard[Pair[int]]:
     return isinstance(value, Pair) and 1 <= value.real <= 3
 
 
-def _simple(content: Content) -> tuple[list[Operation], dict[Position, Value]]:
+def _simple(content: Content) -> tuple[list[BlockOperation], dict[Position, Value]]:
     """With each power as squares and products, and each slight factor as additions."""
-    operations: list[Operation] = []
+    operations: list[BlockOperation] = []
     numbers: list[Value] = []
 
     def renumbered(value: Value) -> Value:
         return numbers[value] if isinstance(value, int) else value
 
     def made(mnemonic: str, *operands: Value) -> int:
-        operations.append(Operation(mnemonic, operands, None))
+        operations.append(BlockOperation(mnemonic, operands, None))
         return len(operations) - 1
 
     for one in content.operations:

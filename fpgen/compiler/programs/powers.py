@@ -2,14 +2,14 @@
 
 from functools import lru_cache
 
-from fpgen.compiler.exponent_chain import Instruction, allocate, exponent_chain
+from fpgen.compiler.exponent_chain import ChainInstruction, allocate, exponent_chain
 from fpgen.compiler.ir.control import (
     FRAME,
+    BytePlace,
     Call,
     Cell,
     Driver,
     Load,
-    Place,
     Repeat,
     Set,
     Statement,
@@ -35,14 +35,14 @@ def power_driver(catalogue: Catalogue, definition: Definition, exponent: int) ->
 
 
 @lru_cache(maxsize=16)
-def _links(exponent: int, widest_window: int) -> list[Instruction]:
+def _links(exponent: int, widest_window: int) -> list[ChainInstruction]:
     links = []
     for link in allocate(exponent_chain(exponent, _SQUARE_PRICE, 1, widest_window)):
         source, squarings = link.source, link.squarings
         while squarings > _MOST_SQUARINGS:
-            links.append(Instruction(link.target, source, _MOST_SQUARINGS, None))
+            links.append(ChainInstruction(link.target, source, _MOST_SQUARINGS, None))
             source, squarings = link.target, squarings - _MOST_SQUARINGS
-        links.append(Instruction(link.target, source, squarings, link.factor))
+        links.append(ChainInstruction(link.target, source, squarings, link.factor))
     return links
 
 
@@ -53,56 +53,59 @@ class _Power:
         self._mul, self._sqr = ("fp2_mul", "fp2_sqr") if definition.over == "fp2" else ("mul", "sqr")
         self._over = definition.over
 
-    def _copy(self, target: Place, source: Place) -> Call:
+    def _copy(self, target: BytePlace, source: BytePlace) -> Call:
         return Call(self._catalogue.copy(self._over), (target, source))
 
-    def _square(self, target: Place, source: Place) -> Call:
+    def _square(self, target: BytePlace, source: BytePlace) -> Call:
         if self._over == "fp" and not self._catalogue.has_square:
             return Call(self._mul, (target, source, source))
         return Call(self._sqr, (target, source))
 
     def by_bits(self, exponent: int) -> tuple[list[Statement], int]:
         """From the top down. The branch on each bit is on a constant."""
-        total, bits, position = Place(FRAME), exponent.bit_length() - 1, Cell("position")
+        total, bits, position = BytePlace(FRAME), exponent.bit_length() - 1, Cell("position")
         table = self._catalogue.byte_table(exponent.to_bytes(bits // 8 + 1, "little"))
-        byte = Load(Place(table, index=binary(">>", position, 3)), is_byte=True)
+        byte = Load(BytePlace(table, index=binary(">>", position, 3)), is_byte=True)
         bit = binary("&", binary(">>", byte, binary("&", position, 7)), 1)
-        multiply: list[Statement] = [Call(self._mul, (total, total, Place(self.base)))]
+        multiply: list[Statement] = [Call(self._mul, (total, total, BytePlace(self.base)))]
         step = [
             Call(self._mul, (total, total, total)),
             *repeated_by("bit", bit, (exponent.bit_count() - 1) / max(1, bits), multiply),
         ]
         loop: list[Statement] = [Set(position, bits - 1), Repeat(position, -1, -1, step, bits)] if bits else []
-        return [self._copy(total, Place(self.base)), *loop, self._copy(Place(self.result), total)], 1
+        return [self._copy(total, BytePlace(self.base)), *loop, self._copy(BytePlace(self.result), total)], 1
 
     def by_chain(self, exponent: int) -> tuple[list[Statement], int]:
         """A link is five bytes: its target, its source, its squarings, its products, and its factor."""
         links = _links(exponent, max(1, min(_WIDEST_WINDOW, (self._catalogue.table_bytes // self.size).bit_length())))
         if not links:
-            return [self._copy(Place(self.result), Place(self.base))], 0
+            return [self._copy(BytePlace(self.result), BytePlace(self.base))], 0
         rows = [(one.target, one.source, one.squarings, one.factor is not None, one.factor or 0) for one in links]
         link, target, source = (Cell(name, is_pointer=True) for name in ("link", "target", "source"))
         number = Cell("slot")
-        slot = Place(FRAME, index=scaled(number, self.size))
+        slot = BytePlace(FRAME, index=scaled(number, self.size))
 
         def column(index: int) -> Load:
-            return Load(Place(link, index), is_byte=True)
+            return Load(BytePlace(link, index), is_byte=True)
 
         def average(index: int) -> float:
             return sum(row[index] for row in rows) / len(rows)
 
-        square: list[Statement] = [self._square(Place(target), Place(source)), Set(source, Place(target))]
-        multiply: list[Statement] = [Set(number, column(4)), Call(self._mul, (Place(target), Place(source), slot))]
+        square: list[Statement] = [self._square(BytePlace(target), BytePlace(source)), Set(source, BytePlace(target))]
+        multiply: list[Statement] = [
+            Set(number, column(4)),
+            Call(self._mul, (BytePlace(target), BytePlace(source), slot)),
+        ]
         step = [
             *(Set(number, column(0)), Set(target, slot), Set(number, column(1)), Set(source, slot)),
             *repeated_by("squarings", column(2), average(2), square),
             *repeated_by("products", column(3), average(3), multiply),
-            Set(link, Place(link, len(rows[0]))),
+            Set(link, BytePlace(link, len(rows[0]))),
         ]
         body = [
-            self._copy(Place(FRAME), Place(self.base)),
-            Set(link, Place(self._catalogue.byte_table(value for row in rows for value in row))),
+            self._copy(BytePlace(FRAME), BytePlace(self.base)),
+            Set(link, BytePlace(self._catalogue.byte_table(value for row in rows for value in row))),
             *repeated("links", len(rows), step),
-            self._copy(Place(self.result), Place(FRAME, links[-1].target * self.size)),
+            self._copy(BytePlace(self.result), BytePlace(FRAME, links[-1].target * self.size)),
         ]
         return body, 1 + max(one.target for one in links)

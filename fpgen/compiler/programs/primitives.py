@@ -3,13 +3,13 @@
 from math import gcd
 
 from fpgen.compiler.ir.control import (
+    BytePlace,
     Cell,
     Driver,
     Expression,
     Load,
     NonZero,
     Operator,
-    Place,
     Return,
     Set,
     Statement,
@@ -42,7 +42,7 @@ def _changed(cell: Cell, operator: Operator, operand: Expression) -> Set:
 
 
 def _advanced(pointer: Cell, distance: int) -> Set:
-    return Set(pointer, Place(pointer, distance))
+    return Set(pointer, BytePlace(pointer, distance))
 
 
 def _scan(catalogue: Catalogue, wanted: Primitive, parameters: list[Cell]) -> list[Statement]:
@@ -54,7 +54,7 @@ def _scan(catalogue: Catalogue, wanted: Primitive, parameters: list[Cell]) -> li
         totals = {size * index: Cell("total") for index in range(words)}
         visit: list[Statement] = [
             Set(mask, binary("-", NonZero(ahead), 1)),
-            *(_changed(total, "|", binary("&", Load(Place(table, at)), mask)) for at, total in totals.items()),
+            *(_changed(total, "|", binary("&", Load(BytePlace(table, at)), mask)) for at, total in totals.items()),
             _advanced(table, row),
             _changed(ahead, "-", 1),
         ]
@@ -62,7 +62,7 @@ def _scan(catalogue: Catalogue, wanted: Primitive, parameters: list[Cell]) -> li
             *(Set(total, 0) for total in totals.values()),
             Set(ahead, digit),
             *repeated("entries", wanted.entries, visit),
-            *(Store(Place(result, at), total) for at, total in totals.items()),
+            *(Store(BytePlace(result, at), total) for at, total in totals.items()),
             _advanced(table, size * words - row * wanted.entries),
             _advanced(result, size * words),
         ]
@@ -75,21 +75,21 @@ def _scan(catalogue: Catalogue, wanted: Primitive, parameters: list[Cell]) -> li
 def _pick(catalogue: Catalogue, wanted: Primitive, parameters: list[Cell]) -> list[Statement]:
     (result, table, digit), size, row = parameters, catalogue.word_bytes, wanted.parts * catalogue.part_bytes
     step = size * gcd(row // size, 1 if catalogue.is_small else _PICKED_AT_A_TIME)
-    moves: list[Statement] = [Store(Place(result, at), Load(Place(table, at))) for at in range(0, step, size)]
+    moves: list[Statement] = [Store(BytePlace(result, at), Load(BytePlace(table, at))) for at in range(0, step, size)]
     moves += [_advanced(table, step), _advanced(result, step)]
-    return [Set(table, Place(table, index=scaled(digit, row))), *repeated("words", row // step, moves)]
+    return [Set(table, BytePlace(table, index=scaled(digit, row))), *repeated("words", row // step, moves)]
 
 
 def _is_zero(catalogue: Catalogue, wanted: Primitive, parameters: list[Cell]) -> list[Statement]:
     (number,), field, size, found = parameters, catalogue.field, catalogue.word_bytes, Cell("found")
-    body: list[Statement] = [_changed(found, "|", Load(Place(number))), _advanced(number, size)]
+    body: list[Statement] = [_changed(found, "|", Load(BytePlace(number))), _advanced(number, size)]
     if not field.is_lazy:
         gathered = repeated("words", wanted.parts * field.words, body)
         return [Set(found, 0), *gathered, Return(binary("^", NonZero(found), 1))]
     prime, differs, any_part = Cell("prime", is_pointer=True), Cell("differs"), Cell("any_part")
-    compare = _changed(differs, "|", binary("^", Load(Place(number)), Load(Place(prime))))
+    compare = _changed(differs, "|", binary("^", Load(BytePlace(number)), Load(BytePlace(prime))))
     part: list[Statement] = [
-        *(Set(found, 0), Set(differs, 0), Set(prime, Place(catalogue.table([field.prime], field.words)))),
+        *(Set(found, 0), Set(differs, 0), Set(prime, BytePlace(catalogue.table([field.prime], field.words)))),
         *repeated("words", field.words, [compare, *body, _advanced(prime, size)]),
         Set(found, NonZero(found)),
         _changed(any_part, "|", binary("&", NonZero(differs), found)),
@@ -100,18 +100,18 @@ def _is_zero(catalogue: Catalogue, wanted: Primitive, parameters: list[Cell]) ->
 def _is_odd(catalogue: Catalogue, wanted: Primitive, parameters: list[Cell]) -> list[Statement]:
     """A lazy number is at least p if adding p's complement carries. A word's carry follows from the top bits."""
     (number,), field, size = parameters, catalogue.field, catalogue.word_bytes
-    lowest = binary("&", Load(Place(number)), 1)
+    lowest = binary("&", Load(BytePlace(number)), 1)
     if not field.is_lazy:
         return [Return(lowest)]
     parity, carry, x, y, total = map(Cell, ("parity", "carry", "x", "y", "total"))
     complement = Cell("complement", is_pointer=True)
     word: list[Statement] = [
-        *(Set(x, Load(Place(number))), Set(y, Load(Place(complement)))),
+        *(Set(x, Load(BytePlace(number))), Set(y, Load(BytePlace(complement)))),
         Set(total, binary("+", binary("+", x, y), carry)),
         Set(carry, binary("^", binary("&", binary("^", x, y), total), binary("|", x, y))),
         _changed(carry, ">>", field.word_bits - 1),
         *(_advanced(number, size), _advanced(complement, size)),
     ]
     table = catalogue.table([field.capacity - 1 - field.prime], field.words)
-    start = [Set(parity, lowest), Set(carry, 1), Set(complement, Place(table))]
+    start = [Set(parity, lowest), Set(carry, 1), Set(complement, BytePlace(table))]
     return [*start, *repeated("words", field.words, word), Return(binary("^", parity, carry))]

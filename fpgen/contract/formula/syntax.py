@@ -61,7 +61,7 @@ class Bracketed(NamedTuple):
 Tree = int | str | Applied | Indexed | Unary | Joined | Bracketed
 
 
-class Statement(NamedTuple):
+class WrittenStatement(NamedTuple):
     """With no targets, it is a call that changes its arguments."""
 
     line: int
@@ -69,11 +69,11 @@ class Statement(NamedTuple):
     values: tuple[Tree, ...]
 
 
-class Block(NamedTuple):
+class IndentedBlock(NamedTuple):
     """A loop or, with no counter, what is computed at build time."""
 
     line: int
-    body: list["Statement | Block"]
+    body: list["WrittenStatement | IndentedBlock"]
     counter: str = ""
     first: Tree = 0
     last: Tree = 0
@@ -88,18 +88,18 @@ def at_line(line: int) -> Iterator[None]:
         raise FormulaError(str(error), error.line or line) from None
 
 
-def read_body(text: str, formulas: Collection[str]) -> list[Statement | Block]:
+def read_body(text: str, formulas: Collection[str]) -> list[WrittenStatement | IndentedBlock]:
     """`formulas` are the names of those that it may call."""
     lines = []
     for number, line in enumerate(text.split("\n"), 1):
         if code := line.partition("#")[0].rstrip().removesuffix(";"):
             with at_line(number):
                 lines.append((len(code) - len(code.lstrip()), _Line(code, number, formulas).read()))
-    return _nested(lines) if any(isinstance(one, Block) for _, one in lines) else [one for _, one in lines]
+    return _nested(lines) if any(isinstance(one, IndentedBlock) for _, one in lines) else [one for _, one in lines]
 
 
-def _nested(lines: list[tuple[int, Statement | Block]]) -> list[Statement | Block]:
-    whole: list[Statement | Block] = []
+def _nested(lines: list[tuple[int, WrittenStatement | IndentedBlock]]) -> list[WrittenStatement | IndentedBlock]:
+    whole: list[WrittenStatement | IndentedBlock] = []
     open_blocks = [(lines[0][0], whole)]
     for (indentation, one), (following, _) in zip(lines, [*lines[1:], (-1, None)]):
         while len(open_blocks) > 1 and indentation < open_blocks[-1][0]:
@@ -107,7 +107,7 @@ def _nested(lines: list[tuple[int, Statement | Block]]) -> list[Statement | Bloc
         if indentation != open_blocks[-1][0]:
             raise FormulaError("it is not indented as any block above it is; line it up with its block", one.line)
         open_blocks[-1][1].append(one)
-        if isinstance(one, Block):
+        if isinstance(one, IndentedBlock):
             if following <= indentation:
                 raise FormulaError("the block is empty; indent the lines that belong to it", one.line)
             if len(open_blocks) > _DEEPEST_LOOP:
@@ -125,7 +125,7 @@ class _Line:
         self._tokens = [_END, _END, *reversed(_TOKEN.findall(code))]  # the next one last
         self._number, self._formulas, self._depth = number, formulas, 0
 
-    def read(self) -> Statement | Block:
+    def read(self) -> WrittenStatement | IndentedBlock:
         word, following = self._tokens[-1].lower(), self._tokens[-2]
         is_keyword = following not in ("=", ",", "[") and self._tokens[-1] not in self._formulas
         if is_keyword and word in _BRANCHES:
@@ -134,14 +134,14 @@ class _Line:
             raise FormulaError("a formula returns by setting its outputs; write `name = ...` for each of `out`")
         if is_keyword and word in ("for", "precompute"):
             self._tokens.pop()
-            found: Statement | Block = self._loop() if word == "for" else Block(self._number, [])
+            found: WrittenStatement | IndentedBlock = self._loop() if word == "for" else IndentedBlock(self._number, [])
             self._take(":")
         else:
             found = self._statement()
         self._take(_END)
         return found
 
-    def _loop(self) -> Block:
+    def _loop(self) -> IndentedBlock:
         counter = self._name()
         if not self._accept("=", "from"):
             raise FormulaError(f"write a loop like `for {counter} = 0 to 9:` or `for {counter} = 9 downto 0:`")
@@ -149,15 +149,15 @@ class _Line:
         is_falling = self._accept("downto") or (self._accept("down") and self._take("to"))
         if not is_falling:
             self._take("to")
-        return Block(self._number, [], counter, first, self._expression(), -1 if is_falling else 1)
+        return IndentedBlock(self._number, [], counter, first, self._expression(), -1 if is_falling else 1)
 
-    def _statement(self) -> Statement:
+    def _statement(self) -> WrittenStatement:
         left = self._list()
         if len(left) == 1 and isinstance(left[0], Applied) and self._tokens[-1] == _END:
-            return Statement(self._number, (), left)
+            return WrittenStatement(self._number, (), left)
         if self._take("^=", "=") == "^=":  # as RFC 7748 has it
-            return Statement(self._number, left, (Joined(left[0], (("xor", self._expression()),)),))
-        return Statement(self._number, left, self._list())
+            return WrittenStatement(self._number, left, (Joined(left[0], (("xor", self._expression()),)),))
+        return WrittenStatement(self._number, left, self._list())
 
     def _list(self) -> tuple[Tree, ...]:
         items = [self._expression()]

@@ -20,13 +20,13 @@ from fpgen.contract.formula.scope import Builder, Scope
 from fpgen.contract.formula.syntax import (
     DEEPEST,
     Applied,
-    Block,
     Bracketed,
+    IndentedBlock,
     Indexed,
     Joined,
-    Statement,
     Tree,
     Unary,
+    WrittenStatement,
     at_line,
     read_body,
 )
@@ -78,11 +78,11 @@ class _Body:
                     raise FormulaError(f"the output {name} must be {sort.value}, and is {found.value}")
         return [scope.names[name] for name in (*definition.output_names, *filter(None, [definition.returns]))]
 
-    def _block(self, lines: Sequence[Statement | Block]) -> None:
+    def _block(self, lines: Sequence[WrittenStatement | IndentedBlock]) -> None:
         for one in lines:
             self._builder.line = self._builder.line if self._depth else one.line
             with at_line(one.line):
-                if isinstance(one, Block):
+                if isinstance(one, IndentedBlock):
                     (self._loop if one.counter else self._precompute)(one)
                 elif one.targets:
                     self._assign(one.targets, self._values(one.values))
@@ -90,7 +90,7 @@ class _Body:
                     assert isinstance(one.values[0], Applied)
                     self._call_in_place(one.values[0])
 
-    def _loop(self, block: Block) -> None:
+    def _loop(self, block: IndentedBlock) -> None:
         builder, scope, name = self._builder, self._scope, block.counter
         if name in scope.names or name in scope.scalars:
             raise FormulaError(f"{name} is already in use; give the counter a name of its own")
@@ -106,7 +106,7 @@ class _Body:
             self._block(block.body)
         del scope.names[name]
 
-    def _precompute(self, block: Block) -> None:
+    def _precompute(self, block: IndentedBlock) -> None:
         builder = self._builder
         was_precomputing, builder.is_precomputing = builder.is_precomputing, True
         with builder.into(builder.prelude):

@@ -8,9 +8,9 @@ from fpgen.base import status
 from fpgen.base.errors import CheckError
 from fpgen.contract.curve import Point
 from fpgen.contract.curve_api import FUNCTIONS, functions_of
-from fpgen.contract.curve_schemes import Edwards, Montgomery, Weierstrass, scheme_of
+from fpgen.contract.curve_schemes import Edwards, Weierstrass, Xdh, scheme_of
 from fpgen.contract.manifest import Manifest
-from fpgen.judge.check.curve_calls import LONGEST_MESSAGE, Call, CurveCalls, Rng
+from fpgen.judge.check.curve_calls import LONGEST_MESSAGE, CurveCall, CurveCalls, Rng
 
 _TRIES = 200  # to find an input of a kind that a tiny curve may not have
 
@@ -38,7 +38,7 @@ def check_curve(
 
 
 class _Tester:
-    def __init__(self, calls: CurveCalls, scheme: Weierstrass | Edwards | Montgomery) -> None:
+    def __init__(self, calls: CurveCalls, scheme: Weierstrass | Edwards | Xdh) -> None:
         self.calls, self.scheme, self.curve, self.sizes = calls, scheme, scheme.curve, scheme.sizes
         self.random = Random(self.curve.order)
         self._seen: dict[object, tuple[int, bytes]] = {}
@@ -57,7 +57,7 @@ class _Tester:
         rng: Rng | None = None,
         over: int | None = None,
         is_typical: bool = True,
-    ) -> Call:
+    ) -> CurveCall:
         """True is any success. Typical calls that take secrets must all leave the same trace and the same stack."""
         call = self.calls(function, *inputs, rng=rng, over=over)
         place = f"{self.calls.name}_{function}"
@@ -186,7 +186,7 @@ def _eddsa(t: _Tester) -> None:
 
 def _points(t: _Tester) -> None:
     scheme, curve = t.scheme, t.curve
-    assert not isinstance(scheme, Montgomery)
+    assert not isinstance(scheme, Xdh)
 
     def result(point: Point, function: str, *inputs: bytes, over: int | None = None) -> bytes:
         (opaque,) = t.expect(True, function, *inputs, over=over).outputs or []

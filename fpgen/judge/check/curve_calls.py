@@ -27,7 +27,7 @@ class Rng(NamedTuple):
     good_fills: int = _NEVER  # it fails after these
 
 
-class Call(NamedTuple):
+class CurveCall(NamedTuple):
     outputs: list[bytes] | None  # None if it failed
     run: Run
     left_on_stack: bytes
@@ -60,7 +60,7 @@ class CurveCalls:
         self.slots = [machine.allocate(self._slot_bytes) for _ in range(3)]
         self._stack = range(max(machine.allocate(0), machine.entry_sp - _DEEPEST_STACK), machine.entry_sp)
 
-    def __call__(self, function: str, *inputs: bytes, rng: Rng | None = None, over: int | None = None) -> Call:
+    def __call__(self, function: str, *inputs: bytes, rng: Rng | None = None, over: int | None = None) -> CurveCall:
         """`over` is the index of an input that the first output overwrites."""
         machine, parameters = self.machine, api.FUNCTIONS[function].parameters
         arrays = [one for one in parameters if one.form not in (api.RNG, api.LENGTH)]
@@ -93,7 +93,7 @@ class CurveCalls:
         if function == "to_der":
             outputs = [outputs[0][: int.from_bytes(outputs[1], "little")]]
         left = machine.read(self._stack.start, len(self._stack)).lstrip(_UNWRITTEN)
-        return Call(None if run.result else outputs, run, left)
+        return CurveCall(None if run.result else outputs, run, left)
 
     def _memory(self) -> bytearray:
         return bytearray(self.machine.read(self.slots[0], self.slots[-1] + self._slot_bytes - self.slots[0]))

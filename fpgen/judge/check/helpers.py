@@ -7,7 +7,7 @@ import gmpy2
 from fpgen.base.errors import CheckError, InputError
 from fpgen.contract.curve_api import SCALARS
 from fpgen.contract.helper_cases import Case, HelperCases, Input, Numbers
-from fpgen.contract.helpers import EXPORTS, HELPERS, Form, Helper, is_third_edition
+from fpgen.contract.helpers import EXPORTS, HELPERS, Helper, ParameterForm, is_third_edition
 from fpgen.contract.lanes import batched
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import FILE_NAME, Manifest
@@ -24,8 +24,8 @@ _POWER_WORK = 1 << 16  # limb products that each helper with an exponentiation m
 _LARGEST_POWER = 1 << 21  # past this many, one call takes many seconds to emulate, and those helpers are left out
 _SLOT_ELEMENTS, _GUARD_BYTES = 4, 16  # each array has a slot of this size
 _WIPED_BYTES = 600
-_ARRAYS_OF_ELEMENTS = (Form.ELEMENT, Form.PAIR, Form.ELEMENTS, Form.PAIRS)
-_UNALIGNED = (Form.ENCODING, Form.PAIR_ENCODING, Form.BYTES, Form.MEMORY)
+_ARRAYS_OF_ELEMENTS = (ParameterForm.ELEMENT, ParameterForm.PAIR, ParameterForm.ELEMENTS, ParameterForm.PAIRS)
+_UNALIGNED = (ParameterForm.ENCODING, ParameterForm.PAIR_ENCODING, ParameterForm.BYTES, ParameterForm.MEMORY)
 
 
 def check_helpers(
@@ -166,7 +166,7 @@ class _Tester:
         arguments = self._pass(helper, case, in_place)
         before = [bytearray(machine.read(slot, len(self._blank))) for slot in self._slots]
         run = machine.call(f"{self._manifest.name}_{name}", *arguments)
-        public = (name, in_place, *(arguments[-1:] if helper.parameters[-1].form is Form.LENGTH else ()))
+        public = (name, in_place, *(arguments[-1:] if helper.parameters[-1].form is ParameterForm.LENGTH else ()))
         if self._traces.setdefault(public, run.trace) != run.trace:
             raise CheckError("it is not constant time: its instructions or addresses differ from the first call's")
         if case.returns is not None and case.returns != (bool(run.result) if case.results else run.result):
@@ -198,10 +198,10 @@ class _Tester:
             arguments.append(address)
         return arguments
 
-    def _registers(self, form: Form, value: int) -> list[int]:
-        if form is Form.UINT32 and self._machine.isa.word_bits == 16:
+    def _registers(self, form: ParameterForm, value: int) -> list[int]:
+        if form is ParameterForm.UINT32 and self._machine.isa.word_bits == 16:
             return [value & 0xFFFF, value >> 16]
-        return self._words(value) if form is Form.UINT64 else [self._word(value)]
+        return self._words(value) if form is ParameterForm.UINT64 else [self._word(value)]
 
     def _word(self, value: int) -> int:
         """An `unsigned`, a `uint32_t` or a short length."""

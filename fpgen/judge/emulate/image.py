@@ -14,7 +14,7 @@ _FUNCTION = 2  # STT_FUNC
 
 
 @dataclass(frozen=True)
-class Section:
+class LoadedSection:
     address: int
     data: bytes
     writable: bool
@@ -31,7 +31,7 @@ class Image:
     cpu: str | None
     defines: tuple[str, ...]
     elf: bytes = field(repr=False)
-    sections: list[Section] = field(repr=False)
+    sections: list[LoadedSection] = field(repr=False)
     symbols: dict[str, int] = field(repr=False)  # without Thumb's low bit
     sizes: dict[str, int] = field(repr=False)
     object_file: bytes = field(default=b"", repr=False)  # of the first source
@@ -54,7 +54,7 @@ class Image:
     def parse(elf: bytes, target: str, cpu: str | None = None, defines: tuple[str, ...] = ()) -> "Image":
         file = ELFFile(io.BytesIO(elf))
         sections = [
-            Section(
+            LoadedSection(
                 section["sh_addr"],
                 section.data(),
                 bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fpgen.base.errors import CheckError
 from fpgen.contract.machines import StackSlot
 from fpgen.judge.emulate.image import Image
-from fpgen.judge.emulate.probe import Probe, Region
+from fpgen.judge.emulate.probe import Probe, ProbedRegion
 
 MOST_ARGUMENTS = 9  # a formula's, and a count
 _CALLER_FRAME = 64  # bytes of RAM above the return address: room for those arguments, but for Windows' ninth
@@ -71,8 +71,8 @@ class Machine(ABC):
         """Make it a fault for later calls to touch anything but these addresses and the image's constants."""
         sections = [one for one in self.image.sections if not one.writable and not (execute_only and one.executable)]
         constants = [range(section.address, section.end) for section in sections]
-        regions = [Region(span.start, span.stop, True) for span in writable]
-        regions += [Region(span.start, span.stop, False) for span in [*readable, *constants]]
+        regions = [ProbedRegion(span.start, span.stop, True) for span in writable]
+        regions += [ProbedRegion(span.start, span.stop, False) for span in [*readable, *constants]]
         self.probe.regions[: len(regions)] = regions
         self.probe.region_count = len(regions)
 

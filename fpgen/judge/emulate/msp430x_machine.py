@@ -27,7 +27,7 @@ _FAULTS = (
 )
 
 
-class Cpu(ctypes.Structure):
+class SimulatorState(ctypes.Structure):
     _fields_ = (
         ("probe", Probe),
         *integers("cycles fault fault_address instruction_address multiplier_base multiplier_end"),
@@ -41,7 +41,7 @@ class Msp430xMachine(Machine):
     def __init__(self, image: Image, multiplier_bits: int = 32, multiplier_base: int | None = None) -> None:
         super().__init__(image)
         base = MPY32_BASE if multiplier_base is None else multiplier_base
-        self.cpu = Cpu(multiplier_base=base, multiplier_end=base + (0x2E if multiplier_bits == 32 else 0x10))
+        self.cpu = SimulatorState(multiplier_base=base, multiplier_end=base + (0x2E if multiplier_bits == 32 else 0x10))
         self.cpu.has_control = base == MPY32_BASE
         self.multiplier_modes = 0  # what MPY32CTL0 holds when a call starts
         self.must_mask = False  # whether it is a fault to touch the multiplier with interrupts enabled

@@ -9,12 +9,12 @@ def integers(names: str) -> list[tuple[str, type]]:
     return [(name, ctypes.c_uint64) for name in names.split()]
 
 
-class Region(ctypes.Structure):
+class ProbedRegion(ctypes.Structure):
     _fields_ = integers("start end writable")
 
 
 class Probe(ctypes.Structure):
     _fields_ = (
         *integers("trace steps_left stack_floor lowest stray_kind stray_address region_count"),
-        ("regions", Region * MAX_REGIONS),
+        ("regions", ProbedRegion * MAX_REGIONS),
     )

@@ -42,7 +42,7 @@ class Claim:
         return failure
 
 
-class Step(NamedTuple):
+class HintedStep(NamedTuple):
     """One step of a formula: its claims, with those of any kernel that it calls, and what it says of its results."""
 
     claims: list[Claim]
@@ -83,7 +83,7 @@ class Recorder:
 
     def __init__(self, hints: Hints) -> None:
         self.claims: list[Claim] = []
-        self.steps: list[Step] = []
+        self.steps: list[HintedStep] = []
         self.named: set[Node] = set()
         self._hints = hints
         self._calls = [_Call(None, {}, {})]
@@ -110,7 +110,7 @@ class Recorder:
                 if self.steps:
                     self.steps[-1].claims.append(hint)
             elif match.re is _STEP and is_outermost:
-                self.steps.append(Step([], []))
+                self.steps.append(HintedStep([], []))
             elif is_outermost and self.steps:
                 self.steps[-1].values.append(hint)
 

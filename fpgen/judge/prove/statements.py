@@ -13,7 +13,7 @@ _CONGRUENCE = re.compile(rf"{_SLICE} < ([^\s/]+)(?:/(\d\d?))?, (\S+) = (.+) mod 
 _MOST_FACTORS = 2
 
 
-class Congruence(NamedTuple):
+class StatedCongruence(NamedTuple):
     """The result is at most `largest`, and times `scale` it is, mod p, the sum of these multiples of products."""
 
     result: Words
@@ -22,14 +22,14 @@ class Congruence(NamedTuple):
     terms: list[tuple[int, list[Words]]]
 
 
-class Selection(NamedTuple):
+class StatedSelection(NamedTuple):
     result: Words
     flag: str
     if_set: Words
     if_clear: Words
 
 
-def read_statement(hint: Claim, prime: int, word_bits: int) -> Congruence | Selection:
+def read_statement(hint: Claim, prime: int, word_bits: int) -> StatedCongruence | StatedSelection:
     def words(text: str) -> Words:
         if not re.fullmatch(_SLICE, text):
             value = int(text, 0)
@@ -55,14 +55,14 @@ def read_statement(hint: Claim, prime: int, word_bits: int) -> Congruence | Sele
 
     try:
         if match := _SELECTION.fullmatch(hint.text):
-            return Selection(words(match[1]), match[2], words(match[3]), words(match[4]))
+            return StatedSelection(words(match[1]), match[2], words(match[3]), words(match[4]))
         if match := _CONGRUENCE.fullmatch(hint.text):
             (bound, _), (scale, (result,)) = product(match[1]), product(match[3])
             signed = re.findall(r"(-?) ?([^\s+-]+)", match[4])
             terms = [
                 (-factor if sign else factor, numbers) for sign, text in signed for factor, numbers in [product(text)]
             ]
-            return Congruence(result, -(-bound // int(match[2] or 1)) - 1, scale, terms)
+            return StatedCongruence(result, -(-bound // int(match[2] or 1)) - 1, scale, terms)
     except (ValueError, ZeroDivisionError):
         pass
     raise Unproved("it cannot be read")

@@ -18,9 +18,9 @@ from fpgen.contract.manifest import Manifest
 from fpgen.judge.prove.algebra.poly import Poly
 from fpgen.judge.prove.algebra.proof import Proof
 from fpgen.judge.prove.claims import prove_claim
-from fpgen.judge.prove.hints import Claim, Recorder, Step
+from fpgen.judge.prove.hints import Claim, HintedStep, Recorder
 from fpgen.judge.prove.identities import Symbols
-from fpgen.judge.prove.statements import Congruence, Selection, read_statement
+from fpgen.judge.prove.statements import StatedCongruence, StatedSelection, read_statement
 from fpgen.judge.prove.symbolic.run import Outcome
 from fpgen.judge.prove.symbolic.terms import Node, Term, Unproved, ones
 from fpgen.judge.prove.words import Words, derived_among, flag_cases, number_of, parts_of
@@ -80,15 +80,15 @@ class _Ledger:
             self._known[_trimmed(words[:length])] = known
         self._known[_trimmed(words)] = known
 
-    def prove(self, step: Step) -> None:
-        congruences: list[tuple[Claim, Congruence]] = []
+    def prove(self, step: HintedStep) -> None:
+        congruences: list[tuple[Claim, StatedCongruence]] = []
         operands: list[_Known] = []
         for hint in step.values:
             with _blamed_on(hint):
                 statement = read_statement(hint, self._prime, self._word_bits)
                 if not all(map(self._is_word, statement.result)):
                     raise Unproved("it names something that is not a word")
-                if isinstance(statement, Selection):
+                if isinstance(statement, StatedSelection):
                     self._select(statement)
                 else:
                     congruences.append((hint, statement))
@@ -107,7 +107,7 @@ class _Ledger:
     def _prove_congruences(
         self,
         claims: list[Claim],
-        congruences: list[tuple[Claim, Congruence]],
+        congruences: list[tuple[Claim, StatedCongruence]],
         operands: list[_Known],
         remembered: set[Node],
     ) -> None:
@@ -138,7 +138,7 @@ class _Ledger:
             if any(isinstance(word, Node) for word in known.words):
                 proof.facts.add_between(number_of(proof, known.words), 0, known.largest)
 
-    def _conclude(self, proof: Proof, statement: Congruence) -> None:
+    def _conclude(self, proof: Proof, statement: StatedCongruence) -> None:
         def total(value_of: Callable[[_Known], Poly]) -> Poly:
             products = (
                 (factor, [value_of(self._operand(words)) for words in factors]) for factor, factors in statement.terms
@@ -153,7 +153,7 @@ class _Ledger:
         meaning = total(lambda known: known.meaning) * pow(statement.scale, -1, self._prime)
         self.enter(statement.result, statement.largest, meaning)
 
-    def _select(self, statement: Selection) -> None:
+    def _select(self, statement: StatedSelection) -> None:
         if statement.flag not in self._flags:
             raise Unproved(f"{statement.flag} is not a flag")
         if_set, if_clear = self._operand(statement.if_set), self._operand(statement.if_clear)

@@ -55,7 +55,7 @@ class Comb(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Budget:
+class CurveBudget:
     scan_price: float  # of one element of a table
     comb_elements: int
     most_windows: int
@@ -65,7 +65,7 @@ class Budget:
     has_cheap_squares: bool  # so that a square and two sums beat a product
 
     @staticmethod
-    def of(job: Job) -> "Budget":
+    def of(job: Job) -> "CurveBudget":
         costs, words = (
             job.chip.isa.helper_costs,
             job.limbs * job.limb_bits // min(job.chip.isa.word_bits, job.limb_bits),
@@ -73,7 +73,7 @@ class Budget:
         is_small = job.optimize == "size" or (job.is_small and job.comb_elements == 0)
         elements = (0 if is_small else costs.comb_elements) if job.comb_elements is None else job.comb_elements
         is_roomy = not (job.chip.isa.is_microcontroller or is_small or job.thrift)
-        return Budget(
+        return CurveBudget(
             costs.scan_price / words,
             elements,
             costs.most_windows,

@@ -3,7 +3,7 @@
 from fpgen.contract.curve import EDWARDS, Curve
 from fpgen.contract.formula import Definition
 from fpgen.schemes.curves import combs
-from fpgen.schemes.curves.choice import SQUARE, Budget, Comb, Prices
+from fpgen.schemes.curves.choice import SQUARE, Comb, CurveBudget, Prices
 from fpgen.schemes.curves.text import Written, block, program
 from fpgen.schemes.curves.windows import Windows
 
@@ -11,7 +11,7 @@ _RESULT, _GIVEN, _RUNNING = "X, Y, Z, XY", "PX, PY, PZ, PT", "X, Y, Z, F, H"
 _DOUBLING = 3 + 4 * SQUARE + 1
 
 
-def programs(curve: Curve, budget: Budget) -> Written:
+def programs(curve: Curve, budget: CurveBudget) -> Written:
     bits = 8 * -(-curve.order.bit_length() // 8)
     written = fixed_base(curve, budget, bits, _RESULT, "XY = F*H")
     windows = Windows(budget.window(bits, Prices(_DOUBLING, _addition(curve) + 1, _addition(curve) + 3, 4)), bits)
@@ -31,7 +31,7 @@ def _addition(curve: Curve) -> float:
     return 8.3 if _form(curve) == "sums" else 9.3
 
 
-def _double(budget: Budget) -> str:
+def _double(budget: CurveBudget) -> str:
     return f"{_RUNNING} = double_by_{'squares' if budget.has_cheap_squares else 'product'}(X, Y, Z)"
 
 
@@ -57,7 +57,9 @@ def _variable_base(windows: Windows, form: str, double: str) -> Definition:
     return program(_RESULT, _GIVEN, {"k": windows.bits}, *table, start, loop, end)
 
 
-def fixed_base(curve: Curve, budget: Budget, bits: int, result: str, end: str, is_blinded: bool = False) -> Written:
+def fixed_base(
+    curve: Curve, budget: CurveBudget, bits: int, result: str, end: str, is_blinded: bool = False
+) -> Written:
     """`end` gives the names in `result` from the running point. A blinded one starts scaled by any element but 0."""
     written = Written(EDWARDS, {"a": curve.a, "d": curve.d, "base_x": 0, "base_y": 1})
     if comb := budget.comb(bits, Prices(_DOUBLING, _addition(curve), 0, 3), least_rest=0):

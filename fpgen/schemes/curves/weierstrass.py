@@ -6,7 +6,7 @@ from fpgen.contract.curve import WEIERSTRASS, Curve
 from fpgen.contract.endomorphism import FEWEST_BITS, endomorphism_of
 from fpgen.contract.formula import Definition
 from fpgen.schemes.curves import combs
-from fpgen.schemes.curves.choice import SQUARE, Budget, Comb, Prices
+from fpgen.schemes.curves.choice import SQUARE, Comb, CurveBudget, Prices
 from fpgen.schemes.curves.text import Written, block, program
 from fpgen.schemes.curves.windows import Windows
 
@@ -15,7 +15,7 @@ _FEWEST_FOR_TABLES = 8  # a smaller order may divide a multiple in a table
 _NARROW = 3  # bits of a digit, where the stack is short
 
 
-def programs(curve: Curve, budget: Budget, split_from: int = FEWEST_BITS) -> Written:
+def programs(curve: Curve, budget: CurveBudget, split_from: int = FEWEST_BITS) -> Written:
     bits, has_a = curve.order.bit_length(), curve.a != 0
     half_x, half_y = curve.multiply((curve.order + 1) // 2, curve.generator) or (0, 0)
     written = Written(WEIERSTRASS, {"a": curve.a, "b": curve.b, "base_x": half_x, "base_y": half_y})

@@ -9,9 +9,9 @@ from fpgen.backends.hdl.core.datapath import build_core
 from fpgen.backends.hdl.core.ladders import LADDERS
 from fpgen.backends.hdl.multiplier import build_multiplier
 from fpgen.backends.hdl.reduction import Modulus
-from fpgen.backends.hdl.tiling import Block
+from fpgen.backends.hdl.tiling import DspBlock
 
-XILINX = Block(24, 17)
+XILINX = DspBlock(24, 17)
 
 needs_ghdl = pytest.mark.skipif(not shutil.which("ghdl"), reason="needs ghdl")
 needs_yosys = pytest.mark.skipif(not shutil.which("yosys"), reason="needs yosys")

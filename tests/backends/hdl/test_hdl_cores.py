@@ -8,8 +8,8 @@ from fpgen.backends.hdl.core.design import core_design
 from fpgen.backends.hdl.core.ladders import KUMMER, LADDERS, X25519
 from fpgen.backends.hdl.core.overlap import Pool, overlap
 from fpgen.backends.hdl.core.tasks import lower
-from fpgen.backends.hdl.core.vectors import Run, from_hex, kummer, run_of, standard_runs, x25519
-from fpgen.backends.hdl.model import Model
+from fpgen.backends.hdl.core.vectors import PortValues, from_hex, kummer, run_of, standard_runs, x25519
+from fpgen.backends.hdl.model import CircuitModel
 from fpgen.base.errors import CheckError
 from tests.backends.hdl.hdl_builds import XILINX, core, needs_ghdl
 from tests.schemes.c_layer_builds import session, vectors
@@ -39,7 +39,7 @@ def test_kummer_within_its_cycles_and_blocks():
 def test_the_outside_kummer_vectors(case):
     known = vectors("kummer1271")
     secret, public, peer, shared = (known["cases"][case][key] for key in ("secret", "public", "peer", "shared"))
-    run = Run(from_hex(secret * 2), from_hex(known["base"] + peer), case, 0, from_hex(public + shared))
+    run = PortValues(from_hex(secret * 2), from_hex(known["base"] + peer), case, 0, from_hex(public + shared))
     assert kummer(from_hex(secret), from_hex(peer)) == from_hex(shared)
     check_runs(core("kummer1271"), [run])
 
@@ -58,7 +58,7 @@ def test_the_schedule_follows_the_latencies():
 def test_reset_and_a_new_start_cut_a_run_short(name):
     built = core(name)
     good, refused = standard_runs(built.ladder, False)[0], standard_runs(built.ladder, False)[2]
-    model = Model(built.circuit)
+    model = CircuitModel(built.circuit)
     for length, reset in ((3, 0), (500, 1), (built.cycles - 2, 0), (built.cycles - 3, 0), (built.cycles - 2, 1)):
         model.cycle(0, 1, *refused[:3])
         assert not any(any(model.cycle(0, 0, *refused[:3])) for _ in range(length))
@@ -88,7 +88,7 @@ def test_the_fault_check_notices_one_flipped_bit_of_a_secret():
     check_units(built)
     check_runs(built, standard_runs(KUMMER, True))
     fetches = sorted(time for time, job in built.timetable.flag_fetches if job == 1)
-    model = Model(built.circuit)
+    model = CircuitModel(built.circuit)
     model.cycle(0, 1, *run[:3])
     for time in range(-1, built.cycles - 2):  # the fault lasts for the one cycle in which job 1 reads that bit
         model.cycle(0, 0, run.secret ^ ((time == fetches[100]) << 150), run.peer, run.blind)

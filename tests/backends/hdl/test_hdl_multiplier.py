@@ -10,7 +10,7 @@ from fpgen.backends.hdl.checks import check_pipeline, product_tests
 from fpgen.backends.hdl.design import multiplier_design
 from fpgen.backends.hdl.identity import check_identity
 from fpgen.backends.hdl.stages import check_stages
-from fpgen.backends.hdl.tiling import Block, tilings
+from fpgen.backends.hdl.tiling import DspBlock, tilings
 from fpgen.base.errors import CheckError
 from fpgen.spec import is_prime
 from tests.backends.hdl.hdl_builds import XILINX, multiplier, needs_ghdl, needs_yosys
@@ -29,7 +29,7 @@ def test_mersenne_multipliers_stay_as_small_and_as_fast(k, cycles, blocks):
 
 @pytest.mark.parametrize(
     ("width", "height", "block"),
-    [(127, 127, XILINX), (61, 62, XILINX), (5, 90, XILINX), (89, 89, Block(18, 18)), (80, 80, Block(3, 2))],
+    [(127, 127, XILINX), (61, 62, XILINX), (5, 90, XILINX), (89, 89, DspBlock(18, 18)), (80, 80, DspBlock(3, 2))],
 )
 def test_tiles_cover_each_bit_product_once(width, height, block):
     for tiling in tilings(width, height, block):
@@ -40,7 +40,7 @@ def test_tiles_cover_each_bit_product_once(width, height, block):
 @pytest.mark.parametrize("prime", [3, 7, 13, 29, 31, 59])
 def test_small_primes_on_every_pair(prime):
     tests = [(a, b, a * b % prime) for a, b in product(range(prime), repeat=2)]
-    for block in (Block(2, 2), XILINX):
+    for block in (DspBlock(2, 2), XILINX):
         check_pipeline(multiplier(prime, block).circuit, tests)
 
 
@@ -50,7 +50,7 @@ def drawn_design(seed, most_bits):
     c = random.getrandbits(random.randint(1, min(40, k // 2 - 1))) | 1
     while not is_prime(2**k - c):
         c += 2
-    block = Block(*sorted((random.randint(k // 8, 40), random.randint(k // 8, 40)), reverse=True))
+    block = DspBlock(*sorted((random.randint(k // 8, 40), random.randint(k // 8, 40)), reverse=True))
     return multiplier_design("drawn", 2**k - c, block, seed % 3, simulate=most_bits > 64 and ghdl.is_installed())
 
 

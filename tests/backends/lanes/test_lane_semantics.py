@@ -9,10 +9,10 @@ from fpgen.contract.manifest import FILE_NAME, Manifest
 from fpgen.judge.emulate import assemble
 from fpgen.judge.emulate.lane_machine import LaneMachine
 from fpgen.judge.emulate.native import NativeMachine, runs_lanes_natively
-from fpgen.judge.prove.lanes.cpu import FLAG, LaneCpu, Word, of_lane
-from fpgen.judge.prove.lanes.values import Value, Values
+from fpgen.judge.prove.lanes.cpu import FLAG, LaneCpu, LaneTerm, of_lane
+from fpgen.judge.prove.lanes.values import LaneValue, LaneValues
 from fpgen.judge.prove.symbolic.cpu import Code
-from fpgen.judge.prove.symbolic.memory import Array, Pointer, Token
+from fpgen.judge.prove.symbolic.memory import MemoryArray, Pointer, Token
 from fpgen.judge.prove.symbolic.run import enter, place_arguments, run_to_return
 from fpgen.judge.prove.symbolic.terms import Terms, Unproved
 from tests.backends.lanes.lane_builds import lane_folder
@@ -66,15 +66,15 @@ def random_function(rng):
 
 def symbolic_results(image, symbol, ranges, words_out):
     """Each word of the result as a value and a lane, with the unknowns that stand for the inputs and the flag."""
-    cpu, values = LaneCpu(Code(image), Terms()), Values()
+    cpu, values = LaneCpu(Code(image), Terms()), LaneValues()
     enter(cpu, 0)
-    inputs, flag = [Word("input") for _ in ranges], Word("flag")
+    inputs, flag = [LaneTerm("input") for _ in ranges], LaneTerm("flag")
     cells = {64 * index + 8 * lane: of_lane(word, lane) for index, word in enumerate(inputs) for lane in range(8)}
-    cpu.memory.arrays.update(r=Array(8 * words_out, True), a=Array(64 * len(ranges), False, cells))
+    cpu.memory.arrays.update(r=MemoryArray(8 * words_out, True), a=MemoryArray(64 * len(ranges), False, cells))
     place_arguments(cpu, [Pointer("r"), Pointer("a"), Token(FLAG, flag)])
     run_to_return(cpu, cpu.layout.entry(symbol))
-    values.of_word = {word: Value("unknown", 0, most) for word, most in zip(inputs, ranges)}
-    unknowns = [*values.of_word.values(), values.of_word.setdefault(flag, Value("unknown", -1, 0))]
+    values.of_word = {word: LaneValue("unknown", 0, most) for word, most in zip(inputs, ranges)}
+    unknowns = [*values.of_word.values(), values.of_word.setdefault(flag, LaneValue("unknown", -1, 0))]
     results = {}
     for offset, cell in cpu.memory.arrays["r"].cells.items():
         word, lane = (cell, 0) if isinstance(cell, int) else cell.content
@@ -86,7 +86,7 @@ def symbolic_results(image, symbol, ranges, words_out):
 
 
 def evaluate(value, known):
-    """By the table in `Value`'s docstring."""
+    """By the table in `LaneValue`'s docstring."""
     if value not in known:
         terms = [factor * evaluate(term, known) for factor, term in value.terms]
         if value.kind == "sum":

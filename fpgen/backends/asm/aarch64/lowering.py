@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from fpgen.backends.asm.aarch64 import long_chains, vectors
-from fpgen.backends.asm.aarch64.words import WordLowering, opcode
+from fpgen.backends.asm.aarch64.words import AArch64Words, opcode
 from fpgen.backends.asm.lower.partial_products import Limb, PartialProducts
 from fpgen.backends.asm.lower.rows import Columns
 from fpgen.backends.asm.lower.sums import BY_DIAGONALS, BY_ROWS, DOUBLED_OPERAND
@@ -20,7 +20,7 @@ _VECTOR_SHARES = ("2/3", "1/2", "0", "4/5")
 _FEWEST_PRODUCTS = 4
 
 
-class A64Lowering(WordLowering):
+class A64Lowering(AArch64Words):
     square_methods = (BY_DIAGONALS, BY_ROWS, DOUBLED_OPERAND)
     tile_widths = (8, 12, 4, 2)
 
@@ -31,15 +31,15 @@ class A64Lowering(WordLowering):
         self._from_mul: set[Value] = set()  # low halves that cost a MUL, and nothing if they are not read
         self._has_vectors = has_vectors
         self._products: list[vectors.Product] = []  # since the last step of a formula began
-        self._pairs: list[vectors.Pair] = []
+        self._pairs: list[vectors.LanePair] = []
 
     def run(self) -> list[Insn]:
         insns = super().run()
         self._share_products()
         return vectors.move_to_vectors(sink_floating(insns), self._pairs) if self._pairs else insns
 
-    def _mark(self, op: ops.Step | ops.Use | ops.Result) -> None:
-        if isinstance(op, ops.Step):
+    def _mark(self, op: ops.StepStart | ops.Use | ops.Result) -> None:
+        if isinstance(op, ops.StepStart):
             self._share_products()
         super()._mark(op)
 

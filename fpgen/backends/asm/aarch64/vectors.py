@@ -51,7 +51,7 @@ class Product(NamedTuple):
 
 
 @dataclass
-class Pair:
+class LanePair:
     """Two products, for the two lanes."""
 
     products: tuple[Product, Product]
@@ -70,25 +70,25 @@ def is_argument(word: Value) -> bool:
     return word.home is not None and isinstance(word.home.base, Value)
 
 
-def choose_pairs(products: Sequence[Product], share: Fraction, arguments_only: bool, lead: int) -> Iterator[Pair]:
+def choose_pairs(products: Sequence[Product], share: Fraction, arguments_only: bool, lead: int) -> Iterator[LanePair]:
     """About that share of the products, evenly spread. Two with a factor in common need less preparing."""
     able = [one for one in products if not arguments_only or all(map(is_argument, one.factors))]
     rate, credit, index = min(Fraction(1), share * len(products) / max(1, len(able))), Fraction(0), 0
     while index + 1 < len(able):
-        pair = Pair((able[index], able[index + 1]), lead)
-        later = Pair((able[index + 1], able[index + 2]), lead) if index + 2 < len(able) else pair
+        pair = LanePair((able[index], able[index + 1]), lead)
+        later = LanePair((able[index + 1], able[index + 2]), lead) if index + 2 < len(able) else pair
         is_taken = credit + 2 * rate >= 2 and (pair.common is not None or later.common is None)
         if is_taken:
             yield pair
         credit, index = credit + (2 * rate - 2 if is_taken else rate), index + 1 + is_taken
 
 
-def move_to_vectors(insns: list[Insn], pairs: list[Pair]) -> list[Insn]:
+def move_to_vectors(insns: list[Insn], pairs: list[LanePair]) -> list[Insn]:
     """A pair stays as it is if a half is unused, if a call parts it, or if no registers are free in time."""
     places = {insn: position for position, insn in enumerate(insns)}
     made = {value: position for position, insn in enumerate(insns) for value in insn.values}
     calls = [position for position, insn in enumerate(insns) if insn.op is CALL]
-    stretches: dict[int, list[Pair]] = defaultdict(list)
+    stretches: dict[int, list[LanePair]] = defaultdict(list)
     for pair in pairs:
         wanted = [places.get(half, -1) for product in pair.products for half in product]
         pair.due, start = min(wanted), max([0, *(call for call in calls if call < max(wanted))])
@@ -104,14 +104,14 @@ def move_to_vectors(insns: list[Insn], pairs: list[Pair]) -> list[Insn]:
 class _Stretch:
     """The pairs between two calls, and their registers."""
 
-    def __init__(self, pairs: list[Pair], places: dict[Insn, int], before: dict[int, list[Insn]]) -> None:
+    def __init__(self, pairs: list[LanePair], places: dict[Insn, int], before: dict[int, list[Insn]]) -> None:
         self._pairs, self._places, self._before = pairs, places, before
         self._free_from = dict.fromkeys(_REGISTERS, 0)  # the position before which each may next be written
         self._kept: dict[Hashable, Value] = {}  # prepared factors
         self._needs = [self._needs_of(pair) for pair in pairs]
 
     @staticmethod
-    def _needs_of(pair: Pair) -> list[Hashable]:
+    def _needs_of(pair: LanePair) -> list[Hashable]:
         """A word; two words with their halves zipped; those rotated; or the mask. Each comes after its parts."""
         (a, b), (c, d) = (product.factors for product in pair.products)
         if common := pair.common:
@@ -154,7 +154,9 @@ class _Stretch:
             self._kept.pop(holders.get(name), None)
         return chosen
 
-    def _emit(self, pair: Pair, used: list[Hashable], missing: list[Hashable], names: list[str], start: int) -> None:
+    def _emit(
+        self, pair: LanePair, used: list[Hashable], missing: list[Hashable], names: list[str], start: int
+    ) -> None:
         def put(position: int, op: Opcode, register: str | None, *inputs: Value) -> Value:
             result = Value(0, register=register)
             self._before[position].append(Insn(op, (result,), inputs))

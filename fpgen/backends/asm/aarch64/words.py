@@ -24,7 +24,7 @@ _BORROW_MASK = replace(opcode("sbc {0}, xzr, xzr", Kind.CARRY), optional=True)
 _CARRY_BIT = replace(opcode("adc {0}, xzr, xzr", Kind.CARRY), optional=True)
 
 
-class WordLowering(ChainedRowLowering):
+class AArch64Words(ChainedRowLowering):
     argument_registers = ("x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7")
     selects_by_carry = True
     doubled_limbs = ("above", "below")

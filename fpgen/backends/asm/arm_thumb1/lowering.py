@@ -42,7 +42,7 @@ def _with_immediate(mnemonic: str, value: int) -> Opcode:
     return Opcode(f"{mnemonic} {{0}}, #{value}", Kind.CARRY, tied=(0,), writes=CARRY)
 
 
-class WordLowering(Lowering):
+class Thumb1Words(Lowering):
     argument_registers = numbered("r", 0, 7)  # the prologue loads the last four
 
     def __init__(self, program: Program, choices: Choices) -> None:

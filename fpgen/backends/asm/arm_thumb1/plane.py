@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
-from fpgen.backends.asm.arm_thumb1.lowering import WordLowering
+from fpgen.backends.asm.arm_thumb1.lowering import Thumb1Words
 from fpgen.backends.asm.mir.instructions import Value
 
 _LOOK_BACK = 2  # the columns before a row whose waiting words its chain may add on the way
 
 
 class Plane:
-    def __init__(self, lowering: WordLowering, length: int) -> None:
+    def __init__(self, lowering: Thumb1Words, length: int) -> None:
         """Whatever would reach column `length` is dropped."""
         self._lowering, self.length = lowering, length
         self.waiting: list[list[Value]] = [[] for _ in range(length)]

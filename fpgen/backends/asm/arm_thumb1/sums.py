@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby, pairwise
 
-from fpgen.backends.asm.arm_thumb1.lowering import HALF_BITS, WordLowering
+from fpgen.backends.asm.arm_thumb1.lowering import HALF_BITS, Thumb1Words
 from fpgen.backends.asm.arm_thumb1.plane import Plane
 from fpgen.backends.asm.mir.instructions import Value
 from fpgen.compiler.ir import ops
@@ -20,7 +20,7 @@ _LOW, _HIGH = False, True
 Words = Sequence[Value]
 
 
-class Thumb1Lowering(WordLowering):
+class Thumb1Lowering(Thumb1Words):
     def lower_sum(self, op: ops.Sum) -> list[Value]:
         if not op.is_of_low_words:
             return _Sum(self, op).run()
@@ -32,7 +32,7 @@ class Thumb1Lowering(WordLowering):
 
 
 class _Sum:
-    def __init__(self, lowering: WordLowering, op: ops.Sum) -> None:
+    def __init__(self, lowering: Thumb1Words, op: ops.Sum) -> None:
         self._lowering, self._op, self._pick = lowering, op, lowering.choices.pick
         self._dropped = len(op.montgomery.quotient) if op.montgomery else op.skip
         self._total = Plane(lowering, self._dropped + len(op.out))

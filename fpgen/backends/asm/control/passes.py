@@ -10,8 +10,18 @@ from typing import NamedTuple
 from fpgen.backends.asm.control.writer import Writer
 from fpgen.compiler.algorithms.looped import complement
 from fpgen.compiler.field import Field
-from fpgen.compiler.ir.control import Call, Cell, Place, Table, parts_of
-from fpgen.compiler.ir.passes import Chain, Choose, Comment, Correct, Fill, LoopedKernel, Name, Pass, Product
+from fpgen.compiler.ir.control import BytePlace, Call, Cell, Table, parts_of
+from fpgen.compiler.ir.passes import (
+    ChainPass,
+    ChoosePass,
+    Comment,
+    Correct,
+    Fill,
+    LoopedKernel,
+    Naming,
+    Pass,
+    ProductPass,
+)
 
 
 class Cursor(NamedTuple):
@@ -92,7 +102,7 @@ class Passes(ABC):
         code, body = self.code, kernel.body
         code.arrivals, code.frame = list(self.ARGUMENTS[: len(kernel.parameters)]), kernel.frame
         self._registers = dict(zip(kernel.parameters, code.arrivals))
-        losing = next((index for index, one in enumerate(body) if isinstance(one, Call | Product)), len(body))
+        losing = next((index for index, one in enumerate(body) if isinstance(one, Call | ProductPass)), len(body))
         for cell in (cell for cell in kernel.parameters if cell in _needed(body[losing + 1 :])):
             self._slots[cell], code.frame = code.frame, code.frame + max(4, self.word_bytes)
             code.transfer(False, self._registers[cell], code.STACK_POINTER, self._slots[cell], "pointer")
@@ -112,7 +122,7 @@ class Passes(ABC):
     def _write(self, one: Pass) -> None:
         code = self.code
         match one:
-            case Chain(result, x, y, subtract):
+            case ChainPass(result, x, y, subtract):
                 self.chain(self._cursor(result), self._cursor(x), self._cursor(y), subtract)
             case Correct(result, table, after_subtraction, mask):
                 self.mask_of_borrow(after_subtraction)
@@ -123,26 +133,26 @@ class Passes(ABC):
                 if value:
                     code.constant(self.BUFFER, value)
                     code.transfer(False, self.BUFFER, code.STACK_POINTER, result.offset, "word")
-            case Choose(result, flag, if_set, if_clear, other):
+            case ChoosePass(result, flag, if_set, if_clear, other):
                 cursors = {place: self._cursor(place) for place in dict.fromkeys((if_set, if_clear, result))}
                 written = [cursors[place] for place in (result, other) if place]
                 self.choose(self._registers[flag], cursors[if_set], cursors[if_clear], written)
-            case Product(result, _, _, table):
+            case ProductPass(result, _, _, table):
                 self.point(self.ARGUMENTS[0], result)
                 self.product(reduces=table is not None)
             case Call(routine, places):
                 # The last first, since it may come from the register of one before it.
                 for register, place in reversed(list(zip(code.ARGUMENTS, places))):
-                    assert isinstance(place, Place)
+                    assert isinstance(place, BytePlace)
                     self.point(register, place)
                 code.call(f"{code.prefix}_{routine}")
-            case Name(words, place):
+            case Naming(words, place):
                 base = f"&{place.base.name}" if isinstance(place.base, Cell) else "sp"
                 code.lines.append(f"    /* load: {words} = {base}+{place.offset} */")
             case Comment(text, is_claim):
                 code.lines += [f"    /* claim: {text} */"] if is_claim else ["", f"    /* {text}. */"]
 
-    def point(self, register: str, place: Place) -> None:
+    def point(self, register: str, place: BytePlace) -> None:
         base = self._registers.get(place.base, self.code.STACK_POINTER)
         if place.base in self._slots and place.base not in self._registers:
             self.code.transfer(True, base := register, self.code.STACK_POINTER, self._slots[place.base], "pointer")
@@ -156,7 +166,7 @@ class Passes(ABC):
         elif register != base:
             self.code.move(register, base)
 
-    def _cursor(self, place: Place) -> Cursor:
+    def _cursor(self, place: BytePlace) -> Cursor:
         """This may change the flags."""
         if self.USES_INDEX:
             return Cursor(self._registers.get(place.base, self.code.STACK_POINTER), place.offset)
@@ -224,5 +234,5 @@ class Passes(ABC):
 
 
 def _needed(passes: Sequence[Pass]) -> list[Cell | Table]:
-    parts = (part for one in passes if not isinstance(one, Name) for part in parts_of(one))
+    parts = (part for one in passes if not isinstance(one, Naming) for part in parts_of(one))
     return list(dict.fromkeys(part for part in parts if isinstance(part, Cell | Table)))

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from fpgen.backends.asm.control.cells import Home, homes_of
 from fpgen.compiler.ir.control import (
     Binary,
+    BytePlace,
     Call,
     Cell,
     Driver,
@@ -15,7 +16,6 @@ from fpgen.compiler.ir.control import (
     Load,
     NonZero,
     Operator,
-    Place,
     Repeat,
     Return,
     Set,
@@ -23,7 +23,7 @@ from fpgen.compiler.ir.control import (
     Store,
     Table,
 )
-from fpgen.contract.inversion import Run, Sizes
+from fpgen.contract.inversion import RunSlot, Sizes
 from fpgen.contract.machines import Chip
 
 Width = Literal["byte", "word", "pointer"]
@@ -123,7 +123,7 @@ class Writer(ABC):
         if not (plan := self.DIVSTEPS):
             return False
         self.arrivals, self.saved, limb = self.arriving(1), list(plan.saved), sizes.limb_bits // 8
-        offsets = [Run.BALANCE * limb, *range(Run.HALF_F * limb, (Run.G + 1) * limb, self.bits // 8)]
+        offsets = [RunSlot.BALANCE * limb, *range(RunSlot.HALF_F * limb, (RunSlot.G + 1) * limb, self.bits // 8)]
         for register, offset in zip(plan.words, offsets, strict=True):
             self.transfer(True, register, self.arrivals[0], offset, "word")
         steps = [line for index in range(sizes.run_steps // rounds) for line in self.divstep(index)]
@@ -233,12 +233,12 @@ class Writer(ABC):
         elif home != register:
             self.move(home, register)
 
-    def _put(self, value: Expression | Place, target: str) -> None:
+    def _put(self, value: Expression | BytePlace, target: str) -> None:
         register = self._evaluated(value, (target, *self.SPARES))
         if register != target:
             self.move(target, register)
 
-    def _evaluated(self, value: Expression | Place, free: Sequence[str], wished: str | None = None) -> str:
+    def _evaluated(self, value: Expression | BytePlace, free: Sequence[str], wished: str | None = None) -> str:
         """The register that holds it. `wished` may be written once nothing else is to be read."""
         target = wished or free[0]
         match value:
@@ -252,7 +252,7 @@ class Writer(ABC):
                 self.transfer(True, target, *self._addressed(place, _width(is_byte), free), _width(is_byte))
             case NonZero(operand, is_unsigned):
                 self.nonzero(target, self._evaluated(operand, free), is_unsigned)
-            case Place():
+            case BytePlace():
                 base, offset = self._based(value, free)
                 if not offset and base != self.STACK_POINTER:
                     return base
@@ -272,7 +272,7 @@ class Writer(ABC):
         self.operate(operator, target, left, right)
         return target
 
-    def _based(self, place: Place, free: Sequence[str]) -> tuple[str, int]:
+    def _based(self, place: BytePlace, free: Sequence[str]) -> tuple[str, int]:
         """A register, and the distance from it."""
         offset = place.offset + (place.index if isinstance(place.index, int) else 0)
         if isinstance(place.base, Table):
@@ -288,7 +288,7 @@ class Writer(ABC):
         self.index(free[0], self._evaluated(place.index, free[1:]))
         return free[0], 0
 
-    def _addressed(self, place: Place, width: Width, free: Sequence[str]) -> tuple[str, int]:
+    def _addressed(self, place: BytePlace, width: Width, free: Sequence[str]) -> tuple[str, int]:
         base, offset = self._based(place, free)
         if self.reaches(offset, width):
             return base, offset

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from fpgen.backends.asm.cost.pipeline import Operation, Pipeline, simulate
+from fpgen.backends.asm.cost.pipeline import Pipeline, PipelineOperation, simulate
 from fpgen.backends.asm.mir.instructions import CARRY, ENTRY, NOTE, OVERFLOW, Address, Insn, Kind, Region, Temp
 from fpgen.backends.asm.target import Routine, array_of, purpose
 
@@ -27,7 +27,7 @@ def model_cycles(core: Pipeline, routine: Routine, prologue: Sequence[str], epil
     length, calls = len(operations), next((count for most, count in _CALLS if len(real) <= most), 1)
     for start in range(length, calls * length, length):
         operations += [
-            Operation(timing, slots, [(start + index, late) for index, late in sources])
+            PipelineOperation(timing, slots, [(start + index, late) for index, late in sources])
             for timing, slots, sources in operations[:length]
         ]
         if MOVES_STACK in prologue:
@@ -49,7 +49,7 @@ def model_cycles(core: Pipeline, routine: Routine, prologue: Sequence[str], epil
 
 def _decode(
     core: Pipeline, insns: list[Insn], prologue: Sequence[str], epilogue: Sequence[str]
-) -> tuple[list[Operation], Counter[str], list[tuple[int, int]], dict[int, int]]:
+) -> tuple[list[PipelineOperation], Counter[str], list[tuple[int, int]], dict[int, int]]:
     """The operations, their shares, those that load from `a` with their offsets, and those that store to `r`."""
     timings, (entry, *body) = core.timings, insns
     assert entry.op is ENTRY
@@ -57,9 +57,9 @@ def _decode(
     opening = [*["move"] * len(entry.results), *prologue]
     stack = [(opening.index(MOVES_STACK), 0)] if MOVES_STACK in opening else []
 
-    def framing(name: str, sources: list[tuple[int, int]]) -> Operation:
+    def framing(name: str, sources: list[tuple[int, int]]) -> PipelineOperation:
         timing = timings["alu" if name == MOVES_STACK else name]
-        return Operation(timing, timing.slots, sources)
+        return PipelineOperation(timing, timing.slots, sources)
 
     operations = [framing(name, stack * (name == "store pair")) for name in opening]
     closing = [framing(name, stack * (name in ("load pair", MOVES_STACK))) for name in epilogue]
@@ -85,13 +85,13 @@ def _decode(
                     timing, sources = timings[op.timing or "load"], address
                 else:
                     sources.append((len(operations), 0))
-                    operations.append(Operation(timings["load"], 0, address))
+                    operations.append(PipelineOperation(timings["load"], 0, address))
         if op.reads:
             sources += [made[flag] for flag in (CARRY, OVERFLOW) if op.reads & flag and flag in made]
         if op.writes:
             made.update((flag, (len(operations), 0)) for flag in (CARRY, OVERFLOW) if op.writes & flag)
         for index, result in enumerate(insn.results):
             made[result] = (len(operations), index * timing.stagger)
-        operations.append(Operation(timing, slots, sources))
+        operations.append(PipelineOperation(timing, slots, sources))
         shares[purpose(insn)] += slots + (timing.busy - 1) * core.width
     return operations + closing, shares, inputs, outputs

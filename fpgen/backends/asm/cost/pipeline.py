@@ -29,7 +29,7 @@ class Pipeline:
     favours_needed: bool = False  # whether an operation counts as older by one for each that waits for it
 
 
-class Operation(NamedTuple):
+class PipelineOperation(NamedTuple):
     timing: Timing
     slots: int
     sources: list[tuple[int, int]]  # earlier operations, each with the extra cycles that its result takes
@@ -74,7 +74,7 @@ class _Ports:
         return (due or free or ports)[0]
 
 
-def simulate(core: Pipeline, operations: list[Operation]) -> list[int]:
+def simulate(core: Pipeline, operations: list[PipelineOperation]) -> list[int]:
     """The cycle in which each operation retires. Of those that are ready, the oldest goes first."""
     count, ports = len(operations), _Ports(core)
     done, earliest, missing, bound = [_NEVER] * count, [0] * count, [0] * count, [""] * count

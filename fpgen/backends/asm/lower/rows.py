@@ -5,7 +5,7 @@ from abc import abstractmethod
 from fpgen.backends.asm.lower import tiling
 from fpgen.backends.asm.lower.partial_products import PartialProducts
 from fpgen.backends.asm.lower.sums import SumLowering
-from fpgen.backends.asm.lower.tiling import WHOLE_ROWS, Step, Tiling
+from fpgen.backends.asm.lower.tiling import WHOLE_ROWS, TileRow, Tiling
 from fpgen.backends.asm.mir.instructions import Value
 from fpgen.backends.asm.mir.notes import Remark
 
@@ -90,7 +90,7 @@ class RowLowering(SumLowering):
         for start, limbs in heap.addends:
             for column, (word,) in enumerate(limbs, start):
                 columns.add(column, word)
-        rows = [step for step in steps if isinstance(step, Step)]
+        rows = [step for step in steps if isinstance(step, TileRow)]
         for step in rows:
             for column, y in enumerate(step.ys, step.column):
                 columns.products_left[column] += isinstance(y, int) or y.max > 0
@@ -134,7 +134,7 @@ class RowLowering(SumLowering):
         word = columns.words[column][0] if columns.words[column] else self.zero
         return self.multiply_low((word,), heap.feedback.factor)[0] if heap.feedback.factor and word.max else word
 
-    def _step(self, columns: Columns, step: Step, quotient: list[Value]) -> None:
+    def _step(self, columns: Columns, step: TileRow, quotient: list[Value]) -> None:
         x, *ys = (quotient[limb] if isinstance(limb, int) else limb for limb in (step.x, *step.ys))
         for column, (planned, y) in enumerate(zip(step.ys, ys), step.column):
             if not x.max * y.max:

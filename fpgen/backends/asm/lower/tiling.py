@@ -10,7 +10,7 @@ WHOLE_ROWS = 0
 _FEWEST_TITLED = 4  # products that earn a comment of their own
 
 
-class Step(NamedTuple):
+class TileRow(NamedTuple):
     """x times each of ys. An integer stands for that limb of Montgomery's quotient, which is not known yet."""
 
     x: Value | int
@@ -27,7 +27,7 @@ class Tiling(NamedTuple):
     fused: bool
 
 
-def plan(heap: PartialProducts, tiling: Tiling) -> list[Step | int | str]:
+def plan(heap: PartialProducts, tiling: Tiling) -> list[TileRow | int | str]:
     """The steps in order. An integer is the moment at which that limb of the quotient is fixed; text is a comment."""
     passes = [[cut for step in steps if (cut := _clipped(step, heap))] for steps in _passes(heap, tiling.product_width)]
     if not heap.feedback:
@@ -37,7 +37,7 @@ def plan(heap: PartialProducts, tiling: Tiling) -> list[Step | int | str]:
     pending = [heap.columns] * (len(passes) + 1)
     for index in reversed(range(len(passes))):
         pending[index] = min([pending[index + 1], *(step.column for step in passes[index])])
-    order: list[Step | int | str] = []
+    order: list[TileRow | int | str] = []
     for index, steps in enumerate([[], *passes]):
         order += _titled(steps)
         while blocks and (tiling.fused or index == len(passes)) and blocks[0].stop <= pending[index]:
@@ -47,7 +47,7 @@ def plan(heap: PartialProducts, tiling: Tiling) -> list[Step | int | str]:
     return order
 
 
-def _titled(steps: list[Step]) -> list[Step | str]:
+def _titled(steps: list[TileRow]) -> list[TileRow | str]:
     if sum(len(step.ys) for step in steps) < _FEWEST_TITLED:
         return [*steps]
     first, last = min(step.column for step in steps), max(step.column + len(step.ys) for step in steps)
@@ -63,18 +63,18 @@ def _spans(length: int, width: int) -> list[range]:
     return [range(start, stop) for start, stop in pairwise(edges)]
 
 
-def _passes(heap: PartialProducts, width: int) -> list[list[Step]]:
+def _passes(heap: PartialProducts, width: int) -> list[list[TileRow]]:
     """Terms take turns, so that the low columns of a sum of products finish early."""
     each = [_whole_rows(rows) if width == WHOLE_ROWS or len(rows) < 2 else _strips(rows, width) for rows in heap.groups]
     count = max(map(len, each), default=0)
     return [[step for passes in each if index < len(passes) for step in passes[index]] for index in range(count)]
 
 
-def _whole_rows(rows: list[Row]) -> list[list[Step]]:
-    return [[Step(row.x[0], [y[0] for y in row.ys], row.column, row.sign_of)] for row in rows]
+def _whole_rows(rows: list[Row]) -> list[list[TileRow]]:
+    return [[TileRow(row.x[0], [y[0] for y in row.ys], row.column, row.sign_of)] for row in rows]
 
 
-def _strips(rows: list[Row], width: int) -> list[list[Step]]:
+def _strips(rows: list[Row], width: int) -> list[list[TileRow]]:
     if rows[0].ys is rows[-1].ys and len(rows) < len(rows[0].ys) and rows[-1].column - rows[0].column == len(rows) - 1:
         # Cache the shorter factor.
         xs, start = [row.x for row in rows], rows[0].column
@@ -85,7 +85,7 @@ def _strips(rows: list[Row], width: int) -> list[list[Step]]:
         rows = [Row(y, xs[: index + 1], index + 1) for index, y in enumerate(rows[0].ys)]
     return [
         [
-            Step(
+            TileRow(
                 row.x[0],
                 [y[0] for y in row.ys[span.start : span.stop]],
                 row.column + span.start,
@@ -98,19 +98,19 @@ def _strips(rows: list[Row], width: int) -> list[list[Step]]:
     ]
 
 
-def _reduction(heap: PartialProducts, block: range, width: int) -> list[Step | int]:
+def _reduction(heap: PartialProducts, block: range, width: int) -> list[TileRow | int]:
     """The modulus' low limbs go row by row, as each feeds the next quotient limb. The rest stream past the block."""
     assert heap.feedback
     limbs: list[Value | int] = [limb[0] for limb in heap.feedback.limbs]
     near = len(limbs) if width == WHOLE_ROWS else len(block)
-    steps: list[Step | int] = []
+    steps: list[TileRow | int] = []
     for index in block:
-        steps += [index, Step(index, limbs[:near], index)]
-    steps += [Step(limb, list(block), block.start + index) for index, limb in enumerate(limbs) if index >= near]
+        steps += [index, TileRow(index, limbs[:near], index)]
+    steps += [TileRow(limb, list(block), block.start + index) for index, limb in enumerate(limbs) if index >= near]
     return [cut for step in steps if (cut := step if isinstance(step, int) else _clipped(step, heap)) is not None]
 
 
-def _clipped(step: Step, heap: PartialProducts) -> Step | None:
+def _clipped(step: TileRow, heap: PartialProducts) -> TileRow | None:
     """The step without its zero ends and without products outside the sum, or None if nothing is left."""
     kept = [
         index
@@ -120,4 +120,4 @@ def _clipped(step: Step, heap: PartialProducts) -> Step | None:
     if not kept or (isinstance(step.x, Value) and not step.x.max):
         return None
     sign_of = step.sign_of if kept[-1] == len(step.ys) - 1 else None
-    return Step(step.x, step.ys[kept[0] : kept[-1] + 1], step.column + kept[0], sign_of)
+    return TileRow(step.x, step.ys[kept[0] : kept[-1] + 1], step.column + kept[0], sign_of)

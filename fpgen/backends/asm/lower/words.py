@@ -177,9 +177,9 @@ class Lowering(ABC):
         for op in self.program.ops:
             if isinstance(op, ops.Phase):
                 self.note(op.title)
-            elif isinstance(op, ops.Load | ops.Store | ops.Call | ops.Scalar):
+            elif isinstance(op, ops.LoadNumber | ops.StoreNumber | ops.KernelInvocation | ops.Scalar):
                 self._transfer(op)
-            elif isinstance(op, ops.Step | ops.Use | ops.Result):
+            elif isinstance(op, ops.StepStart | ops.Use | ops.Result):
                 self._mark(op)
             else:
                 self.note(notes.ClaimNote(op, self._values))
@@ -213,9 +213,9 @@ class Lowering(ABC):
             case ops.Sum():
                 return self.lower_sum(op)
 
-    def _mark(self, op: ops.Step | ops.Use | ops.Result) -> None:
+    def _mark(self, op: ops.StepStart | ops.Use | ops.Result) -> None:
         match op:
-            case ops.Step():
+            case ops.StepStart():
                 self.choices = op.choices
                 self.forget()
                 self.note(notes.StepTitle(op.title))
@@ -241,9 +241,9 @@ class Lowering(ABC):
             named.append(word)
         return named
 
-    def _transfer(self, op: ops.Load | ops.Store | ops.Call | ops.Scalar) -> None:
+    def _transfer(self, op: ops.LoadNumber | ops.StoreNumber | ops.KernelInvocation | ops.Scalar) -> None:
         match op:
-            case ops.Load():
+            case ops.LoadNumber():
                 values = [Value(word.max, home=self._memory(op.place + i)) for i, word in enumerate(op.out.words)]
                 is_argument = not op.name and op.place.array not in self.program.buffers
                 name = op.place.array if is_argument else op.name or self._next_name("t")
@@ -252,12 +252,12 @@ class Lowering(ABC):
                 if not is_argument and not op.is_named:
                     self.note(notes.Loaded(name, len(values), self._memory(op.place)))
                 self.bind(op.out, values)
-            case ops.Store():
+            case ops.StoreNumber():
                 for index, value in enumerate(self.padded(self.words(op.value), op.length)):
                     # The copy keeps the value safe from a store that lands on its home first.
                     source = self.emit(instructions.COPY, value, floats=True) if value.home else value
                     self.insns.append(Insn(instructions.STORE, (), (source,), self._memory(op.place + index)))
-            case ops.Call():
+            case ops.KernelInvocation():
                 self._call(op)
             case ops.Scalar(as_mask=True):
                 self.bind(op.out, [self.nonzero_mask(self._scalars[op.argument][0])])
@@ -267,7 +267,7 @@ class Lowering(ABC):
                     value.name = (op.argument, index)
                 self.bind(op.out, values)
 
-    def _call(self, call: ops.Call) -> None:
+    def _call(self, call: ops.KernelInvocation) -> None:
         arguments, operands = list[instructions.Passed](), list[Value]()
         for argument, given in zip(KERNELS[call.kernel].arguments, call.arguments):
             if isinstance(given, Place):

@@ -11,7 +11,7 @@ _LARGEST_STEP = 2032  # of the stack pointer: an immediate, and aligned
 _ALIGNMENT = 16
 
 
-class Frame(NamedTuple):
+class RiscvFrame(NamedTuple):
     steps: list[int]  # of the stack pointer. The registers are saved after the first.
     slots: dict[str, int]  # their offsets then
 
@@ -20,12 +20,12 @@ class Frame(NamedTuple):
         return 2 * (len(self.steps) + len(self.slots)) + 1
 
 
-def frame_of(routine: Routine, word_bytes: int) -> Frame:
+def frame_of(routine: Routine, word_bytes: int) -> RiscvFrame:
     saved_bytes = word_bytes * len(routine.saved)
     size = _aligned(routine.frame + saved_bytes)
     first = size if size <= _LARGEST_STEP else _aligned(saved_bytes)
     steps = [first] * bool(first) + [min(_LARGEST_STEP, size - done) for done in range(first, size, _LARGEST_STEP)]
-    return Frame(steps, {name: first - word_bytes * count for count, name in enumerate(routine.saved, 1)})
+    return RiscvFrame(steps, {name: first - word_bytes * count for count, name in enumerate(routine.saved, 1)})
 
 
 def _aligned(size: int) -> int:

@@ -7,13 +7,13 @@ from fpgen.backends.asm.lower.rows import Columns
 from fpgen.backends.asm.lower.sums import BY_ROWS, DOUBLED_OPERAND
 from fpgen.backends.asm.lower.tiling import WHOLE_ROWS
 from fpgen.backends.asm.mir.instructions import Value
-from fpgen.backends.asm.riscv.words import WordLowering
+from fpgen.backends.asm.riscv.words import RiscvWords
 
 _TILE_WIDTHS = (8, 10, 6, 4)
 _LONGEST_WHOLE_ROW = 9  # the running sum and one operand then fit the registers
 
 
-class RiscvLowering(WordLowering):
+class RiscvLowering(RiscvWords):
     square_methods = (DOUBLED_OPERAND, BY_ROWS)
 
     def widths(self, limbs: int) -> list[int | str]:

@@ -25,7 +25,7 @@ def signed(word: int, bits: int) -> int:
     return word - ((word >> (bits - 1)) << bits)
 
 
-class WordLowering(RowLowering):
+class RiscvWords(RowLowering):
     argument_registers = tuple(f"a{number}" for number in range(8))
     doubled_limbs = ("above", "below")
 

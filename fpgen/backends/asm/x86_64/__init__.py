@@ -49,7 +49,7 @@ def _only_adds(program: Program) -> bool:
     terms = [term for op in program.ops if isinstance(op, ops.Sum) for term in op.terms]
     if any(term.y and not (term.x.is_constant or term.y.is_constant) for term in terms):
         return False
-    loads = [op.out for op in program.ops if isinstance(op, ops.Load)]
+    loads = [op.out for op in program.ops if isinstance(op, ops.LoadNumber)]
     return not program.buffers and all(len(number) <= program.element_words + 1 for number in loads)
 
 

@@ -38,7 +38,9 @@ class AdxLowering(ChainedRowLowering, X86Lowering):
     def __init__(self, program: Program, choices: Choices) -> None:
         super().__init__(program, choices)
         kinds = set(map(type, program.ops))
-        self._multiplies = ops.Sum in kinds and ops.Call not in kinds  # one that calls leaves the products to others
+        self._multiplies = (
+            ops.Sum in kinds and ops.KernelInvocation not in kinds
+        )  # one that calls leaves the products to others
         self._cleared = self.zero  # what the last XOR left in its register
         self._addends = {op for op, after in pairwise(program.ops) if _is_constant_added_under_mask(op, after)}
         self._is_streaming = False  # whether the next chain's addend is still being selected

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 from fpgen.backends.hdl.checks import check_pipeline, hard_numbers, linear_tests, product_tests
-from fpgen.backends.hdl.core.datapath import Core
-from fpgen.backends.hdl.core.vectors import Run
+from fpgen.backends.hdl.core.datapath import LadderCore
+from fpgen.backends.hdl.core.vectors import PortValues
 from fpgen.backends.hdl.identity import check_identity
-from fpgen.backends.hdl.model import Model
+from fpgen.backends.hdl.model import CircuitModel
 from fpgen.backends.hdl.stages import check_stages
 from fpgen.base.errors import CheckError
 
 _UNIT_TESTS = 1000
 
 
-def check_units(core: Core) -> None:
+def check_units(core: LadderCore) -> None:
     prime, width = core.ladder.prime, core.multiplier.circuit.inputs[0].width
     check_stages(core.circuit, core.multiplier.block)
     check_identity(core.units["multiply"], prime, is_reduced=False)
@@ -25,9 +25,9 @@ def check_units(core: Core) -> None:
     check_pipeline(core.units["reduce"], [(number, number % prime) for number in numbers])
 
 
-def check_runs(core: Core, runs: Sequence[Run]) -> None:
+def check_runs(core: LadderCore, runs: Sequence[PortValues]) -> None:
     """One after another, with no reset between them."""
-    model = Model(core.circuit)
+    model = CircuitModel(core.circuit)
     model.cycle(1, 0, 0, 0, 0)
     for number, (secret, peer, blind, failed, result) in enumerate(runs):
         model.cycle(0, 1, secret, peer, blind)

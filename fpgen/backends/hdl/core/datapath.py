@@ -14,13 +14,13 @@ from fpgen.backends.hdl.linear import Factors, build_linear, build_reducer
 from fpgen.backends.hdl.multiplier import Multiplier, build_multiplier
 from fpgen.backends.hdl.netlist import Circuit, Signal, bitwise, inverted, masked
 from fpgen.backends.hdl.reduction import Modulus
-from fpgen.backends.hdl.tiling import Block
+from fpgen.backends.hdl.tiling import DspBlock
 
 _CONTROL_DELAY = 2  # edges: one takes `start`, and one moves a word from the table to the control signals
 
 
 @dataclass(frozen=True)
-class Core:
+class LadderCore:
     ladder: Ladder
     has_fault_check: bool
     circuit: Circuit
@@ -31,7 +31,9 @@ class Core:
     timetable: Timetable
 
 
-def build_core(ladder: Ladder, block: Block, karatsuba: int | None = None, has_fault_check: bool = False) -> Core:
+def build_core(
+    ladder: Ladder, block: DspBlock, karatsuba: int | None = None, has_fault_check: bool = False
+) -> LadderCore:
     formulas, modulus = ladder.formulas(), Modulus(ladder.prime)
     step = lower(formulas["step"], ladder.sum_terms, None)
     factors = {task.factors[0] for task in step.tasks if task.unit == "scale"}
@@ -53,7 +55,7 @@ def build_core(ladder: Ladder, block: Block, karatsuba: int | None = None, has_f
     wiring = _Wiring(ladder, has_fault_check, units, routing, timetable.period)
     circuit = Circuit(name, ladder.title, wiring.inputs, wiring.outputs())
     cycles = len(routing.words) + _CONTROL_DELAY
-    return Core(ladder, has_fault_check, circuit, cycles, multiplier, units, modes, timetable)
+    return LadderCore(ladder, has_fault_check, circuit, cycles, multiplier, units, modes, timetable)
 
 
 class _Wiring:

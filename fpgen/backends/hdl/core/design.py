@@ -2,17 +2,17 @@
 
 from fpgen.backends.hdl import ghdl
 from fpgen.backends.hdl.core.checks import check_runs, check_units
-from fpgen.backends.hdl.core.datapath import Core, build_core
+from fpgen.backends.hdl.core.datapath import LadderCore, build_core
 from fpgen.backends.hdl.core.ladders import SECRET_BITS, Ladder
 from fpgen.backends.hdl.core.vectors import standard_runs
 from fpgen.backends.hdl.design import Design, checked_modulus, multiplier_facts
 from fpgen.backends.hdl.drawing import draw
-from fpgen.backends.hdl.tiling import Block
+from fpgen.backends.hdl.tiling import DspBlock
 from fpgen.backends.hdl.vhdl import design_text, render
 
 
 def core_design(
-    ladder: Ladder, block: Block, karatsuba: int | None, cores: int, has_fault_check: bool, simulate: bool
+    ladder: Ladder, block: DspBlock, karatsuba: int | None, cores: int, has_fault_check: bool, simulate: bool
 ) -> Design:
     """The model has every run. GHDL is slow on whole cores, so it gets two at most, and one run for each."""
     checked_modulus(ladder.prime, block)
@@ -53,7 +53,7 @@ def core_design(
     return Design(with_cores(cores), facts | multiplier_facts(core.multiplier))
 
 
-def _notes(core: Core) -> list[str]:
+def _notes(core: LadderCore) -> list[str]:
     notes = [
         f"{core.circuit.name}, at the end of this file, uses {core.circuit.blocks} multiplier blocks of "
         f"{core.multiplier.block} bits.",

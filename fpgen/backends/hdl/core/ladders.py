@@ -66,7 +66,7 @@ def _inversion(prime: int) -> Definition:
 def _swaps(scalar: Signal) -> Signal:
     """Whether each bit differs from the one above it, from the second highest down."""
     differences = netlist.bitwise("xor", scalar.part(0, scalar.width - 1), scalar.part(1, scalar.width))
-    return netlist.wires(netlist.Piece(differences, bit, 1) for bit in reversed(range(differences.width)))
+    return netlist.wires(netlist.SignalPart(differences, bit, 1) for bit in reversed(range(differences.width)))
 
 
 def _nonzero(blind: Signal, prime: int) -> Signal:

@@ -12,7 +12,7 @@ from itertools import count
 from random import Random
 from typing import NamedTuple
 
-from fpgen.backends.hdl.core.tasks import Result, Routine, UnitKind
+from fpgen.backends.hdl.core.tasks import TaskList, TaskResult, UnitKind
 
 FLAG_LEAD = 3
 """A flag is fetched this many cycles before the first task that it steers."""
@@ -33,7 +33,7 @@ class Overlap(NamedTuple):
     starts: list[list[int]]  # by job, then by task; each job begins within the first period
 
 
-def overlap(step: Routine, jobs: int, pools: Mapping[UnitKind, Pool]) -> Overlap:
+def overlap(step: TaskList, jobs: int, pools: Mapping[UnitKind, Pool]) -> Overlap:
     demand = Counter(task.unit for task in step.tasks)
     size = len(step.tasks)
     for period in count(max(-(-jobs * wanted // pools[unit].size) for unit, wanted in demand.items())):
@@ -59,14 +59,14 @@ def _rotated(starts: list[list[int]], origin: int, period: int) -> Overlap:
     return Overlap(period, [[time - shift for time in times] for times, shift in zip(starts, shifts)])
 
 
-def _gaps(step: Routine, pools: Mapping[UnitKind, Pool], period: int) -> list[tuple[int, int, int]]:
+def _gaps(step: TaskList, pools: Mapping[UnitKind, Pool], period: int) -> list[tuple[int, int, int]]:
     """(first, second, gap): the second task starts at least `gap` cycles after the first. A gap may be negative."""
     gaps = set()
     for reader, task in enumerate(step.tasks):
         for source in (source for operand in task.operands for source in operand):
             is_carried = source in step.outputs
             writer = step.outputs[source] if is_carried else source  # type: ignore[index]
-            if isinstance(writer, Result):
+            if isinstance(writer, TaskResult):
                 wait = pools[step.tasks[writer.task].unit].latency - period * is_carried
                 gaps.add((writer.task, reader, wait))
                 gaps.add((reader, writer.task, -wait - period - 1))  # the next step's value takes its register

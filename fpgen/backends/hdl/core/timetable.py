@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fpgen.backends.hdl.core.overlap import FLAG_LEAD, Pool, overlap
-from fpgen.backends.hdl.core.tasks import Argument, Constant, Result, Routine, Source, Task, UnitKind
+from fpgen.backends.hdl.core.tasks import ArrayElement, Constant, Source, TaskList, TaskResult, UnitKind, UnitTask
 
 
 class Unit(NamedTuple):
@@ -18,7 +18,7 @@ class Given(NamedTuple):
     """A number that comes straight from the core's ports."""
 
     job: int
-    argument: Argument
+    argument: ArrayElement
 
 
 @dataclass(eq=False)
@@ -29,7 +29,7 @@ class Issue:
     ready: int
     unit: Unit
     job: int
-    task: Task
+    task: UnitTask
     identity: tuple[str, int, int]  # routine, job and task: the same in every step
     operands: list[tuple["TimedValue", "TimedValue"]]  # if the flag is clear, and if it is set
 
@@ -38,9 +38,9 @@ TimedValue = Issue | Given | Constant
 
 
 class Routines(NamedTuple):
-    setup: Routine
-    step: Routine
-    finish: Routine
+    setup: TaskList
+    step: TaskList
+    finish: TaskList
 
 
 @dataclass
@@ -81,11 +81,13 @@ def _next(taken: Counter[tuple[UnitKind, int]], kind: UnitKind, slot: int) -> in
 class _Planner:
     def __init__(self, table: Timetable, jobs: int, pools: Mapping[UnitKind, Pool]) -> None:
         self.table, self._pools = table, pools
-        self._arrays: list[dict[Argument, TimedValue]] = [{} for _ in range(jobs)]  # what each job's routines have set
+        self._arrays: list[dict[ArrayElement, TimedValue]] = [
+            {} for _ in range(jobs)
+        ]  # what each job's routines have set
         self._busy: set[tuple[Unit, int]] = set()
         self._last_steered = [0] * jobs
 
-    def run_once(self, name: str, routine: Routine, not_before: int) -> None:
+    def run_once(self, name: str, routine: TaskList, not_before: int) -> None:
         """List scheduling: the task with the longest way to the end goes first, then the one with most readers."""
         tasks, jobs = routine.tasks, range(len(self._arrays))
         heights = [self._pools[task.unit].latency for task in tasks]
@@ -111,12 +113,12 @@ class _Planner:
                 self.issue(name, routine, job, issues, *slots[job, number])
             self.conclude(routine, job, issues)
 
-    def arguments_ready(self, job: int, task: Task) -> int:
-        sources = [source for operand in task.operands for source in operand if isinstance(source, Argument)]
+    def arguments_ready(self, job: int, task: UnitTask) -> int:
+        sources = [source for operand in task.operands for source in operand if isinstance(source, ArrayElement)]
         values = [self._value(job, [], source) for source in sources]
         return max((value.ready for value in values if isinstance(value, Issue)), default=0)
 
-    def issue(self, name: str, routine: Routine, job: int, issues: list[Issue], time: int, number: int) -> None:
+    def issue(self, name: str, routine: TaskList, job: int, issues: list[Issue], time: int, number: int) -> None:
         """Append the routine's next task to the `issues` that it has had so far."""
         task = routine.tasks[len(issues)]
         operands = [(self._value(job, issues, x), self._value(job, issues, y)) for x, y in task.operands]
@@ -124,7 +126,7 @@ class _Planner:
         issues.append(Issue(time, ready, unit, job, task, (name, job, len(issues)), operands))
         self._busy.add((unit, time))
 
-    def conclude(self, routine: Routine, job: int, issues: list[Issue]) -> None:
+    def conclude(self, routine: TaskList, job: int, issues: list[Issue]) -> None:
         self.table.issues += issues
         self._arrays[job] |= {place: self._value(job, issues, source) for place, source in routine.outputs.items()}
         if steered := [issue.time for issue in issues if issue.task.is_steered]:
@@ -132,10 +134,10 @@ class _Planner:
             self._last_steered[job] = max(steered)
 
     def _value(self, job: int, issues: list[Issue], source: Source) -> TimedValue:
-        if isinstance(source, Argument):
+        if isinstance(source, ArrayElement):
             return self._arrays[job].get(source) or Given(job, source)
-        return issues[source.task] if isinstance(source, Result) else source
+        return issues[source.task] if isinstance(source, TaskResult) else source
 
 
-def _writers(task: Task) -> list[int]:
-    return [source.task for operand in task.operands for source in operand if isinstance(source, Result)]
+def _writers(task: UnitTask) -> list[int]:
+    return [source.task for operand in task.operands for source in operand if isinstance(source, TaskResult)]

@@ -22,7 +22,7 @@ _RFC_7748 = (
 _ORDER_EIGHT = 325606250916557431795983626356110631294008115727848805560023387167927233504
 
 
-class Run(NamedTuple):
+class PortValues(NamedTuple):
     """The values of a core's ports."""
 
     secret: int
@@ -32,15 +32,15 @@ class Run(NamedTuple):
     result: int
 
 
-def run_of(ladder: Ladder, jobs: Sequence[tuple[int, int]], blind: int, has_fault_check: bool = False) -> Run:
+def run_of(ladder: Ladder, jobs: Sequence[tuple[int, int]], blind: int, has_fault_check: bool = False) -> PortValues:
     """Each job is a secret and a peer."""
     secrets, peers = zip(*jobs)
     results = [(x25519 if ladder is X25519 else kummer)(*job) for job in (jobs[:1] if has_fault_check else jobs)]
     ports = _packed(secrets, SECRET_BITS), _packed(peers, ladder.key_bits), blind
-    return Run(*ports, int(0 in results), _packed(results, ladder.key_bits))
+    return PortValues(*ports, int(0 in results), _packed(results, ladder.key_bits))
 
 
-def standard_runs(ladder: Ladder, has_fault_check: bool) -> list[Run]:
+def standard_runs(ladder: Ladder, has_fault_check: bool) -> list[PortValues]:
     """The first run is accepted, in part at least."""
     random = Random(ladder.name)
     jobs = _x25519_jobs(random) if ladder is X25519 else _kummer_jobs(random)

@@ -8,7 +8,7 @@ from fpgen.contract.formula import Definition, meaning_of
 from fpgen.judge.prove.group.coordinates import Coordinates, Unknown, Value
 from fpgen.judge.prove.group.laws import products
 from fpgen.judge.prove.group.multiples import GENERATOR, GIVEN, IMAGE, Multiple
-from fpgen.judge.prove.group.runner import Runner, applied, matched
+from fpgen.judge.prove.group.runner import LawRunner, applied, matched
 from fpgen.judge.prove.symbolic.terms import Unproved
 
 # The point that each scalar multiplies. The bits of the two that go with P and its image stand for +1 and -1.
@@ -66,7 +66,7 @@ def _inputs(ring: Coordinates, definition: Definition, points: list[Multiple]) -
 
 def _run(ring: Coordinates, definition: Definition, points: list[Multiple]) -> list[Value]:
     inputs = _inputs(ring, definition, points)
-    runner = Runner(meaning_of(definition, ring.curve.prime, None).procedure, ring)
+    runner = LawRunner(meaning_of(definition, ring.curve.prime, None).procedure, ring)
     return list(runner.precompute().call(inputs).values())
 
 

@@ -7,7 +7,7 @@ from itertools import count
 from fpgen.contract.curve import Curve
 from fpgen.contract.formula import Pair
 from fpgen.contract.formula.interpreter import Domain
-from fpgen.judge.prove.group.laws import Product, number_of
+from fpgen.judge.prove.group.laws import LawTerm, number_of
 from fpgen.judge.prove.group.multiples import Multiple
 from fpgen.judge.prove.symbolic.terms import Unproved
 
@@ -51,7 +51,7 @@ class Coordinates(Domain[Value, Multiple]):
     def unit(self) -> Known:
         return Known(1, frozenset([(next(self._numbers), 1)]))
 
-    def instance(self, product: Product, units: Mapping[str, Known], points: Mapping[int, Multiple]) -> Known:
+    def instance(self, product: LawTerm, units: Mapping[str, Known], points: Mapping[int, Multiple]) -> Known:
         value = Known(number_of(product, self.curve))
         for name, exponent in product.units.items():
             value = self.scaled(value, units[name], exponent)

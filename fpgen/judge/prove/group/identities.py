@@ -6,7 +6,7 @@ from fpgen.contract.curve import EDWARDS, Curve
 from fpgen.contract.endomorphism import endomorphism_of
 from fpgen.contract.formula import Formula
 from fpgen.judge.prove.algebra.poly import Monomial, Poly, without
-from fpgen.judge.prove.group.laws import Law, Product, number_of, products
+from fpgen.judge.prove.group.laws import Law, LawTerm, number_of, products
 
 _X1, _Y1, _X2, _Y2, _S, _U, _Z = map(Poly.variable, range(7))
 _ONE = Poly.of(1)
@@ -61,7 +61,7 @@ def _holds(formula: Formula, law: Law, curve: Curve, flag: bool) -> bool:
     points = {1: ((_X1, _ONE), (_Y1, _ONE)), 2: ((x2, _ONE), (y2, _ONE)), 3: _by_group_law(law, curve, flag, cross)}
     units = {"s": _S, "u": _U, "z": _Z, "run": x2 - _X1, "plus": cross + 1, "minus": 1 - cross}
 
-    def fraction(product: Product) -> Fraction:
+    def fraction(product: LawTerm) -> Fraction:
         parts = [_coordinate(name, *points[product.point]) for name in product.coordinates]
         factors = [units[name] for name, exponent in product.units.items() for _ in range(exponent)]
         top = prod([*factors, *(top for top, _ in parts)], start=Poly.of(number_of(product, curve)))

@@ -18,7 +18,7 @@ Rule = Literal["same", "negate", "map", "double", "chord", "add", "start", "step
 nor opposite."""
 
 
-class Product(NamedTuple):
+class LawTerm(NamedTuple):
     numbers: tuple[str, ...]  # integers, 1/2, a and d
     coordinates: tuple[str, ...]
     point: int
@@ -37,7 +37,7 @@ class Law(NamedTuple):
 
 
 @cache
-def products(text: str) -> list[Product]:
+def products(text: str) -> list[LawTerm]:
     found = []
     for factors in (one.split() for one in text.split(",")):
         numbers = [one for one in factors if one[0] in "-0123456789" or one in ("a", "d")]
@@ -45,11 +45,11 @@ def products(text: str) -> list[Product]:
         powers = (one.partition("^") for one in factors if one not in numbers + coordinates)
         units = {name: int(exponent or 1) for name, _, exponent in powers}
         point = int(coordinates[0][-1]) if coordinates else 0
-        found.append(Product(tuple(numbers), tuple(sorted(one[:-1] for one in coordinates)), point, units))
+        found.append(LawTerm(tuple(numbers), tuple(sorted(one[:-1] for one in coordinates)), point, units))
     return found
 
 
-def number_of(product: Product, curve: Curve) -> int:
+def number_of(product: LawTerm, curve: Curve) -> int:
     total, named = 1, {"a": curve.a, "d": curve.d, "1/2": (curve.prime + 1) // 2}
     for factor in product.numbers:
         total *= named[factor] if factor in named else int(factor)

@@ -10,7 +10,7 @@ from fpgen.contract.formula.interpreter import Interpreter, evaluate
 from fpgen.contract.formula.procedure import Inclusion, Procedure
 from fpgen.judge.prove.group.coordinates import ZERO, Coordinates, Known, Unknown, Value
 from fpgen.judge.prove.group.identities import obeys
-from fpgen.judge.prove.group.laws import LADDER, LAWS, Law, Product, products
+from fpgen.judge.prove.group.laws import LADDER, LAWS, Law, LawTerm, products
 from fpgen.judge.prove.group.multiples import GENERATOR, GIVEN, Multiple
 from fpgen.judge.prove.symbolic.terms import Unproved
 
@@ -63,7 +63,7 @@ def matched(ring: Coordinates, form: str, values: Sequence[Value]) -> Match | Un
         if sum(map(abs, left.values())) == 1 == sum(left.values()):
             units.setdefault(max(left, key=left.__getitem__), ring.scaled(above, below, -1))
 
-    def agrees(product: Product, value: Known) -> bool:
+    def agrees(product: LawTerm, value: Known) -> bool:
         due = ring.instance(product, units, points)
         return due == value or ring.settled(due) == ring.settled(value)
 
@@ -73,7 +73,7 @@ def matched(ring: Coordinates, form: str, values: Sequence[Value]) -> Match | Un
     return Unknown("a formula is given elements that are not the coordinates of points")
 
 
-class Runner(Interpreter[Value, Multiple]):
+class LawRunner(Interpreter[Value, Multiple]):
     def __init__(self, procedure: Procedure, ring: Coordinates) -> None:
         super().__init__(procedure, ring)
         self._ring = ring

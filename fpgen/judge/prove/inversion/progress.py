@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from fpgen.contract.formula import Pair
-from fpgen.contract.inversion import Kind, Run, Sizes, divsteps_needed
+from fpgen.contract.inversion import Kind, RunSlot, Sizes, divsteps_needed
 from fpgen.contract.manifest import Manifest
 from fpgen.contract.reference import may_be_same
 from fpgen.judge.prove.programs.elements import Expressions, Value
@@ -123,25 +123,30 @@ class Progress:
 
     def _keep(self, cpu: Cpu, run: Content, steps: int, since: int, has_next: bool) -> None:
         """All of `run` but the balance."""
-        self._set(cpu, run, Run.HALF_F, 2, _Fact("packed numbers" if has_next else "", steps, steps))
-        self._set(cpu, run, Run.LOW_F, 2, _Fact("low limbs" if has_next else "", steps, since))
-        self._set(cpu, run, Run.FF, 2, _Fact("first row", steps, since))
-        self._set(cpu, run, Run.GF, 2, _Fact("second row", steps, since))
+        self._set(cpu, run, RunSlot.HALF_F, 2, _Fact("packed numbers" if has_next else "", steps, steps))
+        self._set(cpu, run, RunSlot.LOW_F, 2, _Fact("low limbs" if has_next else "", steps, since))
+        self._set(cpu, run, RunSlot.FF, 2, _Fact("first row", steps, since))
+        self._set(cpu, run, RunSlot.GF, 2, _Fact("second row", steps, since))
 
     def _divsteps(self, cpu: Cpu, run: Content) -> None:
-        packed, balance = self._fact(cpu, run, Run.HALF_F, 2, "packed numbers"), cpu.memory.load(run)
+        packed, balance = self._fact(cpu, run, RunSlot.HALF_F, 2, "packed numbers"), cpu.memory.load(run)
         due = Token(_TAG, (_Fact("balance", packed.steps), 0)) if packed.steps else ones(cpu.word_bits)
         self._require(balance == due and packed.steps == packed.since)
         steps = packed.steps + self._sizes.run_steps
         if steps + 1 >= 1 << (cpu.word_bits - 1):
             raise Unproved("the balance may outgrow its word")
-        self._words(cpu, run, 0, len(Run))  # it may read them all
+        self._words(cpu, run, 0, len(RunSlot))  # it may read them all
         cpu.memory.store(run, Token(_TAG, (_Fact("balance", steps), 0)))
-        self._set(cpu, run, Run.HALF_F, 2, packed._replace(steps=steps))
+        self._set(cpu, run, RunSlot.HALF_F, 2, packed._replace(steps=steps))
 
     def _merge(self, cpu: Cpu, run: Content, kind: Kind) -> None:
         """The low limbs start right in all their bits, so they serve a whole batch."""
-        roles = {Run.HALF_F: "packed numbers", Run.LOW_F: "low limbs", Run.FF: "first row", Run.GF: "second row"}
+        roles = {
+            RunSlot.HALF_F: "packed numbers",
+            RunSlot.LOW_F: "low limbs",
+            RunSlot.FF: "first row",
+            RunSlot.GF: "second row",
+        }
         packed, *others = (self._fact(cpu, run, slot, 2, role) for slot, role in roles.items())
         start, since = packed.since, packed.since if kind == "first_merge" else others[0].since
         self._require(packed.steps == start + self._sizes.run_steps and packed.steps <= since + self._sizes.batch_steps)

@@ -5,7 +5,7 @@ Some equations speak of numbers on the way, which the hints point out. Any numbe
 
 from collections.abc import Mapping
 
-from fpgen.contract.inversion import Kind, Run, Sizes
+from fpgen.contract.inversion import Kind, RunSlot, Sizes
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import Manifest
 from fpgen.judge.prove.algebra.poly import Poly
@@ -17,7 +17,7 @@ from fpgen.judge.prove.symbolic.run import Outcome
 from fpgen.judge.prove.symbolic.terms import Unproved
 from fpgen.judge.prove.words import Words, number_of
 
-_MATRIX = ((Run.FF, Run.FG), (Run.GF, Run.GG))
+_MATRIX = ((RunSlot.FF, RunSlot.FG), (RunSlot.GF, RunSlot.GG))
 
 
 def prove_routine(kind: Kind, manifest: Manifest, outcome: Outcome, recorder: Recorder) -> None:
@@ -88,7 +88,7 @@ class _Contract:
         return self._cut(number_of(self._proof, (word,)), self._proof.word_bits - 1)[1]
 
     def _keeps_balance(self) -> None:
-        if self._outcome.inputs["run"][Run.BALANCE] is not self._outcome.outputs["run"][Run.BALANCE]:
+        if self._outcome.inputs["run"][RunSlot.BALANCE] is not self._outcome.outputs["run"][RunSlot.BALANCE]:
             raise Unproved("it changes the balance")
 
     def enter(self) -> None:
@@ -107,15 +107,18 @@ class _Contract:
 
     def _packs(self, f: Poly, g: Poly) -> None:
         proof, steps, (first, second) = self._proof, self._sizes.run_steps, self._sizes.packed_ones
-        proof.equal(self._left("run", Run.LOW_F), f)
-        proof.equal(self._left("run", Run.LOW_G), g)
-        for name, source, target, one in (("f", Run.LOW_F, Run.HALF_F, first), ("g", Run.LOW_G, Run.G, second)):
+        proof.equal(self._left("run", RunSlot.LOW_F), f)
+        proof.equal(self._left("run", RunSlot.LOW_G), g)
+        for name, source, target, one in (
+            ("f", RunSlot.LOW_F, RunSlot.HALF_F, first),
+            ("g", RunSlot.LOW_G, RunSlot.G, second),
+        ):
             word = number_of(proof, (self._outcome.outputs["run"][source * self._limb],))
             low = self._cut(self._wrapped(f"start_{name}", word + self._sizes.low_lift, proof.word_bits), steps)[0]
-            proof.equal(self._left("run", target), (self._cut(low, 1)[1] if target is Run.HALF_F else low) + one)
+            proof.equal(self._left("run", target), (self._cut(low, 1)[1] if target is RunSlot.HALF_F else low) + one)
 
     def _row(self, row: int) -> tuple[Poly, Poly]:
-        sizes, slot, halved = self._sizes, (Run.HALF_F, Run.G)[row], 1 - row
+        sizes, slot, halved = self._sizes, (RunSlot.HALF_F, RunSlot.G)[row], 1 - row
         name, packed = slot.name.lower(), self._given("run", slot) + (sizes.lift(row) >> halved)
         lifted, upper = self._wrapped(f"lifted_{name}", packed, self._bits), self._witness(f"upper_{name}")
         self._proof.equal(upper, self._cut(lifted, sizes.low_field - halved)[1])
@@ -127,7 +130,7 @@ class _Contract:
         self._keeps_balance()
         rows = [self._row(row) for row in range(2)]
         if not is_last:
-            f, g = self._given("run", Run.LOW_F), self._given("run", Run.LOW_G)
+            f, g = self._given("run", RunSlot.LOW_F), self._given("run", RunSlot.LOW_G)
             scaled = [self._wrapped(f"scaled_{name}", u * f + v * g, self._bits) for name, (u, v) in zip("fg", rows)]
             self._packs(*(self._cut(one, self._sizes.run_steps)[1] for one in scaled))
         for (u, v), slots in zip(rows, _MATRIX):

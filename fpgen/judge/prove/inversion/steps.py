@@ -8,7 +8,7 @@ import random
 from collections.abc import Sequence
 from functools import cache
 
-from fpgen.contract.inversion import Run, Sizes
+from fpgen.contract.inversion import RunSlot, Sizes
 from fpgen.judge.prove.programs.bits import in_order
 from fpgen.judge.prove.programs.diagrams import Diagrams
 from fpgen.judge.prove.symbolic.terms import BITWISE, Node, Term, Terms, Unproved, ones
@@ -80,7 +80,7 @@ def _samples(limb_bits: int, word_bits: int, steps: int) -> list[list[Column]]:
 def prove_divsteps(sizes: Sizes, word_bits: int, before: Sequence[Node], after: Sequence[Term]) -> None:
     """Of the words of `run`."""
     limb, step = sizes.limb_bits // word_bits, _step(sizes.limb_bits, word_bits)
-    places = [Run.BALANCE * limb, *range(Run.HALF_F * limb, (Run.G + 1) * limb)]
+    places = [RunSlot.BALANCE * limb, *range(RunSlot.HALF_F * limb, (RunSlot.G + 1) * limb)]
     if any(before[at] is not after[at] for at in range(len(before)) if at not in places):
         raise Unproved("it changes a word that is not its own")
     samples = _samples(sizes.limb_bits, word_bits, sizes.run_steps)

@@ -6,9 +6,9 @@ from itertools import count
 
 from fpgen.contract.lanes import LANES, VECTOR_BYTES
 from fpgen.judge.prove.symbolic.cpu import Code, immediate
-from fpgen.judge.prove.symbolic.memory import STACK, Array, Content, Pointer, Token
+from fpgen.judge.prove.symbolic.memory import STACK, Content, MemoryArray, Pointer, Token
 from fpgen.judge.prove.symbolic.terms import Terms, Unproved
-from fpgen.judge.prove.symbolic.x86 import X86
+from fpgen.judge.prove.symbolic.x86 import X86Cpu
 
 FLAG = "flag"  # the kind of token that a flag argument is
 _ALIGNED = "the aligned part of the frame"
@@ -24,48 +24,48 @@ _ages = count()
 
 
 @dataclass(eq=False, frozen=True, slots=True)
-class Word:
+class LaneTerm:
     """A function of one lane's inputs, modulo 2^64."""
 
     operator: str
-    operands: tuple["Word | int", ...] = ()
+    operands: tuple["LaneTerm | int", ...] = ()
     age: int = field(default_factory=_ages.__next__)  # above those of its operands
 
 
 Vector = tuple[Content, ...]
 
 
-def of_lane(word: Word, lane: int) -> Token:
+def of_lane(word: LaneTerm, lane: int) -> Token:
     return Token("lane", (word, lane))
 
 
-def in_each_lane(word: Word | int) -> Vector:
+def in_each_lane(word: LaneTerm | int) -> Vector:
     return (word,) * LANES if isinstance(word, int) else tuple(of_lane(word, lane) for lane in range(LANES))
 
 
-def common_word(vector: Vector) -> Word | int:
+def common_word(vector: Vector) -> LaneTerm | int:
     first = vector[0]
     word = first.content[0] if isinstance(first, Token) and isinstance(first.content, tuple) else first
-    if not isinstance(word, Word | int) or vector != in_each_lane(word):
+    if not isinstance(word, LaneTerm | int) or vector != in_each_lane(word):
         raise Unproved("it computes with a vector that does not hold the same word of each lane, in their order")
     return word
 
 
-class LaneCpu(X86):
+class LaneCpu(X86Cpu):
     def __init__(self, code: Code, terms: Terms) -> None:
         super().__init__(code, terms)
         self._at_entry: list[Vector] = [
             tuple(Token("left by the caller", f"{number} {lane}") for lane in range(LANES)) for number in range(32)
         ]
-        self._vectors: list[Vector | Word] = list(self._at_entry)  # a word stands for `in_each_lane` of it
-        self._masks: dict[str, Word] = {}
+        self._vectors: list[Vector | LaneTerm] = list(self._at_entry)  # a word stands for `in_each_lane` of it
+        self._masks: dict[str, LaneTerm] = {}
         self._last_written: int | None = None
 
-    def name_last_result(self) -> Word | None:
+    def name_last_result(self) -> LaneTerm | None:
         """Replace it by a word that is equal to it, and that no earlier instruction has read."""
         if self._last_written is None:
             return None
-        word = self._vectors[self._last_written] = Word("copy", (self._word(f"zmm{self._last_written}"),))
+        word = self._vectors[self._last_written] = LaneTerm("copy", (self._word(f"zmm{self._last_written}"),))
         return word
 
     def check_exit(self) -> None:
@@ -81,19 +81,19 @@ class LaneCpu(X86):
             self._align(operands[0])
         elif mnemonic == "kmovw":
             flag = self.registers[re.sub(r"^e|^r(\d+)d$", r"r\1", operands[1])]
-            if not (isinstance(flag, Token) and isinstance(flag.content, Word) and flag.kind == FLAG):
+            if not (isinstance(flag, Token) and isinstance(flag.content, LaneTerm) and flag.kind == FLAG):
                 raise Unproved("it makes a mask of something that is no flag")
             self._masks[f"k{int(operands[0].removeprefix('k'))}"] = flag.content
         elif mnemonic == "vzeroupper":
             self._vectors[:16] = [(*self._read(f"xmm{number}"), *[0] * (LANES - 2)) for number in range(16)]
         elif (word := self._compute(mnemonic, operands)) is not None:
-            self._write(operands[0].partition(" {")[0], word if isinstance(word, Word) else in_each_lane(word))
+            self._write(operands[0].partition(" {")[0], word if isinstance(word, LaneTerm) else in_each_lane(word))
         else:
             self._write(operands[0], self._move(mnemonic, operands[1:]))
         if self.registers[self.STACK_POINTER] != stack_pointer and _ALIGNED in self.memory.arrays:
             self.memory.arrays[_ALIGNED].size = 0
 
-    def _compute(self, mnemonic: str, operands: list[str]) -> Word | int | None:
+    def _compute(self, mnemonic: str, operands: list[str]) -> LaneTerm | int | None:
         match mnemonic, operands:
             case "vpternlogq", [target, _, _, table] if immediate(table) == _ONES and (
                 mask := _MASKED.fullmatch(target)
@@ -104,13 +104,13 @@ class LaneCpu(X86):
             case "vpxord", [_, x, y] if x == y:
                 return 0
             case "vpternlogq", [if_clear, condition, if_set, table] if immediate(table) == _SELECT:
-                return Word("select", tuple(map(self._word, (condition, if_set, if_clear))))
+                return LaneTerm("select", tuple(map(self._word, (condition, if_set, if_clear))))
             case _, [_, x, y] if mnemonic in _BY_LANE:
-                return Word(_BY_LANE[mnemonic], (self._word(x), self._word(y)))
+                return LaneTerm(_BY_LANE[mnemonic], (self._word(x), self._word(y)))
             case _, [_, x, bits] if mnemonic in _SHIFTS and 0 <= immediate(bits) < 64:
-                return Word(_SHIFTS[mnemonic], (self._word(x), immediate(bits)))
+                return LaneTerm(_SHIFTS[mnemonic], (self._word(x), immediate(bits)))
             case _, [_, _, _] if mnemonic in _PRODUCTS:
-                return Word(_PRODUCTS[mnemonic], tuple(map(self._word, operands)))
+                return LaneTerm(_PRODUCTS[mnemonic], tuple(map(self._word, operands)))
         return None
 
     def _move(self, mnemonic: str, sources: list[str]) -> Vector:
@@ -131,28 +131,28 @@ class LaneCpu(X86):
                 return self._read(whole)[2 * (immediate(quarter) % 4) :][:2]
         raise KeyError(mnemonic)
 
-    def _word(self, operand: str) -> Word | int:
+    def _word(self, operand: str) -> LaneTerm | int:
         content = self._vectors[int(operand[3:])] if _WHOLE.fullmatch(operand) else None
-        return content if isinstance(content, Word) else common_word(self._read(operand))
+        return content if isinstance(content, LaneTerm) else common_word(self._read(operand))
 
     def _read(self, operand: str) -> Vector:
         if register := _VECTOR.fullmatch(operand):
             content = self._vectors[int(register[2])]
-            return (in_each_lane(content) if isinstance(content, Word) else content)[: _words_in(operand)]
+            return (in_each_lane(content) if isinstance(content, LaneTerm) else content)[: _words_in(operand)]
         plain = operand.removesuffix("{1to8}")
         words = tuple(map(self.memory.load, self._addresses(plain)))
         return words if plain == operand else words * LANES
 
-    def _write(self, operand: str, content: Vector | Word) -> None:
-        size = LANES if isinstance(content, Word) else len(content)
+    def _write(self, operand: str, content: Vector | LaneTerm) -> None:
+        size = LANES if isinstance(content, LaneTerm) else len(content)
         if size != _words_in(operand):
             raise ValueError(operand)
         if register := _VECTOR.fullmatch(operand):
             self._last_written = int(register[2])
             self._vectors[self._last_written] = (
-                content if isinstance(content, Word) else (*content, *[0] * (LANES - size))
+                content if isinstance(content, LaneTerm) else (*content, *[0] * (LANES - size))
             )
-        elif not isinstance(content, Word):
+        elif not isinstance(content, LaneTerm):
             for address, word in zip(self._addresses(operand), content):
                 self.memory.store(address, word)
 
@@ -172,7 +172,7 @@ class LaneCpu(X86):
             raise Unproved("it aligns something other than one address inside its frame")
         memory.load(Pointer(STACK, lowest))  # it must not be past the guard page
         in_use = min([0, *memory.stack])
-        memory.arrays[_ALIGNED] = Array(in_use - lowest - (VECTOR_BYTES - 8), writable=True)
+        memory.arrays[_ALIGNED] = MemoryArray(in_use - lowest - (VECTOR_BYTES - 8), writable=True)
         memory.frame = range(in_use, 0)
         self.set(register, Pointer(_ALIGNED))
         self.forget_flags()

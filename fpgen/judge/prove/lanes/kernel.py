@@ -11,10 +11,10 @@ from fpgen.contract.reference import aliasings, describe_aliasing
 from fpgen.judge.prove.algebra.poly import Poly
 from fpgen.judge.prove.contract import reads_before_writing
 from fpgen.judge.prove.identities import Symbols
-from fpgen.judge.prove.lanes.cpu import FLAG, LaneCpu, Word, common_word, of_lane
+from fpgen.judge.prove.lanes.cpu import FLAG, LaneCpu, LaneTerm, common_word, of_lane
 from fpgen.judge.prove.lanes.ledger import Ledger
 from fpgen.judge.prove.symbolic.cpu import Code, Cpu
-from fpgen.judge.prove.symbolic.memory import Array, Content, Pointer, Token
+from fpgen.judge.prove.symbolic.memory import Content, MemoryArray, Pointer, Token
 from fpgen.judge.prove.symbolic.run import enter, place_arguments, run_to_return
 from fpgen.judge.prove.symbolic.terms import Terms, Unproved
 
@@ -60,10 +60,10 @@ class LaneRun:
 
     def __init__(self, name: str, manifest: Manifest, code: Code, names: Names) -> None:
         self._manifest, self._kernel, self._names = manifest, manifest.lane_kernels[name], names
-        self._named: dict[str, dict[int, Word]] = defaultdict(dict)
+        self._named: dict[str, dict[int, LaneTerm]] = defaultdict(dict)
         self._last_addresses: dict[str, int] = {}
-        self.inputs: dict[Argument, list[list[Word]]] = {}
-        self.flags: dict[str, Word] = {}
+        self.inputs: dict[Argument, list[list[LaneTerm]]] = {}
+        self.flags: dict[str, LaneTerm] = {}
         record, signature = manifest.lane_records[name], self._kernel.signature
         self._cpu = cpu = LaneCpu(code, Terms())
         enter(cpu, record.stack)
@@ -83,7 +83,7 @@ class LaneRun:
         is_ordinary = self._kernel.is_ordinary(argument)
         return (64, manifest.bound, manifest.radix) if is_ordinary else (LIMB_BITS, lanes.bound, lanes.radix)
 
-    def named_numbers(self) -> Iterator[tuple[str, int, list[Word]]]:
+    def named_numbers(self) -> Iterator[tuple[str, int, list[LaneTerm]]]:
         """In the order of the numbers that their names end in."""
         for label in sorted(self._named, key=lambda label: int(re.findall(r"\d{1,9}", f"0 {label}")[-1])):
             yield label, self._last_addresses[label], [word for _, word in sorted(self._named[label].items())]
@@ -101,18 +101,18 @@ class LaneRun:
 
     def _pass(self, argument: Argument) -> Content:
         if not argument.elements:
-            self.flags[argument.name] = Word("flag")
+            self.flags[argument.name] = LaneTerm("flag")
             return Token(FLAG, self.flags[argument.name])
-        array = Array(self._manifest.lane_array_bytes(self._kernel, argument), argument.written)
+        array = MemoryArray(self._manifest.lane_array_bytes(self._kernel, argument), argument.written)
         self._cpu.memory.arrays[argument.name] = array
         for number in self._offsets(argument) if argument.read else ():
-            words = [Word("input") for _ in number]
+            words = [LaneTerm("input") for _ in number]
             self.inputs.setdefault(argument, []).append(words)
             for word, offsets in zip(words, number):
                 array.cells.update({offset: of_lane(word, lane) for lane, offset in enumerate(offsets)})
         return Pointer(argument.name)
 
-    def _results(self, argument: Argument) -> list[list[Word | int]]:
+    def _results(self, argument: Argument) -> list[list[LaneTerm | int]]:
         cells, unwritten = self._cpu.memory.arrays[argument.name].cells, Token("never written")
         try:
             return [

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 from fpgen.judge.prove.algebra.poly import Poly
 from fpgen.judge.prove.identities import Symbols
-from fpgen.judge.prove.lanes.cpu import Word
-from fpgen.judge.prove.lanes.values import Value, Values, combination, constant
+from fpgen.judge.prove.lanes.cpu import LaneTerm
+from fpgen.judge.prove.lanes.values import LaneValue, LaneValues, combination, constant
 from fpgen.judge.prove.symbolic.terms import Unproved
 
 
-class Known(NamedTuple):
+class LedgerEntry(NamedTuple):
     least: int
     most: int
     meaning: Poly
 
 
 class _Undecided(Exception):
-    def __init__(self, mask: Value) -> None:
+    def __init__(self, mask: LaneValue) -> None:
         self.mask = mask
 
 
@@ -27,26 +27,26 @@ class Ledger:
     """A polynomial's variables are values, by their ages."""
 
     def __init__(self, prime: int, symbols: Symbols, scales: Sequence[int]) -> None:
-        self.values = Values()
+        self.values = LaneValues()
         self._prime, self._symbols, self._scales = prime, symbols, scales
-        self._variables: dict[int, Value] = {}
-        self._flags: dict[Value, str] = {}
+        self._variables: dict[int, LaneValue] = {}
+        self._flags: dict[LaneValue, str] = {}
         self._meanings: dict[int, Poly] = {}  # of the variables that are whole numbers
         self._pivots: dict[int, tuple[Poly, int]] = {}  # a word of each, as the whole less the others, over 2^k
 
-    def add_flag(self, word: Word, name: str) -> None:
-        self.values.of_word[word] = mask = Value("unknown", -1, 0)
+    def add_flag(self, word: LaneTerm, name: str) -> None:
+        self.values.of_word[word] = mask = LaneValue("unknown", -1, 0)
         self._flags[mask] = name
 
-    def assume(self, words: Sequence[Word], bits: int, most: int, meaning: Poly) -> None:
+    def assume(self, words: Sequence[LaneTerm], bits: int, most: int, meaning: Poly) -> None:
         ranges = [(0, min(most >> (bits * index), (1 << bits) - 1)) for index in range(len(words))]
-        self._enter(words, bits, ranges, Known(0, most, meaning))
+        self._enter(words, bits, ranges, LedgerEntry(0, most, meaning))
 
-    def add(self, words: Sequence[Word], bits: int) -> None:
+    def add(self, words: Sequence[LaneTerm], bits: int) -> None:
         """From here on its words are unknowns, so no later proof looks behind them."""
         self._enter(words, bits, *self._prove([self.values.of(word) for word in words], bits))
 
-    def stored(self, words: Sequence[Word | int], bits: int) -> Known:
+    def stored(self, words: Sequence[LaneTerm | int], bits: int) -> LedgerEntry:
         """The number that these words hold, if each is shown to have no more bits than this."""
         values = [self.values.of(word) for word in words]
         unsigned = [combination((1, value), (value.most < 0, constant(1 << 64))) for value in values]
@@ -55,7 +55,7 @@ class Ledger:
             raise Unproved(f"its words are not shown to have {bits} bits")
         return known
 
-    def _prove(self, values: Sequence[Value], bits: int) -> tuple[list[tuple[int, int]], Known]:
+    def _prove(self, values: Sequence[LaneValue], bits: int) -> tuple[list[tuple[int, int]], LedgerEntry]:
         """The bounds of each value, and what is known of the number that they make."""
         known = self._by_cases(_joined(values, bits), bits * (len(values) - 1))
         *lower, top = values
@@ -66,8 +66,8 @@ class Ledger:
         )
         return [*((value.least, value.most) for value in lower), last], known
 
-    def _enter(self, words: Sequence[Word], bits: int, ranges: list[tuple[int, int]], known: Known) -> None:
-        whole, values = Value("unknown", known.least, known.most), [Value("unknown", *one) for one in ranges]
+    def _enter(self, words: Sequence[LaneTerm], bits: int, ranges: list[tuple[int, int]], known: LedgerEntry) -> None:
+        whole, values = LaneValue("unknown", known.least, known.most), [LaneValue("unknown", *one) for one in ranges]
         self.values.of_word.update(zip(words, values))
         self._meanings[whole.age] = self._symbols.short(known.meaning, self._scales)
         if open_words := [index for index, value in enumerate(values) if value.constant is None]:
@@ -75,7 +75,7 @@ class Ledger:
             rest, _ = self._expand(combination((1, whole), (-1, _joined(others, bits))), {})
             self._pivots[values[open_words[0]].age] = rest, bits * open_words[0]
 
-    def _by_cases(self, number: Value, top_place: int) -> Known:
+    def _by_cases(self, number: LaneValue, top_place: int) -> LedgerEntry:
         try:
             return self._known(number, {})
         except _Undecided as undecided:
@@ -90,9 +90,9 @@ class Ledger:
             meaning = if_set.meaning
         else:
             raise Unproved("it is one of two numbers that may differ mod p")
-        return Known(min(if_set.least, if_clear.least), max(if_set.most, if_clear.most), meaning)
+        return LedgerEntry(min(if_set.least, if_clear.least), max(if_set.most, if_clear.most), meaning)
 
-    def _case(self, number: Value, mask: Value, case: int, top_place: int) -> Known:
+    def _case(self, number: LaneValue, mask: LaneValue, case: int, top_place: int) -> LedgerEntry:
         """The sign of a word bounds the number, if that is about the word times the weight of its top limb."""
         known = self._known(number, {mask: case})
         if mask.kind != "sign":
@@ -103,7 +103,7 @@ class Ledger:
             return known._replace(most=min(known.most, most - (1 << top_place)))
         return known._replace(least=max(known.least, least))
 
-    def _known(self, number: Value, cases: Mapping[Value, int]) -> Known:
+    def _known(self, number: LaneValue, cases: Mapping[LaneValue, int]) -> LedgerEntry:
         in_words, bits = self._expand(number, cases)
         least, most = self._bounds(in_words, bits)
         poly = in_words
@@ -120,9 +120,9 @@ class Ledger:
             (factor, prod((self._meanings[variable] for variable in monomial), start=Poly.of(1)))
             for monomial, factor in poly.items()
         )
-        return Known(max(least, tighter[0]), min(most, tighter[1]), Poly.weighted(products))
+        return LedgerEntry(max(least, tighter[0]), min(most, tighter[1]), Poly.weighted(products))
 
-    def _expand(self, number: Value, cases: Mapping[Value, int]) -> tuple[Poly, int]:
+    def _expand(self, number: LaneValue, cases: Mapping[LaneValue, int]) -> tuple[Poly, int]:
         """The value as a polynomial in unknowns, over a power of two. Definitions are put in newest first."""
         poly, bits, weights, newest = Poly(), 0, {number: 1}, [(-number.age, number)]
         while newest:
@@ -149,7 +149,7 @@ class Ledger:
                 weights[term] = weights.get(term, 0) + weight * factor
         return poly, bits
 
-    def _monomial(self, value: Value) -> Poly:
+    def _monomial(self, value: LaneValue) -> Poly:
         if value.constant is not None:
             return Poly.of(value.constant)
         factors = [term for _, term in value.terms] if value.kind == "product" else [value]
@@ -167,5 +167,5 @@ class Ledger:
         return -(-least >> bits), most >> bits
 
 
-def _joined(values: Sequence[Value], bits: int) -> Value:
+def _joined(values: Sequence[LaneValue], bits: int) -> LaneValue:
     return combination(*((1 << (bits * index), value) for index, value in enumerate(values)))

@@ -26,7 +26,7 @@ def in_order(roots: Iterable[Term], known: Iterable[Node] = ()) -> Iterator[Node
             pending += [(node, True), *((operand, False) for operand in node.operands)]
 
 
-class Bits:
+class Booleans:
     def __init__(self, widest: int) -> None:
         """An `and` or an `xor` of up to `widest` operands is the same in any order."""
         self._widest = widest

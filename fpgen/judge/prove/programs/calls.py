@@ -16,7 +16,7 @@ from fpgen.judge.prove.programs.bits import Literal
 from fpgen.judge.prove.programs.contracts import Contract
 from fpgen.judge.prove.programs.elements import Expressions, Value
 from fpgen.judge.prove.symbolic.cpu import Cpu
-from fpgen.judge.prove.symbolic.layout import Place
+from fpgen.judge.prove.symbolic.layout import LinkedAddress
 from fpgen.judge.prove.symbolic.memory import STACK, Content, Pointer, Token
 from fpgen.judge.prove.symbolic.terms import Node, Unproved
 
@@ -158,7 +158,7 @@ class Calls:
 
     def _read(self, cpu: Cpu, pointer: Content, argument: Argument, contract: Contract) -> list[Value]:
         """The callee does the same whatever an element is that it neither reads nor writes in part, as y in y - y."""
-        if not isinstance(pointer, Pointer | Place):
+        if not isinstance(pointer, Pointer | LinkedAddress):
             raise Unproved(f"{argument.name} is no fixed address")
         written, values = contract.writes[argument.name], list[Value]()
         partly = [part for part in written if self._degree == 2 and part ^ 1 not in written]

@@ -1,12 +1,12 @@
 """Bits as binary decision diagrams. Two literals are equal exactly if they are the same function."""
 
-from fpgen.judge.prove.programs.bits import FALSE, TRUE, Bits, Literal, Vector
+from fpgen.judge.prove.programs.bits import FALSE, TRUE, Booleans, Literal, Vector
 from fpgen.judge.prove.symbolic.terms import Node, Unproved
 
 _MOST_NODES = 1 << 20
 
 
-class Diagrams(Bits):
+class Diagrams(Booleans):
     """A node is a variable, and what holds if that is clear and if it is set. The first of those is never negated."""
 
     def __init__(self) -> None:

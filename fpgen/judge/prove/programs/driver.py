@@ -5,11 +5,11 @@ from collections.abc import Callable
 from fpgen.contract.formula.interpreter import after_prelude
 from fpgen.contract.kernels import ArgumentKind
 from fpgen.contract.manifest import Manifest
-from fpgen.judge.prove.programs.bits import FALSE, Bits, Literal
+from fpgen.judge.prove.programs.bits import FALSE, Booleans, Literal
 from fpgen.judge.prove.programs.calls import Calls
 from fpgen.judge.prove.programs.contracts import Contract
 from fpgen.judge.prove.programs.elements import Expressions, Value
-from fpgen.judge.prove.symbolic.memory import Array, Content, Pointer
+from fpgen.judge.prove.symbolic.memory import Content, MemoryArray, Pointer
 from fpgen.judge.prove.symbolic.run import Runner, place_arguments, run_to_return
 from fpgen.judge.prove.symbolic.terms import Terms, Unproved
 
@@ -21,7 +21,7 @@ def prove_program(
 ) -> list[tuple[str, int, bool]]:
     """With its arrays apart. It gives the accesses to them, in order."""
     signature, procedure, terms = manifest.signature(name), manifest.meaning(name).procedure, Terms()
-    definition, bits = procedure.definition, Bits(_WIDEST)
+    definition, bits = procedure.definition, Booleans(_WIDEST)
     ring = Expressions(manifest.prime, procedure.nonresidue, definition.degree, terms, bits)
     calls, (cpu, entry) = Calls(manifest, signature, ring, contract_at), runner.start(name, terms)
     cpu.leave_peripherals_to_callees()
@@ -35,12 +35,12 @@ def prove_program(
             inputs[argument.name] = bits.any_of(bits.of(cpu.data(values[-1], width), width))
             continue
         if argument.kind is ArgumentKind.SCALAR:
-            array = Array(argument.scalar_bytes, writable=False, is_bytes=True)
+            array = MemoryArray(argument.scalar_bytes, writable=False, is_bytes=True)
             array.cells.update(
                 {offset: terms.free(("scalar", argument.name, offset), 8) for offset in range(array.size)}
             )
         else:
-            array = Array(argument.elements * manifest.element_bytes, argument.written)
+            array = MemoryArray(argument.elements * manifest.element_bytes, argument.written)
             elements = [ring.expression("input", one) for one in layouts[argument.name] if argument.read]
             words = [word for element in elements for word in calls.words(cpu, element)]
             array.cells.update(zip(range(0, array.size, cpu.word_bytes), words))

@@ -7,7 +7,7 @@ import gmpy2
 from fpgen.contract.formula import Pair
 from fpgen.contract.formula.interpreter import Domain
 from fpgen.contract.formula.rings import Constants
-from fpgen.judge.prove.programs.bits import FALSE, TRUE, Bits, Literal
+from fpgen.judge.prove.programs.bits import FALSE, TRUE, Booleans, Literal
 from fpgen.judge.prove.symbolic.terms import Terms, Unproved
 
 _ONE = Pair(1, 0)
@@ -25,7 +25,7 @@ Value = Pair[int] | Power
 
 
 class Expressions(Domain[Value, Literal]):
-    def __init__(self, prime: int, nonresidue: int, degree: int, terms: Terms, bits: Bits) -> None:
+    def __init__(self, prime: int, nonresidue: int, degree: int, terms: Terms, bits: Booleans) -> None:
         if not gmpy2.is_prime(prime) or (degree == 2 and gmpy2.legendre(nonresidue, prime) != -1):
             raise Unproved("the manifest describes no field")
         self._field, self._order = Constants(prime, nonresidue), prime**degree - 1

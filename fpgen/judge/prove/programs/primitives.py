@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from fpgen.contract.manifest import Manifest
 from fpgen.contract.primitives import Primitive
-from fpgen.judge.prove.programs.bits import FALSE, TRUE, Bits, Literal, Vector, in_order
+from fpgen.judge.prove.programs.bits import FALSE, TRUE, Booleans, Literal, Vector, in_order
 from fpgen.judge.prove.programs.diagrams import Diagrams
 from fpgen.judge.prove.symbolic.cpu import Cpu
-from fpgen.judge.prove.symbolic.memory import Array, Content, Pointer, Token
+from fpgen.judge.prove.symbolic.memory import Content, MemoryArray, Pointer, Token
 from fpgen.judge.prove.symbolic.run import Runner, place_arguments, run_to_return
 from fpgen.judge.prove.symbolic.terms import BITWISE, Node, Term, Terms, Unproved, ones
 
@@ -35,7 +35,9 @@ def _run(name: str, manifest: Manifest, runner: Runner, terms: Terms, digit: Ter
     """The processor as it returns, and the words of the one array that it reads."""
     (cpu, entry), values, words = runner.start(name, terms), list[Content](), list[Node]()
     for argument in manifest.signature(name).arguments:
-        array = cpu.memory.arrays[argument.name] = Array(argument.elements * manifest.element_bytes, argument.written)
+        array = cpu.memory.arrays[argument.name] = MemoryArray(
+            argument.elements * manifest.element_bytes, argument.written
+        )
         if argument.elements and argument.read:
             words = [terms.free(offset, cpu.word_bits) for offset in range(0, array.size, cpu.word_bytes)]
             array.cells.update(zip(range(0, array.size, cpu.word_bytes), words))
@@ -46,7 +48,7 @@ def _run(name: str, manifest: Manifest, runner: Runner, terms: Terms, digit: Ter
 
 
 def _prove_test(primitive: Primitive, manifest: Manifest, cpu: Cpu, words: list[Node]) -> None:
-    bits = Bits(1 << 20) if primitive.kind == "is_zero" else _as_diagrams(words, cpu.word_bits)
+    bits = Booleans(1 << 20) if primitive.kind == "is_zero" else _as_diagrams(words, cpu.word_bits)
     length = 8 * manifest.element_bytes
     number = [bit for word in words for bit in bits.of(word, cpu.word_bits)]
     parts = [number[start : start + length] for start in range(0, len(number), length)]
@@ -56,7 +58,7 @@ def _prove_test(primitive: Primitive, manifest: Manifest, cpu: Cpu, words: list[
         raise Unproved("what it returns is not shown to be the test's result")
 
 
-def _as_diagrams(words: list[Node], word_bits: int) -> Bits:
+def _as_diagrams(words: list[Node], word_bits: int) -> Booleans:
     """The lowest bit is asked first, and then the others from the top, so that each carry is one more node."""
     diagrams = Diagrams()
     for index, word in enumerate(words):
@@ -65,7 +67,7 @@ def _as_diagrams(words: list[Node], word_bits: int) -> Bits:
     return diagrams
 
 
-def _is_zero(bits: Bits, parts: Sequence[Vector], manifest: Manifest) -> Literal:
+def _is_zero(bits: Booleans, parts: Sequence[Vector], manifest: Manifest) -> Literal:
     any_part = FALSE
     for part in parts:
         is_none = TRUE
@@ -75,7 +77,7 @@ def _is_zero(bits: Bits, parts: Sequence[Vector], manifest: Manifest) -> Literal
     return any_part ^ 1
 
 
-def _is_odd(bits: Bits, number: Vector, manifest: Manifest) -> Literal:
+def _is_odd(bits: Booleans, number: Vector, manifest: Manifest) -> Literal:
     """Each p that is taken off changes the lowest bit."""
     parity = number[0]
     for multiple in range(manifest.prime, manifest.bound, manifest.prime):

@@ -7,7 +7,7 @@ import capstone
 from fpgen.judge.emulate.objects.model import Fixup
 from fpgen.judge.prove.symbolic.cpu import Code, Cpu, Instruction, fixed, immediate
 from fpgen.judge.prove.symbolic.halves import Halves
-from fpgen.judge.prove.symbolic.layout import Place
+from fpgen.judge.prove.symbolic.layout import LinkedAddress
 from fpgen.judge.prove.symbolic.memory import Content, Token
 from fpgen.judge.prove.symbolic.terms import Node, Term, Terms, Unproved, ones
 
@@ -30,7 +30,7 @@ _LOAD_WITH_OFFSET = 0x3E5  # the top ten bits of `ldr x, [x, #offset]`
 _ADD_IMMEDIATE = 0x244  # and of `add x, x, #offset`
 
 
-def _page(place: Place) -> Token:
+def _page(place: LinkedAddress) -> Token:
     """Two addresses share a page, wherever their section lies, only if no multiple of its alignment parts them."""
     return Token("page", (place.piece, place.offset // min(place.piece.section.alignment, _PAGE)))
 
@@ -43,7 +43,7 @@ def _width(register: str) -> int:
     return 32 if register[0] == "w" else 64
 
 
-class AArch64(Cpu):
+class AArch64Cpu(Cpu):
     STACK_ALIGNMENT = 16
     CODE_ALIGNMENT = 4
     LINK_REGISTER = "lr"
@@ -162,13 +162,15 @@ class AArch64(Cpu):
             else:
                 self.store(place, value, bits)
 
-    def _in_page(self, base: str, offset: list[str], opcode: int) -> Place:
+    def _in_page(self, base: str, offset: list[str], opcode: int) -> LinkedAddress:
         """The address whose low bits the linker puts into this instruction."""
         if not (target := self.linked(Fixup.PAGE_OFFSET, self.address)):
             raise Unproved("the linker changes this instruction in a way that the prover does not know")
         if int.from_bytes(self.code_at(self.address, 4), "little") >> 22 != opcode or self._get(base) != _page(target):
             raise Unproved("it joins the low bits of an address to what may not be that address's page")
-        return Place(target.piece, target.address - target.address % _PAGE + immediate(offset[0] if offset else "0"))
+        return LinkedAddress(
+            target.piece, target.address - target.address % _PAGE + immediate(offset[0] if offset else "0")
+        )
 
     def _halves(self, register: str) -> tuple[Content, Content]:
         vector = self.registers[_vector_name(register)]

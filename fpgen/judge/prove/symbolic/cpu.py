@@ -10,7 +10,7 @@ import capstone
 
 from fpgen.judge.emulate import Image
 from fpgen.judge.emulate.objects.model import Fixup, Relocation, Role
-from fpgen.judge.prove.symbolic.layout import Layout, Piece, Place
+from fpgen.judge.prove.symbolic.layout import Layout, LinkedAddress, Piece
 from fpgen.judge.prove.symbolic.memory import STACK, Content, Memory, Pointer, Token
 from fpgen.judge.prove.symbolic.terms import Term, Terms, Unproved, ones
 
@@ -118,11 +118,11 @@ class Cpu(ABC):
             raise Unproved("the linker changes this instruction in a way that the prover does not know")
         return address + size
 
-    def here(self, address: int) -> Place:
+    def here(self, address: int) -> LinkedAddress:
         """An address that is formed from the program counter."""
-        return Place(self.piece, address)
+        return LinkedAddress(self.piece, address)
 
-    def linked(self, fixup: Fixup, field: int) -> Place | None:
+    def linked(self, fixup: Fixup, field: int) -> LinkedAddress | None:
         """The symbol that the linker puts into the field at this address, if it does."""
         relocation = self.piece.fixups.get(field)
         if relocation is None or (relocation.fixup, self.piece.start + relocation.offset) != (fixup, field):
@@ -130,10 +130,10 @@ class Cpu(ABC):
         self._unexplained.discard(relocation)
         return self.layout.place(relocation.target)
 
-    def relative(self, address: int, fixup: Fixup, field: int) -> Place:
+    def relative(self, address: int, fixup: Fixup, field: int) -> LinkedAddress:
         """An address that an instruction gives by its distance. It is in another section only if the linker says so."""
         target = self.linked(fixup, field)
-        return Place(target.piece if target else self.piece, address)
+        return LinkedAddress(target.piece if target else self.piece, address)
 
     def branch(self, address: int) -> None:
         if self.convention.veneer_registers and self.address in self.piece.fixups:
@@ -151,7 +151,7 @@ class Cpu(ABC):
     def jump(self, target: Content) -> None:
         if target == RETURN:
             self.has_returned = True
-        elif isinstance(target, Place) and target.piece.section.role is Role.CODE:
+        elif isinstance(target, LinkedAddress) and target.piece.section.role is Role.CODE:
             target.require("jumps to", 1, self.CODE_ALIGNMENT)
             self.piece, self.next = target.piece, target.address
         else:
@@ -174,7 +174,7 @@ class Cpu(ABC):
 
     def data(self, value: Content, bits: int) -> Term:
         """The low bits of a value, as a number. Those of an address could be anything."""
-        return self.unknown(bits) if isinstance(value, Pointer | Place | Token) else self.terms.low(value, bits)
+        return self.unknown(bits) if isinstance(value, Pointer | LinkedAddress | Token) else self.terms.low(value, bits)
 
     def narrow(self, value: Content, bits: int) -> Content:
         return value if bits == self.register_bits else self.data(value, bits)
@@ -193,10 +193,10 @@ class Cpu(ABC):
         self.registers[register] = value
 
     def offset(self, base: Content, distance: Content) -> Content:
-        if isinstance(base, Pointer | Place) and isinstance(distance, int):
+        if isinstance(base, Pointer | LinkedAddress) and isinstance(distance, int):
             half = 1 << (self.register_bits - 1)
             return base + ((distance + half) % (2 * half) - half)
-        if isinstance(distance, Pointer | Place) and isinstance(base, int):
+        if isinstance(distance, Pointer | LinkedAddress) and isinstance(base, int):
             return self.offset(distance, base)
         total = self.terms.sum(
             *((1, x if isinstance(x, int) else self.data(x, self.register_bits)) for x in (base, distance))
@@ -206,7 +206,7 @@ class Cpu(ABC):
     def load(self, address: Content, bits: int) -> Content:
         if bits == self.word_bits:
             return self.memory.load(address)
-        if isinstance(address, Place):
+        if isinstance(address, LinkedAddress):
             return self.memory.constant(address, bits // 8)
         if bits == 8 and (byte := self.memory.scalar_byte(address)) is not None:
             return byte
@@ -253,7 +253,7 @@ class Cpu(ABC):
         terms = self.terms
         if subtract and x is y:
             x = y = 0
-        is_address = isinstance(x, Pointer | Place) and bits == self.register_bits
+        is_address = isinstance(x, Pointer | LinkedAddress) and bits == self.register_bits
         if is_address and isinstance(y, int) and isinstance(carry, int):
             if flags:
                 self.forget_flags()

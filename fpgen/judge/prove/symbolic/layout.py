@@ -19,14 +19,14 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Place:
+class LinkedAddress:
     """An address that was formed from a piece's. It may lie outside the piece, and then nothing is there."""
 
     piece: Piece
     address: int
 
-    def __add__(self, distance: int) -> "Place":
-        return Place(self.piece, self.address + distance)
+    def __add__(self, distance: int) -> "LinkedAddress":
+        return LinkedAddress(self.piece, self.address + distance)
 
     @property
     def offset(self) -> int:
@@ -57,21 +57,21 @@ class Layout:
             if start is not None and data and section.role is not Role.OTHER and names.count(section.name) == 1:
                 self._pieces[section] = Piece(section, start, data, _fixups(section, start))
 
-    def place(self, location: Location | None) -> Place:
+    def place(self, location: Location | None) -> LinkedAddress:
         if location is None:
             raise Unproved("it uses a symbol that a linker may bind to something else")
         if location.section not in self._pieces:
             raise Unproved(f"it uses {location.section.name}, which is not one plain .text or .rodata section")
         piece = self._pieces[location.section]
-        return Place(piece, piece.start + location.offset)
+        return LinkedAddress(piece, piece.start + location.offset)
 
-    def at(self, address: int) -> Place:
+    def at(self, address: int) -> LinkedAddress:
         for piece in self._pieces.values():
             if piece.start <= address < piece.start + len(piece.data):
-                return Place(piece, address)
+                return LinkedAddress(piece, address)
         raise Unproved("the symbol is not in one plain .text section")
 
-    def entry(self, symbol: str) -> Place:
+    def entry(self, symbol: str) -> LinkedAddress:
         if self.file.exports.get(symbol) is None:
             raise Unproved("the symbol is not defined as a global function")
         # That is where the file exports it, unless `check.dispatch` has followed its first instructions.

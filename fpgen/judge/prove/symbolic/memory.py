@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from fpgen.judge.emulate.objects.model import Role
-from fpgen.judge.prove.symbolic.layout import Place
+from fpgen.judge.prove.symbolic.layout import LinkedAddress
 from fpgen.judge.prove.symbolic.terms import Term, Unproved
 
 STACK = "the stack"
@@ -27,11 +27,11 @@ class Token:
     content: object = None
 
 
-Content = Term | Pointer | Place | Token
+Content = Term | Pointer | LinkedAddress | Token
 
 
 @dataclass
-class Array:
+class MemoryArray:
     size: int
     writable: bool
     cells: dict[int, Content] = field(default_factory=dict)  # whole words, by byte offset
@@ -40,7 +40,7 @@ class Array:
 
 class Memory:
     def __init__(self, word_bytes: int, guard_page: int, unknown: Callable[[], Term]) -> None:
-        self.arrays: dict[str, Array] = {}
+        self.arrays: dict[str, MemoryArray] = {}
         self.stack: dict[int, Content] = {}  # by offset from the stack pointer at entry
         self.frame = range(0)
         self.home = range(0)  # what the caller gives over: Windows' home area, and the arguments on the stack
@@ -55,14 +55,14 @@ class Memory:
             self.stack.pop(lost, None)
         self._safe_from = offset
 
-    def constant(self, place: Place, size: int) -> int:
+    def constant(self, place: LinkedAddress, size: int) -> int:
         if self.execute_only and place.piece.section.role is Role.CODE:
             raise Unproved(f"it reads {place.piece.section.name}, and the manifest says that the code is execute-only")
         return place.constant(size)
 
     def load(self, address: Content) -> Content:
         """One word. A word that was never written holds anything."""
-        if isinstance(address, Place):
+        if isinstance(address, LinkedAddress):
             return self.constant(address, self._word_bytes)
         cells, offset = self._locate(address, write=False)
         return cells[offset] if offset in cells else self._unknown()

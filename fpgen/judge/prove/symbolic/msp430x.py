@@ -3,10 +3,10 @@
 from fpgen.contract.machines.msp430x import LARGE_MODEL, MPY32_BASE, MPY32CTL0
 from fpgen.judge.emulate.objects.model import Fixup
 from fpgen.judge.prove.symbolic.cpu import Code, Cpu, Instruction
-from fpgen.judge.prove.symbolic.layout import Place
+from fpgen.judge.prove.symbolic.layout import LinkedAddress
 from fpgen.judge.prove.symbolic.memory import Content, Token
-from fpgen.judge.prove.symbolic.msp430x_decoder import JUMPS, Operand, decode, register
-from fpgen.judge.prove.symbolic.multiplier import Multiplier
+from fpgen.judge.prove.symbolic.msp430x_decoder import JUMPS, DecodedOperand, decode, register
+from fpgen.judge.prove.symbolic.multiplier import MultiplierPeripheral
 from fpgen.judge.prove.symbolic.terms import Term, Terms, Unproved
 
 _WIDTHS = {"b": 8, "w": 16, "a": 20}
@@ -21,14 +21,14 @@ def halves(value: Content) -> tuple[Token, Token]:
     return Token("low half", value), Token("high half", value)
 
 
-class Msp430x(Cpu):
+class Msp430xCpu(Cpu):
     STACK_ALIGNMENT = CODE_ALIGNMENT = 2
 
     def __init__(self, code: Code, terms: Terms) -> None:
         super().__init__(code, terms)
         self.register_bits = 20 if LARGE_MODEL in self.image.defines else 16
         self.multiplier_base = MPY32_BASE
-        self.multiplier = Multiplier(terms)
+        self.multiplier = MultiplierPeripheral(terms)
         self._interrupts = self._interrupts_at_entry = self.unknown_flag()
         self.must_mask = False  # whether a handler may use the multiplier whenever interrupts may be enabled
         self._masked_instructions = 0  # in a row, this one included
@@ -44,14 +44,14 @@ class Msp430x(Cpu):
         self.multiplier_base = -_MULTIPLIER_SPAN
 
     def _return(self) -> None:
-        self.jump(self._read(Operand("increment", "sp"), self.register_bits))
+        self.jump(self._read(DecodedOperand("increment", "sp"), self.register_bits))
 
     def check_exit(self) -> None:
         if self._interrupts is not self._interrupts_at_entry:
             raise Unproved("it does not restore the interrupt enable bit")
         self.multiplier.check_exit()
 
-    def execute(self, mnemonic: str, operands: list[Operand]) -> None:
+    def execute(self, mnemonic: str, operands: list[DecodedOperand]) -> None:
         name, size = mnemonic.split(".")
         bits = _WIDTHS[size]
         if bits > self.register_bits:
@@ -78,11 +78,11 @@ class Msp430x(Cpu):
         if self.must_mask and not is_masked:
             self.multiplier.lose_to_a_handler()
 
-    def _number(self, operand: Operand) -> int | Place:
+    def _number(self, operand: DecodedOperand) -> int | LinkedAddress:
         target = self.linked(Fixup.ADDRESS, operand.field) if operand.field else None
-        return Place(target.piece, operand.number) if target else operand.number
+        return LinkedAddress(target.piece, operand.number) if target else operand.number
 
-    def _address(self, operand: Operand) -> Content:
+    def _address(self, operand: DecodedOperand) -> Content:
         if operand.mode == "symbolic":
             return self.here(operand.number)
         if operand.register is None:
@@ -101,7 +101,7 @@ class Msp430x(Cpu):
             return address - self.multiplier_base
         return None
 
-    def _read(self, operand: Operand, bits: int) -> Content:
+    def _read(self, operand: DecodedOperand, bits: int) -> Content:
         if operand.mode == "immediate":
             number = self._number(operand)
             return self.terms.low(number, bits) if isinstance(number, int) else self.narrow(number, bits)
@@ -135,7 +135,7 @@ class Msp430x(Cpu):
             return self.terms.join(value.content[0](), self.unknown(min(bits, 16) - 1), 1, bits)  # type: ignore[index]
         return super().data(value, bits)
 
-    def _write(self, operand: Operand, value: Content, bits: int) -> None:
+    def _write(self, operand: DecodedOperand, value: Content, bits: int) -> None:
         if operand.mode != "register":
             address = self._address(operand)
             if (offset := self._multiplier_offset(address, bits)) is not None:
@@ -156,14 +156,14 @@ class Msp430x(Cpu):
         elif operand.register != "cg":
             self.set(str(operand.register), self.narrow(value, bits))
 
-    def _change_status(self, value: bool, mask: Operand) -> None:
+    def _change_status(self, value: bool, mask: DecodedOperand) -> None:
         flags = [flag for flag, position in _STATUS_BITS.items() if (mask.number >> position) & 1]
         if mask.mode != "immediate" or len(flags) != mask.number.bit_count():
             raise Unproved("it changes a mode bit of the status register")
         for flag in flags:
             self.assign_flag(flag, int(value))
 
-    def _double(self, name: str, bits: int, source: Operand, target: Operand) -> None:
+    def _double(self, name: str, bits: int, source: DecodedOperand, target: DecodedOperand) -> None:
         result = y = self._read(source, bits)
         if name != "mov":
             x = y if source == target else 0 if target.register == "cg" else self._read(target, bits)
@@ -190,7 +190,7 @@ class Msp430x(Cpu):
         self.assign_flag("carry", carry)
         self.assign_flag("overflow", 0)
 
-    def _single(self, name: str, bits: int, operand: Operand, count: int) -> None:
+    def _single(self, name: str, bits: int, operand: DecodedOperand, count: int) -> None:
         if operand.mode in ("immediate", "increment") or (name in ("swpb", "sxt") and bits != 16):
             raise KeyError(name)
         terms, x = self.terms, self.data(self._read(operand, bits), bits)
@@ -216,7 +216,7 @@ class Msp430x(Cpu):
         for word in reversed(halves(value)) if bits == 20 else [value]:
             self.push(word)
 
-    def _push_or_jump(self, name: str, bits: int, operand: Operand) -> None:
+    def _push_or_jump(self, name: str, bits: int, operand: DecodedOperand) -> None:
         if name == "jmp":
             self.branch(operand.number)
             return
@@ -234,4 +234,4 @@ class Msp430x(Cpu):
             if push:
                 self._push(self._read(register(number), bits), bits)
             else:
-                self._write(register(number), self._read(Operand("increment", "sp"), bits), bits)
+                self._write(register(number), self._read(DecodedOperand("increment", "sp"), bits), bits)

@@ -12,7 +12,7 @@ JUMPS = ("ne", "eq", "lo", "hs", "mi", "ge", "lt", "mp")  # the conditions by Ar
 _MULTIPLE_SHIFTS = ("rrc", "rra", "rla", "rru")
 
 
-class Operand(NamedTuple):
+class DecodedOperand(NamedTuple):
     mode: str  # register, immediate, indexed (absolute if there is no register), symbolic or increment
     register: str | None = None
     number: int = 0
@@ -29,12 +29,12 @@ class Operand(NamedTuple):
         return forms[self.mode].format(self.register, hex(self.number))
 
 
-def register(number: int) -> Operand:
-    return Operand("register", ("pc", "sp", "sr", "cg")[number] if number < 4 else f"r{number}")
+def register(number: int) -> DecodedOperand:
+    return DecodedOperand("register", ("pc", "sp", "sr", "cg")[number] if number < 4 else f"r{number}")
 
 
-def _immediate(value: int) -> Operand:
-    return Operand("immediate", None, value)
+def _immediate(value: int) -> DecodedOperand:
+    return DecodedOperand("immediate", None, value)
 
 
 class _Decoder:
@@ -45,28 +45,28 @@ class _Decoder:
         self.address += 2
         return self._word_at(self.address - 2)
 
-    def immediate(self, high_bits: int = 0) -> Operand:
+    def immediate(self, high_bits: int = 0) -> DecodedOperand:
         here = self.address
-        return Operand("immediate", None, (high_bits << 16) | self.fetch(), here)
+        return DecodedOperand("immediate", None, (high_bits << 16) | self.fetch(), here)
 
-    def indexed(self, number: int) -> Operand:
+    def indexed(self, number: int) -> DecodedOperand:
         here, word = self.address, self.fetch()
         if number == _SR:
-            return Operand("indexed", None, word, here)
+            return DecodedOperand("indexed", None, word, here)
         if number == _PC:
-            return Operand("symbolic", None, here + (word ^ 0x8000) - 0x8000)
-        return Operand("indexed", register(number).register, (word ^ 0x8000) - 0x8000)
+            return DecodedOperand("symbolic", None, here + (word ^ 0x8000) - 0x8000)
+        return DecodedOperand("indexed", register(number).register, (word ^ 0x8000) - 0x8000)
 
-    def source(self, number: int, mode: int) -> Operand:
+    def source(self, number: int, mode: int) -> DecodedOperand:
         if number == _CG or (number == _SR and mode >= 2):
             return _immediate((0, 1, 2, 0xFFFF)[mode] if number == _CG else 1 << mode)
         if mode < 2:
             return self.indexed(number) if mode else register(number)
         if number == _PC and mode == 3:
             return self.immediate()
-        return Operand("increment" if mode == 3 else "indexed", register(number).register)
+        return DecodedOperand("increment" if mode == 3 else "indexed", register(number).register)
 
-    def instruction(self) -> tuple[str, list[Operand]]:
+    def instruction(self) -> tuple[str, list[DecodedOperand]]:
         word = self.fetch()
         size, upper, form, lower = ".b" if word & 0x40 else ".w", (word >> 8) & 15, (word >> 4) & 15, word & 15
         if word >= 0x4000:
@@ -86,7 +86,7 @@ class _Decoder:
             return _SINGLE[(word >> 7) & 7] + size, [self.source(lower, form & 3)]
         return self.address_instruction(upper, form, lower) if word < 0x1000 else (f".word {word:#06x}", [])
 
-    def address_instruction(self, upper: int, form: int, lower: int) -> tuple[str, list[Operand]]:
+    def address_instruction(self, upper: int, form: int, lower: int) -> tuple[str, list[DecodedOperand]]:
         if form in (4, 5):
             return f"{_MULTIPLE_SHIFTS[upper & 3]}m.{'aw'[form & 1]}", [_immediate((upper >> 2) + 1), register(lower)]
         if form >= 8:

@@ -13,7 +13,7 @@ _BITS = 16
 _CONTROL = "MPY32CTL0"
 
 
-class Multiplier:
+class MultiplierPeripheral:
     def __init__(self, terms: Terms) -> None:
         self._terms = terms
         self._modes: int | None = 0  # those of MPY32CTL0: as a reset leaves them, or None for whatever the caller had

@@ -13,7 +13,7 @@ Each is exact wherever it is applied. The register PARTIAL_SUM only says where t
 from fpgen.contract.machines.riscv import PARTIAL_SUM
 from fpgen.judge.emulate.objects.model import Fixup
 from fpgen.judge.prove.symbolic.cpu import Code, Cpu, Instruction
-from fpgen.judge.prove.symbolic.layout import Place
+from fpgen.judge.prove.symbolic.layout import LinkedAddress
 from fpgen.judge.prove.symbolic.memory import Content, Pointer, Token
 from fpgen.judge.prove.symbolic.riscv_decoder import decode
 from fpgen.judge.prove.symbolic.terms import BITWISE, Term, Terms, Unproved, ones
@@ -21,7 +21,7 @@ from fpgen.judge.prove.symbolic.terms import BITWISE, Term, Terms, Unproved, one
 _SHIFTS = {"sll": "lsl", "srl": "lsr", "sra": "asr"}
 
 
-class Riscv(Cpu):
+class RiscvCpu(Cpu):
     STACK_ALIGNMENT = 16
     CODE_ALIGNMENT = 4
     LINK_REGISTER = "ra"
@@ -94,7 +94,7 @@ class Riscv(Cpu):
 
     def _compute(self, name: str, result: str, first: str, second: Content) -> None:
         terms, bits, left = self.terms, self.word_bits, self._get(first)
-        if name == "add" and any(isinstance(one, Pointer | Place) for one in (left, second)):
+        if name == "add" and any(isinstance(one, Pointer | LinkedAddress) for one in (left, second)):
             self._put(result, self.offset(left, second))
             return
         x, y = self.data(left, bits), self.data(second, bits)
@@ -157,9 +157,9 @@ class Riscv(Cpu):
                 return Token("upper address", (self.here(self.address), target))
         return self.here(self.address + distance)
 
-    def _completed(self, base: str, start: Place) -> Place:
+    def _completed(self, base: str, start: LinkedAddress) -> LinkedAddress:
         match self._get(base):
-            case Token("upper address", (Place() as origin, Place() as target)) if origin == start:
+            case Token("upper address", (LinkedAddress() as origin, LinkedAddress() as target)) if origin == start:
                 return target
         raise Unproved("it joins the low bits of an address to what may not be that address's upper bits")
 

@@ -11,9 +11,9 @@ from fpgen.contract.manifest import Manifest
 from fpgen.contract.reference import Aliasing
 from fpgen.judge.emulate import Image
 from fpgen.judge.prove.symbolic.cpu import RETURN, Code, Cpu
-from fpgen.judge.prove.symbolic.layout import Place
-from fpgen.judge.prove.symbolic.memory import STACK, Array, Content, Pointer, Token
-from fpgen.judge.prove.symbolic.msp430x import Msp430x, halves
+from fpgen.judge.prove.symbolic.layout import LinkedAddress
+from fpgen.judge.prove.symbolic.memory import STACK, Content, MemoryArray, Pointer, Token
+from fpgen.judge.prove.symbolic.msp430x import Msp430xCpu, halves
 from fpgen.judge.prove.symbolic.terms import Node, Term, Terms, Unproved
 
 _STEP_LIMIT = 200_000_000
@@ -64,7 +64,7 @@ def place_arguments(cpu: Cpu, values: list[Content]) -> None:
             cpu.registers[place] = value
 
 
-def run_to_return(cpu: Cpu, entry: Place, observer: Observer | None = None) -> None:
+def run_to_return(cpu: Cpu, entry: LinkedAddress, observer: Observer | None = None) -> None:
     saved = {name: cpu.registers[name] for name in cpu.convention.saved if name not in cpu.may_change}
     saved[cpu.STACK_POINTER] = Pointer(STACK, cpu.convention.return_bytes)
     end = None
@@ -93,19 +93,19 @@ class Runner:
     def __init__(self, image: Image, manifest: Manifest) -> None:
         self.code, self._manifest = Code(image), manifest
 
-    def entry(self, name: str) -> Place:
+    def entry(self, name: str) -> LinkedAddress:
         """Of a private routine, any address will do: the drivers that count on it are seen to call that."""
         symbol, layout = self._manifest.record(name).symbol, self.code.layout
         is_private = name in self._manifest.routines
         return layout.at(self.code.image.symbols.get(symbol, 0)) if is_private else layout.entry(symbol)
 
-    def start(self, name: str, terms: Terms) -> tuple[Cpu, Place]:
+    def start(self, name: str, terms: Terms) -> tuple[Cpu, LinkedAddress]:
         """A processor that lacks only the arguments, and where it is to go."""
         record, entry, guarantees = self._manifest.record(name), self.entry(name), self._manifest.guarantees
         cpu = start_cpu(self.code, terms, record.stack)
         cpu.may_change = record.changes if name in self._manifest.routines else []
         cpu.memory.execute_only = EXECUTE_ONLY in guarantees
-        if isinstance(cpu, Msp430x):
+        if isinstance(cpu, Msp430xCpu):
             cpu.multiplier_base = self._manifest.multiplier_base or cpu.multiplier_base
             cpu.must_mask = must_mask(guarantees, cpu.image.defines)
             if ANY_MULTIPLIER_MODE in guarantees:
@@ -133,7 +133,7 @@ class Runner:
         for argument in self._manifest.signature(kernel).arguments:
             if size := self._manifest.array_bytes(argument):
                 name = aliasing[argument.name]
-                array = cpu.memory.arrays.setdefault(name, Array(size, False))
+                array = cpu.memory.arrays.setdefault(name, MemoryArray(size, False))
                 array.writable |= argument.written
                 if argument.read:
                     offsets = range(0, size, cpu.word_bytes)

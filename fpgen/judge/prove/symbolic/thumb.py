@@ -5,7 +5,7 @@ import capstone
 from fpgen.contract.machines.arm_thumb2 import FPU
 from fpgen.judge.emulate.objects.model import Fixup
 from fpgen.judge.prove.symbolic.cpu import Cpu, Instruction, fixed, immediate
-from fpgen.judge.prove.symbolic.layout import Place
+from fpgen.judge.prove.symbolic.layout import LinkedAddress
 from fpgen.judge.prove.symbolic.memory import Content, Token
 from fpgen.judge.prove.symbolic.terms import Term, Unproved, ones
 
@@ -116,9 +116,9 @@ class Thumb(Cpu):
         self.set(_ALIASES.get(register, register), value, result)
 
     def _jump_through(self, value: Content) -> None:
-        if isinstance(value, Place) and not value.offset & 1:
+        if isinstance(value, LinkedAddress) and not value.offset & 1:
             raise Unproved("it jumps out of Thumb state")
-        self.jump(value + -1 if isinstance(value, Place) else value)
+        self.jump(value + -1 if isinstance(value, LinkedAddress) else value)
 
     def _second(self, operands: list[str]) -> tuple[Content, Term | None]:
         """A flexible second operand, and the shifter's carry if there is one."""

@@ -5,7 +5,7 @@ import struct
 from fpgen.judge.emulate.m0_timing import size_of
 from fpgen.judge.emulate.objects.model import Fixup
 from fpgen.judge.prove.symbolic.cpu import Instruction
-from fpgen.judge.prove.symbolic.layout import Place
+from fpgen.judge.prove.symbolic.layout import LinkedAddress
 from fpgen.judge.prove.symbolic.memory import Content, Pointer
 from fpgen.judge.prove.symbolic.terms import Term, Unproved
 from fpgen.judge.prove.symbolic.thumb import Thumb
@@ -38,7 +38,7 @@ class Thumb1(Thumb):
         self, x: Content, y: Content, bits: int, carry: Term = 0, subtract: bool = False, flags: bool = True
     ) -> Content:
         """With two operands to an instruction, the address may be the second."""
-        if isinstance(y, Pointer | Place) and isinstance(x, int) and not subtract:
+        if isinstance(y, Pointer | LinkedAddress) and isinstance(x, int) and not subtract:
             x, y = y, x
         return super().add(x, y, bits, carry, subtract, flags)
 

@@ -49,7 +49,7 @@ def _width(operand: str) -> int:
     return _REGISTERS[operand][1] if operand in _REGISTERS else _SIZES[operand.partition(" ptr [")[0]]
 
 
-class X86(Cpu):
+class X86Cpu(Cpu):
     STACK_POINTER = "rsp"
     STACK_ALIGNMENT = 8
     CODE_ALIGNMENT = 1

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fpgen.judge.prove.algebra.kernel.rules import Rules, most_of, require
-from fpgen.judge.prove.algebra.kernel.theorems import Bound, Equation, Multiple
+from fpgen.judge.prove.algebra.kernel.theorems import Bound, Divisibility, Equation
 from fpgen.judge.prove.algebra.kernel.variables import Split
 from fpgen.judge.prove.algebra.poly import Poly
 
@@ -66,7 +66,7 @@ class Facts:
         self.numbers.number([word])
         self.variables.known[word] = value
 
-    def name_quotient(self, multiple: Multiple) -> Equation:
+    def name_quotient(self, multiple: Divisibility) -> Equation:
         require(not multiple.case)
         least, most = (bound // multiple.modulus for bound in self.variables.interval(multiple.poly))
         return Equation(multiple.poly, (Poly.variable(self.variables.new(0, most - least)) + least) * multiple.modulus)

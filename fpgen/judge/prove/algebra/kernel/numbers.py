@@ -7,7 +7,7 @@ from fpgen.judge.prove.algebra.kernel.variables import Variables
 from fpgen.judge.prove.algebra.poly import Poly
 
 
-class Numbers:
+class WholeNumbers:
     def __init__(self, variables: Variables, word_bits: int) -> None:
         self._variables, self._word_bits = variables, word_bits
         self._words: dict[int, tuple[int, ...]] = {}

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from fpgen.judge.prove.algebra.kernel.numbers import Numbers
-from fpgen.judge.prove.algebra.kernel.theorems import ALWAYS, Bound, Case, Equation, Multiple, Steps
+from fpgen.judge.prove.algebra.kernel.numbers import WholeNumbers
+from fpgen.judge.prove.algebra.kernel.theorems import ALWAYS, Bound, Case, Divisibility, Equation, Steps
 from fpgen.judge.prove.algebra.kernel.variables import Split, Variables
 from fpgen.judge.prove.algebra.poly import Poly
 from fpgen.judge.prove.symbolic.terms import Unproved
@@ -22,7 +22,7 @@ def most_of(poly: Poly, bound: Bound) -> int:
 
 
 class Rules:
-    def __init__(self, variables: Variables, numbers: Numbers) -> None:
+    def __init__(self, variables: Variables, numbers: WholeNumbers) -> None:
         self.variables, self.numbers = variables, numbers
         self._rewrites = (variables.reduced, variables.flat_bits, numbers.refined, numbers.grouped)
 
@@ -67,15 +67,15 @@ class Rules:
         return Bound(poly, self.variables.interval(rest)[1] // scale, case)
 
     def multiple(
-        self, poly: Poly, modulus: int, steps: Steps = (), scale: int = 1, using: Multiple | None = None
-    ) -> Multiple:
+        self, poly: Poly, modulus: int, steps: Steps = (), scale: int = 1, using: Divisibility | None = None
+    ) -> Divisibility:
         """What the steps leave of scale * poly is a multiple term by term, or but for one that is known."""
         require(scale > 0 and modulus > 0 and (using is None or (using.modulus == modulus and not using.case)))
         rest = (poly - using.poly if using else poly) * scale - self.combine(steps).zero
         require(not rest.modulo(modulus * scale))
-        return Multiple(poly, modulus)
+        return Divisibility(poly, modulus)
 
-    def squeeze(self, multiple: Multiple, upper: Bound, lower: Bound) -> Equation:
+    def squeeze(self, multiple: Divisibility, upper: Bound, lower: Bound) -> Equation:
         """A multiple of m that lies strictly between -m and m is zero. A lower bound is one on the negative."""
         poly = multiple.poly
         require(not multiple.case and max(most_of(poly, upper), most_of(-poly, lower)) < multiple.modulus)
@@ -85,15 +85,17 @@ class Rules:
         require(all(one.is_absurd or (one.poly == poly and one.most <= 0) for one in bounds))
         return Bound(poly, 0, self._rest_of_cases(variable, bounds))
 
-    def multiple_by_cases(self, poly: Poly, modulus: int, variable: int, cases: Sequence[Bound | Multiple]) -> Multiple:
+    def multiple_by_cases(
+        self, poly: Poly, modulus: int, variable: int, cases: Sequence[Bound | Divisibility]
+    ) -> Divisibility:
         for value, one in zip(self.variables.values(variable), cases):
             if isinstance(one, Bound):
                 require(one.is_absurd)
             else:
                 require(one.modulus == modulus and not (poly.substituted({variable: value}) - one.poly).modulo(modulus))
-        return Multiple(poly, modulus, self._rest_of_cases(variable, cases))
+        return Divisibility(poly, modulus, self._rest_of_cases(variable, cases))
 
-    def _rest_of_cases(self, variable: int, theorems: Sequence[Bound | Multiple]) -> Case:
+    def _rest_of_cases(self, variable: int, theorems: Sequence[Bound | Divisibility]) -> Case:
         """There is one theorem for each value of the variable, in order. Give what else they assume."""
         values = self.variables.values(variable)
         require(len(values) == len(theorems))

@@ -36,7 +36,7 @@ class Bound:
 
 
 @dataclass(frozen=True)
-class Multiple:
+class Divisibility:
     poly: Poly
     modulus: int
     case: Case = ALWAYS

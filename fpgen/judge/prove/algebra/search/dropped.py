@@ -10,12 +10,12 @@ from fpgen.judge.prove.algebra.kernel.theorems import Bound, Equation
 from fpgen.judge.prove.algebra.kernel.variables import Split
 from fpgen.judge.prove.algebra.poly import Monomial, Poly
 from fpgen.judge.prove.algebra.search.elimination import eliminate
-from fpgen.judge.prove.algebra.search.forms import Form, at_scale
+from fpgen.judge.prove.algebra.search.forms import ReducedGoal, at_scale
 
 _SPARE_WORDS = 8  # of precision gained each time that a bound's weights run out of it
 
 
-def settle(facts: Facts, form: Form, stops: Container[int], modulus: int = 0) -> Form:
+def settle(facts: Facts, form: ReducedGoal, stops: Container[int], modulus: int = 0) -> ReducedGoal:
     """The same form with fewer terms, if that can be shown. Multiples of `modulus` do no harm and may stay."""
     rules, variables, residue, steps = facts.rules, facts.variables, form.residue, form.steps
     harmful = Poly({monomial: weight for monomial, weight in residue.items() if not modulus or weight % modulus})
@@ -36,7 +36,7 @@ def settle(facts: Facts, form: Form, stops: Container[int], modulus: int = 0) ->
             group = Poly({key: own // weight for key, own in residue.items() if len(key) == 1 and abs(own) == weight})
         if len(group) > 1 and (equation := _joint_value(rules, group, stops)):
             residue, steps = residue - equation.zero * weight, (*steps, (weight, (), equation))
-    return Form(residue, steps, form.scale).rewritten(rules, variables.reduced)
+    return ReducedGoal(residue, steps, form.scale).rewritten(rules, variables.reduced)
 
 
 def _bound_carry(facts: Facts, split: Split, stops: Container[int]) -> None:

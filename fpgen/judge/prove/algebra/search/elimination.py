@@ -6,14 +6,14 @@ from collections.abc import Container
 from fpgen.judge.prove.algebra.kernel.rules import Rules
 from fpgen.judge.prove.algebra.kernel.variables import Split, Variables
 from fpgen.judge.prove.algebra.poly import Monomial, Poly, times, without
-from fpgen.judge.prove.algebra.search.forms import Form, at_scale
+from fpgen.judge.prove.algebra.search.forms import ReducedGoal, at_scale
 from fpgen.judge.prove.symbolic.terms import Unproved
 
 _HIGHEST_DEGREE = 4
 _TERMS_PER_VARIABLE = 64  # wrong code cancels nothing, and would grow without end
 
 
-def eliminate(rules: Rules, goal: Poly, stops: Container[int], modulus: int = 0) -> Form:
+def eliminate(rules: Rules, goal: Poly, stops: Container[int], modulus: int = 0) -> ReducedGoal:
     """The scale is a power of two. Multiples of `modulus` are left as they are."""
     variables = rules.variables
     return _Elimination(variables, stops, modulus).run(goal).rewritten(rules, variables.reduced, variables.flat_bits)
@@ -28,7 +28,7 @@ class _Elimination:
         self._uses: list[tuple[int, int, Monomial, int]] = []
         self._budget = _TERMS_PER_VARIABLE * (len(variables.lower) + 1024)
 
-    def run(self, goal: Poly) -> Form:
+    def run(self, goal: Poly) -> ReducedGoal:
         self._add(goal, 1, ())
         replaced_lows: set[tuple[int, Monomial]] = set()
         while self._order:
@@ -52,7 +52,7 @@ class _Elimination:
                 else:  # a dropped low word
                     self._replace_high(definition, coefficient, cofactor)
             del self._pending[variable]
-        return Form(self._residue, at_scale(self._scale, self._uses), self._scale)
+        return ReducedGoal(self._residue, at_scale(self._scale, self._uses), self._scale)
 
     def _replace_high(self, split: Split, coefficient: int, cofactor: Monomial) -> None:
         missing = max(0, split.bits - (coefficient & -coefficient).bit_length() + 1)

@@ -12,30 +12,30 @@ from fpgen.judge.prove.algebra.poly import Monomial, Poly
 _MOST_TERMS = 20_000
 
 
-class Form(NamedTuple):
+class ReducedGoal(NamedTuple):
     """scale * goal, less the steps, is the residue."""
 
     residue: Poly
     steps: tuple[Step, ...] = ()
     scale: int = 1
 
-    def after(self, equation: Equation) -> "Form":
+    def after(self, equation: Equation) -> "ReducedGoal":
         """For an equation whose left side is the residue."""
-        return Form(equation.right, (*self.steps, (1, (), equation)), self.scale)
+        return ReducedGoal(equation.right, (*self.steps, (1, (), equation)), self.scale)
 
-    def rewritten(self, rules: Rules, *rewrites: Callable[[Poly], Poly]) -> "Form":
+    def rewritten(self, rules: Rules, *rewrites: Callable[[Poly], Poly]) -> "ReducedGoal":
         form = self
         for how in rewrites:
             form = form.after(rules.rewrite(form.residue, how))
         return form
 
-    def summed(self, rules: Rules) -> "Form":
+    def summed(self, rules: Rules) -> "ReducedGoal":
         """With one step, so that the kernel need not add the others up for each use."""
         return self._replace(steps=((1, (), rules.combine(self.steps)),))
 
-    def negated(self) -> "Form":
+    def negated(self) -> "ReducedGoal":
         """The form of the goal's negative."""
-        return Form(-self.residue, tuple((-weight, by, source) for weight, by, source in self.steps), self.scale)
+        return ReducedGoal(-self.residue, tuple((-weight, by, source) for weight, by, source in self.steps), self.scale)
 
 
 def at_scale(scale: int, uses: list[tuple[int, int, Monomial, int]]) -> tuple[Step, ...]:
@@ -44,18 +44,18 @@ def at_scale(scale: int, uses: list[tuple[int, int, Monomial, int]]) -> tuple[St
     return tuple((weight << (bits - then.bit_length()), by, variable) for then, weight, by, variable in uses)
 
 
-def rewritings(facts: Facts, goal: Poly, modulus: int = 0, scaled: bool = False) -> Iterator[Form]:
+def rewritings(facts: Facts, goal: Poly, modulus: int = 0, scaled: bool = False) -> Iterator[ReducedGoal]:
     """The goal in ever older terms, as each fact's result is replaced: equal to it, or so mod an odd `modulus`.
 
     With `scaled`, a fact about a multiple of its result serves too, where the goal has a multiple of that.
     """
     rules, numbers = facts.rules, facts.numbers
 
-    def tidy(form: Form) -> Form:
+    def tidy(form: ReducedGoal) -> ReducedGoal:
         form = form.rewritten(rules, facts.variables.flat_bits)
         return form._replace(residue=form.residue.modulo(modulus)) if modulus else form
 
-    yield (form := tidy(Form(goal).rewritten(rules, numbers.refined)))
+    yield (form := tidy(ReducedGoal(goal).rewritten(rules, numbers.refined)))
     words = numbers.words_in(form.residue)
     for index, fact in reversed(list(enumerate(facts.all))):
         if fact.results.isdisjoint(words) or len(form.residue) > _MOST_TERMS:
@@ -74,7 +74,7 @@ def rewritings(facts: Facts, goal: Poly, modulus: int = 0, scaled: bool = False)
             yield (form := tidy(form.after(rules.substitute(form.residue, result, inverse, equation))))
         elif scaled and (times := form.residue.get((result,), 0)) % weight == 0:
             steps = (*form.steps, (times // weight, (), equation))
-            yield (form := tidy(Form(form.residue - zero * (times // weight), steps)))
+            yield (form := tidy(ReducedGoal(form.residue - zero * (times // weight), steps)))
         words = numbers.words_in(form.residue)
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from fpgen.judge.prove.algebra.kernel.facts import Facts
-from fpgen.judge.prove.algebra.kernel.theorems import Bound, Equation, Multiple
+from fpgen.judge.prove.algebra.kernel.theorems import Bound, Divisibility, Equation
 from fpgen.judge.prove.algebra.kernel.variables import Split
 from fpgen.judge.prove.algebra.poly import Poly
 from fpgen.judge.prove.algebra.search.dropped import settle
 from fpgen.judge.prove.algebra.search.elimination import eliminate
-from fpgen.judge.prove.algebra.search.forms import Form
+from fpgen.judge.prove.algebra.search.forms import ReducedGoal
 from fpgen.judge.prove.algebra.search.values import Values
 from fpgen.judge.prove.symbolic.terms import Unproved, ones
 
@@ -29,7 +29,7 @@ class Tactics:
         self._remember(equation, left)
         return equation
 
-    def congruent(self, left: Poly, right: Poly, modulus: int) -> Multiple:
+    def congruent(self, left: Poly, right: Poly, modulus: int) -> Divisibility:
         goal, rules = left - right, self._rules
         for form, stops in self._forms(goal, right, modulus):
             form = settle(self._facts, form, stops, modulus * form.scale)
@@ -83,7 +83,7 @@ class Tactics:
         self._facts.add(equation)
         yield top
 
-    def _forms(self, goal: Poly, given: Poly, modulus: int = 0) -> Iterator[tuple[Form, set[int]]]:
+    def _forms(self, goal: Poly, given: Poly, modulus: int = 0) -> Iterator[tuple[ReducedGoal, set[int]]]:
         """What the instructions leave of a goal. Two operations may share a word, so try again with fewer stops."""
         if any(self._variables.definition[word] for word in self._numbers.words_in(goal) - self.explained):
             for stops in (self.explained, self.explained & self._numbers.words_in(given)):
@@ -110,7 +110,7 @@ class Tactics:
                 return equation
         return None
 
-    def _below(self, goal: Poly, form: Form, limit: int) -> Bound | None:
+    def _below(self, goal: Poly, form: ReducedGoal, limit: int) -> Bound | None:
         bound = self._rules.bound(goal, form.steps, form.scale)
         return bound if bound.most < limit else self._values.not_positive(goal - limit + 1)
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from fpgen.judge.prove.algebra.kernel.facts import Fact, Facts
-from fpgen.judge.prove.algebra.kernel.theorems import Bound, Equation, Multiple, Step
+from fpgen.judge.prove.algebra.kernel.theorems import Bound, Divisibility, Equation, Step
 from fpgen.judge.prove.algebra.poly import Poly
-from fpgen.judge.prove.algebra.search.forms import Form, rewrite_equation, rewritings
+from fpgen.judge.prove.algebra.search.forms import ReducedGoal, rewrite_equation, rewritings
 from fpgen.judge.prove.algebra.search.simplex import Certificate, maximize
 
 Assumed = dict[int, int]
@@ -22,7 +22,7 @@ class Values:
         self._facts, self._variables, self._numbers = facts, facts.variables, facts.numbers
         self._rules = facts.rules
 
-    def squeezed(self, multiple: Multiple) -> Equation | None:
+    def squeezed(self, multiple: Divisibility) -> Equation | None:
         """A multiple of m that lies strictly between -m and m is zero."""
         upper = self.not_positive(multiple.poly - (multiple.modulus - 1))
         lower = upper and self.not_positive(-multiple.poly - (multiple.modulus - 1))
@@ -62,7 +62,7 @@ class Values:
                 return self._rules.combine(form.steps)
         return None
 
-    def is_multiple(self, goal: Poly, modulus: int) -> Multiple | None:
+    def is_multiple(self, goal: Poly, modulus: int) -> Divisibility | None:
         *_, form = rewritings(self._facts, goal, modulus if modulus % 2 else 0)
         return self._multiple(goal, form, modulus)
 
@@ -87,7 +87,7 @@ class Values:
 
     def _refute(self, goal: Poly, equations: Sequence[Equation], case: Assumed, depth: int) -> Bound | None:
         """That the goal cannot be positive in this case."""
-        form = Form(goal).rewritten(self._rules, self._variables.reduced)
+        form = ReducedGoal(goal).rewritten(self._rules, self._variables.reduced)
         polys = [poly.substituted(case) for poly in (form.residue, *(one.zero for one in equations))]
         outcome = maximize(polys[0], polys[1:], self._variables.box)
         if isinstance(outcome, Certificate):
@@ -108,15 +108,15 @@ class Values:
                     return self._rules.not_positive_by_cases(goal, variable, bounds)
         return None
 
-    def _multiple(self, goal: Poly, form: Form, modulus: int) -> Multiple | None:
+    def _multiple(self, goal: Poly, form: ReducedGoal, modulus: int) -> Divisibility | None:
         for effort in _EFFORTS:
             if residue := self._vanishes_in(form.residue.modulo(modulus), modulus, {}, effort, {}):
                 return self._rules.multiple(goal, modulus, form.steps, using=residue)
         return None
 
     def _vanishes_in(
-        self, residue: Poly, modulus: int, case: Assumed, effort: tuple[int, int], done: dict[object, Multiple]
-    ) -> Multiple | None:
+        self, residue: Poly, modulus: int, case: Assumed, effort: tuple[int, int], done: dict[object, Divisibility]
+    ) -> Divisibility | None:
         """Give the newest small variable each value in turn: the residue must vanish, or the value be impossible."""
         if not residue:
             return self._rules.multiple(residue, modulus)
@@ -131,7 +131,7 @@ class Values:
         case = {one: value for one, value in case.items() if any(one in fact.words for fact in facts)}
         key = residue.key, frozenset(case.items())
         if key not in done:
-            cases, equations = list[Bound | Multiple](), self._equations(Poly(), facts)
+            cases, equations = list[Bound | Divisibility](), self._equations(Poly(), facts)
             for value in self._variables.values(variable):
                 rest, narrower = residue.substituted({variable: value}).modulo(modulus), case | {variable: value}
                 impossible = self._refute(Poly.of(1), equations, narrower, depth) if rest else None
