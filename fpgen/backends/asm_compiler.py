@@ -180,7 +180,7 @@ def _schedule_all(job: Job, scheduler: Scheduler) -> list[Kernel]:
         _require_room(job, scheduler.best(name), target)
     kernels = scheduler.with_callees(names)
     is_crowded = target.code_budget is not None and _own_bytes(job, scheduler) > _CROWDED * target.code_budget
-    return with_looped_selections(scheduler, kernels) if is_crowded else kernels
+    return with_looped_selections(scheduler, kernels, job.helper_programs) if is_crowded else kernels
 
 
 def _without_inversion(scheduler: Scheduler, kernels: list[Kernel]) -> list[Kernel]:

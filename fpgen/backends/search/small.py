@@ -1,6 +1,6 @@
 """Looped kernels in the place of scheduled ones. What has no loop is scheduled, and calls them for all that it can."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from copy import copy
 from dataclasses import replace
 
@@ -42,7 +42,8 @@ class SmallScheduler(Scheduler):
         return super()._has_algorithm(name) and not name.startswith("fp2_")
 
 
-def with_looped_selections(scheduler: Scheduler, kernels: list[Kernel]) -> list[Kernel]:
-    """For a field that nearly fills its chip: loops for the swaps and selections that no other kernel calls."""
-    names = set(SELECTIONS) - {callee for kernel in kernels for callee in kernel.routine.calls}
+def with_looped_selections(scheduler: Scheduler, kernels: list[Kernel], helpers: Container[str]) -> list[Kernel]:
+    """For a field that nearly fills its chip: loops for the swaps and selections that only helpers call."""
+    callers = (kernel for kernel in kernels if kernel.name not in helpers)
+    names = set(SELECTIONS) - {callee for kernel in callers for callee in kernel.routine.calls}
     return [scheduler.looped(kernel.name) if kernel.name in names else kernel for kernel in kernels]

@@ -29,7 +29,7 @@ ISA = Isa(
         veneer_registers=("x16", "x17"),
     ),
     vector_registers=numbered("d", 0, 31),
-    semantics="aarch64.AArch64",
+    semantics="aarch64.AArch64Cpu",
     triple="aarch64-linux-gnu",
     other_systems=(System("arm64-apple-macos11", ("__APPLE__",)), System("aarch64-w64-windows-gnu", ("_WIN32",))),
     gcc="aarch64-linux-gnu-gcc",

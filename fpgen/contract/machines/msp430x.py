@@ -43,7 +43,7 @@ ISA = Isa(
     helper_costs=HelperCosts(640, 3, 1.5, 100),
     abi=_SMALL,
     other_abis={LARGE_MODEL: replace(_SMALL, pointer_slot=4, return_bytes=4)},  # 20 bits: one register, or two words
-    semantics="msp430x.Msp430x",
+    semantics="msp430x.Msp430xCpu",
     triple="msp430",
     variants=((), (LARGE_MODEL,), (NO_MASKING,), (LARGE_MODEL, NO_MASKING)),
     memory=MemoryMap(range(0x4000, 0x1_0000), _FR5994_RAM, _FR5994_RAM),

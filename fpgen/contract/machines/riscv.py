@@ -27,7 +27,7 @@ def _isa(bits: int, abi: str, largest: int, costs: HelperCosts, memory: MemoryMa
             aligns_pairs=False,
             extends_sign=bits == 64,
         ),
-        semantics="riscv.Riscv",
+        semantics="riscv.RiscvCpu",
         triple=f"riscv{bits}-unknown-elf",
         gcc="riscv64-unknown-elf-gcc",
         memory=memory,

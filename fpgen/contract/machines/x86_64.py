@@ -47,7 +47,7 @@ ISA = Isa(
         )
     },
     vector_registers=numbered("xmm", 0, 15),
-    semantics="x86.X86",
+    semantics="x86.X86Cpu",
     triple="x86_64-linux-gnu",
     other_systems=(
         System("x86_64-apple-macos11", ("__APPLE__",)),
