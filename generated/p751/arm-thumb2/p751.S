@@ -28,6 +28,9 @@
 #if defined(__ARM_BIG_ENDIAN)
 #error "p751.S is for little-endian cores"
 #endif
+#if defined(__ARM_RWPI)
+#error "p751.S uses r9, which -frwpi reserves: use fpgen bundle or --target c, which give portable C here"
+#endif
 
     .syntax unified
     .thumb
@@ -76,6 +79,9 @@
     .type p751_add, %function
     .thumb_func
 p751_add:
+    .type p751_add.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_add.local:
     .cfi_startproc
     landing_pad
     push {r4, r5, r6, r7, lr}
@@ -98,7 +104,7 @@ p751_add:
     umull r3, r5, r3, r5                /* t4[0], t4[1] */
     /* claim: t5[0:24] = a[0:24] + b[0:24] + t4[1]*0xffff901a2abe08e3f1ed6f60684523997a9d4afba34da8b7f7b1679829141789256a64e5ec0833891c13697ab6078757115000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000001 mod 2^768 */
     /* A row of 24 products, into words 0 to 24. */
-    mov.w r3, #0x1
+    movs r3, #1
     umaal lr, r4, r5, r3                /* t5[0], _ */
     ldr r6, [r2, #4]
     ldr r7, [r1, #4]
@@ -254,6 +260,9 @@ p751_add:
     .type p751_sub, %function
     .thumb_func
 p751_sub:
+    .type p751_sub.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_sub.local:
     .cfi_startproc
     landing_pad
     push {r4, lr}
@@ -732,7 +741,7 @@ p751_mul_wide:
     umaal r6, r10, r3, r4
     umaal r10, r11, r3, lr
     umaal r11, r9, r3, r8
-    mov.w r3, #0x0
+    movs r3, #0
     umaal r5, r3, r7, r12               /* t3[3], _ */
     ldr r8, [r2, #4]
     str r5, [r0, #12]
@@ -752,13 +761,13 @@ p751_mul_wide:
     ldr r0, [r2, #16]
     ldr r2, [r1, #20]
     umaal r11, r9, r5, r0
-    mov.w r3, #0x0
+    movs r3, #0
     umaal lr, r3, r2, r12
     umaal r3, r6, r2, r8
     umaal r6, r10, r2, r4
     umaal r10, r11, r2, r7
     umaal r11, r9, r2, r0
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r5, [r1, #24]
     str lr, [sp, #8]
     umaal r3, r2, r5, r12
@@ -774,7 +783,7 @@ p751_mul_wide:
     umaal r6, r10, r5, r4
     umaal r10, r11, r5, r7
     umaal r11, r9, r5, r0
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r5, [r1, #32]
     str r2, [sp, #16]
     umaal lr, r3, r5, r12
@@ -782,7 +791,7 @@ p751_mul_wide:
     umaal r6, r10, r5, r4
     umaal r10, r11, r5, r7
     umaal r11, r9, r5, r0
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r5, [r1, #36]
     str lr, [sp, #20]
     umaal r3, r2, r5, r12
@@ -798,7 +807,7 @@ p751_mul_wide:
     umaal r6, r10, r5, r4
     umaal r10, r11, r5, r7
     umaal r11, r9, r5, r0
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r5, [r1, #44]
     str r2, [sp, #28]
     umaal lr, r3, r5, r12
@@ -806,7 +815,7 @@ p751_mul_wide:
     umaal r6, r10, r5, r4
     umaal r10, r11, r5, r7
     umaal r11, r9, r5, r0
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r5, [r1, #48]
     str lr, [sp, #32]
     umaal r3, r2, r5, r12
@@ -822,7 +831,7 @@ p751_mul_wide:
     umaal r6, r10, r5, r4
     umaal r10, r11, r5, r7
     umaal r11, r9, r5, r0
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r5, [r1, #56]
     str r2, [sp, #40]
     umaal lr, r3, r5, r12
@@ -830,7 +839,7 @@ p751_mul_wide:
     umaal r6, r10, r5, r4
     umaal r10, r11, r5, r7
     umaal r11, r9, r5, r0
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r5, [r1, #60]
     str lr, [sp, #44]
     umaal r3, r2, r5, r12
@@ -846,7 +855,7 @@ p751_mul_wide:
     umaal r6, r10, r5, r4
     umaal r10, r11, r5, r7
     umaal r11, r9, r5, r0
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r5, [r1, #68]
     str r2, [sp, #52]
     umaal lr, r3, r5, r12
@@ -854,7 +863,7 @@ p751_mul_wide:
     umaal r6, r10, r5, r4
     umaal r10, r11, r5, r7
     umaal r11, r9, r5, r0
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r5, [r1, #72]
     str lr, [sp, #56]
     umaal r3, r2, r5, r12
@@ -870,7 +879,7 @@ p751_mul_wide:
     umaal r6, r10, r5, r4
     umaal r10, r11, r5, r7
     umaal r11, r9, r5, r0
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r5, [r1, #80]
     str r2, [sp, #64]
     umaal lr, r3, r5, r12
@@ -878,7 +887,7 @@ p751_mul_wide:
     umaal r6, r10, r5, r4
     umaal r10, r11, r5, r7
     umaal r11, r9, r5, r0
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r5, [r1, #84]
     str lr, [sp, #68]
     umaal r3, r2, r5, r12
@@ -894,7 +903,7 @@ p751_mul_wide:
     umaal r6, r10, r5, r4
     umaal r10, r11, r5, r7
     umaal r11, r9, r5, r0
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r5, [r1, #92]
     str r2, [sp, #76]
     umaal lr, r3, r5, r12
@@ -908,7 +917,7 @@ p751_mul_wide:
     /* 24 rows past 5 cached limbs, into words 5 to 33. */
     ldr r0, [sp, #8]
     str r11, [sp, #8]
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r3, [r1, #0]
     ldr r12, [sp, #0]
     ldr lr, [r12, #20]
@@ -930,7 +939,7 @@ p751_mul_wide:
     ldr r8, [r12, #36]
     ldr r11, [r1, #4]
     umaal r7, r0, r3, r8
-    mov.w r3, #0x0
+    movs r3, #0
     umaal r2, r3, r11, lr               /* t3[6], _ */
     umaal r3, r5, r11, r6
     umaal r5, r9, r11, r10
@@ -940,7 +949,7 @@ p751_mul_wide:
     ldr r2, [r12, #36]
     ldr r8, [r1, #8]
     umaal r7, r0, r11, r2
-    mov.w r2, #0x0
+    movs r2, #0
     umaal r3, r2, r8, lr                /* t3[7], _ */
     umaal r2, r5, r8, r6
     umaal r5, r9, r8, r10
@@ -950,7 +959,7 @@ p751_mul_wide:
     ldr r3, [r12, #36]
     ldr r11, [r1, #12]
     umaal r7, r0, r8, r3
-    mov.w r3, #0x0
+    movs r3, #0
     umaal r2, r3, r11, lr               /* t3[8], _ */
     umaal r3, r5, r11, r6
     umaal r5, r9, r11, r10
@@ -960,7 +969,7 @@ p751_mul_wide:
     ldr r2, [r12, #36]
     ldr r8, [r1, #16]
     umaal r7, r0, r11, r2
-    mov.w r2, #0x0
+    movs r2, #0
     umaal r3, r2, r8, lr                /* t3[9], _ */
     umaal r2, r5, r8, r6
     umaal r5, r9, r8, r10
@@ -1126,7 +1135,7 @@ p751_mul_wide:
     /* 24 rows past 5 cached limbs, into words 10 to 38. */
     ldr r2, [sp, #12]
     str r7, [sp, #12]
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r12, [r1, #0]
     ldr lr, [sp, #0]
     ldr r4, [lr, #40]
@@ -1158,7 +1167,7 @@ p751_mul_wide:
     ldr r3, [lr, #56]
     ldr r8, [r1, #8]
     umaal r7, r2, r11, r3
-    mov.w r3, #0x0
+    movs r3, #0
     umaal r12, r3, r8, r4               /* t3[12], _ */
     umaal r3, r5, r8, r6
     umaal r5, r9, r8, r10
@@ -1178,7 +1187,7 @@ p751_mul_wide:
     ldr r3, [lr, #56]
     ldr r8, [r1, #16]
     umaal r7, r2, r11, r3
-    mov.w r3, #0x0
+    movs r3, #0
     umaal r12, r3, r8, r4               /* t3[14], _ */
     umaal r3, r5, r8, r6
     umaal r5, r9, r8, r10
@@ -1344,7 +1353,7 @@ p751_mul_wide:
     /* 24 rows past 5 cached limbs, into words 15 to 43. */
     ldr r0, [sp, #16]
     str r7, [sp, #16]
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r12, [r1, #0]
     ldr lr, [sp, #0]
     ldr r4, [lr, #60]
@@ -1376,7 +1385,7 @@ p751_mul_wide:
     ldr r3, [lr, #76]
     ldr r8, [r1, #8]
     umaal r7, r0, r11, r3
-    mov.w r3, #0x0
+    movs r3, #0
     umaal r12, r3, r8, r4               /* t3[17], _ */
     umaal r3, r5, r8, r6
     umaal r5, r9, r8, r10
@@ -1396,7 +1405,7 @@ p751_mul_wide:
     ldr r3, [lr, #76]
     ldr r8, [r1, #16]
     umaal r7, r0, r11, r3
-    mov.w r3, #0x0
+    movs r3, #0
     umaal r12, r3, r8, r4               /* t3[19], _ */
     umaal r3, r5, r8, r6
     umaal r5, r9, r8, r10
@@ -1579,7 +1588,7 @@ p751_mul_wide:
     umaal r12, r6, lr, r7
     umaal r6, r10, lr, r4
     umaal r10, r8, lr, r9
-    mov.w r2, #0x0
+    movs r2, #0
     ldr lr, [r1, #4]
     umaal r12, r2, lr, r5               /* t3[21], _ */
     umaal r2, r6, lr, r7
@@ -1790,13 +1799,13 @@ p751_sqr_wide:
     ldr r2, [r1, #0]
     umull r3, r12, r2, r2               /* t2[0], _ */
     lsl lr, r2, #1
-    mov.w r4, #0x0
+    movs r4, #0
     ldr r5, [r1, #4]
     str r3, [r0, #0]
     umaal r12, r4, r5, lr               /* t2[1], _ */
     and r3, r5, r2, asr #31
     umaal r4, r3, r5, r5
-    mov.w r6, #0x0
+    movs r6, #0
     ldr r7, [r1, #8]
     str r12, [r0, #4]
     umaal r4, r6, r7, lr                /* t2[2], _ */
@@ -1824,7 +1833,7 @@ p751_sqr_wide:
     lsl r6, r9, #1
     orr r6, r6, r7, lsr #31
     umaal r12, r5, r11, r6
-    mov.w r7, #0x0
+    movs r7, #0
     ldr r9, [r1, #20]
     str r8, [r0, #16]
     umaal r10, r7, r9, lr               /* t2[5], _ */
@@ -1845,7 +1854,7 @@ p751_sqr_wide:
     umaal r9, r3, r10, r2
     umaal r3, r12, r10, r4
     umaal r12, r5, r10, r6
-    mov.w r7, #0x0
+    movs r7, #0
     ldr r10, [r1, #32]
     ldr r11, [r1, #36]
     str r8, [r0, #28]
@@ -1865,7 +1874,7 @@ p751_sqr_wide:
     umaal r10, r3, r11, r2
     umaal r3, r12, r11, r4
     umaal r12, r5, r11, r6
-    mov.w r7, #0x0
+    movs r7, #0
     ldr r11, [r1, #44]
     str r8, [sp, #4]
     umaal r10, r7, r11, lr
@@ -1886,7 +1895,7 @@ p751_sqr_wide:
     umaal r10, r3, r11, r2
     umaal r3, r12, r11, r4
     umaal r12, r5, r11, r6
-    mov.w r7, #0x0
+    movs r7, #0
     ldr r11, [r1, #56]
     str r8, [sp, #16]
     umaal r10, r7, r11, lr
@@ -1907,7 +1916,7 @@ p751_sqr_wide:
     umaal r10, r3, r11, r2
     umaal r3, r12, r11, r4
     umaal r12, r5, r11, r6
-    mov.w r7, #0x0
+    movs r7, #0
     ldr r11, [r1, #68]
     str r8, [sp, #28]
     umaal r10, r7, r11, lr
@@ -1928,7 +1937,7 @@ p751_sqr_wide:
     umaal r10, r3, r11, r2
     umaal r3, r12, r11, r4
     umaal r12, r5, r11, r6
-    mov.w r7, #0x0
+    movs r7, #0
     ldr r11, [r1, #80]
     str r8, [sp, #40]
     umaal r10, r7, r11, lr
@@ -1949,7 +1958,7 @@ p751_sqr_wide:
     umaal r10, r3, r11, r2
     umaal r3, r12, r11, r4
     umaal r12, r5, r11, r6
-    mov.w r7, #0x0
+    movs r7, #0
     ldr r11, [r1, #92]
     str r8, [sp, #52]
     umaal r10, r7, r11, lr
@@ -2416,7 +2425,7 @@ p751_sqr_wide:
     and r1, r11, r1, asr #31
     umaal r4, r1, r11, r11              /* t2[46], _ */
     str r4, [r0, #184]
-    mov.w r1, #0x0
+    movs r1, #0
     str r1, [r0, #188]
 
     add sp, sp, #76
@@ -2453,6 +2462,9 @@ p751_sqr_wide:
     .type p751_redc, %function
     .thumb_func
 p751_redc:
+    .type p751_redc.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_redc.local:
     .cfi_startproc
     landing_pad
     push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
@@ -2474,7 +2486,7 @@ p751_redc:
     /* Clear words 0 to 4 with a multiple of the modulus. */
     ldr r2, [r1, #44]
     str r1, [sp, #0]
-    mov.w r3, #0x0
+    movs r3, #0
     ldr.w r12, .Lp751_redc_before0
     ldr lr, [r1, #0]
     str r0, [sp, #4]
@@ -2493,7 +2505,7 @@ p751_redc:
     umaal r0, r10, r12, r11
     umaal r10, r8, r12, r9
     umaal r8, r6, r12, r7
-    mov.w r2, #0x0
+    movs r2, #0
     umaal r3, r2, r5, lr                /* q2[12], _ */
     umaal r2, r0, r5, r4
     umaal r0, r10, r5, r11
@@ -2507,7 +2519,7 @@ p751_redc:
     umaal r0, r10, r5, r11
     umaal r10, r8, r5, r9
     umaal r8, r6, r5, r7
-    mov.w r3, #0x0
+    movs r3, #0
     ldr.w r5, .Lp751_redc_before3
     str r2, [sp, #16]
     umaal r12, r3, r5, lr               /* q2[14], _ */
@@ -2515,7 +2527,7 @@ p751_redc:
     umaal r0, r10, r5, r11
     umaal r10, r8, r5, r9
     umaal r8, r6, r5, r7
-    mov.w r2, #0x0
+    movs r2, #0
     ldr.w r5, .Lp751_redc_before4
     str r12, [sp, #20]
     umaal r3, r2, r5, lr                /* q2[15], _ */
@@ -2592,7 +2604,7 @@ p751_redc:
     /* Clear words 5 to 9 with a multiple of the modulus. */
     ldr r0, [sp, #28]
     str r8, [sp, #28]
-    mov.w r2, #0x0
+    movs r2, #0
     ldr.w r3, .Lp751_redc_before0
     ldr lr, [r1, #20]
     str r6, [sp, #64]
@@ -2611,7 +2623,7 @@ p751_redc:
     umaal r4, r0, r3, r6
     umaal r0, r9, r3, r1
     umaal r9, r7, r3, r8
-    mov.w r3, #0x0
+    movs r3, #0
     ldr.w r10, .Lp751_redc_before1
     umaal r2, r3, r10, lr               /* q2[17], _ */
     umaal r3, r4, r10, r5
@@ -2626,7 +2638,7 @@ p751_redc:
     umaal r4, r0, r11, r6
     umaal r0, r9, r11, r1
     umaal r9, r7, r11, r8
-    mov.w r2, #0x0
+    movs r2, #0
     ldr.w r11, .Lp751_redc_before3
     str r3, [sp, #44]
     umaal r10, r2, r11, lr              /* q2[19], _ */
@@ -2634,7 +2646,7 @@ p751_redc:
     umaal r4, r0, r11, r6
     umaal r0, r9, r11, r1
     umaal r9, r7, r11, r8
-    mov.w r3, #0x0
+    movs r3, #0
     ldr.w r11, .Lp751_redc_before4
     str r10, [sp, #68]
     umaal r2, r3, r11, lr               /* q2[20], _ */
@@ -2710,7 +2722,7 @@ p751_redc:
     /* Clear words 10 to 14 with a multiple of the modulus. */
     ldr r1, [sp, #52]
     str r9, [sp, #52]
-    mov.w r2, #0x0
+    movs r2, #0
     ldr.w r3, .Lp751_redc_before0
     ldr r12, [sp, #0]
     ldr lr, [r12, #40]
@@ -2730,13 +2742,13 @@ p751_redc:
     umaal r10, r1, r3, r5
     umaal r1, r9, r3, r11
     umaal r9, r7, r3, r8
-    mov.w r0, #0x0
+    movs r0, #0
     umaal r2, r0, r6, lr                /* q2[22], _ */
     umaal r0, r10, r6, r4
     umaal r10, r1, r6, r5
     umaal r1, r9, r6, r11
     umaal r9, r7, r6, r8
-    mov.w r3, #0x0
+    movs r3, #0
     ldr.w r6, .Lp751_redc_before2
     str r2, [sp, #16]
     umaal r0, r3, r6, lr                /* q2[23], _ */
@@ -3143,14 +3155,14 @@ p751_mul.local:
     ldr r5, [r2, #4]
     str lr, [sp, #4]
     umull lr, r6, r3, r5
-    mov.w r7, #0x0
+    movs r7, #0
     ldr r8, [r2, #8]
     ldr r9, [r1, #4]
     ldr r10, [r2, #16]
     ldr r11, [r2, #12]
     str r0, [sp, #8]
     umaal r6, r7, r3, r8
-    mov.w r0, #0x0
+    movs r0, #0
     umaal r7, r0, r3, r11
     mov.w r11, #0x0
     umaal r0, r11, r3, r10
@@ -3168,7 +3180,7 @@ p751_mul.local:
     umaal r6, r7, r3, r8
     umaal r7, r0, r3, r2
     umaal r0, r11, r3, r10
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r9, [r1, #12]
     str r4, [sp, #16]
     umaal lr, r3, r9, r12               /* q3[3], _ */
@@ -3176,7 +3188,7 @@ p751_mul.local:
     umaal r6, r7, r9, r8
     umaal r7, r0, r9, r2
     umaal r0, r11, r9, r10
-    mov.w r4, #0x0
+    movs r4, #0
     ldr r9, [r1, #16]
     str lr, [sp, #20]
     umaal r3, r4, r9, r12               /* q3[4], _ */
@@ -3192,7 +3204,7 @@ p751_mul.local:
     umaal r6, r7, r9, r8
     umaal r7, r0, r9, r2
     umaal r0, r11, r9, r10
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r9, [r1, #24]
     str r4, [sp, #28]
     umaal lr, r3, r9, r12
@@ -3200,7 +3212,7 @@ p751_mul.local:
     umaal r6, r7, r9, r8
     umaal r7, r0, r9, r2
     umaal r0, r11, r9, r10
-    mov.w r4, #0x0
+    movs r4, #0
     ldr r9, [r1, #28]
     str lr, [sp, #32]
     umaal r3, r4, r9, r12
@@ -3216,7 +3228,7 @@ p751_mul.local:
     umaal r6, r7, r9, r8
     umaal r7, r0, r9, r2
     umaal r0, r11, r9, r10
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r9, [r1, #36]
     str r4, [sp, #40]
     umaal lr, r3, r9, r12
@@ -3224,7 +3236,7 @@ p751_mul.local:
     umaal r6, r7, r9, r8
     umaal r7, r0, r9, r2
     umaal r0, r11, r9, r10
-    mov.w r4, #0x0
+    movs r4, #0
     ldr r9, [r1, #40]
     str lr, [sp, #44]
     umaal r3, r4, r9, r12
@@ -3240,7 +3252,7 @@ p751_mul.local:
     umaal r6, r7, r9, r8
     umaal r7, r0, r9, r2
     umaal r0, r11, r9, r10
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r9, [r1, #48]
     str r4, [sp, #52]
     umaal lr, r3, r9, r12
@@ -3248,7 +3260,7 @@ p751_mul.local:
     umaal r6, r7, r9, r8
     umaal r7, r0, r9, r2
     umaal r0, r11, r9, r10
-    mov.w r4, #0x0
+    movs r4, #0
     ldr r9, [r1, #52]
     str lr, [sp, #56]
     umaal r3, r4, r9, r12
@@ -3264,7 +3276,7 @@ p751_mul.local:
     umaal r6, r7, r9, r8
     umaal r7, r0, r9, r2
     umaal r0, r11, r9, r10
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r9, [r1, #60]
     str r4, [sp, #64]
     umaal lr, r3, r9, r12
@@ -3272,7 +3284,7 @@ p751_mul.local:
     umaal r6, r7, r9, r8
     umaal r7, r0, r9, r2
     umaal r0, r11, r9, r10
-    mov.w r4, #0x0
+    movs r4, #0
     ldr r9, [r1, #64]
     str lr, [sp, #68]
     umaal r3, r4, r9, r12
@@ -3288,7 +3300,7 @@ p751_mul.local:
     umaal r6, r7, r9, r8
     umaal r7, r0, r9, r2
     umaal r0, r11, r9, r10
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r9, [r1, #72]
     str r4, [sp, #76]
     umaal lr, r3, r9, r12
@@ -3296,7 +3308,7 @@ p751_mul.local:
     umaal r6, r7, r9, r8
     umaal r7, r0, r9, r2
     umaal r0, r11, r9, r10
-    mov.w r4, #0x0
+    movs r4, #0
     ldr r9, [r1, #76]
     str lr, [sp, #80]
     umaal r3, r4, r9, r12
@@ -3312,7 +3324,7 @@ p751_mul.local:
     umaal r6, r7, r9, r8
     umaal r7, r0, r9, r2
     umaal r0, r11, r9, r10
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r9, [r1, #84]
     str r4, [sp, #88]
     umaal lr, r3, r9, r12
@@ -3320,7 +3332,7 @@ p751_mul.local:
     umaal r6, r7, r9, r8
     umaal r7, r0, r9, r2
     umaal r0, r11, r9, r10
-    mov.w r4, #0x0
+    movs r4, #0
     ldr r9, [r1, #88]
     str lr, [sp, #92]
     umaal r3, r4, r9, r12
@@ -3342,7 +3354,7 @@ p751_mul.local:
     /* 24 rows past 5 cached limbs, into words 5 to 33. */
     ldr r2, [sp, #28]
     str r0, [sp, #28]
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r3, [r1, #0]
     ldr r12, [sp, #0]
     ldr lr, [r12, #20]
@@ -3362,14 +3374,14 @@ p751_mul.local:
     umaal r4, r2, r3, r6
     umaal r2, r10, r3, r12
     umaal r10, r8, r3, r9
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r7, [r1, #4]
     umaal r0, r3, r7, lr                /* q3[6], _ */
     umaal r3, r4, r7, r5
     umaal r4, r2, r7, r6
     umaal r2, r10, r7, r12
     umaal r10, r8, r7, r9
-    mov.w r7, #0x0
+    movs r7, #0
     ldr r11, [r1, #8]
     str r0, [sp, #40]
     umaal r3, r7, r11, lr               /* q3[7], _ */
@@ -3377,7 +3389,7 @@ p751_mul.local:
     umaal r4, r2, r11, r6
     umaal r2, r10, r11, r12
     umaal r10, r8, r11, r9
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r11, [r1, #12]
     str r3, [sp, #44]
     umaal r7, r0, r11, lr               /* q3[8], _ */
@@ -3385,7 +3397,7 @@ p751_mul.local:
     umaal r4, r2, r11, r6
     umaal r2, r10, r11, r12
     umaal r10, r8, r11, r9
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r11, [r1, #16]
     str r7, [sp, #116]
     umaal r0, r3, r11, lr               /* q3[9], _ */
@@ -3551,7 +3563,7 @@ p751_mul.local:
     /* 24 rows past 5 cached limbs, into words 10 to 38. */
     ldr r0, [sp, #52]
     str r10, [sp, #52]
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r12, [r1, #0]
     ldr lr, [sp, #0]
     ldr r4, [lr, #40]
@@ -3571,7 +3583,7 @@ p751_mul.local:
     umaal r5, r0, r12, r7
     umaal r0, r10, r12, lr
     umaal r10, r8, r12, r9
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r12, [r1, #4]
     umaal r3, r2, r12, r4
     umaal r2, r5, r12, r6
@@ -3586,7 +3598,7 @@ p751_mul.local:
     umaal r5, r0, r11, r7
     umaal r0, r10, r11, lr
     umaal r10, r8, r11, r9
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r11, [r1, #12]
     str r2, [sp, #68]
     umaal r12, r3, r11, r4
@@ -3594,7 +3606,7 @@ p751_mul.local:
     umaal r5, r0, r11, r7
     umaal r0, r10, r11, lr
     umaal r10, r8, r11, r9
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r11, [r1, #16]
     str r12, [sp, #136]
     umaal r3, r2, r11, r4
@@ -3760,7 +3772,7 @@ p751_mul.local:
     /* 24 rows past 5 cached limbs, into words 15 to 43. */
     ldr r2, [sp, #76]
     str r10, [sp, #76]
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r12, [r1, #0]
     ldr lr, [sp, #0]
     ldr r4, [lr, #60]
@@ -3780,7 +3792,7 @@ p751_mul.local:
     umaal r5, r2, r12, r7
     umaal r2, r10, r12, lr
     umaal r10, r8, r12, r9
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r12, [r1, #4]
     umaal r3, r0, r12, r4
     umaal r0, r5, r12, r6
@@ -3795,7 +3807,7 @@ p751_mul.local:
     umaal r5, r2, r11, r7
     umaal r2, r10, r11, lr
     umaal r10, r8, r11, r9
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r11, [r1, #12]
     str r0, [sp, #92]
     umaal r12, r3, r11, r4
@@ -3803,7 +3815,7 @@ p751_mul.local:
     umaal r5, r2, r11, r7
     umaal r2, r10, r11, lr
     umaal r10, r8, r11, r9
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r11, [r1, #16]
     str r12, [sp, #156]
     umaal r3, r0, r11, r4
@@ -3984,13 +3996,13 @@ p751_mul.local:
     str r2, [sp, #36]
     umaal r7, r3, r4, r9
     umaal r3, r10, r4, r5
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r4, [r1, #4]
     umaal lr, r2, r4, r6
     umaal r2, r7, r4, r8
     umaal r7, r3, r4, r9
     umaal r3, r10, r4, r5
-    mov.w r4, #0x0
+    movs r4, #0
     ldr r11, [r1, #8]
     str lr, [sp, #108]
     umaal r2, r4, r11, r6
@@ -4147,7 +4159,7 @@ p751_mul.local:
     /* Clear words 0 to 4 with a multiple of the modulus. */
     ldr r0, [sp, #64]
     str r3, [sp, #64]
-    mov.w r1, #0x0
+    movs r1, #0
     ldr.w r2, .Lp751_mul_after0
     ldr r3, [sp, #4]
     str r10, [sp, #4]
@@ -4167,13 +4179,13 @@ p751_mul.local:
     umaal r12, r0, r2, r4
     umaal r0, r9, r2, r10
     umaal r9, r6, r2, r8
-    mov.w r2, #0x0
+    movs r2, #0
     umaal r1, r2, r5, r3                /* q3[12], _ */
     umaal r2, r12, r5, lr
     umaal r12, r0, r5, r4
     umaal r0, r9, r5, r10
     umaal r9, r6, r5, r8
-    mov.w r5, #0x0
+    movs r5, #0
     ldr.w r7, .Lp751_mul_after2
     str r1, [sp, #20]
     umaal r2, r5, r7, r3                /* q3[13], _ */
@@ -4181,7 +4193,7 @@ p751_mul.local:
     umaal r12, r0, r7, r4
     umaal r0, r9, r7, r10
     umaal r9, r6, r7, r8
-    mov.w r1, #0x0
+    movs r1, #0
     ldr.w r7, .Lp751_mul_after3
     str r2, [sp, #24]
     umaal r5, r1, r7, r3                /* q3[14], _ */
@@ -4189,7 +4201,7 @@ p751_mul.local:
     umaal r12, r0, r7, r4
     umaal r0, r9, r7, r10
     umaal r9, r6, r7, r8
-    mov.w r2, #0x0
+    movs r2, #0
     ldr.w r7, .Lp751_mul_after4
     str r5, [sp, #68]
     umaal r1, r2, r7, r3                /* q3[15], _ */
@@ -4263,7 +4275,7 @@ p751_mul.local:
     umaal r0, r9, r7, r10
     umaal r9, r6, r7, r8
     /* Clear words 5 to 9 with a multiple of the modulus. */
-    mov.w r1, #0x0
+    movs r1, #0
     ldr.w r3, .Lp751_mul_after0
     ldr r12, [sp, #32]
     str r9, [sp, #32]
@@ -4284,13 +4296,13 @@ p751_mul.local:
     str r0, [sp, #48]
     umaal r2, r6, r3, r8
     umaal r6, r10, r3, r11
-    mov.w r0, #0x0
+    movs r0, #0
     umaal r1, r0, r9, r12               /* q3[17], _ */
     umaal r0, lr, r9, r4
     umaal lr, r2, r9, r7
     umaal r2, r6, r9, r8
     umaal r6, r10, r9, r11
-    mov.w r3, #0x0
+    movs r3, #0
     ldr.w r9, .Lp751_mul_after2
     str r1, [sp, #80]
     umaal r0, r3, r9, r12               /* q3[18], _ */
@@ -4298,7 +4310,7 @@ p751_mul.local:
     umaal lr, r2, r9, r7
     umaal r2, r6, r9, r8
     umaal r6, r10, r9, r11
-    mov.w r1, #0x0
+    movs r1, #0
     ldr.w r9, .Lp751_mul_after3
     str r0, [sp, #88]
     umaal r3, r1, r9, r12               /* q3[19], _ */
@@ -4306,7 +4318,7 @@ p751_mul.local:
     umaal lr, r2, r9, r7
     umaal r2, r6, r9, r8
     umaal r6, r10, r9, r11
-    mov.w r0, #0x0
+    movs r0, #0
     ldr.w r9, .Lp751_mul_after4
     str r3, [sp, #92]
     umaal r1, r0, r9, r12               /* q3[20], _ */
@@ -4382,7 +4394,7 @@ p751_mul.local:
     /* Clear words 10 to 14 with a multiple of the modulus. */
     ldr r0, [sp, #28]
     str r6, [sp, #28]
-    mov.w r1, #0x0
+    movs r1, #0
     ldr.w r12, .Lp751_mul_after0
     ldr lr, [sp, #56]
     str r10, [sp, #56]
@@ -4401,7 +4413,7 @@ p751_mul.local:
     umaal r3, r0, r12, r5
     umaal r0, r9, r12, r10
     umaal r9, r7, r12, r8
-    mov.w r2, #0x0
+    movs r2, #0
     umaal r1, r2, r6, lr                /* q3[22], _ */
     umaal r2, r3, r6, r4
     umaal r3, r0, r6, r5
@@ -4802,6 +4814,9 @@ p751_mul.local:
     .type p751_sqr, %function
     .thumb_func
 p751_sqr:
+    .type p751_sqr.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_sqr.local:
     .cfi_startproc
     landing_pad
     push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
@@ -4831,7 +4846,7 @@ p751_sqr:
     umaal r3, lr, r4, r12               /* q2[1], _ */
     and r0, r4, r2, asr #31
     umaal lr, r0, r4, r4
-    mov.w r5, #0x0
+    movs r5, #0
     ldr r6, [r1, #8]
     str r3, [sp, #8]
     umaal lr, r5, r6, r12               /* q2[2], _ */
@@ -4840,7 +4855,7 @@ p751_sqr:
     umaal r5, r0, r6, r2
     and r3, r6, r4, asr #31
     umaal r0, r3, r6, r6
-    mov.w r7, #0x0
+    movs r7, #0
     ldr r8, [r1, #12]
     str lr, [sp, #12]
     umaal r5, r7, r8, r12               /* q2[3], _ */
@@ -5420,7 +5435,7 @@ p751_sqr:
     /* Clear words 0 to 4 with a multiple of the modulus. */
     ldr r0, [sp, #52]
     str r12, [sp, #52]
-    mov.w r1, #0x0
+    movs r1, #0
     ldr.w r2, .Lp751_sqr_before0
     ldr r12, [sp, #4]
     str r3, [sp, #4]
@@ -5439,13 +5454,13 @@ p751_sqr:
     umaal r3, r9, r2, r10
     umaal r9, r7, r2, r8
     umaal r7, r5, r2, r6
-    mov.w r0, #0x0
+    movs r0, #0
     umaal r1, r0, r4, r12               /* q2[12], _ */
     umaal r0, r3, r4, lr
     umaal r3, r9, r4, r10
     umaal r9, r7, r4, r8
     umaal r7, r5, r4, r6
-    mov.w r2, #0x0
+    movs r2, #0
     ldr.w r4, .Lp751_sqr_before2
     str r1, [sp, #12]
     umaal r0, r2, r4, r12               /* q2[13], _ */
@@ -5453,7 +5468,7 @@ p751_sqr:
     umaal r3, r9, r4, r10
     umaal r9, r7, r4, r8
     umaal r7, r5, r4, r6
-    mov.w r1, #0x0
+    movs r1, #0
     ldr.w r4, .Lp751_sqr_before3
     str r0, [sp, #16]
     umaal r2, r1, r4, r12               /* q2[14], _ */
@@ -5461,7 +5476,7 @@ p751_sqr:
     umaal r3, r9, r4, r10
     umaal r9, r7, r4, r8
     umaal r7, r5, r4, r6
-    mov.w r0, #0x0
+    movs r0, #0
     ldr.w r4, .Lp751_sqr_before4
     str r2, [sp, #20]
     umaal r1, r0, r4, r12               /* q2[15], _ */
@@ -5535,7 +5550,7 @@ p751_sqr:
     umaal r9, r7, r4, r8
     umaal r7, r5, r4, r6
     /* Clear words 5 to 9 with a multiple of the modulus. */
-    mov.w r1, #0x0
+    movs r1, #0
     ldr.w r3, .Lp751_sqr_before0
     ldr r12, [sp, #24]
     str r7, [sp, #24]
@@ -5556,7 +5571,7 @@ p751_sqr:
     str r9, [sp, #36]
     umaal r0, r5, r3, r7
     umaal r5, r10, r3, r11
-    mov.w r3, #0x0
+    movs r3, #0
     umaal r1, r3, r8, r12               /* q2[17], _ */
     umaal r3, lr, r8, r4
     umaal lr, r0, r8, r6
@@ -5570,7 +5585,7 @@ p751_sqr:
     umaal lr, r0, r9, r6
     umaal r0, r5, r9, r7
     umaal r5, r10, r9, r11
-    mov.w r1, #0x0
+    movs r1, #0
     ldr.w r9, .Lp751_sqr_before3
     str r3, [sp, #60]
     umaal r8, r1, r9, r12               /* q2[19], _ */
@@ -5578,7 +5593,7 @@ p751_sqr:
     umaal lr, r0, r9, r6
     umaal r0, r5, r9, r7
     umaal r5, r10, r9, r11
-    mov.w r3, #0x0
+    movs r3, #0
     ldr.w r9, .Lp751_sqr_before4
     str r8, [sp, #64]
     umaal r1, r3, r9, r12               /* q2[20], _ */
@@ -5654,7 +5669,7 @@ p751_sqr:
     /* Clear words 10 to 14 with a multiple of the modulus. */
     ldr r1, [sp, #72]
     str r5, [sp, #72]
-    mov.w r2, #0x0
+    movs r2, #0
     ldr.w r3, .Lp751_sqr_before0
     ldr r12, [sp, #48]
     str r10, [sp, #48]
@@ -5673,13 +5688,13 @@ p751_sqr:
     umaal r8, r1, r3, r4
     umaal r1, r9, r3, r10
     umaal r9, r6, r3, r7
-    mov.w r0, #0x0
+    movs r0, #0
     umaal r2, r0, r5, r12               /* q2[22], _ */
     umaal r0, r8, r5, lr
     umaal r8, r1, r5, r4
     umaal r1, r9, r5, r10
     umaal r9, r6, r5, r7
-    mov.w r3, #0x0
+    movs r3, #0
     ldr.w r5, .Lp751_sqr_before2
     str r2, [sp, #16]
     umaal r0, r3, r5, r12               /* q2[23], _ */
@@ -6015,7 +6030,7 @@ p751_sqr:
     umaal r1, r10, r0, r11
     ldr r0, [sp, #52]
     str r2, [r4, #84]
-    adcs.w r0, r1, r0                   /* t3[22] */
+    adcs r0, r1                         /* t3[22] */
     str r0, [r4, #88]
     adc r0, r10, #0x0                   /* t3[23] */
     str r0, [r4, #92]
@@ -6044,11 +6059,12 @@ p751_sqr:
  * p751_mul_small(r, a, k): r = a * k mod p
  *   r in r0: 24 words, below 2p
  *   a in r1: 24 words, below 2p
- *   k in r2: a uint32_t below 2^20
- * 42 limb products, 213 modelled cycles, 104 bytes of stack.
+ *   k in r2: a uint32_t
+ * 55 limb products, 229 modelled cycles, 104 bytes of stack.
  *   deferred words: 1
  *   product tiles: 0
- *   registers: 12 of 14
+ *   thin tiles: 5
+ *   registers: 11 of 12
  */
     .section .text.p751_mul_small, "ax", %progbits
     .p2align 2
@@ -6073,222 +6089,239 @@ p751_sqr:
 p751_mul_small:
     .cfi_startproc
     landing_pad
-    push {r4, r5, r6, r7, r8, r9, lr}
-    .cfi_adjust_cfa_offset 28
+    push {r4, r5, r6, r7, r8, lr}
+    .cfi_adjust_cfa_offset 24
     .cfi_rel_offset r4, 0
     .cfi_rel_offset r5, 4
     .cfi_rel_offset r6, 8
     .cfi_rel_offset r7, 12
     .cfi_rel_offset r8, 16
-    .cfi_rel_offset r9, 20
-    .cfi_rel_offset lr, 24
-    sub sp, sp, #76
-    .cfi_adjust_cfa_offset 76
+    .cfi_rel_offset lr, 20
+    sub sp, sp, #80
+    .cfi_adjust_cfa_offset 80
     /* claim: t3[0:25] = k[0]*a[0:24] */
     /* A row of 24 products, into words 0 to 24. */
     ldr r3, [r1, #0]
-    ldr r12, [r1, #20]
-    ldr lr, [r1, #16]
-    ldr r4, [r1, #12]
-    ldr r5, [r1, #8]
-    ldr r6, [r1, #4]
-    umull r3, r7, r2, r3                /* t3[0], _ */
-    mov.w r8, #0x0
-    umaal r7, r8, r2, r6                /* t3[1], _ */
-    mov.w r6, #0x0
-    umaal r8, r6, r2, r5                /* t3[2], _ */
-    mov.w r5, #0x0
-    umaal r6, r5, r2, r4                /* t3[3], _ */
-    mov.w r4, #0x0
-    umaal r5, r4, r2, lr                /* t3[4], _ */
+    ldr r12, [r1, #16]
+    ldr lr, [r1, #12]
+    ldr r4, [r1, #8]
+    ldr r5, [r1, #4]
+    umull r3, r6, r2, r3                /* t3[0], _ */
+    movs r7, #0
+    umaal r6, r7, r2, r5                /* t3[1], _ */
+    movs r5, #0
+    umaal r7, r5, r2, r4                /* t3[2], _ */
+    movs r4, #0
+    umaal r5, r4, r2, lr                /* t3[3], _ */
     mov.w lr, #0x0
-    umaal r4, lr, r2, r12               /* t3[5], _ */
+    umaal r4, lr, r2, r12               /* t3[4], _ */
     mov.w r12, #0x0
-    ldr r9, [r1, #24]
+    ldr r8, [r1, #20]
     str r4, [sp, #0]
-    umaal lr, r12, r2, r9               /* t3[6], _ */
-    mov.w r4, #0x0
-    ldr r9, [r1, #28]
+    umaal lr, r12, r2, r8               /* t3[5], _ */
+    movs r4, #0
+    ldr r8, [r1, #24]
     str lr, [sp, #4]
-    umaal r12, r4, r2, r9               /* t3[7], _ */
+    umaal r12, r4, r2, r8               /* t3[6], _ */
     mov.w lr, #0x0
-    ldr r9, [r1, #32]
+    ldr r8, [r1, #28]
     str r12, [sp, #8]
-    umaal r4, lr, r2, r9                /* t3[8], _ */
+    umaal r4, lr, r2, r8                /* t3[7], _ */
     mov.w r12, #0x0
-    ldr r9, [r1, #36]
+    ldr r8, [r1, #32]
     str r4, [sp, #12]
-    umaal lr, r12, r2, r9               /* t3[9], _ */
-    mov.w r4, #0x0
-    ldr r9, [r1, #40]
+    umaal lr, r12, r2, r8               /* t3[8], _ */
+    movs r4, #0
+    ldr r8, [r1, #36]
     str lr, [sp, #16]
-    umaal r12, r4, r2, r9               /* t3[10], _ */
+    umaal r12, r4, r2, r8               /* t3[9], _ */
     mov.w lr, #0x0
-    ldr r9, [r1, #44]
+    ldr r8, [r1, #40]
     str r12, [sp, #20]
-    umaal r4, lr, r2, r9                /* t3[11], _ */
+    umaal r4, lr, r2, r8                /* t3[10], _ */
     mov.w r12, #0x0
-    ldr r9, [r1, #48]
+    ldr r8, [r1, #44]
     str r4, [sp, #24]
-    umaal lr, r12, r2, r9               /* t3[12], _ */
-    mov.w r4, #0x0
-    ldr r9, [r1, #52]
+    umaal lr, r12, r2, r8               /* t3[11], _ */
+    movs r4, #0
+    ldr r8, [r1, #48]
     str lr, [sp, #28]
-    umaal r12, r4, r2, r9               /* t3[13], _ */
+    umaal r12, r4, r2, r8               /* t3[12], _ */
     mov.w lr, #0x0
-    ldr r9, [r1, #56]
+    ldr r8, [r1, #52]
     str r12, [sp, #32]
-    umaal r4, lr, r2, r9                /* t3[14], _ */
+    umaal r4, lr, r2, r8                /* t3[13], _ */
     mov.w r12, #0x0
-    ldr r9, [r1, #60]
+    ldr r8, [r1, #56]
     str r4, [sp, #36]
-    umaal lr, r12, r2, r9               /* t3[15], _ */
-    mov.w r4, #0x0
-    ldr r9, [r1, #64]
+    umaal lr, r12, r2, r8               /* t3[14], _ */
+    movs r4, #0
+    ldr r8, [r1, #60]
     str lr, [sp, #40]
-    umaal r12, r4, r2, r9               /* t3[16], _ */
+    umaal r12, r4, r2, r8               /* t3[15], _ */
     mov.w lr, #0x0
-    ldr r9, [r1, #68]
+    ldr r8, [r1, #64]
     str r12, [sp, #44]
-    umaal r4, lr, r2, r9                /* t3[17], _ */
+    umaal r4, lr, r2, r8                /* t3[16], _ */
     mov.w r12, #0x0
-    ldr r9, [r1, #72]
+    ldr r8, [r1, #68]
     str r4, [sp, #48]
-    umaal lr, r12, r2, r9               /* t3[18], _ */
-    mov.w r4, #0x0
-    ldr r9, [r1, #76]
+    umaal lr, r12, r2, r8               /* t3[17], _ */
+    movs r4, #0
+    ldr r8, [r1, #72]
     str lr, [sp, #52]
-    umaal r12, r4, r2, r9               /* t3[19], _ */
+    umaal r12, r4, r2, r8               /* t3[18], _ */
     mov.w lr, #0x0
-    ldr r9, [r1, #80]
+    ldr r8, [r1, #76]
     str r12, [sp, #56]
-    umaal r4, lr, r2, r9                /* t3[20], _ */
+    umaal r4, lr, r2, r8                /* t3[19], _ */
     mov.w r12, #0x0
-    ldr r9, [r1, #84]
+    ldr r8, [r1, #80]
     str r4, [sp, #60]
-    umaal lr, r12, r2, r9               /* t3[21], _ */
-    mov.w r4, #0x0
-    ldr r9, [r1, #88]
+    umaal lr, r12, r2, r8               /* t3[20], _ */
+    movs r4, #0
+    ldr r8, [r1, #84]
     str lr, [sp, #64]
-    umaal r12, r4, r2, r9               /* t3[22], _ */
+    umaal r12, r4, r2, r8               /* t3[21], _ */
     mov.w lr, #0x0
-    ldr r1, [r1, #92]
+    ldr r8, [r1, #88]
     str r12, [sp, #68]
-    umaal r4, lr, r2, r1                /* t3[23], t3[24] */
+    umaal r4, lr, r2, r8                /* t3[22], _ */
+    mov.w r12, #0x0
+    ldr r1, [r1, #92]
+    str r4, [sp, #72]
+    umaal lr, r12, r2, r1               /* t3[23], t3[24] */
 
     /* Subtract a multiple of p, estimated from the top words. */
-    /* claim: t4[0:3] = t3[23:25]*0x249ad67c3ffed */
+    /* claim: t4[0:4] = t3[23:25]*0x249ad67c3ffed */
     ldr.w r1, .Lp751_mul_small_before0
     ldr.w r2, .Lp751_mul_small_before1
-    str r4, [sp, #72]
-    umull r12, r9, r4, r1               /* t4[0], _ */
-    umull r12, r4, r4, r2
-    umaal r12, r9, lr, r1               /* t4[1], _ */
-    umaal r9, r4, lr, r2                /* t4[2], _ */
-    /* claim: t5[0:24] = t3[0:24] + t4[2]*0xffff901a2abe08e3f1ed6f60684523997a9d4afba34da8b7f7b1679829141789256a64e5ec0833891c13697ab6078757115000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000001 mod 2^768 */
-    /* A row of 24 products, into words 0 to 24. */
-    mov.w r1, #0x0
-    mov.w r2, #0x1
-    umaal r3, r1, r9, r2                /* t5[0], _ */
+    str lr, [sp, #76]
+    umull r4, r8, lr, r1                /* t4[0], _ */
+    umull lr, r4, lr, r2
+    umaal lr, r8, r12, r1               /* t4[1], _ */
+    umaal r8, r4, r12, r2               /* t4[2], t4[3] */
+    /* claim: t5[0:24] = t3[0:24] + t4[2:4]*0xffff901a2abe08e3f1ed6f60684523997a9d4afba34da8b7f7b1679829141789256a64e5ec0833891c13697ab6078757115000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000001 mod 2^768 */
+    /* 14 rows past 2 cached limbs, into words 0 to 24. */
+    movs r1, #0
+    movs r2, #1
+    umaal r3, r1, r2, r8                /* t5[0], _ */
     str r3, [r0, #0]
-    adds.w r1, r1, r7                   /* t5[1] */
+    umaal r1, r6, r2, r4                /* t5[1], _ */
     str r1, [r0, #4]
-    adcs r1, r8, #0x0                   /* t5[2] */
+    adds r1, r6, r7                     /* t5[2] */
     str r1, [r0, #8]
-    adcs r1, r6, #0x0                   /* t5[3] */
-    str r1, [r0, #12]
-    adcs r1, r5, #0x0                   /* t5[4] */
+    adcs r1, r5, #0x0                   /* t5[3] */
     ldr r2, [sp, #0]
+    str r1, [r0, #12]
+    adcs r1, r2, #0x0                   /* t5[4] */
+    ldr r2, [sp, #4]
     str r1, [r0, #16]
     adcs r1, r2, #0x0                   /* t5[5] */
-    ldr r2, [sp, #4]
+    ldr r2, [sp, #8]
     str r1, [r0, #20]
     adcs r1, r2, #0x0                   /* t5[6] */
-    ldr r2, [sp, #8]
+    ldr r2, [sp, #12]
     str r1, [r0, #24]
     adcs r1, r2, #0x0                   /* t5[7] */
-    ldr r2, [sp, #12]
+    ldr r2, [sp, #16]
     str r1, [r0, #28]
     adcs r1, r2, #0x0                   /* t5[8] */
-    ldr r2, [sp, #16]
+    ldr r2, [sp, #20]
     str r1, [r0, #32]
     adcs r1, r2, #0x0                   /* t5[9] */
-    ldr r2, [sp, #20]
+    ldr r2, [sp, #24]
     str r1, [r0, #36]
     adcs r1, r2, #0x0                   /* t5[10] */
-    ldr r2, [sp, #24]
+    ldr r2, [sp, #28]
     ldr.w r3, .Lp751_mul_small_before2
     str r1, [r0, #40]
-    mov.w r1, #0x0
-    umaal r2, r1, r9, r3
+    movs r1, #0
+    umaal r2, r1, r3, r8
     adcs r2, r2, #0x0                   /* t5[11] */
-    ldr r3, [sp, #28]
-    ldr.w r12, .Lp751_mul_small_before3
+    ldr r12, [sp, #32]
+    ldr.w lr, .Lp751_mul_small_before3
     str r2, [r0, #44]
-    umaal r1, r3, r9, r12
+    umaal r1, r12, r3, r4
+    movs r2, #0
+    umaal r1, r2, lr, r8
     adcs r1, r1, #0x0                   /* t5[12] */
-    ldr r2, [sp, #32]
-    ldr.w r12, .Lp751_mul_small_before4
-    str r1, [r0, #48]
-    umaal r3, r2, r9, r12
-    adcs r1, r3, #0x0                   /* t5[13] */
+    umaal r2, r12, lr, r4
     ldr r3, [sp, #36]
+    ldr.w lr, .Lp751_mul_small_before4
+    str r1, [r0, #48]
+    umaal r2, r3, lr, r8
+    adcs r1, r2, #0x0                   /* t5[13] */
+    umaal r3, r12, lr, r4
+    ldr r2, [sp, #40]
     ldr.w r12, .Lp751_mul_small_before5
     str r1, [r0, #52]
-    umaal r2, r3, r9, r12
-    adcs r1, r2, #0x0                   /* t5[14] */
-    ldr r2, [sp, #40]
-    ldr.w r12, .Lp751_mul_small_before6
-    str r1, [r0, #56]
-    umaal r3, r2, r9, r12
-    adcs r1, r3, #0x0                   /* t5[15] */
+    umaal r3, r2, r12, r8
+    adcs r1, r3, #0x0                   /* t5[14] */
     ldr r3, [sp, #44]
+    ldr.w lr, .Lp751_mul_small_before6
+    str r1, [r0, #56]
+    umaal r2, r3, r12, r4
+    movs r1, #0
+    umaal r2, r1, lr, r8
+    adcs r2, r2, #0x0                   /* t5[15] */
+    umaal r1, r3, lr, r4
+    ldr r3, [sp, #48]
     ldr.w r12, .Lp751_mul_small_before7
-    str r1, [r0, #60]
-    umaal r2, r3, r9, r12
-    adcs r1, r2, #0x0                   /* t5[16] */
-    ldr r2, [sp, #48]
-    ldr.w r12, .Lp751_mul_small_before8
+    str r2, [r0, #60]
+    umaal r1, r3, r12, r8
+    adcs r1, r1, #0x0                   /* t5[16] */
+    ldr r2, [sp, #52]
+    ldr.w lr, .Lp751_mul_small_before8
     str r1, [r0, #64]
-    umaal r3, r2, r9, r12
-    adcs r1, r3, #0x0                   /* t5[17] */
-    ldr r3, [sp, #52]
-    ldr.w r12, .Lp751_mul_small_before9
-    str r1, [r0, #68]
-    umaal r2, r3, r9, r12
-    adcs r1, r2, #0x0                   /* t5[18] */
-    ldr r2, [sp, #56]
-    ldr.w r12, .Lp751_mul_small_before10
-    str r1, [r0, #72]
-    umaal r3, r2, r9, r12
-    adcs r1, r3, #0x0                   /* t5[19] */
+    umaal r3, r2, r12, r4
+    movs r1, #0
+    umaal r3, r1, lr, r8
+    adcs r3, r3, #0x0                   /* t5[17] */
+    umaal r1, r2, lr, r4
+    ldr r12, [sp, #56]
+    ldr.w lr, .Lp751_mul_small_before9
+    str r3, [r0, #68]
+    umaal r1, r12, lr, r8
+    adcs r1, r1, #0x0                   /* t5[18] */
+    umaal r12, r2, lr, r4
     ldr r3, [sp, #60]
+    ldr.w lr, .Lp751_mul_small_before10
+    str r1, [r0, #72]
+    umaal r12, r3, lr, r8
+    adcs r1, r12, #0x0                  /* t5[19] */
+    umaal r3, r2, lr, r4
+    ldr r2, [sp, #64]
     ldr.w r12, .Lp751_mul_small_before11
     str r1, [r0, #76]
-    umaal r2, r3, r9, r12
-    adcs r1, r2, #0x0                   /* t5[20] */
-    ldr r2, [sp, #64]
-    ldr.w r12, .Lp751_mul_small_before12
-    str r1, [r0, #80]
-    umaal r3, r2, r9, r12
-    adcs r1, r3, #0x0                   /* t5[21] */
+    umaal r3, r2, r12, r8
+    adcs r1, r3, #0x0                   /* t5[20] */
     ldr r3, [sp, #68]
-    ldr.w r12, .Lp751_mul_small_before13
-    str r1, [r0, #84]
-    umaal r2, r3, r9, r12
-    adcs r1, r2, #0x0                   /* t5[22] */
-    ldr r2, [sp, #72]
-    ldr.w r12, .Lp751_mul_small_before14
+    ldr.w lr, .Lp751_mul_small_before12
+    str r1, [r0, #80]
+    umaal r2, r3, r12, r4
+    movs r1, #0
+    umaal r2, r1, lr, r8
+    adcs r2, r2, #0x0                   /* t5[21] */
+    umaal r1, r3, lr, r4
+    ldr r12, [sp, #72]
+    ldr.w lr, .Lp751_mul_small_before13
+    str r2, [r0, #84]
+    umaal r1, r12, lr, r8
+    adcs r1, r1, #0x0                   /* t5[22] */
+    umaal r12, r3, lr, r4
+    ldr r2, [sp, #76]
+    ldr.w r3, .Lp751_mul_small_before14
     str r1, [r0, #88]
-    umaal r3, r2, r9, r12
-    adc r1, r3, #0x0                    /* t5[23] */
+    umaal r12, r2, r3, r8
+    adc r1, r12, #0x0                   /* t5[23] */
     str r1, [r0, #92]
-    /* claim: t5[0:24] = t3[0:25] - t4[2]*p */
-    /* claim: t5[0:24] <= 0x6fe6d5476007a3832515a5102a4b9a2892e490b37fdcbe168ca2d4cdf8cc7bf5a7e280919b8b4b246042feb325f35b0630514c56e288cd8000000000000000000000000000000000000000000000000000000000000000000000001ffffb */
+    /* claim: t5[0:24] = t3[0:25] - t4[2:4]*p */
+    /* claim: t5[0:24] <= 0x6fe72bd0b5dbb515a2c2117062f50bce0b0eff39533fab0a6dd1e5b58063260f65d1c48ca337809a3ec1497ba985fe6da2d72f28cda32c1000000000000000000000000000000000000000000000000000000000000000000001fffffffb */
 
-    add sp, sp, #76
-    .cfi_adjust_cfa_offset -76
-    pop {r4, r5, r6, r7, r8, r9, pc}
+    add sp, sp, #80
+    .cfi_adjust_cfa_offset -80
+    pop {r4, r5, r6, r7, r8, pc}
     .cfi_endproc
     .size p751_mul_small, . - p751_mul_small
     .p2align 2, 0
@@ -6708,7 +6741,7 @@ p751_half:
     lsl r6, r2, #31
     orr r5, r6, r5, lsr #1              /* t2[11] */
     and r6, r4, #0x1                    /* t3[0] */
-    mov.w r7, #0x0
+    movs r7, #0
     umaal r5, r7, r6, lr                /* r[11], _ */
     lsl lr, r12, #31
     orr r2, lr, r2, lsr #1              /* t2[12] */
@@ -6845,6 +6878,9 @@ p751_half:
     .type p751_select, %function
     .thumb_func
 p751_select:
+    .type p751_select.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_select.local:
     .cfi_startproc
     landing_pad
     push {lr}
@@ -7040,7 +7076,7 @@ p751_fp2_add:
     umull r6, r7, r6, r5                /* t6[0], t6[1] */
     /* claim: r_re[0:24] = a_re[0:24] + b_re[0:24] + t6[1]*0xffff901a2abe08e3f1ed6f60684523997a9d4afba34da8b7f7b1679829141789256a64e5ec0833891c13697ab6078757115000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000001 mod 2^768 */
     /* A row of 24 products, into words 0 to 24. */
-    mov.w r6, #0x1
+    movs r6, #1
     umaal lr, r4, r7, r6                /* r_re[0], _ */
     ldr r8, [r2, #4]
     ldr r9, [r1, #4]
@@ -7221,7 +7257,7 @@ p751_fp2_add:
     ldr r7, [r1, #140]
     str r8, [r0, #136]
     umaal r3, r6, r5, r9
-    adds.w r3, r3, r7                   /* r_im[11] */
+    adds r3, r3, r7                     /* r_im[11] */
     ldr r7, [r2, #144]
     ldr.w r8, .Lp751_fp2_add_before2
     ldr r9, [r1, #144]
@@ -7287,7 +7323,7 @@ p751_fp2_add:
     ldr r1, [r1, #184]
     str r3, [r0, #180]
     umaal r6, r2, r5, r7
-    adcs.w r1, r6, r1                   /* r_im[22] */
+    adcs r1, r6                         /* r_im[22] */
     str r1, [r0, #184]
     umaal r2, lr, r5, r4
     adc r1, r2, r12                     /* r_im[23] */
@@ -7531,7 +7567,7 @@ p751_fp2_sub:
     ldr r3, [sp, #0]
     ldr r4, [r3, #96]
     str lr, [r0, #92]
-    subs.w r2, r2, r4                   /* t8[0] */
+    subs r2, r2, r4                     /* t8[0] */
     ldr lr, [r1, #100]
     ldr r4, [r3, #100]
     ldr r5, [r1, #112]
@@ -7920,7 +7956,7 @@ p751_fp2_neg:
     ldr r8, [r1, #100]
     str r3, [r0, #92]
     rsbs.w r2, r2, #0x0                 /* t6[0] */
-    mov.w r3, #0x0
+    movs r3, #0
     sbcs.w r8, r3, r8                   /* t6[1] */
     sbcs.w r7, r3, r7                   /* t6[2] */
     sbcs.w r6, r3, r6                   /* t6[3] */
@@ -8553,7 +8589,7 @@ p751_fp2_mul:
     umaal r9, r10, r3, r8
     mov.w r8, #0x0
     umaal r10, r8, r3, r7
-    mov.w r7, #0x0
+    movs r7, #0
     umaal r8, r7, r3, r6
     umaal r1, r4, r2, lr                /* t7[1], _ */
     umaal r4, r9, r2, r5
@@ -8563,13 +8599,13 @@ p751_fp2_mul:
     umaal r9, r10, r2, r3
     umaal r10, r8, r2, r12
     umaal r8, r7, r2, r6
-    mov.w r1, #0x0
+    movs r1, #0
     umaal r4, r1, r0, lr                /* t7[2], _ */
     umaal r1, r9, r0, r5
     umaal r9, r10, r0, r3
     umaal r10, r8, r0, r12
     umaal r8, r7, r0, r6
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r2, [sp, #76]
     str r4, [sp, #116]
     umaal r1, r0, r2, lr                /* t7[3], _ */
@@ -8577,7 +8613,7 @@ p751_fp2_mul:
     umaal r9, r10, r2, r3
     umaal r10, r8, r2, r12
     umaal r8, r7, r2, r6
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r4, [sp, #80]
     str r1, [sp, #120]
     umaal r0, r2, r4, lr                /* t7[4], _ */
@@ -8585,7 +8621,7 @@ p751_fp2_mul:
     umaal r9, r10, r4, r3
     umaal r10, r8, r4, r12
     umaal r8, r7, r4, r6
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r4, [sp, #84]
     ldr r11, [sp, #88]
     str r0, [sp, #124]
@@ -8594,13 +8630,13 @@ p751_fp2_mul:
     umaal r9, r10, r4, r3
     umaal r10, r8, r4, r12
     umaal r8, r7, r4, r6
-    mov.w r0, #0x0
+    movs r0, #0
     umaal r1, r0, r11, lr
     umaal r0, r9, r11, r5
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r4, #0x0
+    movs r4, #0
     ldr r11, [sp, #92]
     str r1, [sp, #128]
     umaal r0, r4, r11, lr
@@ -8608,7 +8644,7 @@ p751_fp2_mul:
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r11, [sp, #96]
     str r0, [sp, #132]
     umaal r4, r1, r11, lr
@@ -8616,7 +8652,7 @@ p751_fp2_mul:
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r11, [sp, #12]
     str r4, [sp, #136]
     umaal r1, r0, r11, lr
@@ -8624,7 +8660,7 @@ p751_fp2_mul:
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r4, #0x0
+    movs r4, #0
     ldr r11, [sp, #16]
     str r1, [sp, #140]
     umaal r0, r4, r11, lr
@@ -8632,7 +8668,7 @@ p751_fp2_mul:
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r11, [sp, #20]
     str r0, [sp, #144]
     umaal r4, r1, r11, lr
@@ -8640,7 +8676,7 @@ p751_fp2_mul:
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r11, [sp, #24]
     str r4, [sp, #148]
     umaal r1, r0, r11, lr
@@ -8648,7 +8684,7 @@ p751_fp2_mul:
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r4, #0x0
+    movs r4, #0
     ldr r11, [sp, #28]
     str r1, [sp, #152]
     umaal r0, r4, r11, lr
@@ -8656,7 +8692,7 @@ p751_fp2_mul:
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r11, [sp, #32]
     str r0, [sp, #156]
     umaal r4, r1, r11, lr
@@ -8664,7 +8700,7 @@ p751_fp2_mul:
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r11, [sp, #36]
     str r4, [sp, #160]
     umaal r1, r0, r11, lr
@@ -8672,7 +8708,7 @@ p751_fp2_mul:
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r4, #0x0
+    movs r4, #0
     ldr r11, [sp, #40]
     str r1, [sp, #164]
     umaal r0, r4, r11, lr
@@ -8680,7 +8716,7 @@ p751_fp2_mul:
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r11, [sp, #44]
     str r0, [sp, #168]
     umaal r4, r1, r11, lr
@@ -8688,7 +8724,7 @@ p751_fp2_mul:
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r11, [sp, #48]
     str r4, [sp, #172]
     umaal r1, r0, r11, lr
@@ -8696,7 +8732,7 @@ p751_fp2_mul:
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r4, #0x0
+    movs r4, #0
     ldr r11, [sp, #52]
     str r1, [sp, #176]
     umaal r0, r4, r11, lr
@@ -8704,7 +8740,7 @@ p751_fp2_mul:
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r11, [sp, #56]
     str r0, [sp, #180]
     umaal r4, r1, r11, lr
@@ -8712,7 +8748,7 @@ p751_fp2_mul:
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r11, [sp, #60]
     str r4, [sp, #184]
     umaal r1, r0, r11, lr
@@ -8720,7 +8756,7 @@ p751_fp2_mul:
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r4, #0x0
+    movs r4, #0
     ldr r11, [sp, #100]
     str r1, [sp, #188]
     umaal r0, r4, r11, lr
@@ -8728,7 +8764,7 @@ p751_fp2_mul:
     umaal r9, r10, r11, r3
     umaal r10, r8, r11, r12
     umaal r8, r7, r11, r6
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r11, [sp, #104]
     str r0, [sp, #192]
     umaal r4, r1, r11, lr
@@ -8740,7 +8776,7 @@ p751_fp2_mul:
     str r10, [sp, #204]
     umaal r8, r7, r11, r6
     /* 24 rows past 5 cached limbs, into words 5 to 33. */
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r1, [sp, #64]
     ldr r3, [sp, #4]
     ldr r12, [r3, #116]
@@ -8760,14 +8796,14 @@ p751_fp2_mul:
     umaal lr, r2, r1, r6
     umaal r2, r10, r1, r3
     umaal r10, r8, r1, r9
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r7, [sp, #68]
     umaal r0, r1, r7, r12               /* t7[6], _ */
     umaal r1, lr, r7, r5
     umaal lr, r2, r7, r6
     umaal r2, r10, r7, r3
     umaal r10, r8, r7, r9
-    mov.w r7, #0x0
+    movs r7, #0
     ldr r11, [sp, #72]
     str r0, [sp, #136]
     umaal r1, r7, r11, r12              /* t7[7], _ */
@@ -8775,7 +8811,7 @@ p751_fp2_mul:
     umaal lr, r2, r11, r6
     umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r11, [sp, #76]
     str r1, [sp, #140]
     umaal r7, r0, r11, r12              /* t7[8], _ */
@@ -8783,7 +8819,7 @@ p751_fp2_mul:
     umaal lr, r2, r11, r6
     umaal r2, r10, r11, r3
     umaal r10, r8, r11, r9
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r11, [sp, #80]
     str r7, [sp, #212]
     umaal r0, r1, r11, r12              /* t7[9], _ */
@@ -8947,7 +8983,7 @@ p751_fp2_mul:
     /* 24 rows past 5 cached limbs, into words 10 to 38. */
     ldr r0, [sp, #148]
     str r10, [sp, #148]
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r12, [sp, #64]
     ldr lr, [sp, #4]
     ldr r4, [lr, #136]
@@ -8967,7 +9003,7 @@ p751_fp2_mul:
     umaal r5, r0, r12, r7
     umaal r0, r10, r12, lr
     umaal r10, r8, r12, r9
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r12, [sp, #68]
     umaal r3, r2, r12, r4               /* t7[11], _ */
     umaal r2, r5, r12, r6
@@ -8982,7 +9018,7 @@ p751_fp2_mul:
     umaal r5, r0, r11, r7
     umaal r0, r10, r11, lr
     umaal r10, r8, r11, r9
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r11, [sp, #76]
     str r2, [sp, #164]
     umaal r12, r3, r11, r4              /* t7[13], _ */
@@ -8990,7 +9026,7 @@ p751_fp2_mul:
     umaal r5, r0, r11, r7
     umaal r0, r10, r11, lr
     umaal r10, r8, r11, r9
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r11, [sp, #80]
     str r12, [sp, #232]
     umaal r3, r2, r11, r4               /* t7[14], _ */
@@ -9154,7 +9190,7 @@ p751_fp2_mul:
     /* 24 rows past 5 cached limbs, into words 15 to 43. */
     ldr r1, [sp, #172]
     str r10, [sp, #172]
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r12, [sp, #64]
     ldr lr, [sp, #4]
     ldr r4, [lr, #156]
@@ -9174,7 +9210,7 @@ p751_fp2_mul:
     umaal r5, r1, r12, r7
     umaal r1, r10, r12, lr
     umaal r10, r8, r12, r9
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r12, [sp, #68]
     umaal r3, r0, r12, r4               /* t7[16], _ */
     umaal r0, r5, r12, r6
@@ -9189,7 +9225,7 @@ p751_fp2_mul:
     umaal r5, r1, r11, r7
     umaal r1, r10, r11, lr
     umaal r10, r8, r11, r9
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r11, [sp, #76]
     str r0, [sp, #188]
     umaal r12, r3, r11, r4              /* t7[18], _ */
@@ -9197,7 +9233,7 @@ p751_fp2_mul:
     umaal r5, r1, r11, r7
     umaal r1, r10, r11, lr
     umaal r10, r8, r11, r9
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r11, [sp, #80]
     str r12, [sp, #252]
     umaal r3, r0, r11, r4               /* t7[19], _ */
@@ -9357,7 +9393,7 @@ p751_fp2_mul:
     str r1, [sp, #256]
     umaal r10, r8, r11, r9
     /* 24 rows past 4 cached limbs, into words 20 to 47. */
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r2, [sp, #64]
     ldr lr, [sp, #4]
     ldr r4, [lr, #176]
@@ -9374,7 +9410,7 @@ p751_fp2_mul:
     str r8, [sp, #200]
     umaal r6, r0, r2, r9
     umaal r0, r10, r2, lr
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r8, [sp, #68]
     umaal r1, r2, r8, r4                /* t7[21], _ */
     umaal r2, r6, r8, r7
@@ -9387,7 +9423,7 @@ p751_fp2_mul:
     umaal r8, r6, r11, r7
     umaal r6, r0, r11, r9
     umaal r0, r10, r11, lr
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r11, [sp, #76]
     str r2, [sp, #72]
     umaal r8, r1, r11, r4               /* t7[23], _ */
@@ -9540,7 +9576,7 @@ p751_fp2_mul:
     ldr r2, [r1, #0]
     ldr r3, [r1, #96]
     str r0, [sp, #4]
-    adds.w r0, r2, r3                   /* t8[0] */
+    adds r0, r2, r3                     /* t8[0] */
     ldr r3, [r1, #4]
     ldr r12, [r1, #100]
     str r0, [sp, #156]
@@ -9799,7 +9835,7 @@ p751_fp2_mul:
     /* 24 rows past 5 cached limbs, into words 0 to 28. */
     ldr r1, [sp, #108]
     str r0, [sp, #368]
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r5, [sp, #0]
     ldr r6, [r5, #0]
     umaal r1, r0, r6, r2                /* q11[0], _ */
@@ -9813,13 +9849,13 @@ p751_fp2_mul:
     umaal r7, r11, r6, r12
     umaal r11, r10, r6, lr
     umaal r10, r9, r6, r4
-    mov.w r1, #0x0
+    movs r1, #0
     umaal r0, r1, r8, r2                /* q11[1], _ */
     umaal r1, r7, r8, r3
     umaal r7, r11, r8, r12
     umaal r11, r10, r8, lr
     umaal r10, r9, r8, r4
-    mov.w r6, #0x0
+    movs r6, #0
     ldr r8, [r5, #8]
     str r0, [sp, #376]
     umaal r1, r6, r8, r2                /* q11[2], _ */
@@ -9827,7 +9863,7 @@ p751_fp2_mul:
     umaal r7, r11, r8, r12
     umaal r11, r10, r8, lr
     umaal r10, r9, r8, r4
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r8, [r5, #12]
     str r1, [sp, #380]
     umaal r6, r0, r8, r2                /* q11[3], _ */
@@ -9835,7 +9871,7 @@ p751_fp2_mul:
     umaal r7, r11, r8, r12
     umaal r11, r10, r8, lr
     umaal r10, r9, r8, r4
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r8, [r5, #16]
     str r6, [sp, #384]
     umaal r0, r1, r8, r2                /* q11[4], _ */
@@ -10001,7 +10037,7 @@ p751_fp2_mul:
     /* 24 rows past 5 cached limbs, into words 5 to 33. */
     ldr r0, [sp, #392]
     str r10, [sp, #392]
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r2, [r5, #0]
     ldr r3, [sp, #348]
     str r9, [sp, #348]
@@ -10021,13 +10057,13 @@ p751_fp2_mul:
     umaal r12, r0, r2, r4
     umaal r0, r9, r2, r10
     umaal r9, r7, r2, r8
-    mov.w r2, #0x0
+    movs r2, #0
     umaal r1, r2, r6, r3                /* q11[6], _ */
     umaal r2, r12, r6, lr
     umaal r12, r0, r6, r4
     umaal r0, r9, r6, r10
     umaal r9, r7, r6, r8
-    mov.w r6, #0x0
+    movs r6, #0
     ldr r11, [r5, #8]
     str r1, [sp, #300]
     umaal r2, r6, r11, r3               /* q11[7], _ */
@@ -10035,7 +10071,7 @@ p751_fp2_mul:
     umaal r12, r0, r11, r4
     umaal r0, r9, r11, r10
     umaal r9, r7, r11, r8
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r11, [r5, #12]
     str r2, [sp, #304]
     umaal r6, r1, r11, r3               /* q11[8], _ */
@@ -10043,7 +10079,7 @@ p751_fp2_mul:
     umaal r12, r0, r11, r4
     umaal r0, r9, r11, r10
     umaal r9, r7, r11, r8
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r11, [r5, #16]
     str r6, [sp, #396]
     umaal r1, r2, r11, r3               /* q11[9], _ */
@@ -10209,7 +10245,7 @@ p751_fp2_mul:
     /* 24 rows past 5 cached limbs, into words 10 to 38. */
     ldr r1, [sp, #404]
     str r9, [sp, #404]
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r3, [r5, #0]
     ldr r12, [sp, #308]
     str r7, [sp, #308]
@@ -10229,13 +10265,13 @@ p751_fp2_mul:
     umaal lr, r1, r3, r6
     umaal r1, r10, r3, r11
     umaal r10, r8, r3, r9
-    mov.w r0, #0x0
+    movs r0, #0
     umaal r2, r0, r7, r12
     umaal r0, lr, r7, r4
     umaal lr, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r7, [r5, #8]
     str r2, [sp, #320]
     umaal r0, r3, r7, r12
@@ -10243,7 +10279,7 @@ p751_fp2_mul:
     umaal lr, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r7, [r5, #12]
     str r0, [sp, #324]
     umaal r3, r2, r7, r12
@@ -10251,7 +10287,7 @@ p751_fp2_mul:
     umaal lr, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r7, [r5, #16]
     str r3, [sp, #408]
     umaal r2, r0, r7, r12
@@ -10417,7 +10453,7 @@ p751_fp2_mul:
     /* 24 rows past 5 cached limbs, into words 15 to 43. */
     ldr r0, [sp, #416]
     str r10, [sp, #416]
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r3, [r5, #0]
     ldr r12, [sp, #328]
     str r8, [sp, #328]
@@ -10437,13 +10473,13 @@ p751_fp2_mul:
     umaal lr, r0, r3, r6
     umaal r0, r10, r3, r11
     umaal r10, r8, r3, r9
-    mov.w r1, #0x0
+    movs r1, #0
     umaal r2, r1, r7, r12
     umaal r1, lr, r7, r4
     umaal lr, r0, r7, r6
     umaal r0, r10, r7, r11
     umaal r10, r8, r7, r9
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r7, [r5, #8]
     str r2, [sp, #356]
     umaal r1, r3, r7, r12
@@ -10451,7 +10487,7 @@ p751_fp2_mul:
     umaal lr, r0, r7, r6
     umaal r0, r10, r7, r11
     umaal r10, r8, r7, r9
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r7, [r5, #12]
     str r1, [sp, #360]
     umaal r3, r2, r7, r12
@@ -10459,7 +10495,7 @@ p751_fp2_mul:
     umaal lr, r0, r7, r6
     umaal r0, r10, r7, r11
     umaal r10, r8, r7, r9
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r7, [r5, #16]
     str r3, [sp, #420]
     umaal r2, r1, r7, r12
@@ -10640,7 +10676,7 @@ p751_fp2_mul:
     str r0, [sp, #296]
     umaal r6, r2, lr, r8
     umaal r2, r10, lr, r11
-    mov.w r0, #0x0
+    movs r0, #0
     umaal r12, r0, r9, r4
     umaal r0, r6, r9, r7
     umaal r6, r2, r9, r8
@@ -10802,7 +10838,7 @@ p751_fp2_mul:
     /* Clear words 0 to 4 with a multiple of the modulus. */
     ldr r0, [sp, #320]
     str r2, [sp, #320]
-    mov.w r1, #0x0
+    movs r1, #0
     movw r2, #0x0
     movt r2, #0xeeb0
     str r10, [sp, #476]
@@ -10825,14 +10861,14 @@ p751_fp2_mul:
     umaal r12, r0, r2, r4
     umaal r0, r9, r2, r10
     umaal r9, r7, r2, r8
-    mov.w r2, #0x0
+    movs r2, #0
     str r5, [sp, #376]
     umaal r1, r2, r5, r3                /* q11[12], _ */
     umaal r2, r12, r5, lr
     umaal r12, r0, r5, r4
     umaal r0, r9, r5, r10
     umaal r9, r7, r5, r8
-    mov.w r5, #0x0
+    movs r5, #0
     movw r6, #0x9685
     movt r6, #0xe3ec
     str r1, [sp, #380]
@@ -10842,7 +10878,7 @@ p751_fp2_mul:
     umaal r12, r0, r6, r4
     umaal r0, r9, r6, r10
     umaal r9, r7, r6, r8
-    mov.w r1, #0x0
+    movs r1, #0
     movw r6, #0xcc76
     movt r6, #0x13f7
     str r2, [sp, #388]
@@ -10852,7 +10888,7 @@ p751_fp2_mul:
     umaal r12, r0, r6, r4
     umaal r0, r9, r6, r10
     umaal r9, r7, r6, r8
-    mov.w r2, #0x0
+    movs r2, #0
     movw r6, #0x9b1a
     movt r6, #0xda95
     str r5, [sp, #412]
@@ -10942,7 +10978,7 @@ p751_fp2_mul:
     umaal r0, r9, r6, r10
     umaal r9, r7, r6, r8
     /* Clear words 5 to 9 with a multiple of the modulus. */
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r3, [sp, #372]
     ldr r12, [sp, #352]
     str r9, [sp, #352]
@@ -10963,13 +10999,13 @@ p751_fp2_mul:
     str r0, [sp, #344]
     umaal r2, r7, r3, r8
     umaal r7, r10, r3, r11
-    mov.w r0, #0x0
+    movs r0, #0
     umaal r1, r0, r9, r12               /* q11[17], _ */
     umaal r0, lr, r9, r4
     umaal lr, r2, r9, r6
     umaal r2, r7, r9, r8
     umaal r7, r10, r9, r11
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r9, [sp, #384]
     str r1, [sp, #364]
     umaal r0, r3, r9, r12               /* q11[18], _ */
@@ -10977,7 +11013,7 @@ p751_fp2_mul:
     umaal lr, r2, r9, r6
     umaal r2, r7, r9, r8
     umaal r7, r10, r9, r11
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r9, [sp, #408]
     str r0, [sp, #396]
     umaal r3, r1, r9, r12               /* q11[19], _ */
@@ -10985,7 +11021,7 @@ p751_fp2_mul:
     umaal lr, r2, r9, r6
     umaal r2, r7, r9, r8
     umaal r7, r10, r9, r11
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r9, [sp, #480]
     str r3, [sp, #400]
     umaal r1, r0, r9, r12               /* q11[20], _ */
@@ -11061,7 +11097,7 @@ p751_fp2_mul:
     /* Clear words 10 to 14 with a multiple of the modulus. */
     ldr r0, [sp, #392]
     str r7, [sp, #392]
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r12, [sp, #372]
     ldr lr, [sp, #312]
     str r10, [sp, #520]
@@ -11080,7 +11116,7 @@ p751_fp2_mul:
     umaal r3, r0, r12, r5
     umaal r0, r9, r12, r10
     umaal r9, r7, r12, r8
-    mov.w r2, #0x0
+    movs r2, #0
     umaal r1, r2, r6, lr                /* q11[22], _ */
     umaal r2, r3, r6, r4
     umaal r3, r0, r6, r5
@@ -11221,7 +11257,7 @@ p751_fp2_mul:
     str r1, [lr, #12]
     umaal r2, r3, r12, r11
     ldr r1, [sp, #12]
-    adcs.w r1, r2, r1                   /* t12[4] */
+    adcs r1, r2                         /* t12[4] */
     umaal r3, r0, r12, r4
     umaal r0, r9, r12, r10
     umaal r9, r7, r12, r8
@@ -11232,7 +11268,7 @@ p751_fp2_mul:
     str r1, [lr, #16]
     umaal r3, r2, r12, r11
     ldr r1, [sp, #16]
-    adcs.w r1, r3, r1                   /* t12[5] */
+    adcs r1, r3                         /* t12[5] */
     umaal r2, r0, r12, r4
     umaal r0, r9, r12, r10
     umaal r9, r7, r12, r8
@@ -11243,7 +11279,7 @@ p751_fp2_mul:
     str r1, [lr, #20]
     umaal r2, r3, r12, r11
     ldr r1, [sp, #20]
-    adcs.w r1, r2, r1                   /* t12[6] */
+    adcs r1, r2                         /* t12[6] */
     umaal r3, r0, r12, r4
     umaal r0, r9, r12, r10
     umaal r9, r7, r12, r8
@@ -11368,7 +11404,7 @@ p751_fp2_mul:
     ldr r7, [sp, #40]
     str r0, [r12, #40]
     umaal r3, r1, r5, r2
-    mov.w r0, #0x1
+    movs r0, #1
     umaal r3, r6, r7, r0
     adcs r2, r3, #0x0                   /* t12[11] */
     umaal r6, r1, r5, r4
@@ -11498,7 +11534,7 @@ p751_fp2_mul:
     /* 24 rows past 5 cached limbs, into words 0 to 28. */
     ldr r1, [sp, #108]
     str r0, [r12, #92]
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r2, [sp, #0]
     ldr r3, [r2, #96]
     ldr r12, [sp, #156]
@@ -11517,13 +11553,13 @@ p751_fp2_mul:
     umaal lr, r10, r3, r11
     umaal r10, r8, r3, r9
     umaal r8, r6, r3, r7
-    mov.w r1, #0x0
+    movs r1, #0
     umaal r0, r1, r5, r12               /* q13[1], _ */
     umaal r1, lr, r5, r4
     umaal lr, r10, r5, r11
     umaal r10, r8, r5, r9
     umaal r8, r6, r5, r7
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r5, [r2, #104]
     str r0, [sp, #108]
     umaal r1, r3, r5, r12               /* q13[2], _ */
@@ -11531,7 +11567,7 @@ p751_fp2_mul:
     umaal lr, r10, r5, r11
     umaal r10, r8, r5, r9
     umaal r8, r6, r5, r7
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r5, [r2, #108]
     str r1, [sp, #112]
     umaal r3, r0, r5, r12               /* q13[3], _ */
@@ -11539,7 +11575,7 @@ p751_fp2_mul:
     umaal lr, r10, r5, r11
     umaal r10, r8, r5, r9
     umaal r8, r6, r5, r7
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r5, [r2, #112]
     str r3, [sp, #116]
     umaal r0, r1, r5, r12               /* q13[4], _ */
@@ -11705,7 +11741,7 @@ p751_fp2_mul:
     /* 24 rows past 5 cached limbs, into words 5 to 33. */
     ldr r0, [sp, #124]
     str r8, [sp, #124]
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r3, [r2, #96]
     ldr r12, [sp, #208]
     str r6, [sp, #204]
@@ -11725,13 +11761,13 @@ p751_fp2_mul:
     umaal lr, r0, r3, r5
     umaal r0, r9, r3, r11
     umaal r9, r7, r3, r8
-    mov.w r3, #0x0
+    movs r3, #0
     umaal r1, r3, r6, r12               /* q13[6], _ */
     umaal r3, lr, r6, r4
     umaal lr, r0, r6, r5
     umaal r0, r9, r6, r11
     umaal r9, r7, r6, r8
-    mov.w r6, #0x0
+    movs r6, #0
     ldr r10, [r2, #104]
     str r1, [sp, #140]
     umaal r3, r6, r10, r12              /* q13[7], _ */
@@ -11739,7 +11775,7 @@ p751_fp2_mul:
     umaal lr, r0, r10, r5
     umaal r0, r9, r10, r11
     umaal r9, r7, r10, r8
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r10, [r2, #108]
     str r3, [sp, #144]
     umaal r6, r1, r10, r12              /* q13[8], _ */
@@ -11747,7 +11783,7 @@ p751_fp2_mul:
     umaal lr, r0, r10, r5
     umaal r0, r9, r10, r11
     umaal r9, r7, r10, r8
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r10, [r2, #112]
     str r6, [sp, #208]
     umaal r1, r3, r10, r12              /* q13[9], _ */
@@ -11913,7 +11949,7 @@ p751_fp2_mul:
     /* 24 rows past 5 cached limbs, into words 10 to 38. */
     ldr r1, [sp, #156]
     str r9, [sp, #156]
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r12, [r2, #96]
     ldr lr, [sp, #236]
     str r7, [sp, #224]
@@ -11933,7 +11969,7 @@ p751_fp2_mul:
     umaal r4, r1, r12, r6
     umaal r1, r10, r12, r11
     umaal r10, r8, r12, r9
-    mov.w r0, #0x0
+    movs r0, #0
     umaal r3, r0, r7, lr
     umaal r0, r4, r7, r5
     umaal r4, r1, r7, r6
@@ -11947,7 +11983,7 @@ p751_fp2_mul:
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r7, [r2, #108]
     str r0, [sp, #172]
     umaal r12, r3, r7, lr
@@ -11955,7 +11991,7 @@ p751_fp2_mul:
     umaal r4, r1, r7, r6
     umaal r1, r10, r7, r11
     umaal r10, r8, r7, r9
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r7, [r2, #112]
     str r12, [sp, #228]
     umaal r3, r0, r7, lr
@@ -12121,7 +12157,7 @@ p751_fp2_mul:
     /* 24 rows past 5 cached limbs, into words 15 to 43. */
     ldr r0, [sp, #180]
     str r10, [sp, #180]
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r12, [r2, #96]
     ldr lr, [sp, #260]
     str r8, [sp, #244]
@@ -12141,7 +12177,7 @@ p751_fp2_mul:
     umaal r4, r0, r12, r6
     umaal r0, r10, r12, r11
     umaal r10, r8, r12, r9
-    mov.w r1, #0x0
+    movs r1, #0
     umaal r3, r1, r7, lr
     umaal r1, r4, r7, r5
     umaal r4, r0, r7, r6
@@ -12155,7 +12191,7 @@ p751_fp2_mul:
     umaal r4, r0, r7, r6
     umaal r0, r10, r7, r11
     umaal r10, r8, r7, r9
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r7, [r2, #108]
     str r1, [sp, #188]
     umaal r12, r3, r7, lr
@@ -12163,7 +12199,7 @@ p751_fp2_mul:
     umaal r4, r0, r7, r6
     umaal r0, r10, r7, r11
     umaal r10, r8, r7, r9
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r7, [r2, #112]
     str r12, [sp, #248]
     umaal r3, r1, r7, lr
@@ -12344,12 +12380,12 @@ p751_fp2_mul:
     str r0, [sp, #136]
     umaal r6, r3, r4, r8
     umaal r3, r10, r4, r11
-    mov.w r0, #0x0
+    movs r0, #0
     umaal lr, r0, r9, r5
     umaal r0, r6, r9, r7
     umaal r6, r3, r9, r8
     umaal r3, r10, r9, r11
-    mov.w r4, #0x0
+    movs r4, #0
     ldr r9, [r2, #104]
     str lr, [sp, #200]
     umaal r0, r4, r9, r5
@@ -12506,7 +12542,7 @@ p751_fp2_mul:
     /* Clear words 0 to 4 with a multiple of the modulus. */
     ldr r0, [sp, #168]
     str r3, [sp, #168]
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r2, [sp, #372]
     ldr r3, [sp, #0]
     str r10, [sp, #0]
@@ -12526,13 +12562,13 @@ p751_fp2_mul:
     umaal r12, r0, r2, r4
     umaal r0, r9, r2, r10
     umaal r9, r7, r2, r8
-    mov.w r2, #0x0
+    movs r2, #0
     umaal r1, r2, r5, r3                /* q13[12], _ */
     umaal r2, r12, r5, lr
     umaal r12, r0, r5, r4
     umaal r0, r9, r5, r10
     umaal r9, r7, r5, r8
-    mov.w r5, #0x0
+    movs r5, #0
     ldr r6, [sp, #384]
     str r1, [sp, #116]
     umaal r2, r5, r6, r3                /* q13[13], _ */
@@ -12540,7 +12576,7 @@ p751_fp2_mul:
     umaal r12, r0, r6, r4
     umaal r0, r9, r6, r10
     umaal r9, r7, r6, r8
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r6, [sp, #408]
     str r2, [sp, #120]
     umaal r5, r1, r6, r3                /* q13[14], _ */
@@ -12548,7 +12584,7 @@ p751_fp2_mul:
     umaal r12, r0, r6, r4
     umaal r0, r9, r6, r10
     umaal r9, r7, r6, r8
-    mov.w r2, #0x0
+    movs r2, #0
     ldr r6, [sp, #480]
     str r5, [sp, #172]
     umaal r1, r2, r6, r3                /* q13[15], _ */
@@ -12622,7 +12658,7 @@ p751_fp2_mul:
     umaal r0, r9, r6, r10
     umaal r9, r7, r6, r8
     /* Clear words 5 to 9 with a multiple of the modulus. */
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r3, [sp, #372]
     ldr r12, [sp, #128]
     str r9, [sp, #128]
@@ -12643,13 +12679,13 @@ p751_fp2_mul:
     str r0, [sp, #144]
     umaal r2, r7, r3, r8
     umaal r7, r10, r3, r11
-    mov.w r0, #0x0
+    movs r0, #0
     umaal r1, r0, r9, r12               /* q13[17], _ */
     umaal r0, lr, r9, r4
     umaal lr, r2, r9, r6
     umaal r2, r7, r9, r8
     umaal r7, r10, r9, r11
-    mov.w r3, #0x0
+    movs r3, #0
     ldr r9, [sp, #384]
     str r1, [sp, #152]
     umaal r0, r3, r9, r12               /* q13[18], _ */
@@ -12657,7 +12693,7 @@ p751_fp2_mul:
     umaal lr, r2, r9, r6
     umaal r2, r7, r9, r8
     umaal r7, r10, r9, r11
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r9, [sp, #408]
     str r0, [sp, #176]
     umaal r3, r1, r9, r12               /* q13[19], _ */
@@ -12665,7 +12701,7 @@ p751_fp2_mul:
     umaal lr, r2, r9, r6
     umaal r2, r7, r9, r8
     umaal r7, r10, r9, r11
-    mov.w r0, #0x0
+    movs r0, #0
     ldr r9, [sp, #480]
     str r3, [sp, #184]
     umaal r1, r0, r9, r12               /* q13[20], _ */
@@ -12741,7 +12777,7 @@ p751_fp2_mul:
     /* Clear words 10 to 14 with a multiple of the modulus. */
     ldr r0, [sp, #124]
     str r7, [sp, #124]
-    mov.w r1, #0x0
+    movs r1, #0
     ldr r12, [sp, #372]
     ldr lr, [sp, #160]
     str r10, [sp, #260]
@@ -12760,7 +12796,7 @@ p751_fp2_mul:
     umaal r3, r0, r12, r5
     umaal r0, r9, r12, r10
     umaal r9, r7, r12, r8
-    mov.w r2, #0x0
+    movs r2, #0
     umaal r1, r2, r6, lr                /* q13[22], _ */
     umaal r2, r3, r6, r4
     umaal r3, r0, r6, r5
@@ -12901,7 +12937,7 @@ p751_fp2_mul:
     str r1, [lr, #108]
     umaal r2, r3, r12, r11
     ldr r1, [sp, #12]
-    adcs.w r1, r2, r1                   /* t14[4] */
+    adcs r1, r2                         /* t14[4] */
     umaal r3, r0, r12, r4
     umaal r0, r9, r12, r10
     umaal r9, r7, r12, r8
@@ -12912,7 +12948,7 @@ p751_fp2_mul:
     str r1, [lr, #112]
     umaal r3, r2, r12, r11
     ldr r1, [sp, #16]
-    adcs.w r1, r3, r1                   /* t14[5] */
+    adcs r1, r3                         /* t14[5] */
     umaal r2, r0, r12, r4
     umaal r0, r9, r12, r10
     umaal r9, r7, r12, r8
@@ -12923,7 +12959,7 @@ p751_fp2_mul:
     str r1, [lr, #116]
     umaal r2, r3, r12, r11
     ldr r1, [sp, #20]
-    adcs.w r1, r2, r1                   /* t14[6] */
+    adcs r1, r2                         /* t14[6] */
     umaal r3, r0, r12, r4
     umaal r0, r9, r12, r10
     umaal r9, r7, r12, r8
@@ -13048,7 +13084,7 @@ p751_fp2_mul:
     ldr r7, [sp, #40]
     str r0, [r12, #136]
     umaal r3, r1, r5, r2
-    mov.w r0, #0x1
+    movs r0, #1
     umaal r3, r6, r7, r0
     adcs r2, r3, #0x0                   /* t14[11] */
     umaal r6, r1, r5, r4
@@ -13228,7 +13264,7 @@ p751_fp2_sqr:
     ldr r0, [r1, #0]
     ldr r2, [r1, #96]
     str r1, [sp, #4]
-    adds.w r2, r0, r2                   /* t3[0] */
+    adds r2, r0, r2                     /* t3[0] */
     ldr r3, [r1, #4]
     ldr r12, [r1, #100]
     str r2, [sp, #8]
@@ -13324,7 +13360,7 @@ p751_fp2_sqr:
     str r2, [sp, #100]
     /* claim: t4[0:24] = a[0:24] + 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c547757ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff8 */
     mvn r2, #0x7
-    adds.w r0, r0, r2                   /* t4[0] */
+    adds r0, r0, r2                     /* t4[0] */
     adcs r2, r3, #0xffffffff            /* t4[1] */
     adcs r3, r12, #0xffffffff           /* t4[2] */
     adcs r12, lr, #0xffffffff           /* t4[3] */
@@ -13475,7 +13511,7 @@ p751_fp2_sqr:
     /* claim: t6[0:24] = a[0:24] + a[0:24] */
     ldr r2, [r1, #0]
     str r0, [sp, #248]
-    adds.w r0, r2, r2                   /* t6[0] */
+    adds r0, r2, r2                     /* t6[0] */
     ldr r2, [r1, #4]
     str r0, [sp, #252]
     adcs.w r0, r2, r2                   /* t6[1] */
@@ -13548,13 +13584,13 @@ p751_fp2_sqr:
     str r0, [sp, #344]
     ldr r0, [sp, #0]
     ldr r2, [sp, #4]
-    addw r0, r0, #96
-    addw r1, sp, #252
-    addw r2, r2, #96
+    adds r0, #96
+    add r1, sp, #252
+    adds r2, #96
     bl p751_mul.local
     ldr r0, [sp, #0]
-    addw r1, sp, #8
-    addw r2, sp, #156
+    add r1, sp, #8
+    add r2, sp, #156
     bl p751_mul.local
 
     add sp, sp, #348
@@ -13562,6 +13598,2349 @@ p751_fp2_sqr:
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
     .size p751_fp2_sqr, . - p751_fp2_sqr
+    .p2align 2, 0
+
+/*
+ * p751_inv(r, a): r = [r], a = [a]
+ *   r in r0: 24 words, below 2p
+ *   a in r1: 24 words, below 2p
+ * 14935 limb products, 123602 modelled cycles, 708 bytes of stack.
+ *   code: loops
+ */
+    .section .text.p751_inv, "ax", %progbits
+    .p2align 2
+    .globl p751_inv
+    .type p751_inv, %function
+    .thumb_func
+p751_inv:
+    .type p751_inv.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_inv.local:
+    .cfi_startproc
+    landing_pad
+    push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .cfi_adjust_cfa_offset 36
+    .cfi_rel_offset r4, 0
+    .cfi_rel_offset r5, 4
+    .cfi_rel_offset r6, 8
+    .cfi_rel_offset r7, 12
+    .cfi_rel_offset r8, 16
+    .cfi_rel_offset r9, 20
+    .cfi_rel_offset r10, 24
+    .cfi_rel_offset r11, 28
+    .cfi_rel_offset lr, 32
+    subw sp, sp, #548
+    .cfi_adjust_cfa_offset 548
+    str r0, [sp, #24]
+    str r1, [sp, #0]
+    add r0, sp, #448
+    ldr r1, [sp, #0]
+    bl p751_inv_enter.local
+    add r4, sp, #160
+    bl p751_table_9096edf0a2.local
+    mov r0, r12
+    mov r5, r0
+    movs r6, #72
+2:
+    ldr r0, [r5, #0]
+    str r0, [r4, #0]
+    adds r4, #4
+    adds r5, #4
+    subs r6, #1
+    bne.n 2b
+    add r0, sp, #64
+    str r0, [sp, #4]
+    add r0, sp, #160
+    str r0, [sp, #8]
+    add r0, sp, #256
+    str r0, [sp, #12]
+    mov.w r0, #0xffffffff
+    str r0, [sp, #28]
+    movs r0, #58
+    str r0, [sp, #16]
+2:
+    add r0, sp, #28
+    ldr r1, [sp, #8]
+    add r2, sp, #448
+    bl p751_inv_pack.local
+    movs r0, #3
+    str r0, [sp, #0]
+4:
+    add r0, sp, #28
+    bl p751_inv_divsteps.local
+    add r0, sp, #28
+    bl p751_inv_merge.local
+    ldr r0, [sp, #0]
+    subs r0, #1
+    str r0, [sp, #0]
+    cmp r0, #0
+    bne.n 4b
+    ldr r0, [sp, #4]
+    ldr r1, [sp, #8]
+    add r2, sp, #448
+    add r3, sp, #48
+    bl p751_inv_combine.local
+    ldr r0, [sp, #16]
+    subs r0, #1
+    rsbs r0, r0, #0
+    sbcs r0, r0
+    rsbs r0, r0, #0
+    str r0, [sp, #0]
+    ldr r0, [sp, #0]
+    cmp r0, #0
+    beq.n 5f
+4:
+    add r0, sp, #448
+    ldr r1, [sp, #8]
+    add r2, sp, #448
+    add r3, sp, #56
+    bl p751_inv_combine.local
+    ldr r0, [sp, #0]
+    subs r0, #1
+    str r0, [sp, #0]
+    cmp r0, #0
+    bne.n 4b
+5:
+    ldr r0, [sp, #8]
+    str r0, [sp, #0]
+    ldr r0, [sp, #4]
+    str r0, [sp, #8]
+    ldr r0, [sp, #0]
+    str r0, [sp, #4]
+    ldr r0, [sp, #4]
+    ldr r1, [sp, #12]
+    add r2, sp, #352
+    add r3, sp, #48
+    bl p751_inv_combine_mod_p.local
+    ldr r0, [sp, #16]
+    subs r0, #1
+    rsbs r0, r0, #0
+    sbcs r0, r0
+    rsbs r0, r0, #0
+    str r0, [sp, #20]
+    ldr r0, [sp, #20]
+    cmp r0, #0
+    beq.n 5f
+4:
+    add r0, sp, #352
+    ldr r1, [sp, #12]
+    add r2, sp, #352
+    add r3, sp, #56
+    bl p751_inv_combine_mod_p.local
+    ldr r0, [sp, #20]
+    subs r0, #1
+    str r0, [sp, #20]
+    cmp r0, #0
+    bne.n 4b
+5:
+    ldr r0, [sp, #12]
+    str r0, [sp, #0]
+    ldr r0, [sp, #4]
+    str r0, [sp, #12]
+    ldr r0, [sp, #0]
+    str r0, [sp, #4]
+    ldr r0, [sp, #16]
+    subs r0, #1
+    str r0, [sp, #16]
+    cmp r0, #0
+    bne.w 2b
+    add r0, sp, #352
+    ldr r1, [sp, #12]
+    ldr r2, [sp, #8]
+    bl p751_inv_apply_sign.local
+    ldr r0, [sp, #24]
+    add r1, sp, #352
+    bl p751_redc.local
+
+    addw sp, sp, #548
+    .cfi_adjust_cfa_offset -548
+    pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    .cfi_endproc
+    .size p751_inv, . - p751_inv
+    .p2align 2, 0
+
+/*
+ * p751_sqrt(r, a): r = [r], a = [a]; returns 1 if none, else 0
+ *   r in r0: 24 words, below 2p
+ *   a in r1: 24 words, below 2p
+ * 535632 limb products, 1070416 modelled cycles, 1996 bytes of stack.
+ *   code: loops
+ */
+    .section .text.p751_sqrt, "ax", %progbits
+    .p2align 2
+    .globl p751_sqrt
+    .type p751_sqrt, %function
+    .thumb_func
+p751_sqrt:
+    .cfi_startproc
+    landing_pad
+    push {r4, r5, r6, lr}
+    .cfi_adjust_cfa_offset 16
+    .cfi_rel_offset r4, 0
+    .cfi_rel_offset r5, 4
+    .cfi_rel_offset r6, 8
+    .cfi_rel_offset lr, 12
+    sub sp, sp, #480
+    .cfi_adjust_cfa_offset 480
+    mov r6, r0
+    mov r4, r1
+    add r0, sp, #0
+    mov r1, r4
+    bl p751_copy_13e27fa656.local
+
+    /* Line 1. */
+    add r0, sp, #192
+    add r1, sp, #0
+    bl p751_power_00163fa0b8.local
+    add r0, sp, #96
+    add r1, sp, #192
+    add r2, sp, #0
+    bl p751_mul.local
+    add r0, sp, #384
+    add r1, sp, #96
+    bl p751_sqr.local
+    add r0, sp, #288
+    add r1, sp, #384
+    add r2, sp, #0
+    bl p751_sub.local
+
+    /* Line 3. */
+    add r0, sp, #288
+    bl p751_is_zero_1_by_1.local
+    mov r4, r0
+    eor r5, r4, #1
+    mov r4, r5
+    add r0, sp, #96
+    bl p751_table_146e212953.local
+    mov r1, r12
+    add r2, sp, #96
+    mov r3, r4
+    bl p751_select.local
+    add r0, sp, #0
+    add r1, sp, #96
+    bl p751_table_6fcc92fd10.local
+    mov r2, r12
+    bl p751_mul.local
+
+    /* Line 5. */
+    add r0, sp, #0
+    bl p751_is_odd_1_by_1.local
+    mov r5, r0
+    add r0, sp, #384
+    bl p751_table_146e212953.local
+    mov r1, r12
+    add r2, sp, #96
+    bl p751_sub.local
+    mov r0, r6
+    add r1, sp, #384
+    add r2, sp, #96
+    mov r3, r5
+    bl p751_select.local
+    mov r0, r4
+
+    add sp, sp, #480
+    .cfi_adjust_cfa_offset -480
+    pop {r4, r5, r6, pc}
+    .cfi_endproc
+    .size p751_sqrt, . - p751_sqrt
+    .p2align 2, 0
+
+/*
+ * p751_is_square(a): a = [a]; returns 1 if is_one, else 0
+ *   a in r0: 24 words, below 2p
+ * 534720 limb products, 1067877 modelled cycles, 1900 bytes of stack.
+ *   code: loops
+ */
+    .section .text.p751_is_square, "ax", %progbits
+    .p2align 2
+    .globl p751_is_square
+    .type p751_is_square, %function
+    .thumb_func
+p751_is_square:
+    .cfi_startproc
+    landing_pad
+    push {r4, r5, lr}
+    .cfi_adjust_cfa_offset 12
+    .cfi_rel_offset r4, 0
+    .cfi_rel_offset r5, 4
+    .cfi_rel_offset lr, 8
+    sub sp, sp, #388
+    .cfi_adjust_cfa_offset 388
+    mov r4, r0
+    add r0, sp, #0
+    mov r1, r4
+    bl p751_copy_13e27fa656.local
+
+    /* Line 1. */
+    add r0, sp, #96
+    add r1, sp, #0
+    bl p751_power_00163fa0b8.local
+    add r0, sp, #288
+    add r1, sp, #96
+    bl p751_sqr.local
+    add r0, sp, #288
+    add r1, sp, #288
+    add r2, sp, #0
+    bl p751_mul.local
+    add r0, sp, #192
+    add r1, sp, #288
+    bl p751_table_f8f2801ef7.local
+    mov r2, r12
+    bl p751_sub.local
+
+    /* Line 2. */
+    add r0, sp, #192
+    bl p751_is_zero_1_by_1.local
+    mov r4, r0
+    eor r5, r4, #1
+    mov r4, r5
+    mov r0, r4
+
+    add sp, sp, #388
+    .cfi_adjust_cfa_offset -388
+    pop {r4, r5, pc}
+    .cfi_endproc
+    .size p751_is_square, . - p751_is_square
+    .p2align 2, 0
+
+/*
+ * p751_fp2_inv(r, a): r = [u, v], a = [x, y]
+ *   r in r0: 2 elements of 24 words, each below 2p
+ *   a in r1: 2 elements of 24 words, each below 2p
+ * 17974 limb products, 129833 modelled cycles, 1204 bytes of stack.
+ *   code: loops
+ */
+    .section .text.p751_fp2_inv, "ax", %progbits
+    .p2align 2
+    .globl p751_fp2_inv
+    .type p751_fp2_inv, %function
+    .thumb_func
+p751_fp2_inv:
+    .cfi_startproc
+    landing_pad
+    push {r4, r5, lr}
+    .cfi_adjust_cfa_offset 12
+    .cfi_rel_offset r4, 0
+    .cfi_rel_offset r5, 4
+    .cfi_rel_offset lr, 8
+    sub sp, sp, #484
+    .cfi_adjust_cfa_offset 484
+    mov r5, r0
+    mov r4, r1
+    add r0, sp, #288
+    mov r1, r4
+    bl p751_sqr.local
+    add r0, sp, #384
+    addw r1, r4, #96
+    bl p751_sqr.local
+    add r0, sp, #192
+    add r1, sp, #288
+    add r2, sp, #384
+    bl p751_add.local
+    add r0, sp, #0
+    mov r1, r4
+    bl p751_copy_13e27fa656.local
+    add r0, sp, #96
+    addw r1, r4, #96
+    bl p751_copy_13e27fa656.local
+
+    /* Line 1. */
+    add r0, sp, #192
+    add r1, sp, #192
+    bl p751_inv.local
+    mov r0, r5
+    add r1, sp, #0
+    add r2, sp, #192
+    bl p751_mul.local
+    add r0, sp, #288
+    add r1, sp, #96
+    add r2, sp, #192
+    bl p751_mul.local
+    addw r0, r5, #96
+    bl p751_table_146e212953.local
+    mov r1, r12
+    add r2, sp, #288
+    bl p751_sub.local
+
+    add sp, sp, #484
+    .cfi_adjust_cfa_offset -484
+    pop {r4, r5, pc}
+    .cfi_endproc
+    .size p751_fp2_inv, . - p751_fp2_inv
+    .p2align 2, 0
+
+/*
+ * p751_fp2_sqrt(r, a): r = [u, v], a = [x, y]; returns 1 if none, else 0
+ *   r in r0: 2 elements of 24 words, each below 2p
+ *   a in r1: 2 elements of 24 words, each below 2p
+ * 1078734 limb products, 2155937 modelled cycles, 2292 bytes of stack.
+ *   code: loops
+ */
+    .section .text.p751_fp2_sqrt, "ax", %progbits
+    .p2align 2
+    .globl p751_fp2_sqrt
+    .type p751_fp2_sqrt, %function
+    .thumb_func
+p751_fp2_sqrt:
+    .cfi_startproc
+    landing_pad
+    push {r4, r5, r6, r7, lr}
+    .cfi_adjust_cfa_offset 20
+    .cfi_rel_offset r4, 0
+    .cfi_rel_offset r5, 4
+    .cfi_rel_offset r6, 8
+    .cfi_rel_offset r7, 12
+    .cfi_rel_offset lr, 16
+    subw sp, sp, #772
+    .cfi_adjust_cfa_offset 772
+    mov r6, r0
+    mov r4, r1
+    add r0, sp, #576
+    mov r1, r4
+    bl p751_sqr.local
+    add r0, sp, #672
+    addw r1, r4, #96
+    bl p751_sqr.local
+    add r0, sp, #192
+    add r1, sp, #576
+    add r2, sp, #672
+    bl p751_add.local
+    add r0, sp, #0
+    mov r1, r4
+    bl p751_copy_13e27fa656.local
+    add r0, sp, #96
+    addw r1, r4, #96
+    bl p751_copy_13e27fa656.local
+
+    /* Line 2. */
+    add r0, sp, #384
+    add r1, sp, #192
+    bl p751_power_00163fa0b8.local
+    add r0, sp, #288
+    add r1, sp, #384
+    add r2, sp, #192
+    bl p751_mul.local
+    add r0, sp, #576
+    add r1, sp, #288
+    bl p751_sqr.local
+    add r0, sp, #480
+    add r1, sp, #576
+    add r2, sp, #192
+    bl p751_sub.local
+
+    /* Line 4. */
+    add r0, sp, #480
+    bl p751_is_zero_1_by_1.local
+    mov r4, r0
+    eor r7, r4, #1
+    mov r5, r7
+    add r0, sp, #576
+    add r1, sp, #0
+    add r2, sp, #288
+    bl p751_add.local
+    add r0, sp, #192
+    add r1, sp, #576
+    bl p751_table_b4a15a3ce6.local
+    mov r2, r12
+    bl p751_mul.local
+    add r0, sp, #384
+    add r1, sp, #192
+    bl p751_table_146e212953.local
+    mov r2, r12
+    bl p751_sub.local
+
+    /* Line 6. */
+    add r0, sp, #384
+    bl p751_is_zero_1_by_1.local
+    mov r4, r0
+    add r0, sp, #192
+    add r1, sp, #0
+    add r2, sp, #192
+    mov r3, r4
+    bl p751_select.local
+
+    /* Line 7. */
+    add r0, sp, #0
+    add r1, sp, #192
+    bl p751_power_00163fa0b8.local
+    add r0, sp, #576
+    add r1, sp, #0
+    bl p751_sqr.local
+    add r0, sp, #576
+    add r1, sp, #576
+    add r2, sp, #192
+    bl p751_mul.local
+    add r0, sp, #288
+    add r1, sp, #576
+    bl p751_table_f8f2801ef7.local
+    mov r2, r12
+    bl p751_sub.local
+
+    /* Line 9. */
+    add r0, sp, #288
+    bl p751_is_zero_1_by_1.local
+    mov r7, r0
+    mov r4, r7
+    add r0, sp, #576
+    add r1, sp, #192
+    bl p751_table_f8f2801ef7.local
+    mov r2, r12
+    bl p751_mul.local
+    add r0, sp, #576
+    add r1, sp, #576
+    add r2, sp, #192
+    mov r3, r4
+    bl p751_select.local
+    add r0, sp, #672
+    add r1, sp, #0
+    bl p751_table_f8f2801ef7.local
+    mov r2, r12
+    bl p751_mul.local
+    add r0, sp, #672
+    add r1, sp, #672
+    add r2, sp, #0
+    mov r3, r4
+    bl p751_select.local
+    add r0, sp, #576
+    add r1, sp, #672
+    add r2, sp, #576
+    bl p751_mul.local
+    add r0, sp, #672
+    add r1, sp, #672
+    add r2, sp, #96
+    bl p751_mul.local
+    add r0, sp, #672
+    add r1, sp, #672
+    bl p751_table_b4a15a3ce6.local
+    mov r2, r12
+    bl p751_mul.local
+    add r0, sp, #288
+    add r1, sp, #672
+    add r2, sp, #576
+    mov r3, r4
+    bl p751_select.local
+    add r0, sp, #384
+    add r1, sp, #576
+    add r2, sp, #672
+    mov r3, r4
+    bl p751_select.local
+    add r0, sp, #480
+    add r1, sp, #288
+    bl p751_table_146e212953.local
+    mov r2, r12
+    bl p751_sub.local
+
+    /* Line 15. */
+    add r0, sp, #480
+    bl p751_is_zero_1_by_1.local
+    mov r4, r0
+    add r0, sp, #576
+    add r1, sp, #384
+    add r2, sp, #288
+    mov r3, r4
+    bl p751_select.local
+    add r0, sp, #0
+    add r1, sp, #576
+    bl p751_table_6fcc92fd10.local
+    mov r2, r12
+    bl p751_mul.local
+
+    /* Line 15. */
+    add r0, sp, #0
+    bl p751_is_odd_1_by_1.local
+    mov r4, r0
+    mov r7, r4
+    add r0, sp, #576
+    bl p751_table_f8f2801ef7.local
+    mov r1, r12
+    bl p751_table_9fabb164a8.local
+    mov r2, r12
+    mov r3, r7
+    bl p751_select.local
+    add r0, sp, #576
+    bl p751_table_146e212953.local
+    mov r1, r12
+    add r2, sp, #576
+    mov r3, r5
+    bl p751_select.local
+    mov r0, r6
+    add r1, sp, #288
+    add r2, sp, #576
+    bl p751_mul.local
+    addw r0, r6, #96
+    add r1, sp, #384
+    add r2, sp, #576
+    bl p751_mul.local
+    mov r0, r5
+
+    addw sp, sp, #772
+    .cfi_adjust_cfa_offset -772
+    pop {r4, r5, r6, r7, pc}
+    .cfi_endproc
+    .size p751_fp2_sqrt, . - p751_fp2_sqrt
+    .p2align 2, 0
+
+/*
+ * p751_copy_13e27fa656(r, a): r = [r], a = [a]
+ *   r in r0: 24 words, below 2p
+ *   a in r1: 24 words, below 2p
+ * 0 limb products, 51 modelled cycles, 0 bytes of stack.
+ *   code: all by calls
+ *   registers: 13 of 14
+ */
+    .section .text.p751_copy_13e27fa656, "ax", %progbits
+    .p2align 2
+    .type p751_copy_13e27fa656, %function
+    .thumb_func
+p751_copy_13e27fa656:
+    .type p751_copy_13e27fa656.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_copy_13e27fa656.local:
+    .cfi_startproc
+    landing_pad
+    /* load: a[0:24] = &a+0 */
+    ldr r2, [r1, #0]
+    ldr r3, [r1, #4]
+    str r2, [r0, #0]
+    ldr r2, [r1, #8]
+    str r3, [r0, #4]
+    ldr r3, [r1, #12]
+    str r2, [r0, #8]
+    ldr r2, [r1, #16]
+    str r3, [r0, #12]
+    ldr r3, [r1, #20]
+    str r2, [r0, #16]
+    ldr r2, [r1, #24]
+    str r3, [r0, #20]
+    ldr r3, [r1, #28]
+    str r2, [r0, #24]
+    ldr r2, [r1, #32]
+    str r3, [r0, #28]
+    ldr r3, [r1, #36]
+    str r2, [r0, #32]
+    ldr r2, [r1, #40]
+    str r3, [r0, #36]
+    ldr r3, [r1, #44]
+    str r2, [r0, #40]
+    ldr r2, [r1, #48]
+    str r3, [r0, #44]
+    ldr r3, [r1, #52]
+    str r2, [r0, #48]
+    ldr r2, [r1, #56]
+    str r3, [r0, #52]
+    ldr r3, [r1, #60]
+    str r2, [r0, #56]
+    ldr r2, [r1, #64]
+    str r3, [r0, #60]
+    ldr r3, [r1, #68]
+    str r2, [r0, #64]
+    ldr r2, [r1, #72]
+    str r3, [r0, #68]
+    ldr r3, [r1, #76]
+    str r2, [r0, #72]
+    ldr r2, [r1, #80]
+    str r3, [r0, #76]
+    ldr r3, [r1, #84]
+    str r2, [r0, #80]
+    ldr r2, [r1, #88]
+    str r3, [r0, #84]
+    ldr r1, [r1, #92]
+    str r2, [r0, #88]
+    str r1, [r0, #92]
+
+    bx lr
+    .cfi_endproc
+    .size p751_copy_13e27fa656, . - p751_copy_13e27fa656
+    .p2align 2, 0
+
+/*
+ * p751_power_00163fa0b8(r, a): r = [r], a = [a]
+ *   r in r0: 24 words, below 2p
+ *   a in r1: 24 words, below 2p
+ * 533196 limb products, 1064315 modelled cycles, 1500 bytes of stack.
+ *   code: loops
+ */
+    .section .text.p751_power_00163fa0b8, "ax", %progbits
+    .p2align 2
+    .type p751_power_00163fa0b8, %function
+    .thumb_func
+p751_power_00163fa0b8:
+    .type p751_power_00163fa0b8.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_power_00163fa0b8.local:
+    .cfi_startproc
+    landing_pad
+    push {r4, r5, r6, r7, r8, r9, r10, lr}
+    .cfi_adjust_cfa_offset 32
+    .cfi_rel_offset r4, 0
+    .cfi_rel_offset r5, 4
+    .cfi_rel_offset r6, 8
+    .cfi_rel_offset r7, 12
+    .cfi_rel_offset r8, 16
+    .cfi_rel_offset r9, 20
+    .cfi_rel_offset r10, 24
+    .cfi_rel_offset lr, 28
+    subw sp, sp, #1248
+    .cfi_adjust_cfa_offset 1248
+    mov r10, r0
+    mov r4, r1
+    add r0, sp, #0
+    mov r1, r4
+    bl p751_copy_13e27fa656.local
+    bl p751_table_5dba651d7d.local
+    mov r0, r12
+    mov r8, r0
+    mov.w r9, #0x5a
+2:
+    ldrb r7, [r8, #0]
+    add r0, sp, #0
+    lsls r1, r7, #1
+    adds r1, r1, r7
+    lsls r1, r1, #5
+    adds r0, r0, r1
+    mov r4, r0
+    ldrb r7, [r8, #1]
+    add r0, sp, #0
+    lsls r1, r7, #1
+    adds r1, r1, r7
+    lsls r1, r1, #5
+    adds r0, r0, r1
+    mov r5, r0
+    ldrb r6, [r8, #2]
+    cmp r6, #0
+    beq.n 5f
+4:
+    mov r0, r4
+    mov r1, r5
+    bl p751_sqr.local
+    mov r5, r4
+    subs r6, #1
+    bne.n 4b
+5:
+    ldrb r6, [r8, #3]
+    cmp r6, #0
+    beq.n 5f
+4:
+    ldrb r7, [r8, #4]
+    mov r0, r4
+    mov r1, r5
+    add r2, sp, #0
+    lsl.w r12, r7, #1
+    add.w r12, r12, r7
+    lsl.w r12, r12, #5
+    add.w r2, r2, r12
+    bl p751_mul.local
+    subs r6, #1
+    bne.n 4b
+5:
+    addw r8, r8, #5
+    subw r9, r9, #1
+    cmp r9, #0
+    bne.n 2b
+    mov r0, r10
+    add r1, sp, #192
+    bl p751_copy_13e27fa656.local
+
+    addw sp, sp, #1248
+    .cfi_adjust_cfa_offset -1248
+    pop {r4, r5, r6, r7, r8, r9, r10, pc}
+    .cfi_endproc
+    .size p751_power_00163fa0b8, . - p751_power_00163fa0b8
+    .p2align 2, 0
+
+/*
+ * p751_inv_divsteps(run): 10 divsteps, on f and g packed with their matrix
+ *   run in r0: 9 limbs
+ * 0 limb products, 138 modelled cycles, 16 bytes of stack.
+ *   code: loops
+ */
+    .section .text.p751_inv_divsteps, "ax", %progbits
+    .p2align 2
+    .type p751_inv_divsteps, %function
+    .thumb_func
+p751_inv_divsteps:
+    .type p751_inv_divsteps.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_inv_divsteps.local:
+    .cfi_startproc
+    landing_pad
+    push {r4, r5, r6, lr}
+    .cfi_adjust_cfa_offset 16
+    .cfi_rel_offset r4, 0
+    .cfi_rel_offset r5, 4
+    .cfi_rel_offset r6, 8
+    .cfi_rel_offset lr, 12
+    ldr r1, [r0, #0]
+    ldr r2, [r0, #4]
+    ldr r3, [r0, #8]
+    movs r6, #5
+2:
+    asrs r3, r3, #1
+    sbcs r4, r4
+    eor.w r5, r2, r1, asr #31
+    bics r5, r4
+    adcs r3, r5
+    bic.w r4, r1, r4
+    and.w r5, r3, r4, asr #31
+    adds r2, r2, r5
+    eor.w r1, r1, r4, asr #31
+    subs r1, #1
+    asrs r3, r3, #1
+    sbcs r4, r4
+    eor.w r5, r2, r1, asr #31
+    bics r5, r4
+    adcs r3, r5
+    bic.w r4, r1, r4
+    and.w r5, r3, r4, asr #31
+    adds r2, r2, r5
+    eor.w r1, r1, r4, asr #31
+    subs r1, #1
+    subs r6, #1
+    bne.n 2b
+    str r1, [r0, #0]
+    str r2, [r0, #4]
+    str r3, [r0, #8]
+
+    pop {r4, r5, r6, pc}
+    .cfi_endproc
+    .size p751_inv_divsteps, . - p751_inv_divsteps
+    .p2align 2, 0
+
+/*
+ * p751_inv_combine(r, x, y, row): r = (row[0]*x + row[1]*y) / 2^30
+ *   r in r0: 24 limbs
+ *   x in r1: 24 limbs
+ *   y in r2: 24 limbs
+ *   row in r3: 2 limbs
+ * 48 limb products, 349 modelled cycles, 88 bytes of stack.
+ *   signs: by flipping bits
+ *   deferred words: 1
+ *   registers: 13 of 14
+ */
+    .section .text.p751_inv_combine, "ax", %progbits
+    .p2align 2
+    .type p751_inv_combine, %function
+    .thumb_func
+p751_inv_combine:
+    .type p751_inv_combine.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_inv_combine.local:
+    .cfi_startproc
+    landing_pad
+    push {lr}
+    .cfi_adjust_cfa_offset 4
+    .cfi_rel_offset lr, 0
+    sub sp, sp, #84
+    .cfi_adjust_cfa_offset 84
+    /* load: of_x[0:1] = &row+0 */
+    /* load: of_y[0:1] = &row+4 */
+
+    /* The factors' signs and magnitudes. */
+    /* claim: t3[0] = of_x[0] >> 31 */
+    /* claim: t4[0] = 0 - t3[0] mod 2^32 */
+    ldr r12, [r3, #0]
+    ldr r3, [r3, #4]
+    str r0, [sp, #0]
+    lsr r0, r12, #31                    /* t3[0] */
+    rsbs.w lr, r0, #0x0                 /* t4[0] */
+    /* claim: t5[0] = (t4[0] ? 2^32 - 1 - of_x[0] : of_x[0]) */
+    /* claim: t6[0] = t5[0] + t3[0] mod 2^32 */
+    eor r12, r12, lr                    /* t5[0] */
+    add.w r0, r12, r0                   /* t6[0] */
+    /* claim: t7[0] = t6[0] % 2^31 */
+    /* claim: t7[0] <= 0x7fffffff as size_x */
+    /* claim: t7[0] <= 0x7fffffff as scaled_x */
+    /* claim: t8[0] = of_y[0] >> 31 */
+    /* claim: t9[0] = 0 - t8[0] mod 2^32 */
+    lsr r12, r3, #31                    /* t8[0] */
+    rsbs.w r4, r12, #0x0                /* t9[0] */
+    /* claim: t10[0] = (t9[0] ? 2^32 - 1 - of_y[0] : of_y[0]) */
+    /* claim: t11[0] = t10[0] + t8[0] mod 2^32 */
+    eor r3, r3, r4                      /* t10[0] */
+    add.w r3, r3, r12                   /* t11[0] */
+    /* claim: t12[0] = t11[0] % 2^31 */
+    /* claim: t12[0] <= 0x7fffffff as size_y */
+    /* claim: t12[0] <= 0x7fffffff as scaled_y */
+    /* claim: t13[0] = (t4[0] ? t7[0] : 0) */
+    /* claim: t14[0] = (t9[0] ? t12[0] : 0) */
+    /* claim: t15[0] = t13[0] + t14[0] */
+    bic r0, r0, #0x80000000             /* t7[0] */
+    and r12, r0, lr                     /* t13[0] */
+    bic r3, r3, #0x80000000             /* t12[0] */
+    and r5, r3, r4                      /* t14[0] */
+    add.w r12, r12, r5                  /* t15[0] */
+    /* claim: t16[0] = t7[0] + t12[0] */
+    add.w r5, r0, r3                    /* t16[0] */
+
+    /* The products. */
+    /* load: x[0:24] = &x+0 */
+    /* claim: t18[0:24] = (t4[0] ? 2^768 - 1 - x[0:24] : x[0:24]) */
+    /* claim: t18[0:24] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_x */
+    /* load: y[0:24] = &y+0 */
+    /* claim: t20[0:24] = (t9[0] ? 2^768 - 1 - y[0:24] : y[0:24]) */
+    /* claim: t20[0:24] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_y */
+    /* claim: t21[0:25] = t15[0] + t7[0]*t18[0:24] + t12[0]*t20[0:24] */
+    /* 2 rows past 24 cached limbs, into words 0 to 24. */
+    ldr r6, [r1, #0]
+    ldr r7, [r1, #12]
+    ldr r8, [r1, #8]
+    ldr r9, [r1, #4]
+    str r5, [sp, #4]
+    eor r5, r6, lr                      /* t18[0] */
+    umull r5, r6, r0, r5
+    eor r9, r9, lr                      /* t18[1] */
+    mov.w r10, #0x0
+    umaal r6, r10, r0, r9
+    eor r8, r8, lr                      /* t18[2] */
+    mov.w r9, #0x0
+    umaal r10, r9, r0, r8
+    eor r7, r7, lr                      /* t18[3] */
+    mov.w r8, #0x0
+    umaal r9, r8, r0, r7
+    ldr r7, [r1, #16]
+    str r9, [sp, #8]
+    eor r7, r7, lr                      /* t18[4] */
+    mov.w r9, #0x0
+    umaal r8, r9, r0, r7
+    ldr r7, [r1, #20]
+    str r8, [sp, #12]
+    eor r7, r7, lr                      /* t18[5] */
+    mov.w r8, #0x0
+    umaal r9, r8, r0, r7
+    ldr r7, [r1, #24]
+    str r9, [sp, #16]
+    eor r7, r7, lr                      /* t18[6] */
+    mov.w r9, #0x0
+    umaal r8, r9, r0, r7
+    ldr r7, [r1, #28]
+    str r8, [sp, #20]
+    eor r7, r7, lr                      /* t18[7] */
+    mov.w r8, #0x0
+    umaal r9, r8, r0, r7
+    ldr r7, [r1, #32]
+    str r9, [sp, #24]
+    eor r7, r7, lr                      /* t18[8] */
+    mov.w r9, #0x0
+    umaal r8, r9, r0, r7
+    ldr r7, [r1, #36]
+    str r8, [sp, #28]
+    eor r7, r7, lr                      /* t18[9] */
+    mov.w r8, #0x0
+    umaal r9, r8, r0, r7
+    ldr r7, [r1, #40]
+    str r9, [sp, #32]
+    eor r7, r7, lr                      /* t18[10] */
+    mov.w r9, #0x0
+    umaal r8, r9, r0, r7
+    ldr r7, [r1, #44]
+    str r8, [sp, #36]
+    eor r7, r7, lr                      /* t18[11] */
+    mov.w r8, #0x0
+    umaal r9, r8, r0, r7
+    ldr r7, [r1, #48]
+    str r9, [sp, #40]
+    eor r7, r7, lr                      /* t18[12] */
+    mov.w r9, #0x0
+    umaal r8, r9, r0, r7
+    ldr r7, [r1, #52]
+    str r8, [sp, #44]
+    eor r7, r7, lr                      /* t18[13] */
+    mov.w r8, #0x0
+    umaal r9, r8, r0, r7
+    ldr r7, [r1, #56]
+    str r9, [sp, #48]
+    eor r7, r7, lr                      /* t18[14] */
+    mov.w r9, #0x0
+    umaal r8, r9, r0, r7
+    ldr r7, [r1, #60]
+    str r8, [sp, #52]
+    eor r7, r7, lr                      /* t18[15] */
+    mov.w r8, #0x0
+    umaal r9, r8, r0, r7
+    ldr r7, [r1, #64]
+    str r9, [sp, #56]
+    eor r7, r7, lr                      /* t18[16] */
+    mov.w r9, #0x0
+    umaal r8, r9, r0, r7
+    ldr r7, [r1, #68]
+    str r8, [sp, #60]
+    eor r7, r7, lr                      /* t18[17] */
+    mov.w r8, #0x0
+    umaal r9, r8, r0, r7
+    ldr r7, [r1, #72]
+    str r9, [sp, #64]
+    eor r7, r7, lr                      /* t18[18] */
+    mov.w r9, #0x0
+    umaal r8, r9, r0, r7
+    ldr r7, [r1, #76]
+    str r8, [sp, #68]
+    eor r7, r7, lr                      /* t18[19] */
+    mov.w r8, #0x0
+    umaal r9, r8, r0, r7
+    ldr r7, [r1, #80]
+    str r9, [sp, #72]
+    eor r7, r7, lr                      /* t18[20] */
+    mov.w r9, #0x0
+    umaal r8, r9, r0, r7
+    ldr r7, [r1, #84]
+    str r8, [sp, #76]
+    eor r7, r7, lr                      /* t18[21] */
+    mov.w r8, #0x0
+    umaal r9, r8, r0, r7
+    ldr r7, [r1, #88]
+    ldr r1, [r1, #92]
+    str r9, [sp, #80]
+    eor r7, r7, lr                      /* t18[22] */
+    mov.w r9, #0x0
+    umaal r8, r9, r0, r7
+    eor r1, r1, lr                      /* t18[23] */
+    mov.w lr, #0x0
+    umaal r9, lr, r0, r1
+    ldr r0, [r2, #0]
+    ldr r1, [r2, #12]
+    ldr r7, [r2, #8]
+    ldr r11, [r2, #4]
+    eor r0, r0, r4                      /* t20[0] */
+    umaal r5, r12, r3, r0               /* t21[0], _ */
+    eor r0, r11, r4                     /* t20[1] */
+    umaal r12, r6, r3, r0               /* t21[1], _ */
+    eor r0, r7, r4                      /* t20[2] */
+    umaal r6, r10, r3, r0               /* t21[2], _ */
+    eor r0, r1, r4                      /* t20[3] */
+    ldr r1, [sp, #8]
+    ldr r7, [sp, #12]
+    ldr r11, [r2, #16]
+    umaal r10, r1, r3, r0               /* t21[3], _ */
+    eor r0, r11, r4                     /* t20[4] */
+    umaal r1, r7, r3, r0                /* t21[4], _ */
+    ldr r0, [r2, #20]
+    ldr r11, [sp, #16]
+    str r1, [sp, #8]
+    eor r0, r0, r4                      /* t20[5] */
+    umaal r7, r11, r3, r0               /* t21[5], _ */
+    ldr r0, [r2, #24]
+    ldr r1, [sp, #20]
+    str r7, [sp, #12]
+    eor r0, r0, r4                      /* t20[6] */
+    umaal r11, r1, r3, r0               /* t21[6], _ */
+    ldr r0, [r2, #28]
+    ldr r7, [sp, #24]
+    str r11, [sp, #16]
+    eor r0, r0, r4                      /* t20[7] */
+    umaal r1, r7, r3, r0                /* t21[7], _ */
+    ldr r0, [r2, #32]
+    ldr r11, [sp, #28]
+    str r1, [sp, #20]
+    eor r0, r0, r4                      /* t20[8] */
+    umaal r7, r11, r3, r0               /* t21[8], _ */
+    ldr r0, [r2, #36]
+    ldr r1, [sp, #32]
+    str r7, [sp, #24]
+    eor r0, r0, r4                      /* t20[9] */
+    umaal r11, r1, r3, r0               /* t21[9], _ */
+    ldr r0, [r2, #40]
+    ldr r7, [sp, #36]
+    str r11, [sp, #28]
+    eor r0, r0, r4                      /* t20[10] */
+    umaal r1, r7, r3, r0                /* t21[10], _ */
+    ldr r0, [r2, #44]
+    ldr r11, [sp, #40]
+    str r1, [sp, #32]
+    eor r0, r0, r4                      /* t20[11] */
+    umaal r7, r11, r3, r0               /* t21[11], _ */
+    ldr r0, [r2, #48]
+    ldr r1, [sp, #44]
+    str r7, [sp, #36]
+    eor r0, r0, r4                      /* t20[12] */
+    umaal r11, r1, r3, r0               /* t21[12], _ */
+    ldr r0, [r2, #52]
+    ldr r7, [sp, #48]
+    str r11, [sp, #40]
+    eor r0, r0, r4                      /* t20[13] */
+    umaal r1, r7, r3, r0                /* t21[13], _ */
+    ldr r0, [r2, #56]
+    ldr r11, [sp, #52]
+    str r1, [sp, #44]
+    eor r0, r0, r4                      /* t20[14] */
+    umaal r7, r11, r3, r0               /* t21[14], _ */
+    ldr r0, [r2, #60]
+    ldr r1, [sp, #56]
+    str r7, [sp, #48]
+    eor r0, r0, r4                      /* t20[15] */
+    umaal r11, r1, r3, r0               /* t21[15], _ */
+    ldr r0, [r2, #64]
+    ldr r7, [sp, #60]
+    str r11, [sp, #52]
+    eor r0, r0, r4                      /* t20[16] */
+    umaal r1, r7, r3, r0                /* t21[16], _ */
+    ldr r0, [r2, #68]
+    ldr r11, [sp, #64]
+    str r1, [sp, #56]
+    eor r0, r0, r4                      /* t20[17] */
+    umaal r7, r11, r3, r0               /* t21[17], _ */
+    ldr r0, [r2, #72]
+    ldr r1, [sp, #68]
+    str r7, [sp, #60]
+    eor r0, r0, r4                      /* t20[18] */
+    umaal r11, r1, r3, r0               /* t21[18], _ */
+    ldr r0, [r2, #76]
+    ldr r7, [sp, #72]
+    str r11, [sp, #64]
+    eor r0, r0, r4                      /* t20[19] */
+    umaal r1, r7, r3, r0                /* t21[19], _ */
+    ldr r0, [r2, #80]
+    ldr r11, [sp, #76]
+    str r1, [sp, #68]
+    eor r0, r0, r4                      /* t20[20] */
+    umaal r7, r11, r3, r0               /* t21[20], _ */
+    ldr r0, [r2, #84]
+    ldr r1, [sp, #80]
+    str r7, [sp, #72]
+    eor r0, r0, r4                      /* t20[21] */
+    umaal r11, r1, r3, r0               /* t21[21], _ */
+    ldr r0, [r2, #88]
+    ldr r2, [r2, #92]
+    eor r0, r0, r4                      /* t20[22] */
+    umaal r1, r8, r3, r0                /* t21[22], _ */
+    eor r0, r2, r4                      /* t20[23] */
+    umaal r8, r9, r3, r0                /* t21[23], _ */
+    add.w r0, r9, lr                    /* t21[24] */
+    /* claim: t21[0:25] <= 0xfffffffe000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 as total */
+    /* claim: t22[0:25] = t21[0:25] >> 30 */
+
+    /* Set the bias right. */
+    /* claim: t23[0:2] = t16[0] * 2^1 */
+    /* claim: t24[0] = t22[23] - t23[0] mod 2^32 */
+    lsl r2, r0, #2
+    orr r2, r2, r8, lsr #30             /* t22[23] */
+    ldr r3, [sp, #4]
+    ldr lr, [sp, #0]
+    lsl r4, r3, #1                      /* t23[0] */
+    subs r2, r2, r4                     /* t24[0] */
+    /* claim: t24[0] <= 0xffffffff as top */
+    /* claim: t25[0] = t24[0] + 0x80000000 mod 2^32 */
+    add.w r2, r2, #0x80000000           /* t25[0] */
+    str r2, [lr, #92]
+    lsl r2, r12, #2
+    orr r2, r2, r5, lsr #30             /* t22[0] */
+    str r2, [lr, #0]
+    lsl r2, r6, #2
+    orr r2, r2, r12, lsr #30            /* t22[1] */
+    str r2, [lr, #4]
+    lsl r2, r10, #2
+    orr r2, r2, r6, lsr #30             /* t22[2] */
+    ldr r12, [sp, #8]
+    str r2, [lr, #8]
+    lsl r2, r12, #2
+    orr r2, r2, r10, lsr #30            /* t22[3] */
+    ldr r4, [sp, #12]
+    str r2, [lr, #12]
+    lsl r2, r4, #2
+    orr r2, r2, r12, lsr #30            /* t22[4] */
+    ldr r12, [sp, #16]
+    str r2, [lr, #16]
+    lsl r2, r12, #2
+    orr r2, r2, r4, lsr #30             /* t22[5] */
+    ldr r4, [sp, #20]
+    str r2, [lr, #20]
+    lsl r2, r4, #2
+    orr r2, r2, r12, lsr #30            /* t22[6] */
+    ldr r12, [sp, #24]
+    str r2, [lr, #24]
+    lsl r2, r12, #2
+    orr r2, r2, r4, lsr #30             /* t22[7] */
+    ldr r4, [sp, #28]
+    str r2, [lr, #28]
+    lsl r2, r4, #2
+    orr r2, r2, r12, lsr #30            /* t22[8] */
+    ldr r12, [sp, #32]
+    str r2, [lr, #32]
+    lsl r2, r12, #2
+    orr r2, r2, r4, lsr #30             /* t22[9] */
+    ldr r4, [sp, #36]
+    str r2, [lr, #36]
+    lsl r2, r4, #2
+    orr r2, r2, r12, lsr #30            /* t22[10] */
+    ldr r12, [sp, #40]
+    str r2, [lr, #40]
+    lsl r2, r12, #2
+    orr r2, r2, r4, lsr #30             /* t22[11] */
+    ldr r4, [sp, #44]
+    str r2, [lr, #44]
+    lsl r2, r4, #2
+    orr r2, r2, r12, lsr #30            /* t22[12] */
+    ldr r12, [sp, #48]
+    str r2, [lr, #48]
+    lsl r2, r12, #2
+    orr r2, r2, r4, lsr #30             /* t22[13] */
+    ldr r4, [sp, #52]
+    str r2, [lr, #52]
+    lsl r2, r4, #2
+    orr r2, r2, r12, lsr #30            /* t22[14] */
+    ldr r12, [sp, #56]
+    str r2, [lr, #56]
+    lsl r2, r12, #2
+    orr r2, r2, r4, lsr #30             /* t22[15] */
+    ldr r4, [sp, #60]
+    str r2, [lr, #60]
+    lsl r2, r4, #2
+    orr r2, r2, r12, lsr #30            /* t22[16] */
+    ldr r12, [sp, #64]
+    str r2, [lr, #64]
+    lsl r2, r12, #2
+    orr r2, r2, r4, lsr #30             /* t22[17] */
+    ldr r4, [sp, #68]
+    str r2, [lr, #68]
+    lsl r2, r4, #2
+    orr r2, r2, r12, lsr #30            /* t22[18] */
+    ldr r12, [sp, #72]
+    str r2, [lr, #72]
+    lsl r2, r12, #2
+    orr r2, r2, r4, lsr #30             /* t22[19] */
+    str r2, [lr, #76]
+    lsl r2, r11, #2
+    orr r2, r2, r12, lsr #30            /* t22[20] */
+    str r2, [lr, #80]
+    lsl r2, r1, #2
+    orr r2, r2, r11, lsr #30            /* t22[21] */
+    str r2, [lr, #84]
+    lsl r2, r8, #2
+    orr r1, r2, r1, lsr #30             /* t22[22] */
+    str r1, [lr, #88]
+    lsr r0, r0, #30                     /* t22[24] */
+    lsr r0, r3, #31                     /* t23[1] */
+
+    add sp, sp, #84
+    .cfi_adjust_cfa_offset -84
+    pop {pc}
+    .cfi_endproc
+    .size p751_inv_combine, . - p751_inv_combine
+    .p2align 2, 0
+
+/*
+ * p751_inv_pack(run, f, g): start a batch of divsteps, from the lowest limbs of f and g
+ *   run in r0: 9 limbs
+ *   f in r1: 24 limbs
+ *   g in r2: 24 limbs
+ * 0 limb products, 30 modelled cycles, 4 bytes of stack.
+ *   registers: 13 of 14
+ */
+    .section .text.p751_inv_pack, "ax", %progbits
+    .p2align 2
+.Lp751_inv_pack_before0: .word 0x0007ff00
+.Lp751_inv_pack_before1: .word 0x3ffffe00
+    .type p751_inv_pack, %function
+    .thumb_func
+p751_inv_pack:
+    .type p751_inv_pack.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_inv_pack.local:
+    .cfi_startproc
+    landing_pad
+    push {lr}
+    .cfi_adjust_cfa_offset 4
+    .cfi_rel_offset lr, 0
+    /* load: f[0:1] = &f+0 */
+    /* load: g[0:1] = &g+0 */
+    /* claim: t3[0] = f[0] + 0x200 mod 2^32 */
+    ldr r1, [r1, #0]
+    ldr.w r3, .Lp751_inv_pack_before0
+    ldr r2, [r2, #0]
+    add.w r12, r1, #0x200               /* t3[0] */
+    /* claim: t3[0] <= 0xffffffff as start_f */
+    /* claim: t4[0] = t3[0] % 2^10 */
+    /* claim: t5[0] = g[0] + 0x200 mod 2^32 */
+    add.w lr, r2, #0x200                /* t5[0] */
+    /* claim: t5[0] <= 0xffffffff as start_g */
+    /* claim: t6[0] = t5[0] % 2^10 */
+    /* claim: t7[0] = t4[0] >> 1 */
+    /* claim: t8[0] = t7[0] + 0x7ff00 */
+    ubfx r12, r12, #0, #10              /* t4[0] */
+    lsr r12, r12, #1                    /* t7[0] */
+    add.w r3, r12, r3                   /* t8[0] */
+    /* claim: t9[0] = t6[0] + 0x3ffffe00 */
+    ubfx r12, lr, #0, #10               /* t6[0] */
+    ldr.w lr, .Lp751_inv_pack_before1
+    str r3, [r0, #4]
+    add.w r3, r12, lr                   /* t9[0] */
+    str r3, [r0, #8]
+    mov r1, r1
+    str r1, [r0, #12]
+    mov r1, r2
+    str r1, [r0, #16]
+    movs r1, #1
+    str r1, [r0, #20]
+    movs r2, #0
+    str r2, [r0, #24]
+    str r2, [r0, #28]
+    str r1, [r0, #32]
+
+    pop {pc}
+    .cfi_endproc
+    .size p751_inv_pack, . - p751_inv_pack
+    .p2align 2, 0
+
+/*
+ * p751_inv_merge(run): multiply the batch's matrix by the run's, and pack the next run
+ *   run in r0: 9 limbs
+ * 12 limb products, 70 modelled cycles, 4 bytes of stack.
+ *   registers: 13 of 14
+ */
+    .section .text.p751_inv_merge, "ax", %progbits
+    .p2align 2
+.Lp751_inv_merge_before0: .word 0x2007ff00
+.Lp751_inv_merge_before1: .word 0x3ffffe00
+.Lp751_inv_merge_before2: .word 0x0007ff00
+    .type p751_inv_merge, %function
+    .thumb_func
+p751_inv_merge:
+    .type p751_inv_merge.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_inv_merge.local:
+    .cfi_startproc
+    landing_pad
+    push {lr}
+    .cfi_adjust_cfa_offset 4
+    .cfi_rel_offset lr, 0
+
+    /* Unpack the run's matrix. */
+    /* load: half_f[0:1] = &run+4 */
+    /* claim: t2[0] = half_f[0] + 0x2007ff00 mod 2^32 */
+    ldr r1, [r0, #4]
+    ldr.w r2, .Lp751_inv_merge_before0
+    add.w r1, r1, r2                    /* t2[0] */
+    /* claim: t2[0] <= 0xffffffff as lifted_half_f */
+    /* claim: t3[0] = t2[0] >> 9 */
+    /* claim: t3[0] <= 0x7fffff as upper_half_f */
+    /* claim: t4[0] = t3[0] % 2^11 */
+    /* claim: t5[0] = t3[0] >> 11 */
+    /* claim: t6[0] = t5[0] * 2^1 */
+    /* claim: t7[0] = t4[0] - 0x3ff mod 2^32 */
+    lsr r1, r1, #9                      /* t3[0] */
+    ubfx r2, r1, #0, #11                /* t4[0] */
+    movw r3, #0x3ff
+    subs r2, r2, r3                     /* t7[0] */
+    /* claim: t7[0] <= 0xffffffff as half_f_0 */
+    /* claim: t8[0] = t6[0] - 0x400 mod 2^32 */
+    lsr r1, r1, #11                     /* t5[0] */
+    lsl r1, r1, #1                      /* t6[0] */
+    subs.w r1, r1, #0x400               /* t8[0] */
+    /* claim: t8[0] <= 0xffffffff as half_f_1 */
+    /* load: g[0:1] = &run+8 */
+    /* claim: t10[0] = g[0] + 0x3ffffe00 mod 2^32 */
+    ldr r12, [r0, #8]
+    ldr.w lr, .Lp751_inv_merge_before1
+    add.w r12, r12, lr                  /* t10[0] */
+    /* claim: t10[0] <= 0xffffffff as lifted_g */
+    /* claim: t11[0] = t10[0] >> 10 */
+    /* claim: t11[0] <= 0x3fffff as upper_g */
+    /* claim: t12[0] = t11[0] % 2^11 */
+    /* claim: t13[0] = t11[0] >> 11 */
+    /* claim: t14[0] = t13[0] * 2^1 */
+    /* claim: t15[0] = t12[0] - 0x3ff mod 2^32 */
+    lsr r12, r12, #10                   /* t11[0] */
+    ubfx r4, r12, #0, #11               /* t12[0] */
+    subs r4, r4, r3                     /* t15[0] */
+    /* claim: t15[0] <= 0xffffffff as g_0 */
+    /* claim: t16[0] = t14[0] - 0x3ff mod 2^32 */
+    lsr r12, r12, #11                   /* t13[0] */
+    lsl r12, r12, #1                    /* t14[0] */
+    subs.w r3, r12, r3                  /* t16[0] */
+    /* claim: t16[0] <= 0xffffffff as g_1 */
+
+    /* Take the low limbs through the run. */
+    /* load: low_f[0:1] = &run+12 */
+    /* load: low_g[0:1] = &run+16 */
+    /* claim: t19[0] = t7[0]*low_f[0] + t8[0]*low_g[0] mod 2^32 */
+    ldr r12, [r0, #12]
+    ldr r5, [r0, #16]
+    mul r6, r2, r12
+    mul r7, r1, r5
+    add.w r6, r6, r7                    /* t19[0] */
+    /* claim: t19[0] <= 0xffffffff as scaled_f */
+    /* claim: t20[0] = t15[0]*low_f[0] + t16[0]*low_g[0] mod 2^32 */
+    mul r12, r4, r12
+    mul r5, r3, r5
+    add.w r12, r12, r5                  /* t20[0] */
+    /* claim: t20[0] <= 0xffffffff as scaled_g */
+    /* claim: t21[0] = t19[0] >> 10 */
+    /* claim: t22[0] = t20[0] >> 10 */
+    /* claim: t23[0] = t21[0] + 0x200 */
+    lsr r5, r6, #10                     /* t21[0] */
+    str r5, [r0, #12]
+    add.w r5, r5, #0x200                /* t23[0] */
+    /* claim: t23[0] <= 0x4001ff as start_f */
+    /* claim: t24[0] = t23[0] % 2^10 */
+    /* claim: t25[0] = t22[0] + 0x200 */
+    lsr r12, r12, #10                   /* t22[0] */
+    add.w r6, r12, #0x200               /* t25[0] */
+    /* claim: t25[0] <= 0x4001ff as start_g */
+    /* claim: t26[0] = t25[0] % 2^10 */
+    /* claim: t27[0] = t24[0] >> 1 */
+    /* claim: t28[0] = t27[0] + 0x7ff00 */
+    ubfx r5, r5, #0, #10                /* t24[0] */
+    lsr r5, r5, #1                      /* t27[0] */
+    ldr.w r7, .Lp751_inv_merge_before2
+    str r12, [r0, #16]
+    add.w r12, r5, r7                   /* t28[0] */
+    /* claim: t29[0] = t26[0] + 0x3ffffe00 */
+    ubfx r5, r6, #0, #10                /* t26[0] */
+    add.w lr, r5, lr                    /* t29[0] */
+
+    /* The batch's matrix. */
+    /* load: ff[0:1] = &run+20 */
+    /* load: gf[0:1] = &run+28 */
+    /* claim: t32[0] = t7[0]*ff[0] + t8[0]*gf[0] mod 2^32 */
+    ldr r5, [r0, #20]
+    str lr, [r0, #8]
+    mul lr, r2, r5
+    ldr r6, [r0, #28]
+    str r12, [r0, #4]
+    mul r12, r1, r6
+    add.w r12, lr, r12                  /* t32[0] */
+    /* claim: t33[0] = t15[0]*ff[0] + t16[0]*gf[0] mod 2^32 */
+    mul lr, r4, r5
+    mul r5, r3, r6
+    add.w lr, lr, r5                    /* t33[0] */
+    /* load: fg[0:1] = &run+24 */
+    /* load: gg[0:1] = &run+32 */
+    /* claim: t36[0] = t7[0]*fg[0] + t8[0]*gg[0] mod 2^32 */
+    ldr r5, [r0, #24]
+    str lr, [r0, #28]
+    mul r2, r2, r5
+    ldr lr, [r0, #32]
+    str r12, [r0, #20]
+    mul r1, r1, lr
+    add.w r1, r2, r1                    /* t36[0] */
+    /* claim: t37[0] = t15[0]*fg[0] + t16[0]*gg[0] mod 2^32 */
+    mul r2, r4, r5
+    str r1, [r0, #24]
+    mul r1, r3, lr
+    add.w r1, r2, r1                    /* t37[0] */
+    str r1, [r0, #32]
+
+    pop {pc}
+    .cfi_endproc
+    .size p751_inv_merge, . - p751_inv_merge
+    .p2align 2, 0
+
+/*
+ * p751_inv_combine_mod_p(r, x, y, row): r = (row[0]*x + row[1]*y + q*p) / 2^32, for a q below that
+ *   r in r0: 24 limbs
+ *   x in r1: 24 limbs
+ *   y in r2: 24 limbs
+ *   row in r3: 2 limbs
+ * 61 limb products, 311 modelled cycles, 92 bytes of stack.
+ *   reduction tiles: 5
+ *   deferred words: 1
+ *   registers: 13 of 14
+ */
+    .section .text.p751_inv_combine_mod_p, "ax", %progbits
+    .p2align 2
+.Lp751_inv_combine_mod_p_before0: .word 0xeeb00000
+.Lp751_inv_combine_mod_p_before1: .word 0x49f878a8
+.Lp751_inv_combine_mod_p_before2: .word 0xe3ec9685
+.Lp751_inv_combine_mod_p_before3: .word 0x13f7cc76
+.Lp751_inv_combine_mod_p_before4: .word 0xda959b1a
+.Lp751_inv_combine_mod_p_before5: .word 0xd6ebe876
+.Lp751_inv_combine_mod_p_before6: .word 0x084e9867
+.Lp751_inv_combine_mod_p_before7: .word 0x5cb25748
+.Lp751_inv_combine_mod_p_before8: .word 0x8562b504
+.Lp751_inv_combine_mod_p_before9: .word 0x97badc66
+.Lp751_inv_combine_mod_p_before10: .word 0x0e12909f
+.Lp751_inv_combine_mod_p_before11: .word 0xd541f71c
+    .type p751_inv_combine_mod_p, %function
+    .thumb_func
+p751_inv_combine_mod_p:
+    .type p751_inv_combine_mod_p.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_inv_combine_mod_p.local:
+    .cfi_startproc
+    landing_pad
+    push {lr}
+    .cfi_adjust_cfa_offset 4
+    .cfi_rel_offset lr, 0
+    sub sp, sp, #88
+    .cfi_adjust_cfa_offset 88
+    /* load: of_x[0:1] = &row+0 */
+    /* load: of_y[0:1] = &row+4 */
+
+    /* The factors' signs and magnitudes. */
+    /* claim: t3[0] = of_x[0] >> 31 */
+    /* claim: t4[0] = 0 - t3[0] mod 2^32 */
+    ldr r12, [r3, #0]
+    ldr r3, [r3, #4]
+    lsr lr, r12, #31                    /* t3[0] */
+    rsbs.w r4, lr, #0x0                 /* t4[0] */
+    /* claim: t5[0] = (t4[0] ? 2^32 - 1 - of_x[0] : of_x[0]) */
+    /* claim: t6[0] = t5[0] + t3[0] mod 2^32 */
+    eor r12, r12, r4                    /* t5[0] */
+    add.w r12, r12, lr                  /* t6[0] */
+    /* claim: t7[0] = t6[0] % 2^31 */
+    /* claim: t7[0] <= 0x7fffffff as size_x */
+    /* claim: t7[0] <= 0x7fffffff as scaled_x */
+    /* claim: t8[0] = of_y[0] >> 31 */
+    /* claim: t9[0] = 0 - t8[0] mod 2^32 */
+    lsr lr, r3, #31                     /* t8[0] */
+    rsbs.w r5, lr, #0x0                 /* t9[0] */
+    /* claim: t10[0] = (t9[0] ? 2^32 - 1 - of_y[0] : of_y[0]) */
+    /* claim: t11[0] = t10[0] + t8[0] mod 2^32 */
+    eor r3, r3, r5                      /* t10[0] */
+    add.w r3, r3, lr                    /* t11[0] */
+    /* claim: t12[0] = t11[0] % 2^31 */
+    /* claim: t12[0] <= 0x7fffffff as size_y */
+    /* claim: t12[0] <= 0x7fffffff as scaled_y */
+    /* claim: t13[0] = (t4[0] ? t7[0] : 0) */
+    /* claim: t14[0] = (t9[0] ? t12[0] : 0) */
+    /* claim: t15[0] = t13[0] + t14[0] */
+    bic r12, r12, #0x80000000           /* t7[0] */
+    and lr, r12, r4                     /* t13[0] */
+    bic r3, r3, #0x80000000             /* t12[0] */
+    and r6, r3, r5                      /* t14[0] */
+    add.w lr, lr, r6                    /* t15[0] */
+    /* claim: t16[0] = t7[0] + t12[0] */
+    add.w r6, r12, r3                   /* t16[0] */
+
+    /* The products. */
+    /* load: x[0:24] = &x+0 */
+    /* claim: t18[0:24] = (t4[0] ? 2^768 - 1 - x[0:24] : x[0:24]) */
+    /* claim: t18[0:24] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_x */
+    /* load: y[0:24] = &y+0 */
+    /* claim: t20[0:24] = (t9[0] ? 2^768 - 1 - y[0:24] : y[0:24]) */
+    /* claim: t20[0:24] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_y */
+    /* claim: t22[0:25]*2^32 = t15[0] + t7[0]*t18[0:24] + t12[0]*t20[0:24] + q21[0]*p */
+    /* 2 rows past 24 cached limbs, into words 0 to 24. */
+    ldr r7, [r1, #0]
+    ldr r8, [r1, #8]
+    ldr r9, [r1, #4]
+    str r6, [sp, #0]
+    eor r6, r7, r4                      /* t18[0] */
+    umull r6, r7, r12, r6
+    eor r9, r9, r4                      /* t18[1] */
+    mov.w r10, #0x0
+    umaal r7, r10, r12, r9
+    eor r8, r8, r4                      /* t18[2] */
+    mov.w r9, #0x0
+    umaal r10, r9, r12, r8
+    ldr r8, [r1, #12]
+    str r10, [sp, #4]
+    eor r8, r8, r4                      /* t18[3] */
+    mov.w r10, #0x0
+    umaal r9, r10, r12, r8
+    ldr r8, [r1, #16]
+    str r9, [sp, #8]
+    eor r8, r8, r4                      /* t18[4] */
+    mov.w r9, #0x0
+    umaal r10, r9, r12, r8
+    ldr r8, [r1, #20]
+    str r10, [sp, #12]
+    eor r8, r8, r4                      /* t18[5] */
+    mov.w r10, #0x0
+    umaal r9, r10, r12, r8
+    ldr r8, [r1, #24]
+    str r9, [sp, #16]
+    eor r8, r8, r4                      /* t18[6] */
+    mov.w r9, #0x0
+    umaal r10, r9, r12, r8
+    ldr r8, [r1, #28]
+    str r10, [sp, #20]
+    eor r8, r8, r4                      /* t18[7] */
+    mov.w r10, #0x0
+    umaal r9, r10, r12, r8
+    ldr r8, [r1, #32]
+    str r9, [sp, #24]
+    eor r8, r8, r4                      /* t18[8] */
+    mov.w r9, #0x0
+    umaal r10, r9, r12, r8
+    ldr r8, [r1, #36]
+    str r10, [sp, #28]
+    eor r8, r8, r4                      /* t18[9] */
+    mov.w r10, #0x0
+    umaal r9, r10, r12, r8
+    ldr r8, [r1, #40]
+    str r9, [sp, #32]
+    eor r8, r8, r4                      /* t18[10] */
+    mov.w r9, #0x0
+    umaal r10, r9, r12, r8
+    ldr r8, [r1, #44]
+    str r10, [sp, #36]
+    eor r8, r8, r4                      /* t18[11] */
+    mov.w r10, #0x0
+    umaal r9, r10, r12, r8
+    ldr r8, [r1, #48]
+    str r9, [sp, #40]
+    eor r8, r8, r4                      /* t18[12] */
+    mov.w r9, #0x0
+    umaal r10, r9, r12, r8
+    ldr r8, [r1, #52]
+    str r10, [sp, #44]
+    eor r8, r8, r4                      /* t18[13] */
+    mov.w r10, #0x0
+    umaal r9, r10, r12, r8
+    ldr r8, [r1, #56]
+    str r9, [sp, #48]
+    eor r8, r8, r4                      /* t18[14] */
+    mov.w r9, #0x0
+    umaal r10, r9, r12, r8
+    ldr r8, [r1, #60]
+    str r10, [sp, #52]
+    eor r8, r8, r4                      /* t18[15] */
+    mov.w r10, #0x0
+    umaal r9, r10, r12, r8
+    ldr r8, [r1, #64]
+    str r9, [sp, #56]
+    eor r8, r8, r4                      /* t18[16] */
+    mov.w r9, #0x0
+    umaal r10, r9, r12, r8
+    ldr r8, [r1, #68]
+    str r10, [sp, #60]
+    eor r8, r8, r4                      /* t18[17] */
+    mov.w r10, #0x0
+    umaal r9, r10, r12, r8
+    ldr r8, [r1, #72]
+    str r9, [sp, #64]
+    eor r8, r8, r4                      /* t18[18] */
+    mov.w r9, #0x0
+    umaal r10, r9, r12, r8
+    ldr r8, [r1, #76]
+    str r10, [sp, #68]
+    eor r8, r8, r4                      /* t18[19] */
+    mov.w r10, #0x0
+    umaal r9, r10, r12, r8
+    ldr r8, [r1, #80]
+    str r9, [sp, #72]
+    eor r8, r8, r4                      /* t18[20] */
+    mov.w r9, #0x0
+    umaal r10, r9, r12, r8
+    ldr r8, [r1, #84]
+    str r10, [sp, #76]
+    eor r8, r8, r4                      /* t18[21] */
+    mov.w r10, #0x0
+    umaal r9, r10, r12, r8
+    ldr r8, [r1, #88]
+    ldr r1, [r1, #92]
+    str r9, [sp, #80]
+    eor r8, r8, r4                      /* t18[22] */
+    mov.w r9, #0x0
+    umaal r10, r9, r12, r8
+    eor r1, r1, r4                      /* t18[23] */
+    movs r4, #0
+    umaal r9, r4, r12, r1
+    ldr r1, [r2, #0]
+    ldr r12, [r2, #4]
+    str r4, [sp, #84]
+    eor r1, r1, r5                      /* t20[0] */
+    umaal r6, lr, r3, r1                /* q21[0], _ */
+    eor r1, r12, r5                     /* t20[1] */
+    umaal lr, r7, r3, r1                /* t22[0], _ */
+    ldr r1, [r2, #8]
+    ldr r12, [sp, #4]
+    str lr, [r0, #0]
+    eor r1, r1, r5                      /* t20[2] */
+    umaal r7, r12, r3, r1               /* t22[1], _ */
+    ldr r1, [r2, #12]
+    ldr lr, [sp, #8]
+    str r7, [r0, #4]
+    eor r1, r1, r5                      /* t20[3] */
+    umaal r12, lr, r3, r1               /* t22[2], _ */
+    ldr r1, [r2, #16]
+    ldr r4, [sp, #12]
+    str r12, [r0, #8]
+    eor r1, r1, r5                      /* t20[4] */
+    umaal lr, r4, r3, r1                /* t22[3], _ */
+    ldr r1, [r2, #20]
+    ldr r12, [sp, #16]
+    str lr, [r0, #12]
+    eor r1, r1, r5                      /* t20[5] */
+    umaal r4, r12, r3, r1               /* t22[4], _ */
+    ldr r1, [r2, #24]
+    ldr lr, [sp, #20]
+    str r4, [r0, #16]
+    eor r1, r1, r5                      /* t20[6] */
+    umaal r12, lr, r3, r1               /* t22[5], _ */
+    ldr r1, [r2, #28]
+    ldr r4, [sp, #24]
+    str r12, [r0, #20]
+    eor r1, r1, r5                      /* t20[7] */
+    umaal lr, r4, r3, r1                /* t22[6], _ */
+    ldr r1, [r2, #32]
+    ldr r12, [sp, #28]
+    str lr, [r0, #24]
+    eor r1, r1, r5                      /* t20[8] */
+    umaal r4, r12, r3, r1               /* t22[7], _ */
+    ldr r1, [r2, #36]
+    ldr lr, [sp, #32]
+    str r4, [r0, #28]
+    eor r1, r1, r5                      /* t20[9] */
+    umaal r12, lr, r3, r1               /* t22[8], _ */
+    ldr r1, [r2, #40]
+    ldr r4, [sp, #36]
+    str r12, [r0, #32]
+    eor r1, r1, r5                      /* t20[10] */
+    umaal lr, r4, r3, r1                /* t22[9], _ */
+    ldr r1, [r2, #44]
+    ldr r12, [r2, #52]
+    ldr r7, [sp, #44]
+    ldr r8, [r2, #48]
+    ldr r11, [sp, #40]
+    str lr, [r0, #36]
+    eor r1, r1, r5                      /* t20[11] */
+    umaal r4, r11, r3, r1
+    eor r1, r8, r5                      /* t20[12] */
+    umaal r11, r7, r3, r1
+    eor r1, r12, r5                     /* t20[13] */
+    ldr r12, [sp, #48]
+    ldr lr, [sp, #52]
+    ldr r8, [r2, #56]
+    umaal r7, r12, r3, r1
+    eor r1, r8, r5                      /* t20[14] */
+    umaal r12, lr, r3, r1
+    ldr r1, [r2, #60]
+    ldr r8, [sp, #56]
+    str r12, [sp, #4]
+    eor r1, r1, r5                      /* t20[15] */
+    umaal lr, r8, r3, r1
+    ldr r1, [r2, #64]
+    ldr r12, [sp, #60]
+    str lr, [sp, #8]
+    eor r1, r1, r5                      /* t20[16] */
+    umaal r8, r12, r3, r1
+    ldr r1, [r2, #68]
+    ldr lr, [sp, #64]
+    str r8, [sp, #12]
+    eor r1, r1, r5                      /* t20[17] */
+    umaal r12, lr, r3, r1
+    ldr r1, [r2, #72]
+    ldr r8, [sp, #68]
+    str r12, [sp, #16]
+    eor r1, r1, r5                      /* t20[18] */
+    umaal lr, r8, r3, r1
+    ldr r1, [r2, #76]
+    ldr r12, [sp, #72]
+    str lr, [sp, #20]
+    eor r1, r1, r5                      /* t20[19] */
+    umaal r8, r12, r3, r1
+    ldr r1, [r2, #80]
+    ldr lr, [sp, #76]
+    str r8, [sp, #24]
+    eor r1, r1, r5                      /* t20[20] */
+    umaal r12, lr, r3, r1
+    ldr r1, [r2, #84]
+    ldr r8, [sp, #80]
+    str r12, [sp, #28]
+    eor r1, r1, r5                      /* t20[21] */
+    umaal lr, r8, r3, r1
+    ldr r1, [r2, #88]
+    ldr r2, [r2, #92]
+    eor r1, r1, r5                      /* t20[22] */
+    umaal r8, r10, r3, r1
+    eor r1, r2, r5                      /* t20[23] */
+    umaal r10, r9, r3, r1
+    /* Clear word 0 with a multiple of the modulus. */
+    movs r1, #0
+    ldr.w r2, .Lp751_inv_combine_mod_p_before0
+    umaal r4, r1, r2, r6                /* t22[10], _ */
+    ldr.w r2, .Lp751_inv_combine_mod_p_before1
+    str r4, [r0, #40]
+    umaal r1, r11, r2, r6               /* t22[11], _ */
+    ldr.w r2, .Lp751_inv_combine_mod_p_before2
+    str r1, [r0, #44]
+    umaal r11, r7, r2, r6               /* t22[12], _ */
+    ldr r1, [sp, #4]
+    ldr.w r2, .Lp751_inv_combine_mod_p_before3
+    str r11, [r0, #48]
+    umaal r7, r1, r2, r6                /* t22[13], _ */
+    ldr r2, [sp, #8]
+    ldr.w r3, .Lp751_inv_combine_mod_p_before4
+    str r7, [r0, #52]
+    umaal r1, r2, r3, r6                /* t22[14], _ */
+    ldr r3, [sp, #12]
+    ldr.w r12, .Lp751_inv_combine_mod_p_before5
+    str r1, [r0, #56]
+    umaal r2, r3, r12, r6               /* t22[15], _ */
+    ldr r1, [sp, #16]
+    ldr.w r12, .Lp751_inv_combine_mod_p_before6
+    str r2, [r0, #60]
+    umaal r3, r1, r12, r6               /* t22[16], _ */
+    ldr r2, [sp, #20]
+    ldr.w r12, .Lp751_inv_combine_mod_p_before7
+    str r3, [r0, #64]
+    umaal r1, r2, r12, r6               /* t22[17], _ */
+    ldr r3, [sp, #24]
+    ldr.w r12, .Lp751_inv_combine_mod_p_before8
+    str r1, [r0, #68]
+    umaal r2, r3, r12, r6               /* t22[18], _ */
+    ldr r1, [sp, #28]
+    ldr.w r12, .Lp751_inv_combine_mod_p_before9
+    str r2, [r0, #72]
+    umaal r3, r1, r12, r6               /* t22[19], _ */
+    ldr.w r2, .Lp751_inv_combine_mod_p_before10
+    str r3, [r0, #76]
+    umaal r1, lr, r2, r6                /* t22[20], _ */
+    ldr.w r2, .Lp751_inv_combine_mod_p_before11
+    str r1, [r0, #80]
+    umaal lr, r8, r2, r6                /* t22[21], _ */
+    movw r1, #0x6fe5
+    umaal r8, r10, r1, r6               /* t22[22], _ */
+    ldr r1, [sp, #84]
+    ldr r2, [sp, #0]
+    str lr, [r0, #84]
+    movs r3, #1
+    umaal r10, r9, r1, r3               /* t22[23], t22[24] */
+    /* claim: q21[0] <= 0xffffffff as quotient */
+    /* claim: t22[0:25] <= 0x100006fe3d541873638d0998389a84bc6eda7d89dd74fa243ab9c411fce9d500f03a9b2a33962315ccff4ca0e660be223a4b78757114fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as total */
+
+    /* Set the bias right. */
+    /* claim: t23[0:2] = t16[0] * 2^31 */
+    /* claim: t24[0:2] = t22[22:24] - t23[0:2] mod 2^64 */
+    lsl r1, r2, #31                     /* t23[0] */
+    subs.w r1, r8, r1                   /* t24[0] */
+    str r1, [r0, #88]
+    lsr r1, r2, #1                      /* t23[1] */
+    sbcs.w r1, r10, r1                  /* t24[1] */
+    /* claim: t24[0:2] <= 0xffffffffffffffff as top */
+    /* claim: t25[0] = t24[1] + 0x80000000 mod 2^32 */
+    add.w r1, r1, #0x80000000           /* t25[0] */
+    str r1, [r0, #92]
+
+    add sp, sp, #88
+    .cfi_adjust_cfa_offset -88
+    pop {pc}
+    .cfi_endproc
+    .size p751_inv_combine_mod_p, . - p751_inv_combine_mod_p
+    .p2align 2, 0
+
+/*
+ * p751_inv_enter(g, a): g = a mod p, to be inverted
+ *   g in r0: 24 limbs
+ *   a in r1: 24 words, below 2p
+ * 0 limb products, 190 modelled cycles, 92 bytes of stack.
+ *   correction: mask
+ *   registers: 13 of 14
+ */
+    .section .text.p751_inv_enter, "ax", %progbits
+    .p2align 2
+.Lp751_inv_enter_before0: .word 0xeeafffff
+.Lp751_inv_enter_before1: .word 0x49f878a8
+.Lp751_inv_enter_before2: .word 0xe3ec9685
+.Lp751_inv_enter_before3: .word 0x13f7cc76
+.Lp751_inv_enter_before4: .word 0xda959b1a
+.Lp751_inv_enter_before5: .word 0xd6ebe876
+.Lp751_inv_enter_before6: .word 0x084e9867
+.Lp751_inv_enter_before7: .word 0x5cb25748
+.Lp751_inv_enter_before8: .word 0x8562b504
+.Lp751_inv_enter_before9: .word 0x97badc66
+.Lp751_inv_enter_before10: .word 0x0e12909f
+.Lp751_inv_enter_before11: .word 0xd541f71c
+    .type p751_inv_enter, %function
+    .thumb_func
+p751_inv_enter:
+    .type p751_inv_enter.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_inv_enter.local:
+    .cfi_startproc
+    landing_pad
+    push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .cfi_adjust_cfa_offset 36
+    .cfi_rel_offset r4, 0
+    .cfi_rel_offset r5, 4
+    .cfi_rel_offset r6, 8
+    .cfi_rel_offset r7, 12
+    .cfi_rel_offset r8, 16
+    .cfi_rel_offset r9, 20
+    .cfi_rel_offset r10, 24
+    .cfi_rel_offset r11, 28
+    .cfi_rel_offset lr, 32
+    sub sp, sp, #56
+    .cfi_adjust_cfa_offset 56
+    /* load: a[0:24] = &a+0 */
+
+    /* Subtract p unless that goes below zero. */
+    /* claim: t2[0:25] = a[0:24] - p mod 2^800 */
+    ldr r2, [r1, #0]
+    ldr r3, [r1, #32]
+    ldr r12, [r1, #28]
+    ldr lr, [r1, #24]
+    ldr r4, [r1, #20]
+    ldr r5, [r1, #16]
+    ldr r6, [r1, #12]
+    ldr r7, [r1, #8]
+    ldr r8, [r1, #4]
+    subs.w r2, r2, #0xffffffff          /* t2[0] */
+    sbcs r8, r8, #0xffffffff            /* t2[1] */
+    sbcs r7, r7, #0xffffffff            /* t2[2] */
+    sbcs r6, r6, #0xffffffff            /* t2[3] */
+    sbcs r5, r5, #0xffffffff            /* t2[4] */
+    sbcs r4, r4, #0xffffffff            /* t2[5] */
+    sbcs lr, lr, #0xffffffff            /* t2[6] */
+    sbcs r12, r12, #0xffffffff          /* t2[7] */
+    sbcs r3, r3, #0xffffffff            /* t2[8] */
+    ldr r9, [r1, #36]
+    sbcs r9, r9, #0xffffffff            /* t2[9] */
+    ldr r10, [r1, #40]
+    str r9, [sp, #0]
+    sbcs r9, r10, #0xffffffff           /* t2[10] */
+    ldr r10, [r1, #44]
+    ldr.w r11, .Lp751_inv_enter_before0
+    str r9, [sp, #4]
+    sbcs.w r9, r10, r11                 /* t2[11] */
+    ldr r10, [r1, #48]
+    ldr.w r11, .Lp751_inv_enter_before1
+    str r9, [sp, #8]
+    sbcs.w r9, r10, r11                 /* t2[12] */
+    ldr r10, [r1, #52]
+    ldr.w r11, .Lp751_inv_enter_before2
+    str r9, [sp, #12]
+    sbcs.w r9, r10, r11                 /* t2[13] */
+    ldr r10, [r1, #56]
+    ldr.w r11, .Lp751_inv_enter_before3
+    str r9, [sp, #16]
+    sbcs.w r9, r10, r11                 /* t2[14] */
+    ldr r10, [r1, #60]
+    ldr.w r11, .Lp751_inv_enter_before4
+    str r9, [sp, #20]
+    sbcs.w r9, r10, r11                 /* t2[15] */
+    ldr r10, [r1, #64]
+    ldr.w r11, .Lp751_inv_enter_before5
+    str r9, [sp, #24]
+    sbcs.w r9, r10, r11                 /* t2[16] */
+    ldr r10, [r1, #68]
+    ldr.w r11, .Lp751_inv_enter_before6
+    str r9, [sp, #28]
+    sbcs.w r9, r10, r11                 /* t2[17] */
+    ldr r10, [r1, #72]
+    ldr.w r11, .Lp751_inv_enter_before7
+    str r9, [sp, #32]
+    sbcs.w r9, r10, r11                 /* t2[18] */
+    ldr r10, [r1, #76]
+    ldr.w r11, .Lp751_inv_enter_before8
+    str r9, [sp, #36]
+    sbcs.w r9, r10, r11                 /* t2[19] */
+    ldr r10, [r1, #80]
+    ldr.w r11, .Lp751_inv_enter_before9
+    str r9, [sp, #40]
+    sbcs.w r9, r10, r11                 /* t2[20] */
+    ldr r10, [r1, #84]
+    ldr.w r11, .Lp751_inv_enter_before10
+    str r9, [sp, #44]
+    sbcs.w r9, r10, r11                 /* t2[21] */
+    ldr r10, [r1, #88]
+    ldr.w r11, .Lp751_inv_enter_before11
+    str r9, [sp, #48]
+    sbcs.w r9, r10, r11                 /* t2[22] */
+    ldr r1, [r1, #92]
+    str r9, [sp, #52]
+    movw r9, #0x6fe5
+    sbcs.w r1, r1, r9                   /* t2[23] */
+    sbc r10, r1, r1                     /* t2[24] */
+    /* claim: t2[24] + t2[24]*2^32 + t2[24]*2^64 + t2[24]*2^96 + t2[24]*2^128 + t2[24]*2^160 + t2[24]*2^192 + t2[24]*2^224 + t2[24]*2^256 + t2[24]*2^288 + t2[24]*2^320 + t3[11:24]*2^352 = (t2[24] ? p : 0) */
+    /* claim: t4[0:24] = t2[0:24] + (t2[24] + t2[24]*2^32 + t2[24]*2^64 + t2[24]*2^96 + t2[24]*2^128 + t2[24]*2^160 + t2[24]*2^192 + t2[24]*2^224 + t2[24]*2^256 + t2[24]*2^288 + t2[24]*2^320 + t3[11:24]*2^352) mod 2^768 */
+    adds.w r2, r2, r10                  /* t4[0] */
+    str r2, [r0, #0]
+    adcs.w r2, r8, r10                  /* t4[1] */
+    str r2, [r0, #4]
+    adcs.w r2, r7, r10                  /* t4[2] */
+    str r2, [r0, #8]
+    adcs.w r2, r6, r10                  /* t4[3] */
+    str r2, [r0, #12]
+    adcs.w r2, r5, r10                  /* t4[4] */
+    str r2, [r0, #16]
+    adcs.w r2, r4, r10                  /* t4[5] */
+    str r2, [r0, #20]
+    adcs.w r2, lr, r10                  /* t4[6] */
+    str r2, [r0, #24]
+    adcs.w r2, r12, r10                 /* t4[7] */
+    adcs.w r3, r3, r10                  /* t4[8] */
+    ldr r12, [sp, #0]
+    str r3, [r0, #32]
+    adcs.w r3, r12, r10                 /* t4[9] */
+    ldr r12, [sp, #4]
+    str r3, [r0, #36]
+    adcs.w r3, r12, r10                 /* t4[10] */
+    ldr.w r12, .Lp751_inv_enter_before0
+    str r3, [r0, #40]
+    and r3, r10, r12                    /* t3[11] */
+    ldr r12, [sp, #8]
+    str r2, [r0, #28]
+    adcs.w r2, r12, r3                  /* t4[11] */
+    ldr.w r3, .Lp751_inv_enter_before1
+    ldr r12, [sp, #12]
+    str r2, [r0, #44]
+    and r2, r10, r3                     /* t3[12] */
+    adcs.w r2, r12, r2                  /* t4[12] */
+    ldr.w r3, .Lp751_inv_enter_before2
+    ldr r12, [sp, #16]
+    str r2, [r0, #48]
+    and r2, r10, r3                     /* t3[13] */
+    adcs.w r2, r12, r2                  /* t4[13] */
+    ldr.w r3, .Lp751_inv_enter_before3
+    ldr r12, [sp, #20]
+    str r2, [r0, #52]
+    and r2, r10, r3                     /* t3[14] */
+    adcs.w r2, r12, r2                  /* t4[14] */
+    ldr.w r3, .Lp751_inv_enter_before4
+    ldr r12, [sp, #24]
+    str r2, [r0, #56]
+    and r2, r10, r3                     /* t3[15] */
+    adcs.w r2, r12, r2                  /* t4[15] */
+    ldr.w r3, .Lp751_inv_enter_before5
+    ldr r12, [sp, #28]
+    str r2, [r0, #60]
+    and r2, r10, r3                     /* t3[16] */
+    adcs.w r2, r12, r2                  /* t4[16] */
+    ldr.w r3, .Lp751_inv_enter_before6
+    ldr r12, [sp, #32]
+    str r2, [r0, #64]
+    and r2, r10, r3                     /* t3[17] */
+    adcs.w r2, r12, r2                  /* t4[17] */
+    ldr.w r3, .Lp751_inv_enter_before7
+    ldr r12, [sp, #36]
+    str r2, [r0, #68]
+    and r2, r10, r3                     /* t3[18] */
+    adcs.w r2, r12, r2                  /* t4[18] */
+    ldr.w r3, .Lp751_inv_enter_before8
+    ldr r12, [sp, #40]
+    str r2, [r0, #72]
+    and r2, r10, r3                     /* t3[19] */
+    adcs.w r2, r12, r2                  /* t4[19] */
+    ldr.w r3, .Lp751_inv_enter_before9
+    ldr r12, [sp, #44]
+    str r2, [r0, #76]
+    and r2, r10, r3                     /* t3[20] */
+    adcs.w r2, r12, r2                  /* t4[20] */
+    ldr.w r3, .Lp751_inv_enter_before10
+    ldr r12, [sp, #48]
+    str r2, [r0, #80]
+    and r2, r10, r3                     /* t3[21] */
+    adcs.w r2, r12, r2                  /* t4[21] */
+    ldr.w r3, .Lp751_inv_enter_before11
+    ldr r12, [sp, #52]
+    str r2, [r0, #84]
+    and r2, r10, r3                     /* t3[22] */
+    adcs.w r2, r12, r2                  /* t4[22] */
+    str r2, [r0, #88]
+    and r2, r10, r9                     /* t3[23] */
+    adc r1, r1, r2                      /* t4[23] */
+    /* claim: t4[0:24] <= p - 1 */
+    /* claim: t4[0:24] <= p - 1 as reduced */
+    /* claim: t5[0] = t4[23] + 0x80000000 */
+    add.w r1, r1, #0x80000000           /* t5[0] */
+    str r1, [r0, #92]
+
+    add sp, sp, #56
+    .cfi_adjust_cfa_offset -56
+    pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    .cfi_endproc
+    .size p751_inv_enter, . - p751_inv_enter
+    .p2align 2, 0
+
+/*
+ * p751_inv_apply_sign(w, d, f): w = 2p + d, or 2p - d if f is negative
+ *   w in r0: 48 words, below wide_bound
+ *   d in r1: 24 limbs
+ *   f in r2: 24 limbs
+ * 0 limb products, 145 modelled cycles, 4 bytes of stack.
+ *   registers: 13 of 14
+ */
+    .section .text.p751_inv_apply_sign, "ax", %progbits
+    .p2align 2
+.Lp751_inv_apply_sign_before0: .word 0xdd5fffff
+.Lp751_inv_apply_sign_before1: .word 0x93f0f151
+.Lp751_inv_apply_sign_before2: .word 0xc7d92d0a
+.Lp751_inv_apply_sign_before3: .word 0x27ef98ed
+.Lp751_inv_apply_sign_before4: .word 0xb52b3634
+.Lp751_inv_apply_sign_before5: .word 0xadd7d0ed
+.Lp751_inv_apply_sign_before6: .word 0x109d30cf
+.Lp751_inv_apply_sign_before7: .word 0xb964ae90
+.Lp751_inv_apply_sign_before8: .word 0x0ac56a08
+.Lp751_inv_apply_sign_before9: .word 0x2f75b8cd
+.Lp751_inv_apply_sign_before10: .word 0x1c25213f
+.Lp751_inv_apply_sign_before11: .word 0xaa83ee38
+.Lp751_inv_apply_sign_before12: .word 0x8000dfcb
+    .type p751_inv_apply_sign, %function
+    .thumb_func
+p751_inv_apply_sign:
+    .type p751_inv_apply_sign.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_inv_apply_sign.local:
+    .cfi_startproc
+    landing_pad
+    push {lr}
+    .cfi_adjust_cfa_offset 4
+    .cfi_rel_offset lr, 0
+    /* load: top[0:1] = &f+92 */
+    /* claim: t2[0] = top[0] >> 31 */
+    /* claim: t3[0] = t2[0] - 1 mod 2^32 */
+    ldr r2, [r2, #92]
+    ldr r3, [r1, #0]
+    lsr r2, r2, #31                     /* t2[0] */
+    subs.w r2, r2, #0x1                 /* t3[0] */
+    /* load: d[0:24] = &d+0 */
+    /* claim: t5[0:24] = (t3[0] ? 2^768 - 1 - d[0:24] : d[0:24]) */
+    /* claim: t6[0:24] = t5[0:24] + 0x8000dfcbaa83ee381c25213f2f75b8cd0ac56a08b964ae90109d30cfadd7d0edb52b363427ef98edc7d92d0a93f0f151dd5ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffe + (t3[0] ? 1 : 0) mod 2^768 */
+    adds.w r12, r2, r2
+    eor r3, r3, r2                      /* t5[0] */
+    sbcs r3, r3, #0x1                   /* t6[0] */
+    ldr r12, [r1, #4]
+    str r3, [r0, #0]
+    eor r3, r12, r2                     /* t5[1] */
+    adcs r3, r3, #0xffffffff            /* t6[1] */
+    ldr r12, [r1, #8]
+    str r3, [r0, #4]
+    eor r3, r12, r2                     /* t5[2] */
+    adcs r3, r3, #0xffffffff            /* t6[2] */
+    ldr r12, [r1, #12]
+    str r3, [r0, #8]
+    eor r3, r12, r2                     /* t5[3] */
+    adcs r3, r3, #0xffffffff            /* t6[3] */
+    ldr r12, [r1, #16]
+    str r3, [r0, #12]
+    eor r3, r12, r2                     /* t5[4] */
+    adcs r3, r3, #0xffffffff            /* t6[4] */
+    ldr r12, [r1, #20]
+    str r3, [r0, #16]
+    eor r3, r12, r2                     /* t5[5] */
+    adcs r3, r3, #0xffffffff            /* t6[5] */
+    ldr r12, [r1, #24]
+    str r3, [r0, #20]
+    eor r3, r12, r2                     /* t5[6] */
+    adcs r3, r3, #0xffffffff            /* t6[6] */
+    ldr r12, [r1, #28]
+    str r3, [r0, #24]
+    eor r3, r12, r2                     /* t5[7] */
+    adcs r3, r3, #0xffffffff            /* t6[7] */
+    ldr r12, [r1, #32]
+    str r3, [r0, #28]
+    eor r3, r12, r2                     /* t5[8] */
+    adcs r3, r3, #0xffffffff            /* t6[8] */
+    ldr r12, [r1, #36]
+    str r3, [r0, #32]
+    eor r3, r12, r2                     /* t5[9] */
+    adcs r3, r3, #0xffffffff            /* t6[9] */
+    ldr r12, [r1, #40]
+    str r3, [r0, #36]
+    eor r3, r12, r2                     /* t5[10] */
+    adcs r3, r3, #0xffffffff            /* t6[10] */
+    ldr r12, [r1, #44]
+    ldr.w lr, .Lp751_inv_apply_sign_before0
+    str r3, [r0, #40]
+    eor r3, r12, r2                     /* t5[11] */
+    adcs.w r3, r3, lr                   /* t6[11] */
+    ldr r12, [r1, #48]
+    ldr.w lr, .Lp751_inv_apply_sign_before1
+    str r3, [r0, #44]
+    eor r3, r12, r2                     /* t5[12] */
+    adcs.w r3, r3, lr                   /* t6[12] */
+    ldr r12, [r1, #52]
+    ldr.w lr, .Lp751_inv_apply_sign_before2
+    str r3, [r0, #48]
+    eor r3, r12, r2                     /* t5[13] */
+    adcs.w r3, r3, lr                   /* t6[13] */
+    ldr r12, [r1, #56]
+    ldr.w lr, .Lp751_inv_apply_sign_before3
+    str r3, [r0, #52]
+    eor r3, r12, r2                     /* t5[14] */
+    adcs.w r3, r3, lr                   /* t6[14] */
+    ldr r12, [r1, #60]
+    ldr.w lr, .Lp751_inv_apply_sign_before4
+    str r3, [r0, #56]
+    eor r3, r12, r2                     /* t5[15] */
+    adcs.w r3, r3, lr                   /* t6[15] */
+    ldr r12, [r1, #64]
+    ldr.w lr, .Lp751_inv_apply_sign_before5
+    str r3, [r0, #60]
+    eor r3, r12, r2                     /* t5[16] */
+    adcs.w r3, r3, lr                   /* t6[16] */
+    ldr r12, [r1, #68]
+    ldr.w lr, .Lp751_inv_apply_sign_before6
+    str r3, [r0, #64]
+    eor r3, r12, r2                     /* t5[17] */
+    adcs.w r3, r3, lr                   /* t6[17] */
+    ldr r12, [r1, #72]
+    ldr.w lr, .Lp751_inv_apply_sign_before7
+    str r3, [r0, #68]
+    eor r3, r12, r2                     /* t5[18] */
+    adcs.w r3, r3, lr                   /* t6[18] */
+    ldr r12, [r1, #76]
+    ldr.w lr, .Lp751_inv_apply_sign_before8
+    str r3, [r0, #72]
+    eor r3, r12, r2                     /* t5[19] */
+    adcs.w r3, r3, lr                   /* t6[19] */
+    ldr r12, [r1, #80]
+    ldr.w lr, .Lp751_inv_apply_sign_before9
+    str r3, [r0, #76]
+    eor r3, r12, r2                     /* t5[20] */
+    adcs.w r3, r3, lr                   /* t6[20] */
+    ldr r12, [r1, #84]
+    ldr.w lr, .Lp751_inv_apply_sign_before10
+    str r3, [r0, #80]
+    eor r3, r12, r2                     /* t5[21] */
+    adcs.w r3, r3, lr                   /* t6[21] */
+    ldr r12, [r1, #88]
+    ldr.w lr, .Lp751_inv_apply_sign_before11
+    str r3, [r0, #84]
+    eor r3, r12, r2                     /* t5[22] */
+    adcs.w r3, r3, lr                   /* t6[22] */
+    ldr r1, [r1, #92]
+    ldr.w r12, .Lp751_inv_apply_sign_before12
+    str r3, [r0, #88]
+    eor r1, r1, r2                      /* t5[23] */
+    adc r1, r1, r12                     /* t6[23] */
+    str r1, [r0, #92]
+    movs r1, #0
+    str r1, [r0, #96]
+    str r1, [r0, #100]
+    str r1, [r0, #104]
+    str r1, [r0, #108]
+    str r1, [r0, #112]
+    str r1, [r0, #116]
+    str r1, [r0, #120]
+    str r1, [r0, #124]
+    str r1, [r0, #128]
+    str r1, [r0, #132]
+    str r1, [r0, #136]
+    str r1, [r0, #140]
+    str r1, [r0, #144]
+    str r1, [r0, #148]
+    str r1, [r0, #152]
+    str r1, [r0, #156]
+    str r1, [r0, #160]
+    str r1, [r0, #164]
+    str r1, [r0, #168]
+    str r1, [r0, #172]
+    str r1, [r0, #176]
+    str r1, [r0, #180]
+    str r1, [r0, #184]
+    str r1, [r0, #188]
+
+    pop {pc}
+    .cfi_endproc
+    .size p751_inv_apply_sign, . - p751_inv_apply_sign
+    .p2align 2, 0
+
+/*
+ * p751_is_zero_1_by_1(a): 1 if a is 0 mod p, else 0
+ *   a in r0: 24 words, below 2p
+ * 0 limb products, 401 modelled cycles, 32 bytes of stack.
+ *   code: loops
+ */
+    .section .text.p751_is_zero_1_by_1, "ax", %progbits
+    .p2align 2
+    .type p751_is_zero_1_by_1, %function
+    .thumb_func
+p751_is_zero_1_by_1:
+    .type p751_is_zero_1_by_1.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_is_zero_1_by_1.local:
+    .cfi_startproc
+    landing_pad
+    push {r4, r5, r6, r7, r8, r9, lr}
+    .cfi_adjust_cfa_offset 28
+    .cfi_rel_offset r4, 0
+    .cfi_rel_offset r5, 4
+    .cfi_rel_offset r6, 8
+    .cfi_rel_offset r7, 12
+    .cfi_rel_offset r8, 16
+    .cfi_rel_offset r9, 20
+    .cfi_rel_offset lr, 24
+    sub sp, sp, #4
+    .cfi_adjust_cfa_offset 4
+    mov r4, r0
+    mov.w r9, #0x0
+    movs r6, #0
+    movs r7, #0
+    bl p751_table_a877aca331.local
+    mov r0, r12
+    mov r5, r0
+    mov.w r8, #0x18
+2:
+    ldr r1, [r4, #0]
+    ldr r2, [r5, #0]
+    eors r1, r2
+    orrs r7, r1
+    ldr r1, [r4, #0]
+    orrs r6, r1
+    adds r4, #4
+    adds r5, #4
+    subw r8, r8, #1
+    cmp r8, #0
+    bne.n 2b
+    rsbs r6, r6, #0
+    sbcs r6, r6
+    rsbs r6, r6, #0
+    rsbs r1, r7, #0
+    sbcs r1, r1
+    rsbs r1, r1, #0
+    ands r1, r6
+    orr.w r9, r9, r1
+    eor r0, r9, #1
+
+    add sp, sp, #4
+    .cfi_adjust_cfa_offset -4
+    pop {r4, r5, r6, r7, r8, r9, pc}
+    .cfi_endproc
+    .size p751_is_zero_1_by_1, . - p751_is_zero_1_by_1
+    .p2align 2, 0
+
+/*
+ * p751_is_odd_1_by_1(a): 1 if a is odd mod p, else 0
+ *   a in r0: 24 words, below 2p
+ * 0 limb products, 446 modelled cycles, 40 bytes of stack.
+ *   code: loops
+ */
+    .section .text.p751_is_odd_1_by_1, "ax", %progbits
+    .p2align 2
+    .type p751_is_odd_1_by_1, %function
+    .thumb_func
+p751_is_odd_1_by_1:
+    .type p751_is_odd_1_by_1.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_is_odd_1_by_1.local:
+    .cfi_startproc
+    landing_pad
+    push {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .cfi_adjust_cfa_offset 36
+    .cfi_rel_offset r4, 0
+    .cfi_rel_offset r5, 4
+    .cfi_rel_offset r6, 8
+    .cfi_rel_offset r7, 12
+    .cfi_rel_offset r8, 16
+    .cfi_rel_offset r9, 20
+    .cfi_rel_offset r10, 24
+    .cfi_rel_offset r11, 28
+    .cfi_rel_offset lr, 32
+    sub sp, sp, #4
+    .cfi_adjust_cfa_offset 4
+    mov r7, r0
+    ldr r0, [r7, #0]
+    and r11, r0, #1
+    movs r4, #1
+    bl p751_table_2b29b47c32.local
+    mov r0, r12
+    mov r8, r0
+    mov.w r9, #0x18
+2:
+    ldr r5, [r7, #0]
+    ldr r6, [r8, #0]
+    adds r0, r5, r6
+    add.w r10, r0, r4
+    eor.w r0, r5, r6
+    and.w r0, r0, r10
+    orr.w r1, r5, r6
+    eor.w r4, r0, r1
+    lsrs r4, r4, #31
+    adds r7, #4
+    addw r8, r8, #4
+    subw r9, r9, #1
+    cmp r9, #0
+    bne.n 2b
+    eor.w r0, r11, r4
+
+    add sp, sp, #4
+    .cfi_adjust_cfa_offset -4
+    pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    .cfi_endproc
+    .size p751_is_odd_1_by_1, . - p751_is_odd_1_by_1
     .p2align 2, 0
 
 #if defined(FPGEN_HIDDEN)
@@ -13584,8 +15963,208 @@ p751_fp2_sqr:
     .hidden p751_fp2_conj
     .hidden p751_fp2_mul
     .hidden p751_fp2_sqr
+    .hidden p751_inv
+    .hidden p751_sqrt
+    .hidden p751_is_square
+    .hidden p751_fp2_inv
+    .hidden p751_fp2_sqrt
 #endif
 /* The stack need not be executable. GCC for bare metal marks no object, and its linker warns of a mixture. */
 #if defined(__linux__) || defined(__unix__) || defined(__clang__)
     .section .note.GNU-stack, "", %progbits
 #endif
+
+/* Points r12 at the table that follows. */
+    .section .text.p751_table_9096edf0a2, "ax", %progbits
+    .p2align 2
+    .type p751_table_9096edf0a2.local, %function
+    .thumb_func
+p751_table_9096edf0a2.local:
+    .cfi_startproc
+    landing_pad
+    adr.w r12, .Lp751_table_9096edf0a2
+    bx lr
+    .cfi_endproc
+    .p2align 2, 0
+.Lp751_table_9096edf0a2:
+    .4byte 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff
+    .4byte 0xffffffff, 0xffffffff, 0xffffffff, 0xeeafffff, 0x49f878a8, 0xe3ec9685, 0x13f7cc76, 0xda959b1a
+    .4byte 0xd6ebe876, 0x084e9867, 0x5cb25748, 0x8562b504, 0x97badc66, 0x0e12909f, 0xd541f71c, 0x80006fe5
+    .4byte 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000
+    .4byte 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000
+    .4byte 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x80000000
+    .4byte 0xceb0d81a, 0x58330252, 0xd5aa1d55, 0x0539a849, 0x012388dc, 0xf1201541, 0xed8f06d7, 0x5823c5cb
+    .4byte 0x3751fc76, 0xda9788ab, 0x920b9391, 0x89660b4e, 0x5edd6a94, 0xd878a431, 0x3a561e1f, 0x556d39a2
+    .4byte 0x82b7eb3f, 0x908d281b, 0xdd940d31, 0x1f85af95, 0x499d0cc8, 0xfa1bc99c, 0xc4dbbe99, 0x80003a80
+    .p2align 2, 0
+
+/* Points r12 at the table that follows. */
+    .section .text.p751_table_146e212953, "ax", %progbits
+    .p2align 2
+    .type p751_table_146e212953.local, %function
+    .thumb_func
+p751_table_146e212953.local:
+    .cfi_startproc
+    landing_pad
+    adr.w r12, .Lp751_table_146e212953
+    bx lr
+    .cfi_endproc
+    .p2align 2, 0
+.Lp751_table_146e212953:
+    .4byte 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000
+    .4byte 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000
+    .4byte 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000
+    .p2align 2, 0
+
+/* Points r12 at the table that follows. */
+    .section .text.p751_table_6fcc92fd10, "ax", %progbits
+    .p2align 2
+    .type p751_table_6fcc92fd10.local, %function
+    .thumb_func
+p751_table_6fcc92fd10.local:
+    .cfi_startproc
+    landing_pad
+    adr.w r12, .Lp751_table_6fcc92fd10
+    bx lr
+    .cfi_endproc
+    .p2align 2, 0
+.Lp751_table_6fcc92fd10:
+    .4byte 0x00000001, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000
+    .4byte 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000
+    .4byte 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000
+    .p2align 2, 0
+
+/* Points r12 at the table that follows. */
+    .section .text.p751_table_f8f2801ef7, "ax", %progbits
+    .p2align 2
+    .type p751_table_f8f2801ef7.local, %function
+    .thumb_func
+p751_table_f8f2801ef7.local:
+    .cfi_startproc
+    landing_pad
+    adr.w r12, .Lp751_table_f8f2801ef7
+    bx lr
+    .cfi_endproc
+    .p2align 2, 0
+.Lp751_table_f8f2801ef7:
+    .4byte 0xfffdb652, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff
+    .4byte 0xffffffff, 0xffffffff, 0xffffffff, 0x6b9fffff, 0x129c0c42, 0x8ec4e4a1, 0xd4a8a7a6, 0x711e035a
+    .4byte 0x2a8f9a48, 0x3fb0e0b5, 0x8aaaedf1, 0x38be00ca, 0x22a8147d, 0xfd1afe33, 0xb0851139, 0x0000428a
+    .p2align 2, 0
+
+/* Points r12 at the table that follows. */
+    .section .text.p751_table_b4a15a3ce6, "ax", %progbits
+    .p2align 2
+    .type p751_table_b4a15a3ce6.local, %function
+    .thumb_func
+p751_table_b4a15a3ce6.local:
+    .cfi_startproc
+    landing_pad
+    adr.w r12, .Lp751_table_b4a15a3ce6
+    bx lr
+    .cfi_endproc
+    .p2align 2, 0
+.Lp751_table_b4a15a3ce6:
+    .4byte 0x000124d6, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000
+    .4byte 0x00000000, 0x00000000, 0x00000000, 0xb8e00000, 0xc0aa7287, 0x9c8a2434, 0xa9a378a3, 0xa206996c
+    .4byte 0x41a41b52, 0x6876280d, 0x175ce04f, 0xe903b49f, 0x0666d227, 0x0f851186, 0x7cff6e7f, 0x00004ea0
+    .p2align 2, 0
+
+/* Points r12 at the table that follows. */
+    .section .text.p751_table_9fabb164a8, "ax", %progbits
+    .p2align 2
+    .type p751_table_9fabb164a8.local, %function
+    .thumb_func
+p751_table_9fabb164a8.local:
+    .cfi_startproc
+    landing_pad
+    adr.w r12, .Lp751_table_9fabb164a8
+    bx lr
+    .cfi_endproc
+    .p2align 2, 0
+.Lp751_table_9fabb164a8:
+    .4byte 0x000249ad, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000
+    .4byte 0x00000000, 0x00000000, 0x00000000, 0x83100000, 0x375c6c66, 0x5527b1e4, 0x3f4f24d0, 0x697797bf
+    .4byte 0xac5c4e2e, 0xc89db7b2, 0xd2076956, 0x4ca4b439, 0x7512c7e9, 0x10f7926c, 0x24bce5e2, 0x00002d5b
+    .p2align 2, 0
+
+/* Points r12 at the table that follows. */
+    .section .text.p751_table_5dba651d7d, "ax", %progbits
+    .p2align 2
+    .type p751_table_5dba651d7d.local, %function
+    .thumb_func
+p751_table_5dba651d7d.local:
+    .cfi_startproc
+    landing_pad
+    adr.w r12, .Lp751_table_5dba651d7d
+    bx lr
+    .cfi_endproc
+    .p2align 2, 0
+.Lp751_table_5dba651d7d:
+    .byte 0x01, 0x00, 0x01, 0x00, 0x00, 0x02, 0x01, 0x00, 0x01, 0x00, 0x03, 0x02, 0x01, 0x00, 0x00
+    .byte 0x04, 0x03, 0x00, 0x01, 0x00, 0x05, 0x04, 0x00, 0x01, 0x01, 0x06, 0x05, 0x00, 0x01, 0x01
+    .byte 0x07, 0x06, 0x00, 0x01, 0x01, 0x08, 0x07, 0x00, 0x01, 0x01, 0x09, 0x07, 0x00, 0x01, 0x03
+    .byte 0x0a, 0x09, 0x00, 0x01, 0x01, 0x0b, 0x0a, 0x00, 0x01, 0x01, 0x0c, 0x0a, 0x00, 0x01, 0x03
+    .byte 0x03, 0x0c, 0x00, 0x01, 0x01, 0x01, 0x0c, 0x04, 0x01, 0x08, 0x01, 0x01, 0x04, 0x01, 0x05
+    .byte 0x01, 0x01, 0x06, 0x01, 0x03, 0x01, 0x01, 0x06, 0x01, 0x0a, 0x01, 0x01, 0x09, 0x01, 0x08
+    .byte 0x01, 0x01, 0x05, 0x01, 0x0b, 0x01, 0x01, 0x06, 0x01, 0x04, 0x01, 0x01, 0x09, 0x01, 0x04
+    .byte 0x01, 0x01, 0x08, 0x01, 0x05, 0x01, 0x01, 0x05, 0x01, 0x05, 0x01, 0x01, 0x09, 0x01, 0x09
+    .byte 0x01, 0x01, 0x04, 0x01, 0x08, 0x01, 0x01, 0x07, 0x01, 0x0b, 0x01, 0x01, 0x05, 0x01, 0x0b
+    .byte 0x01, 0x01, 0x05, 0x01, 0x06, 0x01, 0x01, 0x04, 0x01, 0x04, 0x01, 0x01, 0x05, 0x01, 0x02
+    .byte 0x01, 0x01, 0x06, 0x01, 0x07, 0x01, 0x01, 0x09, 0x01, 0x0a, 0x01, 0x01, 0x01, 0x01, 0x00
+    .byte 0x01, 0x01, 0x08, 0x01, 0x0a, 0x01, 0x01, 0x05, 0x01, 0x0a, 0x01, 0x01, 0x06, 0x01, 0x00
+    .byte 0x01, 0x01, 0x08, 0x01, 0x0b, 0x01, 0x01, 0x06, 0x01, 0x06, 0x01, 0x01, 0x06, 0x01, 0x05
+    .byte 0x01, 0x01, 0x06, 0x01, 0x0b, 0x01, 0x01, 0x05, 0x01, 0x05, 0x01, 0x01, 0x08, 0x01, 0x00
+    .byte 0x01, 0x01, 0x09, 0x01, 0x09, 0x01, 0x01, 0x01, 0x01, 0x00, 0x01, 0x01, 0x06, 0x01, 0x09
+    .byte 0x01, 0x01, 0x06, 0x01, 0x02, 0x01, 0x01, 0x06, 0x01, 0x08, 0x01, 0x01, 0x05, 0x01, 0x0a
+    .byte 0x01, 0x01, 0x05, 0x01, 0x0b, 0x01, 0x01, 0x06, 0x01, 0x0b, 0x01, 0x01, 0x04, 0x01, 0x07
+    .byte 0x01, 0x01, 0x09, 0x01, 0x03, 0x01, 0x01, 0x04, 0x01, 0x06, 0x01, 0x01, 0x05, 0x01, 0x07
+    .byte 0x01, 0x01, 0x05, 0x01, 0x05, 0x01, 0x01, 0x05, 0x01, 0x06, 0x01, 0x01, 0x07, 0x01, 0x0c
+    .byte 0x01, 0x01, 0x07, 0x01, 0x07, 0x01, 0x01, 0x09, 0x01, 0x09, 0x01, 0x01, 0x04, 0x01, 0x08
+    .byte 0x01, 0x01, 0x05, 0x01, 0x08, 0x01, 0x01, 0x05, 0x01, 0x09, 0x01, 0x01, 0x08, 0x01, 0x03
+    .byte 0x01, 0x01, 0x05, 0x01, 0x0b, 0x01, 0x01, 0x07, 0x01, 0x08, 0x01, 0x01, 0x04, 0x01, 0x06
+    .byte 0x01, 0x01, 0x06, 0x01, 0x05, 0x01, 0x01, 0x05, 0x01, 0x07, 0x01, 0x01, 0x09, 0x01, 0x0a
+    .byte 0x01, 0x01, 0x07, 0x01, 0x09, 0x01, 0x01, 0x04, 0x01, 0x08, 0x01, 0x01, 0x08, 0x01, 0x08
+    .byte 0x01, 0x01, 0x08, 0x01, 0x0a, 0x01, 0x01, 0x08, 0x01, 0x03, 0x01, 0x01, 0x04, 0x01, 0x07
+    .byte 0x01, 0x01, 0x02, 0x01, 0x00, 0x01, 0x01, 0x01, 0x00, 0x00, 0x02, 0x01, 0x00, 0x01, 0x00
+    .byte 0x00, 0x02, 0x01, 0x01, 0x02, 0x03, 0x00, 0x02, 0x01, 0x00, 0x03, 0x03, 0x01, 0x01, 0x02
+    .byte 0x00, 0x03, 0x05, 0x01, 0x03, 0x02, 0x00, 0x0a, 0x01, 0x00, 0x04, 0x02, 0x14, 0x01, 0x02
+    .byte 0x04, 0x04, 0x05, 0x01, 0x03, 0x02, 0x04, 0x2d, 0x01, 0x04, 0x03, 0x02, 0x5a, 0x01, 0x02
+    .byte 0x02, 0x03, 0xb4, 0x01, 0x03, 0x02, 0x02, 0x0a, 0x01, 0x00, 0x02, 0x02, 0x00, 0x01, 0x01
+    .p2align 2, 0
+
+/* Points r12 at the table that follows. */
+    .section .text.p751_table_a877aca331, "ax", %progbits
+    .p2align 2
+    .type p751_table_a877aca331.local, %function
+    .thumb_func
+p751_table_a877aca331.local:
+    .cfi_startproc
+    landing_pad
+    adr.w r12, .Lp751_table_a877aca331
+    bx lr
+    .cfi_endproc
+    .p2align 2, 0
+.Lp751_table_a877aca331:
+    .4byte 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff
+    .4byte 0xffffffff, 0xffffffff, 0xffffffff, 0xeeafffff, 0x49f878a8, 0xe3ec9685, 0x13f7cc76, 0xda959b1a
+    .4byte 0xd6ebe876, 0x084e9867, 0x5cb25748, 0x8562b504, 0x97badc66, 0x0e12909f, 0xd541f71c, 0x00006fe5
+    .p2align 2, 0
+
+/* Points r12 at the table that follows. */
+    .section .text.p751_table_2b29b47c32, "ax", %progbits
+    .p2align 2
+    .type p751_table_2b29b47c32.local, %function
+    .thumb_func
+p751_table_2b29b47c32.local:
+    .cfi_startproc
+    landing_pad
+    adr.w r12, .Lp751_table_2b29b47c32
+    bx lr
+    .cfi_endproc
+    .p2align 2, 0
+.Lp751_table_2b29b47c32:
+    .4byte 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000
+    .4byte 0x00000000, 0x00000000, 0x00000000, 0x11500000, 0xb6078757, 0x1c13697a, 0xec083389, 0x256a64e5
+    .4byte 0x29141789, 0xf7b16798, 0xa34da8b7, 0x7a9d4afb, 0x68452399, 0xf1ed6f60, 0x2abe08e3, 0xffff901a
+    .p2align 2, 0

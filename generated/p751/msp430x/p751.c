@@ -14,6 +14,50 @@
 
 #include "p751.h"
 
+/* Private names, kept apart from other files' in a unity build. */
+#define limb fpgen_limb_in_p751
+#define word fpgen_word_in_p751
+#define number fpgen_number_in_p751
+#define opaque fpgen_opaque_in_p751
+#define top_mask fpgen_top_mask_in_p751
+#define zero_mask fpgen_zero_mask_in_p751
+#define copy fpgen_copy_in_p751
+#define take fpgen_take_in_p751
+#define subtract fpgen_subtract_in_p751
+#define zero fpgen_zero_in_p751
+#define modulus fpgen_modulus_in_p751
+#define reduce fpgen_reduce_in_p751
+#define same fpgen_same_in_p751
+#define radix_squared fpgen_radix_squared_in_p751
+#define from_plain fpgen_from_plain_in_p751
+#define to_plain fpgen_to_plain_in_p751
+#define decode fpgen_decode_in_p751
+#define encode fpgen_encode_in_p751
+#define odd_mask fpgen_odd_mask_in_p751
+#define run_weight fpgen_run_weight_in_p751
+#define read_digit fpgen_read_digit_in_p751
+#define reduce_long fpgen_reduce_long_in_p751
+#define unit fpgen_unit_in_p751
+#define replace_zero fpgen_replace_zero_in_p751
+#define climb fpgen_climb_in_p751
+#define descend fpgen_descend_in_p751
+#define invert_in_place fpgen_invert_in_place_in_p751
+#define imaginary fpgen_imaginary_in_p751
+#define fp2_same fpgen_fp2_same_in_p751
+#define set_pair fpgen_set_pair_in_p751
+#define number_pair fpgen_number_pair_in_p751
+#define fp2_zero fpgen_fp2_zero_in_p751
+#define fp2_unit fpgen_fp2_unit_in_p751
+#define fp2_copy fpgen_fp2_copy_in_p751
+#define fp2_take fpgen_fp2_take_in_p751
+#define fp2_replace_zero fpgen_fp2_replace_zero_in_p751
+#define fp2_climb fpgen_fp2_climb_in_p751
+#define fp2_descend fpgen_fp2_descend_in_p751
+#define fp2_invert_in_place fpgen_fp2_invert_in_place_in_p751
+#define clear_registers fpgen_clear_registers_in_p751
+#define wipe_far fpgen_wipe_far_in_p751
+#define wipe_near fpgen_wipe_near_in_p751
+
 /* In a shared library these calls must not pass through the PLT, whose resolver saves registers on the stack. */
 #if defined(__ELF__) && defined(__PIC__) && !defined(FPGEN_HIDDEN) && !defined(FPGEN_MSAN)
 #define BIND_LOCALLY(function) extern __typeof__(function) function __attribute__((visibility("protected")))
@@ -36,7 +80,14 @@ BIND_LOCALLY(p751_fp2_neg);
 BIND_LOCALLY(p751_fp2_conj);
 BIND_LOCALLY(p751_fp2_mul);
 BIND_LOCALLY(p751_fp2_sqr);
+BIND_LOCALLY(p751_inv);
+BIND_LOCALLY(p751_sqrt);
+BIND_LOCALLY(p751_is_square);
+BIND_LOCALLY(p751_fp2_inv);
+BIND_LOCALLY(p751_fp2_sqrt);
 #endif
+
+const p751_element p751_zero = {0};
 
 const p751_element p751_one = {
     0x000249ad, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000,
@@ -77,6 +128,20 @@ typedef union {
 #define HIDE(variable) (void)(variable)
 #endif
 
+/* For a function whose arrays must not join its caller's frame. */
+#if defined(__GNUC__) || defined(__clang__)
+#define OWN_FRAME __attribute__((noinline))
+#elif defined(_MSC_VER)
+#define OWN_FRAME __declspec(noinline)
+#else
+#define OWN_FRAME
+#endif
+
+/* ARM64EC claims to be x86-64 too. */
+#if defined(__x86_64__) && !defined(__arm64ec__)
+#define ON_X86_64
+#endif
+
 /* Hides a value from the optimizer, which could otherwise turn a mask back into a branch. */
 static word opaque(word x)
 {
@@ -108,6 +173,11 @@ static void copy(volatile limb *r, const limb *a)
         r[i] = a[i];
 }
 
+void p751_copy(limb r[LIMBS], const limb a[LIMBS])
+{
+    copy(r, a);
+}
+
 /* r = a where the mask is all ones. */
 static void take(number *r, const number *a, word mask)
 {
@@ -119,13 +189,46 @@ static void take(number *r, const number *a, word mask)
 static word subtract(number *r, const number *a, const number *b)
 {
     word borrow = 0;
+#if (defined(ON_X86_64) || defined(__aarch64__)) && (defined(__GNUC__) || defined(__clang__))
+    for (unsigned i = 0; i < WORDS; i++) { /* here a comparison sets a register, with no branch */
+        word x = a->words[i], y = b->words[i], difference = x - y;
+        r->words[i] = difference - borrow;
+        borrow = opaque(x < y) | opaque(difference < borrow);
+    }
+    borrow = opaque(0 - borrow);
+#else
     for (unsigned i = 0; i < WORDS; i++) {
         word x = a->words[i], y = b->words[i], difference = (word)(x - y + borrow);
         borrow = top_mask((word)((~x & y) | (~(x ^ y) & difference)));
         r->words[i] = difference;
     }
+#endif
     return borrow;
 }
+
+/* A caller that wipes the stack counts on its own frame holding none of their arrays. */
+OWN_FRAME int p751_from_bytes(p751_limb r[P751_LIMBS], const uint8_t bytes[P751_BYTES]);
+OWN_FRAME void p751_to_bytes(uint8_t bytes[P751_BYTES], const p751_limb a[P751_LIMBS]);
+OWN_FRAME int p751_from_be_bytes(p751_limb r[P751_LIMBS], const uint8_t bytes[P751_BYTES]);
+OWN_FRAME void p751_to_be_bytes(uint8_t bytes[P751_BYTES], const p751_limb a[P751_LIMBS]);
+OWN_FRAME void p751_reduce_bytes(p751_limb r[P751_LIMBS], const uint8_t *bytes, size_t n);
+OWN_FRAME void p751_from_uint(p751_limb r[P751_LIMBS], uint64_t k);
+OWN_FRAME int p751_is_zero(const p751_limb a[P751_LIMBS]);
+OWN_FRAME int p751_equal(const p751_limb a[P751_LIMBS], const p751_limb b[P751_LIMBS]);
+OWN_FRAME int p751_is_odd(const p751_limb a[P751_LIMBS]);
+OWN_FRAME void p751_batch_inv(void *r, const void *a, size_t count);
+OWN_FRAME void p751_pow(p751_limb r[P751_LIMBS], const p751_limb a[P751_LIMBS], const uint8_t *exponent, size_t n);
+OWN_FRAME int p751_fp2_equal(const p751_limb a[/* 2 * P751_LIMBS */], const p751_limb b[/* 2 * P751_LIMBS */]);
+OWN_FRAME int p751_fp2_is_square(const p751_limb a[/* 2 * P751_LIMBS */]);
+OWN_FRAME void p751_fp2_half(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */]);
+OWN_FRAME void p751_fp2_mul_small(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */], uint32_t k);
+OWN_FRAME void p751_fp2_select(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */], const p751_limb b[/* 2 * P751_LIMBS */], unsigned flag);
+OWN_FRAME void p751_fp2_cswap(p751_limb a[/* 2 * P751_LIMBS */], p751_limb b[/* 2 * P751_LIMBS */], unsigned flag);
+OWN_FRAME int p751_fp2_is_zero(const p751_limb a[/* 2 * P751_LIMBS */]);
+OWN_FRAME void p751_fp2_pow(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */], const uint8_t *exponent, size_t n);
+OWN_FRAME void p751_fp2_batch_inv(void *r, const void *a, size_t count);
+OWN_FRAME int p751_fp2_from_bytes(p751_limb r[/* 2 * P751_LIMBS */], const uint8_t bytes[2 * P751_BYTES]);
+OWN_FRAME void p751_fp2_to_bytes(uint8_t bytes[2 * P751_BYTES], const p751_limb a[/* 2 * P751_LIMBS */]);
 
 static const number zero = {{0}};
 static const number modulus = {{
@@ -171,7 +274,6 @@ static const number radix_squared = {{
     0x904f8751, 0x4932cca8, 0x1ee7fc81, 0x1f735f1f, 0xc1048e18, 0xa24f4d80, 0xcdb607c5, 0xb56c383c,
     0x735f9c90, 0x441dd47b, 0x6a6ac82a, 0x5673ed2c, 0x1132294b, 0x06c90526, 0x830f1f35, 0x000041ad,
 }};
-static const number plain_unit = {{1}};
 
 /* r = the element that stands for x, which is below the bound. */
 static void from_plain(limb *r, const number *x)
@@ -182,58 +284,67 @@ static void from_plain(limb *r, const number *x)
 /* x = the number below p that a stands for. */
 static void to_plain(number *x, const limb *a)
 {
+    static const number plain_unit = {{1}};
     p751_mul(x->limbs, a, plain_unit.limbs);
     reduce(x, x->limbs);
 }
 
-/* The lowest byte is bytes[at], and each next one lies `step` further on. */
-static int decode(limb *r, const uint8_t *bytes, int at, int step)
+static int decode(limb *r, const uint8_t *bytes, int is_big_endian)
 {
     number x, less;
     volatile uint8_t *to = x.bytes;
     word too_large;
+    unsigned i = 0;
     copy(x.limbs, zero.limbs);
-    for (unsigned i = 0; i < BYTES; i++, at += step)
-        to[i] = bytes[at];
+    for (; i < BYTES; i++)
+        to[i] = bytes[is_big_endian ? BYTES - 1 - i : i];
     too_large = (word)~subtract(&less, &x, &modulus);
     take(&x, &zero, too_large);
     from_plain(r, &x);
     return (int)(too_large & 1);
 }
 
-static void encode(volatile uint8_t *bytes, const limb *a, int at, int step)
+static void encode(uint8_t *bytes, const limb *a, int is_big_endian)
 {
     number x;
+    volatile uint8_t *to = bytes;
+    unsigned i = 0;
     to_plain(&x, a);
-    for (unsigned i = 0; i < BYTES; i++, at += step)
-        bytes[at] = x.bytes[i];
+    for (; i < BYTES; i++)
+        to[is_big_endian ? BYTES - 1 - i : i] = x.bytes[i];
 }
 
 int p751_from_bytes(limb r[LIMBS], const uint8_t bytes[BYTES])
 {
-    return decode(r, bytes, 0, 1);
+    return decode(r, bytes, 0);
 }
 
 void p751_to_bytes(uint8_t bytes[BYTES], const limb a[LIMBS])
 {
-    encode(bytes, a, 0, 1);
+    encode(bytes, a, 0);
 }
 
 int p751_from_be_bytes(limb r[LIMBS], const uint8_t bytes[BYTES])
 {
-    return decode(r, bytes, BYTES - 1, -1);
+    return decode(r, bytes, 1);
 }
 
 void p751_to_be_bytes(uint8_t bytes[BYTES], const limb a[LIMBS])
 {
-    encode(bytes, a, BYTES - 1, -1);
+    encode(bytes, a, 1);
+}
+
+/* All ones if the number that a stands for is odd, else 0. */
+static word odd_mask(const limb *a)
+{
+    number x;
+    to_plain(&x, a);
+    return opaque((word)(0 - opaque(x.words[0] & 1)));
 }
 
 int p751_is_odd(const limb a[LIMBS])
 {
-    number x;
-    to_plain(&x, a);
-    return (int)(x.words[0] & 1);
+    return (int)(odd_mask(a) & 1);
 }
 
 /* A long number is read in digits of this many bytes. */
@@ -290,452 +401,6 @@ static const number unit = {{
     0xac5c4e2e, 0xc89db7b2, 0xd2076956, 0x4ca4b439, 0x7512c7e9, 0x10f7926c, 0x24bce5e2, 0x00002d5b,
 }};
 
-/* r = a^(2^n). Returns r, or a itself if n is 0. */
-static const limb *square_times(limb *r, const limb *a, unsigned n)
-{
-    for (; n > 0; n--) {
-        p751_sqr(r, a);
-        a = r;
-    }
-    return a;
-}
-
-#define SLOTS 6
-#define NONE 255
-
-/* One link of an addition chain: slot[target] = slot[source]^(2^squarings) * slot[factor]. */
-typedef struct {
-    uint8_t target, source, squarings, factor;
-} chain_link;
-
-/* Runs a chain that starts with a in slot 0. The chain is public, and so are the addresses it gives. */
-static void power(limb *r, const limb *a, const chain_link *link, const chain_link *end)
-{
-    limb storage[SLOTS * LIMBS];
-    limb *const slot[SLOTS] = {
-        storage + 0, storage + 24, storage + 48, storage + 72, storage + 96, storage + 120,
-    };
-    const limb *result = storage;
-    copy(storage, a);
-    for (; link != end; link++) {
-        result = square_times(slot[link->target], slot[link->source], link->squarings);
-        if (link->factor != NONE) {
-            p751_mul(slot[link->target], result, slot[link->factor]);
-            result = slot[link->target];
-        }
-    }
-    copy(r, result);
-}
-
-#if defined(__MSP430__) && defined(__GNUC__) && !defined(__MSP430X_LARGE__) && !defined(FPGEN_INV_BY_CHAIN)
-
-/*
- * Inversion by the divsteps of Bernstein and Yang, from delta = 1/2, on the 32-bit multiplier. (f, g) starts as (p, a)
- * and ends as (+-1, 0), while d * a and e * a stay equal to f and g mod p, but for a power of two. All four are in two's
- * complement. A batch is two runs of 15 steps; its matrix is applied to whole limbs.
- */
-#define BATCHES 58 /* (9437 * bits + 1) / 4096 steps are proved to be enough */
-#define GROWING 24 /* the batches through which d and e stay below p/2 with no reduction */
-#define FG_LIMBS 25 /* for f with 14 zeros below it, times a factor of the matrix */
-#define DE_LIMBS 25 /* for 2^32 * p, and a sign */
-
-static const limb long_modulus[DE_LIMBS] = {
-    0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff,
-    0xffffffff, 0xffffffff, 0xffffffff, 0xeeafffff, 0x49f878a8, 0xe3ec9685, 0x13f7cc76, 0xda959b1a,
-    0xd6ebe876, 0x084e9867, 0x5cb25748, 0x8562b504, 0x97badc66, 0x0e12909f, 0xd541f71c, 0x00006fe5,
-    0x00000000,
-};
-static const limb minus_inverse[2] = {0x00000001, 0}; /* -1 / p mod 2^32 */
-static const number stray_factor = {{
-    0x6a2fe227, 0xab5f8a01, 0xd5e38170, 0x0589641f, 0x6449dad4, 0x52a23304, 0x161a6964, 0xd8edb010,
-    0x41472e3f, 0x7065e369, 0xe2082a2e, 0xb84f40bf, 0x42a0ce34, 0x68ead659, 0x4a5727f7, 0xb8ee3499,
-    0x55b5d775, 0x8b06ff5a, 0x7f206ded, 0x275c2c49, 0xa7a15e0a, 0x8eb69314, 0x6e78e07e, 0x00002501,
-}};
-
-/* What is to be given back after a use of the multiplier. */
-typedef struct {
-    word status, modes;
-} borrowed;
-
-/* Masks interrupts, since a handler that multiplies would corrupt a product, and sets the modes as the kernels do. */
-__attribute__((always_inline)) static inline borrowed borrow_multiplier(void)
-{
-    borrowed before;
-    __asm__ volatile(
-        "mov r2, %0\n"
-        "dint\n"
-        "nop\n"
-        "mov &0x04ec, %1\n"              /* MPY32CTL0 */
-        "mov #0x100, &0x04ec\n"          /* MPY32CTL0 */
-        : "=r"(before.status), "=r"(before.modes) : : "memory");
-    return before;
-}
-
-__attribute__((always_inline)) static inline void return_multiplier(borrowed before)
-{
-    __asm__ volatile(
-        "mov %1, &0x04ec\n"              /* MPY32CTL0 */
-        "mov %0, r2\n"
-        "nop\n"
-        : : "r"(before.status), "r"(before.modes) : "cc", "memory");
-}
-
-/* r = a[0] * b[0] + a[1] * b[1] mod 2^32, on a borrowed multiplier. */
-__attribute__((always_inline)) static inline void dot(limb *r, const limb *a, const limb *b)
-{
-    __asm__ volatile(
-        "mov @%1, &0x04d0\n"             /* MPY32L */
-        "mov 2(%1), &0x04d2\n"           /* MPY32H */
-        "mov @%2, &0x04e0\n"             /* OP2L */
-        "mov 2(%2), &0x04e2\n"           /* OP2H */
-        "nop\n"
-        "mov 4(%1), &0x04d8\n"           /* MAC32L */
-        "mov 6(%1), &0x04da\n"           /* MAC32H */
-        "mov 4(%2), &0x04e0\n"           /* OP2L */
-        "mov 6(%2), &0x04e2\n"           /* OP2H */
-        "mov &0x04e4, 0(%0)\n"           /* RES0 */
-        "mov &0x04e6, 2(%0)\n"           /* RES1 */
-        : : "r"(r), "r"(a), "r"(b) : "memory");
-}
-
-/*
- * r = factors[0] * x + factors[1] * y in `count` limbs, and then a limb of its sign. r may start at or below x or y.
- * The multiplier is unsigned, so a negative factor u gives |u| * ~x + |u|.
- */
-__attribute__((noinline)) static void combine(limb *r, const void *x, const void *y, const limb *factors, unsigned count)
-{
-    const borrowed before = borrow_multiplier();
-    register limb *to __asm__("r12") = r;
-    register const void *from_x __asm__("r13") = x, *from_y __asm__("r14") = y;
-    register const limb *row __asm__("r15") = factors, *end __asm__("r11") = r + count;
-    __asm__ volatile(
-        "push r11\n"
-        "mov @r15+, r11\n"
-        "mov @r15+, r10\n"
-        "mov @r15+, r6\n"
-        "mov @r15, r9\n"
-        /* r8 and r7 are the factors' signs. Their magnitudes are r10:r11, and r9 over the top of the stack. */
-        "mov r10, r8\n"
-        "add r8, r8\n"
-        "subc r8, r8\n"
-        "xor #-1, r8\n"
-        "xor r8, r11\n"
-        "xor r8, r10\n"
-        "sub r8, r11\n"
-        "subc r8, r10\n"
-        "mov r9, r7\n"
-        "add r7, r7\n"
-        "subc r7, r7\n"
-        "xor #-1, r7\n"
-        "xor r7, r6\n"
-        "xor r7, r9\n"
-        "sub r7, r6\n"
-        "subc r7, r9\n"
-        "push r6\n"
-        /* r5:r6 is the carry, at first the magnitudes of the negative factors. */
-        "and r7, r6\n"
-        "mov r9, r5\n"
-        "and r7, r5\n"
-        "mov r11, r15\n"
-        "and r8, r15\n"
-        "add r15, r6\n"
-        "addc #0, r5\n"
-        "mov r10, r15\n"
-        "and r8, r15\n"
-        "add r15, r5\n"
-        "1: mov r11, &0x04d0\n"          /* MPY32L */
-        "mov r10, &0x04d2\n"             /* MPY32H */
-        "mov @r13+, r15\n"
-        "xor r8, r15\n"
-        "mov r15, &0x04e0\n"             /* OP2L */
-        "mov @r13+, r15\n"
-        "xor r8, r15\n"
-        "mov r15, &0x04e2\n"             /* OP2H */
-        "mov @r14+, r15\n"
-        "xor r7, r15\n"
-        "mov @r1, &0x04d8\n"             /* MAC32L */
-        "mov r9, &0x04da\n"              /* MAC32H */
-        "mov r15, &0x04e0\n"             /* OP2L */
-        "mov @r14+, r15\n"
-        "xor r7, r15\n"
-        "mov r15, &0x04e2\n"             /* OP2H */
-        "add &0x04e4, r6\n"              /* RES0 */
-        "mov r6, 0(r12)\n"
-        "addc &0x04e6, r5\n"             /* RES1 */
-        "mov r5, 2(r12)\n"
-        "mov #0, r6\n"
-        "addc &0x04e8, r6\n"             /* RES2 */
-        "mov #0, r5\n"
-        "addc &0x04ea, r5\n"             /* RES3 */
-        "add #4, r12\n"
-        "cmp 2(r1), r12\n"
-        "jne 1b\n"
-        "mov -2(r12), r15\n"
-        "add r15, r15\n"
-        "subc r15, r15\n"
-        "xor #-1, r15\n"
-        "mov r15, 0(r12)\n"
-        "mov r15, 2(r12)\n"
-        "add #4, r1\n"
-        : "+r"(to), "+r"(from_x), "+r"(from_y), "+r"(row), "+r"(end)
-        :
-        : "r5", "r6", "r7", "r8", "r9", "r10", "cc", "memory");
-    return_multiplier(before);
-}
-
-/*
- * 15 steps on the low bits of f and g. Their matrix is computed negated, since only that fits words; two such make a
- * batch's. `balance` is delta - 1/2; returns its new value.
- */
-__attribute__((noinline)) static word run(limb *matrix, word balance, word f, word g)
-{
-    register limb *to __asm__("r12") = matrix;
-    register word delta __asm__("r13") = balance, low_f __asm__("r14") = f, low_g __asm__("r15") = g;
-    __asm__ volatile(
-        /* The rows are (r11, r10) and (r9, r8). */
-        "push r12\n"
-        "mov #-1, r11\n"
-        "mov #0, r10\n"
-        "mov #0, r9\n"
-        "mov #-1, r8\n"
-        "mov #15, r12\n"
-        /* r7 is set if g is even, and r6 if it is odd and delta is positive. */
-        "1: bit #1, r15\n"
-        "subc r7, r7\n"
-        "mov r13, r6\n"
-        "add r6, r6\n"
-        "subc r6, r6\n"
-        "bic r7, r6\n"
-        /* If g is odd it gains f, or loses it on a swap; then adding g to f gives the old g. */
-        "mov r14, r5\n"
-        "bic r7, r5\n"
-        "xor r6, r5\n"
-        "sub r6, r5\n"
-        "add r5, r15\n"
-        "mov r15, r5\n"
-        "and r6, r5\n"
-        "add r5, r14\n"
-        "rra r15\n"
-        "mov r11, r5\n"
-        "bic r7, r5\n"
-        "xor r6, r5\n"
-        "sub r6, r5\n"
-        "add r5, r9\n"
-        "mov r9, r5\n"
-        "and r6, r5\n"
-        "add r5, r11\n"
-        "add r11, r11\n"
-        "mov r10, r5\n"
-        "bic r7, r5\n"
-        "xor r6, r5\n"
-        "sub r6, r5\n"
-        "add r5, r8\n"
-        "mov r8, r5\n"
-        "and r6, r5\n"
-        "add r5, r10\n"
-        "add r10, r10\n"
-        "xor r6, r13\n"
-        "add #1, r13\n"
-        "sub #1, r12\n"
-        "jne 1b\n"
-        "pop r12\n"
-        "mov r11, 0(r12)\n"
-        "add r11, r11\n"
-        "subc r11, r11\n"
-        "xor #-1, r11\n"
-        "mov r11, 2(r12)\n"
-        "mov r10, 4(r12)\n"
-        "add r10, r10\n"
-        "subc r10, r10\n"
-        "xor #-1, r10\n"
-        "mov r10, 6(r12)\n"
-        "mov r9, 8(r12)\n"
-        "add r9, r9\n"
-        "subc r9, r9\n"
-        "xor #-1, r9\n"
-        "mov r9, 10(r12)\n"
-        "mov r8, 12(r12)\n"
-        "add r8, r8\n"
-        "subc r8, r8\n"
-        "xor #-1, r8\n"
-        "mov r8, 14(r12)\n"
-        : "+r"(to), "+r"(delta), "+r"(low_f), "+r"(low_g)
-        :
-        : "r5", "r6", "r7", "r8", "r9", "r10", "r11", "cc", "memory");
-    return delta;
-}
-
-/* Two numbers, each `skip` words into its array. */
-typedef struct {
-    limb *x, *y;
-    unsigned skip;
-} vector;
-
-static const word *number_in(const limb *array, const vector *v)
-{
-    return (const word *)(const void *)array + v->skip;
-}
-
-/* The 32 bits from bit `zeros` up, which is even and below 16. */
-static void take_low(limb *r, const word *x, unsigned zeros)
-{
-    __asm__ volatile(
-        "mov @%1+, r5\n"
-        "mov @%1+, r6\n"
-        "mov @%1, r7\n"
-        "jmp 2f\n"
-        "1: rra r7\n"
-        "rrc r6\n"
-        "rrc r5\n"
-        "rra r7\n"
-        "rrc r6\n"
-        "rrc r5\n"
-        "2: sub #2, %0\n"
-        "jhs 1b\n"
-        "mov r5, 0(%2)\n"
-        "mov r6, 2(%2)\n"
-        : "+r"(zeros), "+r"(x) : "r"(r) : "r5", "r6", "r7", "cc", "memory");
-}
-
-/* Bits 15 to 30. Arithmetic on a limb is kept out of C, where a carry may become a branch. */
-static word after_run(limb x)
-{
-    word low = (word)x, high = (word)(x >> 16);
-    __asm__("add %0, %0\n\taddc %1, %1" : "+r"(low), "+r"(high) : : "cc");
-    return high;
-}
-
-/* The matrix of 30 steps, by rows and times 2^30. Returns the new balance. */
-static word run_batch(limb *matrix, word balance, const vector *fg, unsigned zeros)
-{
-    limb low[2], next[2], first[4], second[4], across;
-    borrowed before;
-    take_low(low, number_in(fg->x, fg), zeros);
-    take_low(low + 1, number_in(fg->y, fg), zeros);
-    balance = run(first, balance, (word)low[0], (word)low[1]);
-    before = borrow_multiplier();
-    dot(next, first, low);
-    dot(next + 1, first + 2, low);
-    return_multiplier(before);
-    balance = run(second, balance, after_run(next[0]), after_run(next[1]));
-    across = first[1]; /* to columns */
-    first[1] = first[2];
-    first[2] = across;
-    before = borrow_multiplier();
-    dot(matrix, second, first);
-    dot(matrix + 1, second, first + 2);
-    dot(matrix + 2, second + 2, first);
-    dot(matrix + 3, second + 2, first + 2);
-    return_multiplier(before);
-    return balance;
-}
-
-/* v = matrix * v. Its first number moves to the spare array; returns the array that is then spare. */
-static limb *transform(vector *v, const limb *matrix, limb *spare, unsigned count)
-{
-    limb *old = v->x;
-    const word *x = number_in(old, v), *y = number_in(v->y, v);
-    combine(spare, x, y, matrix, count);
-    combine(v->y, x, y, matrix + 2, count);
-    v->x = spare;
-    return old;
-}
-
-/* Adds the multiple of p, of either sign, that clears the low limb. The rest is then within 2p/3 of zero. */
-static void clear_low_limb(limb *x)
-{
-    limb factors[2];
-    const borrowed before = borrow_multiplier();
-    dot(factors + 1, x, minus_inverse);
-    return_multiplier(before);
-    factors[0] = 1;
-    combine(x, x, long_modulus, factors, DE_LIMBS);
-}
-
-static void invert(limb *r, const limb *a)
-{
-    limb f[FG_LIMBS + 1], g[FG_LIMBS + 1], d[FG_LIMBS + 1], e[FG_LIMBS + 1], other[FG_LIMBS + 1], matrix[4];
-    volatile limb *const first_f = f, *const first_g = g;
-    limb *spare = other;
-    vector fg, de;
-    word balance = 0;
-    unsigned zeros = 0, needed = 30 * BATCHES + 2; /* the bits of f and g that are zero, and that still matter */
-    number x;
-    reduce(&x, a);
-    for (unsigned i = 0; i < FG_LIMBS; i++) {
-        first_f[i] = i < LIMBS ? long_modulus[i] : 0;
-        first_g[i] = i < LIMBS ? x.limbs[i] : 0;
-    }
-    d[0] = 0;
-    e[0] = 1;
-    fg.x = f, fg.y = g, de.x = d, de.y = e;
-    fg.skip = de.skip = 0;
-    for (unsigned batch = 0; batch < BATCHES; batch++) {
-        const unsigned limbs = (needed + zeros + 31) >> 5;
-        balance = run_batch(matrix, balance, &fg, zeros);
-        spare = transform(&fg, matrix, spare, limbs < FG_LIMBS ? limbs : FG_LIMBS);
-        fg.skip = zeros ? 2 : 1;
-        zeros = (zeros + 30) & 15;
-        needed -= 30;
-        spare = transform(&de, matrix, spare, batch < DE_LIMBS ? batch + 1 : DE_LIMBS);
-        if (batch >= GROWING) {
-            clear_low_limb(de.x);
-            clear_low_limb(de.y);
-            de.skip = 2;
-        }
-    }
-    /* d times the sign of f, plus p if that is negative. */
-    take_low(matrix, number_in(fg.x, &fg), zeros);
-    matrix[0] = (limb)(int16_t)opaque((word)(1 - ((word)matrix[0] & 2)));
-    matrix[1] = 0;
-    combine(spare, de.x + 1, long_modulus, matrix, DE_LIMBS);
-    matrix[0] = 1;
-    matrix[1] = spare[DE_LIMBS] & 1;
-    combine(spare, spare, long_modulus, matrix, LIMBS);
-    p751_mul(r, spare, stray_factor.limbs);
-}
-
-#else
-
-/* r = a^(p - 2) */
-static void invert(limb *r, const limb *a)
-{
-    /* 749 squarings and 111 multiplications. */
-    static const chain_link chain[113] = {
-        {1, 0, 1, NONE}, {2, 1, 0, 0}, {3, 2, 0, 1}, {4, 3, 0, 1}, {1, 2, 4, 4},
-        {1, 1, 3, 4}, {1, 1, 1, 0}, {1, 1, 5, 3}, {1, 1, 2, 2}, {1, 1, 4, 3},
-        {1, 1, 4, 3}, {1, 1, 8, 4}, {1, 1, 2, 2}, {1, 1, 4, 4}, {1, 1, 6, 4},
-        {1, 1, 9, 4}, {1, 1, 5, 0}, {1, 1, 5, 3}, {1, 1, 3, 0}, {1, 1, 5, 0},
-        {1, 1, 5, 4}, {1, 1, 3, 4}, {1, 1, 5, 3}, {1, 1, 3, 4}, {1, 1, 4, 4},
-        {1, 1, 4, 3}, {1, 1, 3, 3}, {1, 1, 2, 2}, {1, 1, 5, 2}, {1, 1, 4, 2},
-        {1, 1, 2, 0}, {1, 1, 7, 3}, {1, 1, 3, 2}, {1, 1, 6, 3}, {1, 1, 3, 2},
-        {1, 1, 4, 3}, {1, 1, 6, 0}, {1, 1, 6, 3}, {1, 1, 2, 2}, {1, 1, 5, 3},
-        {1, 1, 1, 0}, {1, 1, 3, 0}, {1, 1, 5, 3}, {1, 1, 4, 4}, {1, 1, 2, 0},
-        {1, 1, 3, 0}, {1, 1, 8, 0}, {1, 1, 5, 0}, {1, 1, 5, 4}, {1, 1, 2, 0},
-        {1, 1, 4, 2}, {1, 1, 6, 2}, {1, 1, 5, 4}, {1, 1, 2, 2}, {1, 1, 4, 3},
-        {1, 1, 3, 3}, {1, 1, 2, 2}, {1, 1, 4, 3}, {1, 1, 3, 4}, {1, 1, 3, 3},
-        {1, 1, 7, 4}, {1, 1, 3, 2}, {1, 1, 3, 2}, {1, 1, 3, 2}, {1, 1, 4, 3},
-        {1, 1, 5, 3}, {1, 1, 3, 2}, {1, 1, 4, 2}, {1, 1, 3, 2}, {1, 1, 5, 2},
-        {1, 1, 2, 0}, {1, 1, 5, 0}, {1, 1, 5, 4}, {1, 1, 3, 4}, {1, 1, 4, 4},
-        {1, 1, 2, 2}, {1, 1, 4, 2}, {1, 1, 6, 4}, {1, 1, 3, 2}, {1, 1, 4, 4},
-        {1, 1, 6, 4}, {1, 1, 2, 2}, {1, 1, 3, 2}, {1, 1, 3, 0}, {1, 1, 5, 3},
-        {1, 1, 3, 3}, {1, 1, 7, 3}, {1, 1, 2, 0}, {1, 1, 3, 0}, {1, 1, 5, 4},
-        {1, 1, 3, 4}, {1, 1, 7, 4}, {1, 1, 1, 0}, {1, 1, 6, 3}, {1, 1, 2, 0},
-        {1, 1, 6, 4}, {1, 1, 4, 4}, {1, 1, 4, 3}, {1, 1, 1, NONE}, {2, 1, 0, 0},
-        {3, 2, 1, 2}, {4, 3, 2, 3}, {4, 4, 1, 2}, {2, 4, 5, 4}, {3, 2, 10, 2},
-        {5, 3, 20, 3}, {5, 5, 5, 4}, {3, 5, 45, 5}, {4, 3, 90, 3}, {3, 4, 180, 4},
-        {3, 3, 10, 2}, {3, 3, 0, 1}, {3, 3, 2, 0},
-    };
-    power(r, a, chain, chain + 113);
-}
-
-#endif
-
-void p751_inv(limb r[LIMBS], const limb a[LIMBS])
-{
-    invert(r, a);
-}
-
 /* x = a, or 1 if a is 0. Returns all ones if it is. */
 static word replace_zero(number *x, const limb *a)
 {
@@ -745,31 +410,84 @@ static word replace_zero(number *x, const limb *a)
     return is_zero;
 }
 
-/* Montgomery's trick. On the way up, r[i] takes the product of the elements before a[i]. */
+/* Montgomery's trick. On the way up, before[i] takes the total so far, and the total takes a[i]. */
+static void climb(number *total, limb *before, const limb *a, size_t count)
+{
+    for (; count > 0; count--, before += LIMBS, a += LIMBS) {
+        number x;
+        replace_zero(&x, a);
+        copy(before, total->limbs);
+        p751_mul(total->limbs, total->limbs, x.limbs);
+    }
+}
+
+/* On the way down the total is inverted. r may be `before`, or a. */
+static void descend(number *total, limb *r, const limb *before, const limb *a, size_t count)
+{
+    size_t at = 0;
+    for (; count > 0; count--) {
+        at += LIMBS;
+        HIDE(at);
+    }
+    while (at > 0) {
+        number x, inverse;
+        word is_zero;
+        at -= LIMBS;
+        HIDE(at);
+        is_zero = replace_zero(&x, a + at);
+        p751_mul(inverse.limbs, total->limbs, before + at);
+        p751_mul(total->limbs, total->limbs, x.limbs);
+        take(&inverse, &zero, is_zero);
+        copy(r + at, inverse.limbs);
+    }
+}
+
+/* In place there is no room for every total. One is kept for each run of this many, and the rest are found again. */
+#define BATCH_RUN 2
+
+OWN_FRAME static void invert_in_place(limb *a, size_t count)
+{
+    number total, starts[BATCH_RUN];
+    limb before[BATCH_RUN * LIMBS];
+    while (count > 0) {
+        number *start = starts;
+        limb *run_at = a;
+        size_t length;
+        copy(total.limbs, unit.limbs);
+        for (;; start++, run_at += BATCH_RUN * LIMBS) {
+            HIDE(start);
+            HIDE(run_at);
+            length = count < BATCH_RUN ? count : BATCH_RUN;
+            count -= length;
+            copy(start->limbs, total.limbs);
+            climb(&total, before, run_at, length);
+            if (count == 0 || start == starts + BATCH_RUN - 1)
+                break;
+        }
+        a = count > 0 ? run_at + BATCH_RUN * LIMBS : run_at;
+        p751_inv(total.limbs, total.limbs);
+        descend(&total, run_at, before, run_at, length);
+        while (start != starts) {
+            start--;
+            run_at -= BATCH_RUN * LIMBS;
+            HIDE(start);
+            climb(start, before, run_at, BATCH_RUN);
+            descend(&total, run_at, before, run_at, BATCH_RUN);
+        }
+    }
+}
+
 void p751_batch_inv(void *r, const void *a, size_t count)
 {
-    limb *to = (limb *)r;
-    const limb *from = (const limb *)a;
-    number total, x, inverse;
+    number total;
+    if (r == a) {
+        invert_in_place((limb *)r, count);
+        return;
+    }
     copy(total.limbs, unit.limbs);
-    for (size_t i = 0; i < count; i++, to += LIMBS, from += LIMBS) {
-        HIDE(to);
-        HIDE(from);
-        copy(to, total.limbs);
-        replace_zero(&x, from);
-        p751_mul(total.limbs, total.limbs, x.limbs);
-    }
-    invert(total.limbs, total.limbs);
-    for (; count > 0; count--) {
-        word is_zero;
-        to -= LIMBS;
-        from -= LIMBS;
-        is_zero = replace_zero(&x, from);
-        p751_mul(inverse.limbs, total.limbs, to);
-        p751_mul(total.limbs, total.limbs, x.limbs);
-        take(&inverse, &zero, is_zero);
-        copy(to, inverse.limbs);
-    }
+    climb(&total, (limb *)r, (const limb *)a, count);
+    p751_inv(total.limbs, total.limbs);
+    descend(&total, (limb *)r, (const limb *)r, (const limb *)a, count);
 }
 
 /* `pow` takes this many bits of the exponent at a time, and reads its whole table for each. */
@@ -792,100 +510,12 @@ void p751_pow(limb r[LIMBS], const limb a[LIMBS], const uint8_t *exponent, size_
                 distance = opaque((word)(distance - 1));
                 take(&factor, entry, zero_mask(distance));
             }
-            square_times(total.limbs, total.limbs, WINDOW);
+            for (unsigned i = 0; i < WINDOW; i++)
+                p751_sqr(total.limbs, total.limbs);
             p751_mul(total.limbs, total.limbs, factor.limbs);
         }
     }
     copy(r, total.limbs);
-}
-
-/* p - 1 = 2^ADICITY * q, with q odd. */
-#define ADICITY 1
-
-static const number minus_unit = {{
-    0xfffdb652, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff,
-    0xffffffff, 0xffffffff, 0xffffffff, 0x6b9fffff, 0x129c0c42, 0x8ec4e4a1, 0xd4a8a7a6, 0x711e035a,
-    0x2a8f9a48, 0x3fb0e0b5, 0x8aaaedf1, 0x38be00ca, 0x22a8147d, 0xfd1afe33, 0xb0851139, 0x0000428a,
-}};
-
-/* r = a^((q - 1) / 2) */
-static void root_power(limb *r, const limb *a)
-{
-    /* 747 squarings and 110 multiplications. */
-    static const chain_link chain[112] = {
-        {1, 0, 1, NONE}, {2, 1, 0, 0}, {3, 2, 0, 1}, {4, 3, 0, 1}, {1, 2, 4, 4},
-        {1, 1, 3, 4}, {1, 1, 1, 0}, {1, 1, 5, 3}, {1, 1, 2, 2}, {1, 1, 4, 3},
-        {1, 1, 4, 3}, {1, 1, 8, 4}, {1, 1, 2, 2}, {1, 1, 4, 4}, {1, 1, 6, 4},
-        {1, 1, 9, 4}, {1, 1, 5, 0}, {1, 1, 5, 3}, {1, 1, 3, 0}, {1, 1, 5, 0},
-        {1, 1, 5, 4}, {1, 1, 3, 4}, {1, 1, 5, 3}, {1, 1, 3, 4}, {1, 1, 4, 4},
-        {1, 1, 4, 3}, {1, 1, 3, 3}, {1, 1, 2, 2}, {1, 1, 5, 2}, {1, 1, 4, 2},
-        {1, 1, 2, 0}, {1, 1, 7, 3}, {1, 1, 3, 2}, {1, 1, 6, 3}, {1, 1, 3, 2},
-        {1, 1, 4, 3}, {1, 1, 6, 0}, {1, 1, 6, 3}, {1, 1, 2, 2}, {1, 1, 5, 3},
-        {1, 1, 1, 0}, {1, 1, 3, 0}, {1, 1, 5, 3}, {1, 1, 4, 4}, {1, 1, 2, 0},
-        {1, 1, 3, 0}, {1, 1, 8, 0}, {1, 1, 5, 0}, {1, 1, 5, 4}, {1, 1, 2, 0},
-        {1, 1, 4, 2}, {1, 1, 6, 2}, {1, 1, 5, 4}, {1, 1, 2, 2}, {1, 1, 4, 3},
-        {1, 1, 3, 3}, {1, 1, 2, 2}, {1, 1, 4, 3}, {1, 1, 3, 4}, {1, 1, 3, 3},
-        {1, 1, 7, 4}, {1, 1, 3, 2}, {1, 1, 3, 2}, {1, 1, 3, 2}, {1, 1, 4, 3},
-        {1, 1, 5, 3}, {1, 1, 3, 2}, {1, 1, 4, 2}, {1, 1, 3, 2}, {1, 1, 5, 2},
-        {1, 1, 2, 0}, {1, 1, 5, 0}, {1, 1, 5, 4}, {1, 1, 3, 4}, {1, 1, 4, 4},
-        {1, 1, 2, 2}, {1, 1, 4, 2}, {1, 1, 6, 4}, {1, 1, 3, 2}, {1, 1, 4, 4},
-        {1, 1, 6, 4}, {1, 1, 2, 2}, {1, 1, 3, 2}, {1, 1, 3, 0}, {1, 1, 5, 3},
-        {1, 1, 3, 3}, {1, 1, 7, 3}, {1, 1, 2, 0}, {1, 1, 3, 0}, {1, 1, 5, 4},
-        {1, 1, 3, 4}, {1, 1, 7, 4}, {1, 1, 1, 0}, {1, 1, 6, 3}, {1, 1, 2, 0},
-        {1, 1, 6, 4}, {1, 1, 4, 4}, {1, 1, 4, 3}, {1, 1, 1, NONE}, {2, 1, 0, 0},
-        {0, 2, 1, 2}, {3, 0, 2, 0}, {3, 3, 1, 2}, {0, 3, 5, 3}, {2, 0, 10, 0},
-        {4, 2, 20, 2}, {4, 4, 5, 3}, {2, 4, 45, 4}, {3, 2, 90, 2}, {2, 3, 180, 3},
-        {2, 2, 10, 0}, {2, 2, 0, 1},
-    };
-    power(r, a, chain, chain + 112);
-}
-
-/* From that power w of a: x = a^((q + 1) / 2) and t = a^q, so that x^2 = a * t. */
-static void first_guess(limb *x, limb *t, const limb *w, const limb *a)
-{
-    p751_mul(x, w, a);
-    p751_mul(t, w, x);
-}
-
-/* All ones if a is a square, else 0. */
-static word has_root(const limb *a)
-{
-    limb x[LIMBS], t[LIMBS];
-    root_power(t, a);
-    first_guess(x, t, t, a);
-    return (word)~same(square_times(t, t, ADICITY - 1), minus_unit.limbs);
-}
-
-int p751_is_square(const limb a[LIMBS])
-{
-    return (int)(has_root(a) & 1);
-}
-
-/* r = r * a where the mask is all ones. */
-static void multiply_if(number *r, const number *a, word mask)
-{
-    number scaled;
-    p751_mul(scaled.limbs, r->limbs, a->limbs);
-    take(r, &scaled, mask);
-}
-
-/* r = a root of a, or 0 if there is none. Returns all ones if there is none. */
-static word find_root(limb *r, const limb *a)
-{
-    number x;
-    limb t[LIMBS];
-    word none;
-    root_power(t, a);
-    first_guess(x.limbs, t, t, a);
-    none = (word)~same(square_times(t, x.limbs, 1), a);
-    take(&x, &zero, none);
-    copy(r, x.limbs);
-    return none;
-}
-
-int p751_sqrt(limb r[LIMBS], const limb a[LIMBS])
-{
-    return (int)(find_root(r, a) & 1);
 }
 
 /* A caller may pass the first member of a struct. Hiding the pointer keeps the compiler from taking that for all. */
@@ -895,9 +525,52 @@ static const limb *imaginary(const limb *a)
     return a + LIMBS;
 }
 
+static word fp2_same(const limb *a, const limb *b)
+{
+    return same(a, b) & same(imaginary(a), imaginary(b));
+}
+
 int p751_fp2_equal(const limb a[], const limb b[])
 {
-    return (int)(same(a, b) & same(imaginary(a), imaginary(b)) & 1);
+    return (int)(fp2_same(a, b) & 1);
+}
+
+int p751_fp2_is_zero(const limb a[])
+{
+    return (int)(same(a, zero.limbs) & same(imaginary(a), zero.limbs) & 1);
+}
+
+void p751_fp2_half(limb r[], const limb a[])
+{
+    HIDE(r);
+    HIDE(a);
+    p751_half(r, a);
+    p751_half(r + LIMBS, a + LIMBS);
+}
+
+void p751_fp2_mul_small(limb r[], const limb a[], uint32_t k)
+{
+    HIDE(r);
+    HIDE(a);
+    p751_mul_small(r, a, k);
+    p751_mul_small(r + LIMBS, a + LIMBS, k);
+}
+
+void p751_fp2_select(limb r[], const limb a[], const limb b[], unsigned flag)
+{
+    HIDE(r);
+    HIDE(a);
+    HIDE(b);
+    p751_select(r, a, b, flag);
+    p751_select(r + LIMBS, a + LIMBS, b + LIMBS, flag);
+}
+
+void p751_fp2_cswap(limb a[], limb b[], unsigned flag)
+{
+    HIDE(a);
+    HIDE(b);
+    p751_cswap(a, b, flag);
+    p751_cswap(a + LIMBS, b + LIMBS, flag);
 }
 
 static void set_pair(limb *r, const number *x, const number *y)
@@ -907,79 +580,289 @@ static void set_pair(limb *r, const number *x, const number *y)
     copy(r + LIMBS, y->limbs);
 }
 
-/* r = a * conj(a), which lies in F_p. */
-static void norm(limb *r, const limb *a)
-{
-    limb t[LIMBS];
-    square_times(r, a, 1);
-    square_times(t, imaginary(a), 1);
-    p751_add(r, r, t);
-}
-
-void p751_fp2_inv(limb r[], const limb a[])
+int p751_fp2_from_bytes(limb r[], const uint8_t bytes[2 * BYTES])
 {
     number x, y;
-    norm(y.limbs, a);
-    invert(y.limbs, y.limbs);
-    p751_mul(x.limbs, y.limbs, a);
-    p751_mul(y.limbs, y.limbs, imaginary(a));
-    p751_mul(y.limbs, y.limbs, minus_unit.limbs);
+    const word failed = (word)(decode(x.limbs, bytes, 0) | decode(y.limbs, bytes + BYTES, 0));
+    take(&x, &zero, (word)~zero_mask(failed));
+    take(&y, &zero, (word)~zero_mask(failed));
     set_pair(r, &x, &y);
+    return (int)failed;
 }
 
+void p751_fp2_to_bytes(uint8_t bytes[2 * BYTES], const limb a[])
+{
+    encode(bytes, a, 0);
+    encode(bytes + BYTES, imaginary(a), 0);
+}
+
+/* What `number` and its functions are to F_p. */
+typedef union {
+    limb limbs[2 * LIMBS];
+    number parts[2];
+} number_pair;
+
+static const number_pair fp2_zero = {{0}};
+static const number_pair fp2_unit = {{
+    0x000249ad, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000,
+    0x00000000, 0x00000000, 0x00000000, 0x83100000, 0x375c6c66, 0x5527b1e4, 0x3f4f24d0, 0x697797bf,
+    0xac5c4e2e, 0xc89db7b2, 0xd2076956, 0x4ca4b439, 0x7512c7e9, 0x10f7926c, 0x24bce5e2, 0x00002d5b,
+}};
+
+static void fp2_copy(limb *r, const limb *a)
+{
+    HIDE(r);
+    copy(r, a);
+    copy(r + LIMBS, imaginary(a));
+}
+
+static void fp2_take(number_pair *r, const number_pair *a, word mask)
+{
+    take(&r->parts[0], &a->parts[0], mask);
+    take(&r->parts[1], &a->parts[1], mask);
+}
+
+/* It is a square if its norm a * conj(a) is one in F_p. */
 int p751_fp2_is_square(const limb a[])
 {
-    limb n[LIMBS];
-    norm(n, a);
-    return (int)(has_root(n) & 1);
+    limb norm[LIMBS], t[LIMBS];
+    p751_mul(norm, a, a);
+    p751_mul(t, imaginary(a), imaginary(a));
+    p751_add(norm, norm, t);
+    return p751_is_square(norm);
 }
 
-static const number half_unit = {{
-    0x000124d6, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000,
-    0x00000000, 0x00000000, 0x00000000, 0xb8e00000, 0xc0aa7287, 0x9c8a2434, 0xa9a378a3, 0xa206996c,
-    0x41a41b52, 0x6876280d, 0x175ce04f, 0xe903b49f, 0x0666d227, 0x0f851186, 0x7cff6e7f, 0x00004ea0,
-}};
-
-/* 1 / i^2, and that to the power (q - 1) / 2. */
-static const number twist = {{
-    0xfffdb652, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff,
-    0xffffffff, 0xffffffff, 0xffffffff, 0x6b9fffff, 0x129c0c42, 0x8ec4e4a1, 0xd4a8a7a6, 0x711e035a,
-    0x2a8f9a48, 0x3fb0e0b5, 0x8aaaedf1, 0x38be00ca, 0x22a8147d, 0xfd1afe33, 0xb0851139, 0x0000428a,
-}};
-static const number twist_power = {{
-    0xfffdb652, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff,
-    0xffffffff, 0xffffffff, 0xffffffff, 0x6b9fffff, 0x129c0c42, 0x8ec4e4a1, 0xd4a8a7a6, 0x711e035a,
-    0x2a8f9a48, 0x3fb0e0b5, 0x8aaaedf1, 0x38be00ca, 0x22a8147d, 0xfd1afe33, 0xb0851139, 0x0000428a,
-}};
-
-/*
- * With n a root of the norm of a, let d = (re(a) + n) / 2, or re(a) if that is 0. Either d is a square x^2, and
- * a = (x + i y)^2 with y = im(a) / 2x; or d / i^2 is, and a = (y + i x)^2. One exponentiation serves both.
- */
-int p751_fp2_sqrt(limb r[], const limb a[])
+/* x = a, or 1 if a is 0. Returns all ones if it is. */
+static word fp2_replace_zero(number_pair *x, const limb *a)
 {
-    number d, x, y, t;
-    word none, twisted;
-    norm(d.limbs, a);
-    none = find_root(d.limbs, d.limbs);
-    p751_add(d.limbs, d.limbs, a);
-    p751_mul(d.limbs, d.limbs, half_unit.limbs);
-    copy(t.limbs, a);
-    take(&d, &t, same(d.limbs, zero.limbs));
-    root_power(y.limbs, d.limbs);
-    first_guess(x.limbs, t.limbs, y.limbs, d.limbs);
-    twisted = same(square_times(t.limbs, t.limbs, ADICITY - 1), minus_unit.limbs);
-    multiply_if(&d, &twist, twisted);
-    multiply_if(&y, &twist_power, twisted);
-    first_guess(x.limbs, t.limbs, y.limbs, d.limbs);
-    /* Here t = x y = 1, so y is already 1 / x. */
-    p751_mul(y.limbs, y.limbs, imaginary(a));
-    p751_mul(y.limbs, y.limbs, half_unit.limbs);
-    take(&x, &zero, none);
-    take(&y, &zero, none);
-    copy(t.limbs, x.limbs);
-    take(&x, &y, twisted);
-    take(&y, &t, twisted);
-    set_pair(r, &x, &y);
-    return (int)(none & 1);
+    word is_zero = fp2_same(a, fp2_zero.limbs);
+    fp2_copy(x->limbs, a);
+    fp2_take(x, &fp2_unit, is_zero);
+    return is_zero;
 }
+
+/* Montgomery's trick. On the way up, before[i] takes the total so far, and the total takes a[i]. */
+static void fp2_climb(number_pair *total, limb *before, const limb *a, size_t count)
+{
+    for (; count > 0; count--, before += 2 * LIMBS, a += 2 * LIMBS) {
+        number_pair x;
+        fp2_replace_zero(&x, a);
+        fp2_copy(before, total->limbs);
+        p751_fp2_mul(total->limbs, total->limbs, x.limbs);
+    }
+}
+
+/* On the way down the total is inverted. r may be `before`, or a. */
+static void fp2_descend(number_pair *total, limb *r, const limb *before, const limb *a, size_t count)
+{
+    size_t at = 0;
+    for (; count > 0; count--) {
+        at += 2 * LIMBS;
+        HIDE(at);
+    }
+    while (at > 0) {
+        number_pair x, inverse;
+        word is_zero;
+        at -= 2 * LIMBS;
+        HIDE(at);
+        is_zero = fp2_replace_zero(&x, a + at);
+        p751_fp2_mul(inverse.limbs, total->limbs, before + at);
+        p751_fp2_mul(total->limbs, total->limbs, x.limbs);
+        fp2_take(&inverse, &fp2_zero, is_zero);
+        fp2_copy(r + at, inverse.limbs);
+    }
+}
+
+/* In place there is no room for every total. One is kept for each run of this many, and the rest are found again. */
+#define FP2_BATCH_RUN 2
+
+OWN_FRAME static void fp2_invert_in_place(limb *a, size_t count)
+{
+    number_pair total, starts[FP2_BATCH_RUN];
+    limb before[FP2_BATCH_RUN * 2 * LIMBS];
+    while (count > 0) {
+        number_pair *start = starts;
+        limb *run_at = a;
+        size_t length;
+        fp2_copy(total.limbs, fp2_unit.limbs);
+        for (;; start++, run_at += FP2_BATCH_RUN * 2 * LIMBS) {
+            HIDE(start);
+            HIDE(run_at);
+            length = count < FP2_BATCH_RUN ? count : FP2_BATCH_RUN;
+            count -= length;
+            fp2_copy(start->limbs, total.limbs);
+            fp2_climb(&total, before, run_at, length);
+            if (count == 0 || start == starts + FP2_BATCH_RUN - 1)
+                break;
+        }
+        a = count > 0 ? run_at + FP2_BATCH_RUN * 2 * LIMBS : run_at;
+        p751_fp2_inv(total.limbs, total.limbs);
+        fp2_descend(&total, run_at, before, run_at, length);
+        while (start != starts) {
+            start--;
+            run_at -= FP2_BATCH_RUN * 2 * LIMBS;
+            HIDE(start);
+            fp2_climb(start, before, run_at, FP2_BATCH_RUN);
+            fp2_descend(&total, run_at, before, run_at, FP2_BATCH_RUN);
+        }
+    }
+}
+
+void p751_fp2_batch_inv(void *r, const void *a, size_t count)
+{
+    number_pair total;
+    if (r == a) {
+        fp2_invert_in_place((limb *)r, count);
+        return;
+    }
+    fp2_copy(total.limbs, fp2_unit.limbs);
+    fp2_climb(&total, (limb *)r, (const limb *)a, count);
+    p751_fp2_inv(total.limbs, total.limbs);
+    fp2_descend(&total, (limb *)r, (const limb *)r, (const limb *)a, count);
+}
+
+/* `fp2_pow` takes this many bits of the exponent at a time, and reads its whole table for each. */
+#define FP2_WINDOW 2
+
+void p751_fp2_pow(limb r[], const limb a[], const uint8_t *exponent, size_t n)
+{
+    number_pair table[1 << FP2_WINDOW], total, factor;
+    const number_pair *const end = table + (1 << FP2_WINDOW);
+    fp2_copy(table->limbs, fp2_unit.limbs);
+    for (number_pair *entry = table + 1; entry != end; entry++)
+        p751_fp2_mul(entry->limbs, entry[-1].limbs, a);
+    fp2_copy(total.limbs, fp2_unit.limbs);
+    while (n-- > 0) {
+        word bits = exponent[n];
+        for (unsigned left = 8; left > 0; left -= FP2_WINDOW, bits = (word)(bits << FP2_WINDOW)) {
+            word distance = (word)((bits & 0xFF) >> (8 - FP2_WINDOW));
+            fp2_copy(factor.limbs, fp2_unit.limbs);
+            for (const number_pair *entry = table + 1; entry != end; entry++) {
+                distance = opaque((word)(distance - 1));
+                fp2_take(&factor, entry, zero_mask(distance));
+            }
+            for (unsigned i = 0; i < FP2_WINDOW; i++)
+                p751_fp2_sqr(total.limbs, total.limbs);
+            p751_fp2_mul(total.limbs, total.limbs, factor.limbs);
+        }
+    }
+    fp2_copy(r, total.limbs);
+}
+
+void p751_mul_many(void *r_, const void *a_, const void *b_, size_t count)
+{
+    for (; count > 0; count--) {
+        p751_mul(r_, a_, b_);
+        r_ = (limb *)r_ + 1 * LIMBS;
+        a_ = (const limb *)a_ + 1 * LIMBS;
+        b_ = (const limb *)b_ + 1 * LIMBS;
+    }
+}
+
+void p751_wipe(void *p, size_t n)
+{
+    for (volatile uint8_t *byte = (volatile uint8_t *)p; n > 0; n--)
+        *byte++ = 0;
+}
+
+/* A callee may leave anything in these, and the next function to save them would put it back on the stack. */
+OWN_FRAME static void clear_registers(void)
+{
+#if !defined(__GNUC__) && !defined(__clang__)
+#elif defined(__MSP430__)
+    __asm__ volatile(
+        "mov #0, r11\n\tmov #0, r12\n\tmov #0, r13\n\tmov #0, r14\n\t"
+        "mov #0, r15\n\t"
+        : : : "cc", "r11", "r12", "r13", "r14", "r15");
+#endif
+}
+
+#if defined(_MSC_VER) && !defined(__clang__)
+#include <malloc.h>
+#endif
+
+/* From the top down, as a stack with a guard page must be touched. */
+OWN_FRAME static void wipe_far(size_t n)
+{
+    const size_t count = ((n / sizeof(size_t)) | 0) + 1;
+#if defined(__GNUC__) || defined(__clang__)
+    volatile size_t *const area = (volatile size_t *)__builtin_alloca(count * sizeof(size_t));
+#elif defined(_MSC_VER)
+    volatile size_t *const area = (volatile size_t *)_alloca(count * sizeof(size_t));
+#else
+    volatile size_t area[count];
+#endif
+    for (volatile size_t *at = area + count; at != area;)
+        *--at = 0;
+}
+
+/* A frame of variable size has gaps at its top. This one has none, and covers them. */
+OWN_FRAME static void wipe_near(void)
+{
+    volatile size_t area[32];
+    for (area[0] = 31; area[0] > 0; area[0]--)
+        area[area[0]] = 0;
+}
+
+OWN_FRAME void p751_wipe_stack(size_t n)
+{
+    clear_registers(); /* first, since a compiler may push any of them to align a frame */
+    wipe_far(n);
+    wipe_near();
+}
+
+#undef limb
+#undef word
+#undef number
+#undef opaque
+#undef top_mask
+#undef zero_mask
+#undef copy
+#undef take
+#undef subtract
+#undef zero
+#undef modulus
+#undef reduce
+#undef same
+#undef radix_squared
+#undef from_plain
+#undef to_plain
+#undef decode
+#undef encode
+#undef odd_mask
+#undef run_weight
+#undef read_digit
+#undef reduce_long
+#undef unit
+#undef replace_zero
+#undef climb
+#undef descend
+#undef invert_in_place
+#undef imaginary
+#undef fp2_same
+#undef set_pair
+#undef number_pair
+#undef fp2_zero
+#undef fp2_unit
+#undef fp2_copy
+#undef fp2_take
+#undef fp2_replace_zero
+#undef fp2_climb
+#undef fp2_descend
+#undef fp2_invert_in_place
+#undef clear_registers
+#undef wipe_far
+#undef wipe_near
+#undef BIND_LOCALLY
+#undef LIMBS
+#undef BYTES
+#undef WORDS
+#undef WORD_TOP
+#undef HIDE
+#undef OWN_FRAME
+#undef ON_X86_64
+#undef RUN
+#undef BATCH_RUN
+#undef WINDOW
+#undef FP2_BATCH_RUN
+#undef FP2_WINDOW

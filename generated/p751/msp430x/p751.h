@@ -40,9 +40,9 @@ extern "C" {
  * No branch or address depends on a secret, so the time is constant where the instructions' is.
  *
  * The kernels use the hardware multiplier at 0x04C0, which interrupt handlers share, and leave
- * its registers changed. A handler that multiplies would corrupt a result. If one may (compiled C uses
- * the multiplier for `*`), assemble p751.S with -DFPGEN_MASK_INTERRUPTS: each kernel that
- * multiplies then masks interrupts while it runs.
+ * its registers changed. So they mask interrupts, for up to 1,000 cycles at a time or one column of a product if that
+ * is longer, and restore the setting. If no handler multiplies (compiled C uses the multiplier for `*`), you may
+ * assemble p751.S with -DFPGEN_NO_MASKING. A non-maskable handler must never multiply.
  */
 typedef uint32_t p751_limb;
 typedef p751_limb p751_element[P751_LIMBS];
@@ -55,122 +55,466 @@ typedef p751_limb p751_fp2[2 * P751_LIMBS];
 
 /* The kernels, in p751.S. */
 
-/* r = a + b mod p */
+/*
+ * r = a + b mod p
+ *
+ * Out:    r: an element
+ * In:     a: an element
+ * In:     b: an element
+ */
 void p751_add(p751_limb r[P751_LIMBS], const p751_limb a[P751_LIMBS], const p751_limb b[P751_LIMBS]);
 
-/* r = a - b mod p */
+/*
+ * r = a - b mod p
+ *
+ * Out:    r: an element
+ * In:     a: an element
+ * In:     b: an element
+ */
 void p751_sub(p751_limb r[P751_LIMBS], const p751_limb a[P751_LIMBS], const p751_limb b[P751_LIMBS]);
 
-/* r = -a mod p */
+/*
+ * r = -a mod p
+ *
+ * Out:    r: an element
+ * In:     a: an element
+ */
 void p751_neg(p751_limb r[P751_LIMBS], const p751_limb a[P751_LIMBS]);
 
-/* w = a * b, exactly */
+/*
+ * w = a * b, exactly
+ *
+ * Out:    w: twice an element's limbs
+ * In:     a: an element
+ * In:     b: an element
+ */
 void p751_mul_wide(p751_limb w[2 * P751_LIMBS], const p751_limb a[P751_LIMBS], const p751_limb b[P751_LIMBS]);
 
-/* w = a^2, exactly */
+/*
+ * w = a^2, exactly
+ *
+ * Out:    w: twice an element's limbs
+ * In:     a: an element
+ */
 void p751_sqr_wide(p751_limb w[2 * P751_LIMBS], const p751_limb a[P751_LIMBS]);
 
-/* r = w / radix mod p, for w below the manifest's `wide_bound` */
+/*
+ * r = w / radix mod p, for w below the manifest's `wide_bound`
+ *
+ * Out:    r: an element
+ * In:     w: twice an element's limbs
+ */
 void p751_redc(p751_limb r[P751_LIMBS], const p751_limb w[2 * P751_LIMBS]);
 
-/* r = a * b / radix mod p */
+/*
+ * r = a * b / radix mod p
+ *
+ * Out:    r: an element
+ * In:     a: an element
+ * In:     b: an element
+ */
 void p751_mul(p751_limb r[P751_LIMBS], const p751_limb a[P751_LIMBS], const p751_limb b[P751_LIMBS]);
 
-/* r = a^2 / radix mod p */
+/*
+ * r = a^2 / radix mod p
+ *
+ * Out:    r: an element
+ * In:     a: an element
+ */
 void p751_sqr(p751_limb r[P751_LIMBS], const p751_limb a[P751_LIMBS]);
 
-/* r = a * k mod p, for k < 2^20 */
+/*
+ * r = a * k mod p
+ *
+ * Out:    r: an element
+ * In:     a: an element
+ * In:     k: any value
+ */
 void p751_mul_small(p751_limb r[P751_LIMBS], const p751_limb a[P751_LIMBS], uint32_t k);
 
-/* swap a and b if flag is not zero */
+/*
+ * swap a and b if flag is not zero
+ *
+ * In/out: a: an element
+ * In/out: b: an element
+ * In:     flag: true unless it is zero
+ */
 void p751_cswap(p751_limb a[P751_LIMBS], p751_limb b[P751_LIMBS], unsigned flag);
 
-/* r = a if flag is not zero */
+/*
+ * r = a if flag is not zero
+ *
+ * In/out: r: an element
+ * In:     a: an element
+ * In:     flag: true unless it is zero
+ */
 void p751_cmov(p751_limb r[P751_LIMBS], const p751_limb a[P751_LIMBS], unsigned flag);
 
-/* r = a / 2 mod p */
+/*
+ * r = a / 2 mod p
+ *
+ * Out:    r: an element
+ * In:     a: an element
+ */
 void p751_half(p751_limb r[P751_LIMBS], const p751_limb a[P751_LIMBS]);
 
-/* r = a if flag is not zero, else b */
+/*
+ * r = a if flag is not zero, else b
+ *
+ * Out:    r: an element
+ * In:     a: an element
+ * In:     b: an element
+ * In:     flag: true unless it is zero
+ */
 void p751_select(p751_limb r[P751_LIMBS], const p751_limb a[P751_LIMBS], const p751_limb b[P751_LIMBS], unsigned flag);
 
-/* r = a + b in F_p[i] */
+/*
+ * r = a + b in F_p[i]
+ *
+ * Out:    r: 2 elements, end to end
+ * In:     a: 2 elements, end to end
+ * In:     b: 2 elements, end to end
+ */
 void p751_fp2_add(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */], const p751_limb b[/* 2 * P751_LIMBS */]);
 
-/* r = a - b in F_p[i] */
+/*
+ * r = a - b in F_p[i]
+ *
+ * Out:    r: 2 elements, end to end
+ * In:     a: 2 elements, end to end
+ * In:     b: 2 elements, end to end
+ */
 void p751_fp2_sub(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */], const p751_limb b[/* 2 * P751_LIMBS */]);
 
-/* r = -a in F_p[i] */
+/*
+ * r = -a in F_p[i]
+ *
+ * Out:    r: 2 elements, end to end
+ * In:     a: 2 elements, end to end
+ */
 void p751_fp2_neg(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */]);
 
-/* r = the conjugate of a in F_p[i] */
+/*
+ * r = the conjugate of a in F_p[i]
+ *
+ * Out:    r: 2 elements, end to end
+ * In:     a: 2 elements, end to end
+ */
 void p751_fp2_conj(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */]);
 
-/* r = a * b / radix in F_p[i] */
+/*
+ * r = a * b / radix in F_p[i]
+ *
+ * Out:    r: 2 elements, end to end
+ * In:     a: 2 elements, end to end
+ * In:     b: 2 elements, end to end
+ */
 void p751_fp2_mul(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */], const p751_limb b[/* 2 * P751_LIMBS */]);
 
-/* r = a^2 / radix in F_p[i] */
+/*
+ * r = a^2 / radix in F_p[i]
+ *
+ * Out:    r: 2 elements, end to end
+ * In:     a: 2 elements, end to end
+ */
 void p751_fp2_sqr(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */]);
 
-/* The constants, in p751.c: the element 1, and p in little-endian bytes. */
+/* The bytes of stack that each kernel may use, with those that it calls. It does not wipe them. */
+#define P751_STACK_add 12
+#define P751_STACK_sub 30
+#define P751_STACK_neg 30
+#define P751_STACK_mul_wide 226
+#define P751_STACK_sqr_wide 238
+#define P751_STACK_redc 80
+#define P751_STACK_mul 434
+#define P751_STACK_sqr 442
+#define P751_STACK_mul_small 112
+#define P751_STACK_cswap 8
+#define P751_STACK_cmov 8
+#define P751_STACK_half 28
+#define P751_STACK_select 8
+#define P751_STACK_fp2_add 28
+#define P751_STACK_fp2_sub 46
+#define P751_STACK_fp2_neg 42
+#define P751_STACK_fp2_conj 42
+#define P751_STACK_fp2_mul 748
+#define P751_STACK_fp2_sqr 762
+#define P751_STACK_inv 784
+#define P751_STACK_sqrt 1458
+#define P751_STACK_is_square 1358
+#define P751_STACK_fp2_inv 1280
+#define P751_STACK_fp2_sqrt 1750
+
+/* The constants, in p751.c. The modulus is little-endian. */
+extern const p751_element p751_zero;
 extern const p751_element p751_one;
 extern const uint8_t p751_modulus_bytes[P751_BYTES];
 
-/* The helpers, in p751.c. Their time depends on lengths, and on nothing else. */
+/* The helpers. Their time depends on lengths alone. Those with a stack above lie beside the kernels, as programs. */
 
-/* Reads a little-endian number. If it is not below p, returns non-zero and sets r to 0. */
+/*
+ * Reads a little-endian number. If it is not below p, returns non-zero and sets r to 0.
+ *
+ * Out:    r: an element
+ * In:     bytes: P751_BYTES bytes
+ * Returns 0 on success, else 1.
+ */
 int p751_from_bytes(p751_limb r[P751_LIMBS], const uint8_t bytes[P751_BYTES]);
 
-/* Writes the little-endian number below p that a stands for. */
+/*
+ * Writes the little-endian number below p that a stands for.
+ *
+ * Out:    bytes: P751_BYTES bytes
+ * In:     a: an element
+ */
 void p751_to_bytes(uint8_t bytes[P751_BYTES], const p751_limb a[P751_LIMBS]);
 
-/* Reads a big-endian number. If it is not below p, returns non-zero and sets r to 0. */
+/*
+ * Reads a big-endian number. If it is not below p, returns non-zero and sets r to 0.
+ *
+ * Out:    r: an element
+ * In:     bytes: P751_BYTES bytes
+ * Returns 0 on success, else 1.
+ */
 int p751_from_be_bytes(p751_limb r[P751_LIMBS], const uint8_t bytes[P751_BYTES]);
 
-/* Writes the big-endian number below p that a stands for. */
+/*
+ * Writes the big-endian number below p that a stands for.
+ *
+ * Out:    bytes: P751_BYTES bytes
+ * In:     a: an element
+ */
 void p751_to_be_bytes(uint8_t bytes[P751_BYTES], const p751_limb a[P751_LIMBS]);
 
-/* r = any n little-endian bytes, mod p */
+/*
+ * r = any n little-endian bytes, mod p
+ *
+ * Out:    r: an element
+ * In:     bytes: n bytes
+ * In:     n: a length, which is public and may be 0
+ */
 void p751_reduce_bytes(p751_limb r[P751_LIMBS], const uint8_t *bytes, size_t n);
 
-/* r = k mod p */
+/*
+ * r = k mod p
+ *
+ * Out:    r: an element
+ * In:     k: any value
+ */
 void p751_from_uint(p751_limb r[P751_LIMBS], uint64_t k);
 
-/* 1 if a = 0 mod p, else 0 */
+/*
+ * 1 if a = 0 mod p, else 0
+ *
+ * In:     a: an element
+ * Returns 1 or 0.
+ */
 int p751_is_zero(const p751_limb a[P751_LIMBS]);
 
-/* 1 if a = b mod p, else 0 */
+/*
+ * 1 if a = b mod p, else 0
+ *
+ * In:     a: an element
+ * In:     b: an element
+ * Returns 1 or 0.
+ */
 int p751_equal(const p751_limb a[P751_LIMBS], const p751_limb b[P751_LIMBS]);
 
-/* 1 if the number below p that a stands for is odd, else 0 */
+/*
+ * 1 if the number below p that a stands for is odd, else 0
+ *
+ * In:     a: an element
+ * Returns 1 or 0.
+ */
 int p751_is_odd(const p751_limb a[P751_LIMBS]);
 
-/* r = 1 / a, or 0 if a is 0 */
+/*
+ * r = 1 / a, or 0 if a is 0
+ *
+ * Out:    r: an element
+ * In:     a: an element
+ */
 void p751_inv(p751_limb r[P751_LIMBS], const p751_limb a[P751_LIMBS]);
 
-/* r[i] = 1 / a[i], or 0 if that is 0, with one inversion. Each array has `count` elements; they do not overlap. */
+/*
+ * r[i] = 1 / a[i], or 0 if that is 0, with shared inversions. r may be a.
+ *
+ * Out:    r: `count` elements
+ * In:     a: `count` elements
+ * In:     count: a length, which is public and may be 0
+ */
 void p751_batch_inv(void *r, const void *a, size_t count);
 
-/* r = a^exponent, for n little-endian bytes that may be secret. 0^0 is 1. */
+/*
+ * r = a^exponent, for n little-endian bytes that may be secret. 0^0 is 1.
+ *
+ * Out:    r: an element
+ * In:     a: an element
+ * In:     exponent: n bytes
+ * In:     n: a length, which is public and may be 0
+ */
 void p751_pow(p751_limb r[P751_LIMBS], const p751_limb a[P751_LIMBS], const uint8_t *exponent, size_t n);
 
-/* r = one of the square roots of a. If there is none, returns non-zero and sets r to 0. */
+/*
+ * r = the even square root of a. If there is none, returns non-zero and sets r to 0.
+ *
+ * Out:    r: an element
+ * In:     a: an element
+ * Returns 0 on success, else 1.
+ */
 int p751_sqrt(p751_limb r[P751_LIMBS], const p751_limb a[P751_LIMBS]);
 
-/* 1 if a is a square, as 0 is, else 0 */
+/*
+ * 1 if a is a square, as 0 is, else 0
+ *
+ * In:     a: an element
+ * Returns 1 or 0.
+ */
 int p751_is_square(const p751_limb a[P751_LIMBS]);
 
-/* 1 if a = b in F_p[i], else 0 */
+/*
+ * 1 if a = b in F_p[i], else 0
+ *
+ * In:     a: two elements, the real part first
+ * In:     b: two elements, the real part first
+ * Returns 1 or 0.
+ */
 int p751_fp2_equal(const p751_limb a[/* 2 * P751_LIMBS */], const p751_limb b[/* 2 * P751_LIMBS */]);
 
-/* r = 1 / a in F_p[i], or 0 if a is 0 */
+/*
+ * r = 1 / a in F_p[i], or 0 if a is 0
+ *
+ * Out:    r: two elements, the real part first
+ * In:     a: two elements, the real part first
+ */
 void p751_fp2_inv(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */]);
 
-/* In F_p[i], r = one of the square roots of a. If there is none, returns non-zero and sets r to 0. */
+/*
+ * r = the square root of a in F_p[i] whose first non-zero part is even. If there is none, returns non-zero and
+ * sets r to 0.
+ *
+ * Out:    r: two elements, the real part first
+ * In:     a: two elements, the real part first
+ * Returns 0 on success, else 1.
+ */
 int p751_fp2_sqrt(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */]);
 
-/* 1 if a is a square in F_p[i], as 0 is, else 0 */
+/*
+ * 1 if a is a square in F_p[i], as 0 is, else 0
+ *
+ * In:     a: two elements, the real part first
+ * Returns 1 or 0.
+ */
 int p751_fp2_is_square(const p751_limb a[/* 2 * P751_LIMBS */]);
+
+/*
+ * r = a
+ *
+ * Out:    r: an element
+ * In:     a: an element
+ */
+void p751_copy(p751_limb r[P751_LIMBS], const p751_limb a[P751_LIMBS]);
+
+/*
+ * Zeroes memory, even if nothing reads it again.
+ *
+ * Out:    p: n bytes
+ * In:     n: a length, which is public and may be 0
+ */
+void p751_wipe(void *p, size_t n);
+
+/*
+ * Zeroes the scratch registers, and the n bytes of stack below the caller's frame.
+ *
+ * In:     n: a length, which is public and may be 0
+ */
+void p751_wipe_stack(size_t n);
+
+/*
+ * r = a / 2 in F_p[i]
+ *
+ * Out:    r: two elements, the real part first
+ * In:     a: two elements, the real part first
+ */
+void p751_fp2_half(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */]);
+
+/*
+ * r = a * k in F_p[i]
+ *
+ * Out:    r: two elements, the real part first
+ * In:     a: two elements, the real part first
+ * In:     k: any value
+ */
+void p751_fp2_mul_small(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */], uint32_t k);
+
+/*
+ * r = a if flag is not zero, else b
+ *
+ * Out:    r: two elements, the real part first
+ * In:     a: two elements, the real part first
+ * In:     b: two elements, the real part first
+ * In:     flag: true unless it is zero
+ */
+void p751_fp2_select(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */], const p751_limb b[/* 2 * P751_LIMBS */], unsigned flag);
+
+/*
+ * Swaps a and b if flag is not zero.
+ *
+ * In/out: a: two elements, the real part first
+ * In/out: b: two elements, the real part first
+ * In:     flag: true unless it is zero
+ */
+void p751_fp2_cswap(p751_limb a[/* 2 * P751_LIMBS */], p751_limb b[/* 2 * P751_LIMBS */], unsigned flag);
+
+/*
+ * 1 if a = 0 in F_p[i], else 0
+ *
+ * In:     a: two elements, the real part first
+ * Returns 1 or 0.
+ */
+int p751_fp2_is_zero(const p751_limb a[/* 2 * P751_LIMBS */]);
+
+/*
+ * r = a^exponent in F_p[i], for n little-endian bytes that may be secret. 0^0 is 1.
+ *
+ * Out:    r: two elements, the real part first
+ * In:     a: two elements, the real part first
+ * In:     exponent: n bytes
+ * In:     n: a length, which is public and may be 0
+ */
+void p751_fp2_pow(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */], const uint8_t *exponent, size_t n);
+
+/*
+ * In F_p[i], r[i] = 1 / a[i], or 0 if that is 0, with shared inversions. r may be a.
+ *
+ * Out:    r: `count` pairs of elements
+ * In:     a: `count` pairs of elements
+ * In:     count: a length, which is public and may be 0
+ */
+void p751_fp2_batch_inv(void *r, const void *a, size_t count);
+
+/*
+ * Reads the real and then the imaginary part, as from_bytes does. If either fails, so does this, and r is 0.
+ *
+ * Out:    r: two elements, the real part first
+ * In:     bytes: 2 * P751_BYTES bytes
+ * Returns 0 on success, else 1.
+ */
+int p751_fp2_from_bytes(p751_limb r[/* 2 * P751_LIMBS */], const uint8_t bytes[2 * P751_BYTES]);
+
+/*
+ * Writes the real and then the imaginary part, as to_bytes does.
+ *
+ * Out:    bytes: 2 * P751_BYTES bytes
+ * In:     a: two elements, the real part first
+ */
+void p751_fp2_to_bytes(uint8_t bytes[2 * P751_BYTES], const p751_limb a[/* 2 * P751_LIMBS */]);
+
+/*
+ * A kernel on `count` of each argument, flags included, end to end.
+ * An array that is written may be the same as one that is read, as for the kernel, and overlaps nothing else.
+ */
+void p751_mul_many(void *r, const void *a, const void *b, size_t count);
 
 #if defined(FPGEN_HIDDEN) && (defined(__ELF__) || defined(__APPLE__))
 #pragma GCC visibility pop
@@ -299,6 +643,41 @@ static inline void fpgen_msan_p751_fp2_sqr(p751_limb r[/* 2 * P751_LIMBS */], co
     __msan_unpoison(r, 2 * sizeof(p751_element));
 }
 #define p751_fp2_sqr fpgen_msan_p751_fp2_sqr
+static inline void fpgen_msan_p751_inv(p751_limb r[P751_LIMBS], const p751_limb a[P751_LIMBS])
+{
+    p751_inv(r, a);
+    __msan_unpoison(r, 1 * sizeof(p751_element));
+}
+#define p751_inv fpgen_msan_p751_inv
+static inline int fpgen_msan_p751_sqrt(p751_limb r[P751_LIMBS], const p751_limb a[P751_LIMBS])
+{
+    const int returned = p751_sqrt(r, a);
+    __msan_unpoison(r, 1 * sizeof(p751_element));
+    __msan_unpoison(&returned, sizeof returned);
+    return returned;
+}
+#define p751_sqrt fpgen_msan_p751_sqrt
+static inline int fpgen_msan_p751_is_square(const p751_limb a[P751_LIMBS])
+{
+    const int returned = p751_is_square(a);
+    __msan_unpoison(&returned, sizeof returned);
+    return returned;
+}
+#define p751_is_square fpgen_msan_p751_is_square
+static inline void fpgen_msan_p751_fp2_inv(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */])
+{
+    p751_fp2_inv(r, a);
+    __msan_unpoison(r, 2 * sizeof(p751_element));
+}
+#define p751_fp2_inv fpgen_msan_p751_fp2_inv
+static inline int fpgen_msan_p751_fp2_sqrt(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P751_LIMBS */])
+{
+    const int returned = p751_fp2_sqrt(r, a);
+    __msan_unpoison(r, 2 * sizeof(p751_element));
+    __msan_unpoison(&returned, sizeof returned);
+    return returned;
+}
+#define p751_fp2_sqrt fpgen_msan_p751_fp2_sqrt
 #endif
 
 #ifdef __cplusplus
