@@ -14,9 +14,10 @@ $(READY): pyproject.toml
 	touch $@
 
 # The tests start fpgen many times, and a container may forbid Python to save its bytecode.
+# Those of one file share their builds, so one process takes them all.
 test: $(READY)
 	$(BIN)/python -m compileall -q fpgen
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist loadfile
 
 # The cases of the quick tests that `make test` only samples, and the whole tutorial.
 test-sampled: $(READY)

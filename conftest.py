@@ -1,5 +1,6 @@
 """Every test shares one cache, which is never the user's. A `sampled` test runs only some of its cases quickly."""
 
+import gc
 import os
 import tempfile
 from collections import Counter
@@ -8,6 +9,7 @@ import pytest
 
 
 def pytest_configure(config):
+    gc.set_threshold(100_000)  # a build makes millions of small objects, and few cycles
     if not hasattr(config, "workerinput"):  # xdist's workers inherit it
         folder = tempfile.TemporaryDirectory(prefix="fpgen-tests-")
         config.add_cleanup(folder.cleanup)

@@ -28,6 +28,19 @@ double_a0:
   inout: {p: [X, Y, Z]}
   body: X, Y, Z, W = jacobian_double_modified(X, Y, Z, 0)
 
+double_by_squares:  # jacobian_double_modified, with a square in the place of one product
+  inout: {p: [X, Y, Z, W]}
+  body: |
+    XX = X^2
+    L = (3*XX + W)/2
+    YY = Y^2
+    Z = Y*Z
+    YYYY = YY^2
+    SS = (X + YY)^2 - XX - YYYY
+    W = YYYY*W
+    X = L^2 - SS
+    Y = L*(SS/2 - X) - YYYY
+
 add_same_z:  # Meloni's: q = p + q. Z is multiplied by H, and p is given the new Z too
   inout: {p: [X1, Y1], q: [X2, Y2]}
   out: [H]

@@ -49,6 +49,7 @@ def test_a_limb_product_takes_the_a57_seven_cycles():
 
 
 @pytest.mark.parametrize("prime", [2**255 - 19, PRIMES[2]], ids=lambda prime: f"{prime.bit_length()} bits")
+@pytest.mark.sampled(2)
 def test_the_a57_s_code_is_as_fast_there_as_the_default(prime, tmp_path):
     calls = {}
     for cpu in ("cortex-a57", "armv8-a"):

@@ -71,6 +71,7 @@ def compilers():
 
 
 @pytest.mark.parametrize(("prime", "machine", "toolchain", "level"), list(compilers()))
+@pytest.mark.sampled(3)
 def test_compiled_kernels_keep_one_trace_and_their_stack(prime, machine, toolchain, level, tmp_path):
     target, cpu, flags, limb_bits = MACHINES[machine]
     need(*[GCC.get(target)] * (toolchain == "gcc"))

@@ -195,6 +195,7 @@ def mutants(folder, rng, count):
 
 @pytest.mark.parametrize("count", [3, pytest.param(100, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.sampled(3)
 def test_a_mutant_that_is_proved_is_right(tmp_path, target, count):
     refused = 0
     for _ in mutants(write_files(tmp_path, compiled(target)), random.Random(target), count):

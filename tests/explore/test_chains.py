@@ -44,6 +44,7 @@ def test_the_judge_of_chains_rejects_a_missing_difference():
 
 
 @pytest.mark.parametrize(("n", "cost"), [(b**e, c) for b, costs in EDWARDS.items() for e, c in enumerate(costs, 1)])
+@pytest.mark.sampled(3)
 def test_edwards_chains_are_no_dearer_than_the_papers(n, cost):
     found, links = cheapest_chain(n, "edwards")
     assert is_chain(n, "edwards", links) and found <= cost

@@ -37,6 +37,7 @@ def made(request, tmp_path_factory):
 
 @pytest.mark.skipif(not shutil.which("gp"), reason="needs PARI/GP")
 @pytest.mark.parametrize(("side", "degree"), [("a", 2), ("b", 3)])
+@pytest.mark.sampled(3)
 def test_pari_confirms_the_bases(made, side, degree):
     document = json.loads(made.read_text())
     points = {key: f"{int(x[0], 16)} + {int(x[1], 16)} * i" for key, x in document["generators"][side].items()}

@@ -10,6 +10,7 @@ import pytest
 
 from fpgen.backends.asm_compiler import compile_job
 from fpgen.backends.jobs import checked_job
+from fpgen.base.cache import keeping
 from fpgen.base.errors import CheckError
 from fpgen.contract.manifest import FILE_NAME, Manifest
 from fpgen.driver.pipeline import Options, emit_files
@@ -54,7 +55,8 @@ def _compilation(target, prime, settings):
         }
     )
     cpu = dict(settings).get("cpu", "adx" if target == "x86_64" else None)  # one set of kernels, for a test to damage
-    return compile_job(checked_job(spec, target, cpu), effort=0.25)
+    with keeping(is_on_disk=True):
+        return compile_job(checked_job(spec, target, cpu), effort=0.25)
 
 
 def generate(parent, target, prime=None, **settings):

@@ -52,6 +52,7 @@ def test_missing_files_are_bad_input(tmp_path, command):
 
 
 @pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.sampled(2)
 def test_a_harmless_edit_is_still_proved(tmp_path, target):
     folder = generate(tmp_path, target)
     keep_only(folder, "mul")

@@ -63,7 +63,7 @@ def folder(name, target):
         protocol = sidh_protocol(name, toy_parameters(name))
     else:
         protocol = TOY_CSIDH.get(name) or find_protocol(name)
-    return build_folder(protocol, target, options=Options(effort=EFFORT, check=False))
+    return build_folder(protocol, target, options=Options(effort=EFFORT, check=False, cache=True))
 
 
 @cache
@@ -78,7 +78,7 @@ def session(name, target="host"):
 @cache
 def field(name, prime, target, cpu=None):
     job = spec_from_mapping({"name": name, "prime": prime, "range": "lazy"}).job(target, cpu)
-    return build_files(job, Options(effort=EFFORT, check=False, selftest=True, rust=True))
+    return build_files(job, Options(effort=EFFORT, check=False, cache=True, selftest=True, rust=True))
 
 
 def write(files, directory):

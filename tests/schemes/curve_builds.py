@@ -18,7 +18,7 @@ FILL = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c
 
 
 def build(spec, target, rust=False):
-    return build_files(checked_job(spec, target), Options(effort=EFFORT, check=False, rust=rust))
+    return build_files(checked_job(spec, target), Options(effort=EFFORT, check=False, cache=True, rust=rust))
 
 
 @cache

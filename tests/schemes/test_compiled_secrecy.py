@@ -152,6 +152,7 @@ def test_memcheck_finds_a_chain_that_stops_at_its_secret_length(tmp_path):
     "name",
     [slow_if(name not in FAMILIES, name) for name in sorted({*FAMILIES, *NAMES})],
 )
+@pytest.mark.sampled(2)
 def test_sanitizers_find_nothing(name, tmp_path):
     need("gcc")
     flags = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-DFPGEN_FAULT_CHECK"]

@@ -55,6 +55,7 @@ def test_every_function_needs_an_rng():
         assert outcome.status != 0 and not any(outcome.output)
 
 
+@pytest.mark.slow
 def test_the_outside_invalid_keys():
     for key in vectors("csidh512")["invalid"]:
         assert session("csidh512").call("validate", bytes.fromhex(key), seed=1).status != 0

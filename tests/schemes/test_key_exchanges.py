@@ -49,6 +49,7 @@ def test_sidh_on_any_parameters_agrees_with_the_model(name):
 
 
 @pytest.mark.parametrize("name", [*TOY_SIDH, "sidh_p434"])
+@pytest.mark.sampled(2)
 def test_public_keys_where_the_ladder_meets_infinity(name):
     """The ladder is over 2^bits + secret. Bob's Q is real for p434, and takes a ladder of its own."""
     sides = (toy_parameters(name) if name in TOY_SIDH else load_parameters(SIDH_FILES[name])).sides

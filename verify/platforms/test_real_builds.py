@@ -67,6 +67,7 @@ def test_the_c_symbols_can_be_hidden(flag, tmp_path):
 
 @needs_host
 @pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.sampled(2)
 def test_memory_sanitizer_finds_nothing(name, tmp_path):
     need(CLANG)
     write({"empty.c": "int main(void) { return 0; }"}, tmp_path)
@@ -78,6 +79,7 @@ def test_memory_sanitizer_finds_nothing(name, tmp_path):
 
 
 @pytest.mark.parametrize(("flags", "status"), [([], 0), (["-DFPGEN_SET_DIT"], 2)])
+@pytest.mark.sampled(2)
 def test_a_protocol_sets_dit_when_asked_and_restores_it(flags, status, tmp_path):
     need("aarch64-linux-gnu-gcc", "qemu-aarch64")
     built = folder("x25519", "aarch64")

@@ -139,6 +139,7 @@ def test_a_folders_makefile_runs_its_example(name, target, tools, variables, tmp
 
 
 @pytest.mark.parametrize("target", ["arm-thumb2", "msp430x"])
+@pytest.mark.sampled(2)
 def test_the_example_runs_on_a_bare_chip(target, tmp_path):
     built = folder("sidh_odd", target)
     sources = [write(built.files, tmp_path) / name for name in ("example.c", *built.sources)]

@@ -13,7 +13,7 @@ ISA = Isa(
     word_bits=32,
     largest={32: 1024},
     has_literal_pools=True,
-    helper_costs=HelperCosts(1024, 2),
+    helper_costs=HelperCosts(1024, 2, squaring_limbs=8),
     abi=Convention(
         arguments=numbered("r", 0, 3),
         result="r0",

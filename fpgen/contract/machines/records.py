@@ -56,6 +56,7 @@ class HelperCosts(NamedTuple):
     scan_price: float = 0.3  # of reading one word in a scan, in products of two words
     comb_elements: int = 150  # how many a curve's table of multiples of its generator may have, unless a spec says
     most_windows: int = 8  # how many multiples of a point may wait on the stack
+    squaring_limbs: int = 1 << 30  # from here on a square, three sums and a halving take less than a product
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -63,6 +63,7 @@ class CurveBudget:
     is_thrifty: bool
     is_roomy: bool  # whether a formula may be written out again for each program that uses it
     has_cheap_squares: bool  # so that a square and two sums beat a product
+    has_dear_products: bool  # so that they do even with a halving
 
     @staticmethod
     def of(job: Job) -> "CurveBudget":
@@ -81,6 +82,7 @@ class CurveBudget:
             is_small or job.thrift > 0,
             is_roomy,
             job.limbs >= 7,
+            job.limbs >= costs.squaring_limbs,
         )
 
     def window(self, bits: int, prices: Prices, scalars: int = 1) -> int:

@@ -33,11 +33,11 @@ def programs(curve: Curve, budget: CurveBudget, split_from: int = FEWEST_BITS) -
         written.constants["beta"], written.programs[variable] = found.beta, _split(windows, curve.order)
     else:
         windows, variable = Windows(budget.window(bits, prices), bits), "curve_mul"
-        written.programs[variable] = _variable_base(windows, has_a, budget.is_roomy)
+        written.programs[variable] = _variable_base(windows, has_a, budget)
     written.choices[variable] = f"{windows} that share one Z, in {'modified ' * has_a}Jacobian coordinates"
     written.choices[variable] += "; the endomorphism halves the doublings" * bool(found)
     if comb := budget.comb(bits, Prices(doubling + has_a * (1 + 2 * SQUARE), addition, 0, 2), least_rest=1):
-        written.programs["curve_mul_base"] = _fixed_base(comb, bits, has_a, budget.is_roomy)
+        written.programs["curve_mul_base"] = _fixed_base(comb, bits, has_a, budget)
         written.choices["curve_mul_base"] = f"{comb}, in Jacobian coordinates"
     if not budget.is_thrifty:
         written.add_double(_POINT, variable)
@@ -61,13 +61,14 @@ def _by_complete_additions(windows: Windows) -> Definition:
     return program(_POINT, _GIVEN, {"k": windows.bits}, start, table, f"{_POINT} = {windows.top()}", loop, end)
 
 
-def _doubled(has_a: bool) -> str:
-    return "X, Y, Z, W = jacobian_double_modified(X, Y, Z, W)" if has_a else "X, Y, Z = double_a0(X, Y, Z)"
+def _doubled(has_a: bool, by_squares: bool = False) -> str:
+    formula = "double_by_squares" if by_squares else "jacobian_double_modified"
+    return f"X, Y, Z, W = {formula}(X, Y, Z, W)" if has_a else "X, Y, Z = double_a0(X, Y, Z)"
 
 
-def _table(windows: Windows, has_a: bool) -> list[str]:
+def _table(windows: Windows, has_a: bool, double: str) -> list[str]:
     """Its points share the Z called U, so they are affine on an isomorphic curve, where the loop then runs."""
-    last, double = windows.entries - 1, _doubled(has_a)
+    last = windows.entries - 1
     return [
         "x, y = PX*PZ, PY*PZ^2\nX, Y, Z = x, y, 1",
         "W = a*PZ^4" * has_a,
@@ -102,14 +103,15 @@ def _split(windows: Windows, order: int) -> Definition:
     end += ["OX, OY, OZ = infinity()\nis_infinite = PZ == 0"]
     end += [f"{name} = select(is_infinite, O{name}, {name})" for name in "XYZ"]
     scalars = dict.fromkeys(("k1", "k2"), width * (top + 1))
-    return program(_POINT, _GIVEN, scalars, *_table(windows, False), *start, loop, *end)
+    return program(_POINT, _GIVEN, scalars, *_table(windows, False, _doubled(False)), *start, loop, *end)
 
 
-def _variable_base(windows: Windows, has_a: bool, is_roomy: bool) -> Definition:
-    doublings = block(f"for j = 1 to {windows.width}", _doubled(has_a))
+def _variable_base(windows: Windows, has_a: bool, budget: CurveBudget) -> Definition:
+    double = _doubled(has_a, budget.has_dear_products)
+    doublings = block(f"for j = 1 to {windows.width}", double)
     if not has_a:
         added = "X, Y, Z = add_signed(X, Y, Z, T[half], negative)"
-    elif is_roomy:
+    elif budget.is_roomy:
         added = "X, Y, Z, W = add_signed_modified(X, Y, Z, W, T[half], negative)"
     else:
         added = "HH, X, Y, Z = add_signed_with_ratio(X, Y, Z, T[half], negative)\nW = W*HH^2"
@@ -126,10 +128,10 @@ def _variable_base(windows: Windows, has_a: bool, is_roomy: bool) -> Definition:
         Z = select(is_infinite, OZ, select(k[0], Z, SZ))"""
     start = f"X, Y = {windows.top()}\nZ = 1" + "\nW = a*U^4" * has_a
     loop = block(f"for i = {windows.digits - 1} downto 1", doublings, windows.signed("i"), added)
-    return program(_POINT, _GIVEN, {"k": windows.bits}, *_table(windows, has_a), start, loop, doublings, end)
+    return program(_POINT, _GIVEN, {"k": windows.bits}, *_table(windows, has_a, double), start, loop, doublings, end)
 
 
-def _fixed_base(comb: Comb, bits: int, has_a: bool, is_roomy: bool) -> Definition:
+def _fixed_base(comb: Comb, bits: int, has_a: bool, budget: CurveBudget) -> Definition:
     """The signed digits sum to less than the order, so no two points are equal or opposite before the last."""
     prelude = block(
         "precompute",
@@ -138,8 +140,8 @@ def _fixed_base(comb: Comb, bits: int, has_a: bool, is_roomy: bool) -> Definitio
         *combs.offsets(comb, "AX, AY, AZ", "base(), 1"),
     )
     choose, entry = combs.digit(comb, "0", str(comb.rounds - 1), comb.rounds)
-    add = "X, Y, Z = add_signed" if is_roomy or not has_a else "HH, X, Y, Z = add_signed_with_ratio"
-    double = "W = a*Z^4\n" * has_a + _doubled(has_a)
+    add = "X, Y, Z = add_signed" if budget.is_roomy or not has_a else "HH, X, Y, Z = add_signed_with_ratio"
+    double = "W = a*Z^4\n" * has_a + _doubled(has_a, budget.has_dear_products)
     return program(
         *(_POINT, "", {"k": bits}, prelude, choose, f"X, Y = negated_affine({entry}, negative)\nZ = 1"),
         *combs.rounds(comb, 1, double, lambda chosen: f"{add}(X, Y, Z, {chosen}, negative)"),

@@ -118,6 +118,7 @@ def test_batch_inv_works_in_place_for_any_count(target, tmp_path):
 
 
 @pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.sampled(2)
 def test_a_pinned_radix_gives_the_same_bytes_everywhere(target, tmp_path):
     folder = write(files(target, "2^89 - 1", ("mul",), radix="2^128"), tmp_path)
     image = link([folder / "f.c", folder / "f.S"], target, keep=["f_one"])

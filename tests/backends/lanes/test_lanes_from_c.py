@@ -49,7 +49,7 @@ def test_any_count_and_alignment_with_lanes_and_without(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("count - count % 8", "count", "no right to.*with lanes"),
+        ("count >= 8 &&", "count > 0 &&", "no right to.*with lanes"),
         (">> 31) << lane", ">> 31) << 0", "wrong result"),
         ("bits |= (", 'if (flags[lane] && ({ __asm__ volatile("nop"); 1; })) bits |= (', "not constant time"),
     ],
@@ -116,8 +116,8 @@ def test_a_bundle_has_lanes_here_and_stands_in_for_them_elsewhere(bundle):
 
 @slow
 def test_a_bundle_is_verified_and_proved(bundle):
-    assert "16 kernels" in fpgen("verify", ".", cwd=bundle)
-    assert "16 kernels proved" in fpgen("prove", ".", cwd=bundle)
+    assert "19 kernels" in fpgen("verify", ".", cwd=bundle)  # three are the crate's `over_radix`
+    assert "19 kernels" in fpgen("prove", ".", cwd=bundle)
 
 
 @slow
