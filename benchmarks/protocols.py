@@ -113,10 +113,10 @@ def _leakage(tests: list[list[Assessment]]) -> str:
 
 
 def main(jobs: int | None) -> None:
+    tests = run_all(_assess, [(name,) for name in LEAKAGE], jobs)
     cells = [(name, target, cpu) for name in NAMES for target, cpu in MACHINES.items()]
     measured = run_all(_measure, cells, jobs, lambda done, total: print(f"{done} of {total}", file=sys.stderr))
     results = {(result["protocol"], result["target"]): result for result in measured}
-    tests = run_all(_assess, [(name,) for name in LEAKAGE], jobs)
     small = run_all(_measure_small, [(name, target) for name in SMALL for target in list(MACHINES)[:2]], jobs)
     sections = {
         "speed": _speed(results),

@@ -11,6 +11,7 @@ from random import Random
 
 from fpgen.cli.measure.oscilloscope import Oscilloscope
 from fpgen.cli.measure.session import EmulatedSession
+from fpgen.contract.manifest import KernelRecord
 from fpgen.driver.protocol_folder import Folder, build_folder
 from fpgen.explore.curve import XOnlyCurve
 from fpgen.explore.fp2 import Fp2
@@ -21,9 +22,7 @@ from fpgen.schemes.key_exchanges import X448, X25519
 THRESHOLD = 4.5
 NAMES = (*SIDH_FILES, X25519.name, X448.name)
 
-# A kernel of the ladder, and its calls that span one step.
-_THREE_POINT_WINDOW = ("ladder_step", range(1, 2))
-_TWO_POINT_WINDOW = ("step", range(1, 2))
+_CALLS = range(1, 2)  # of the ladder's step, which are recorded
 
 
 @dataclass(frozen=True)
@@ -56,8 +55,8 @@ def assess(
     session = EmulatedSession(folder, watch_memory=False)
     assert isinstance(session.machine, UnicornMachine)
     is_sidh = protocol.name in SIDH_FILES
-    kernel, calls = _THREE_POINT_WINDOW if is_sidh else _TWO_POINT_WINDOW
-    scope = Oscilloscope(session.machine, session.image.symbols[folder.field.kernels[kernel].symbol], calls)
+    step = folder.field.record("ladder_step" if is_sidh else _busiest(folder.field.kernels["ladder"]))
+    scope = Oscilloscope(session.machine, session.image.symbols[step.symbol], _CALLS)
     keys = _bases(folder.field.prime, draw) if is_sidh else iter(partial(draw.randbytes, protocol.key_bytes), None)
     party, fixed_key = protocol.parties[0], next(keys)
     secret = protocol.random_secret(party, draw)
@@ -67,6 +66,10 @@ def assess(
         if trace % 50 == 0:
             progress(trace, traces)
     return Assessment(randomized, scope.t_statistics())
+
+
+def _busiest(program: KernelRecord) -> str:
+    return max((one for one in program.profile if one.routine), key=lambda one: one.cycles).routine
 
 
 def _bases(prime: int, draw: Random) -> Iterator[bytes]:
