@@ -49,10 +49,10 @@ def test_it_is_one_header_and_two_sources_with_one_size_of_element(first):
 
 @slow
 def test_a_wrong_dispatch_is_neither_passed_nor_proved(out):
-    edit(out / "f" / "f_asm.S", r"jl SYMBOL\(f_base_add\)", "jl SYMBOL(f_base_mul_small)")
-    assert "edited outside its parts" in fpgen("prove", out).output
-    result = fpgen("verify", out)
-    assert result.exit_code == 1 and "f_asm.S: f_add" in result.output and "x86_64/x86-64" in result.output
+    edit(out / "f" / "f_asm.S", r"jle SYMBOL\(f\.base_add\)", "jle SYMBOL(f.base_mul_small)")
+    for command in ("prove", "verify"):
+        result = fpgen(command, out)
+        assert result.exit_code == 1 and "f_add" in result.output, result.output
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_verify_prove_and_check(out):
     [
         ("f_asm.S", r"(begin aarch64/apple-m1.*?)adds", r"\1subs", ["verify", "prove"]),
         ("f_asm.S", r"jle (SYMBOL)", r"jl \1", ["verify", "prove"]),
-        ("f.c", r"(F_LIMB_BITS == 32.*?r_\[1\] =)", r"\1 1 ^", ["verify"]),
+        ("f.c", r"(elif F_LIMB_BITS == 32.*?STORE\(r_\[1\],)", r"\1 1 ^", ["verify"]),
         ("f.h", "#define F_LIMBS 4", "#define F_LIMBS 3", ["verify", "prove"]),
     ],
 )
