@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from fpgen.spec import spec_from_mapping
+from fpgen.spec import load_spec, spec_from_mapping
 from tests.judge.judged import needs
 from tests.places import ROOT
 
@@ -64,3 +64,17 @@ def test_every_link_leads_to_a_file_and_a_heading():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert broken == []
+
+
+def test_the_readme_s_curve_is_valid():
+    (text,) = re.findall(r"^```yaml\n(.*?)^```$", (ROOT / "README.md").read_text(), re.M | re.S)
+    assert spec_from_mapping(yaml.safe_load(text), "mine").curve == load_spec("k256").curve
+
+
+def test_each_figure_in_the_readme_stands_on_the_page_that_it_links_to():
+    speed = (ROOT / "README.md").read_text().partition("## Speed")[2].partition("## Limits")[0]
+    rows = re.findall(r"^\| \[.*?\]\(([\w./-]+).*?\|(.*)$", speed, re.M)
+    figures = r"\d+(?:[.,]\d+)+"
+    for page, cells in rows:
+        assert set() < set(re.findall(figures, cells)) <= set(re.findall(figures, (ROOT / page).read_text())), cells
+    assert len(rows) > 10

@@ -14,7 +14,7 @@ from fpgen.contract.primitives import Primitive
 from fpgen.spec import Job
 
 _COLD = 2.5  # a block with a smaller percentage of every program's time only calls kernels
-_ALL_BY_CALLS, _SQUARES_BY_PRODUCTS = 3, 5  # steps of `thrift`
+_SQUARES_BY_PRODUCTS = 5  # a step of `thrift`
 _FEWEST_BARE = 3  # products
 _RUN_ONCE = ("enter", "pack", "apply_sign")  # or too plain to be worth a search
 
@@ -48,8 +48,7 @@ def request_for(job: Job, field: Field, accumulators: int, may_use_divsteps: boo
     add_programs(catalogue := empty(), formulas, helpers)
     blocks, cold = _blocks(job, catalogue)
     if job.thrift or job.is_small:
-        by_calls = blocks.keys() if job.is_small or job.thrift >= _ALL_BY_CALLS else cold
-        add_programs(catalogue := empty(spelled_out=catalogue.called_once(by_calls)), formulas, helpers)
+        add_programs(catalogue := empty(spelled_out=catalogue.called_once(cold)), formulas, helpers)
         blocks = {name: share for name, share in blocks.items() if name in catalogue.formulas}
     cold |= {one.name for one in job.formulas if one.is_derived and one.name not in catalogue.drivers}
     cold |= (catalogue.formulas.keys() - blocks.keys() - job.signatures.keys()) - catalogue.drivers.keys()
@@ -71,6 +70,6 @@ def _blocks(job: Job, catalogue: Catalogue) -> tuple[dict[str, float], set[str]]
     programs = {one.name: one.share or 100 for one in job.formulas if one.name in catalogue.drivers}
     exported = set(job.exported)
     blocks = {name: share for name, share in catalogue.shares(programs).items() if name not in exported}
-    if job.thrift:
+    if job.thrift or job.is_small:
         return blocks, blocks.keys() - {catalogue.busiest(programs)}
     return blocks, {name for name, share in blocks.items() if share < _COLD}
