@@ -36,6 +36,7 @@ def test_sums_and_montgomery_results_overflow_the_top_limb(target, tmp_path):
 
 
 @every_target
+@pytest.mark.sampled(2)
 def test_a_result_equal_to_p_becomes_zero(target, tmp_path):
     p = NO_SPARE_BIT
     call = Runner(built(p, target, reduction="montgomery", range="lazy"), tmp_path)

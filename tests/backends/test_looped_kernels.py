@@ -45,6 +45,7 @@ def assert_cycles_are_the_emulators(folder):
 
 
 @pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.sampled(2)
 def test_loops_are_right_and_proved(target, tmp_path):
     folder = small(tmp_path, target, kernels=("mul", "redc", "cswap"))
     check_directory(folder)
@@ -52,6 +53,7 @@ def test_loops_are_right_and_proved(target, tmp_path):
 
 
 @pytest.mark.parametrize("target", LOOPS)
+@pytest.mark.sampled(2)
 def test_a_branch_on_a_value_or_a_wrong_count_is_not_proved(target, tmp_path):
     branch, on_value, count, wrong = LOOPS[target]
     for pattern, replacement, reason in ((branch, on_value, "may depend on a value"), (count, wrong, "not proved")):

@@ -162,6 +162,7 @@ def test_gnu_as_gives_the_same_code(tmp_path, target):
         *(slow("gcc", level, marks=[GCC]) for level in ("-O0", "-O1", "-O2", "-O3", "-Os")),
     ],
 )
+@pytest.mark.sampled(2)
 def test_helpers_are_right_and_have_one_trace(tmp_path, target, toolchain, optimization):
     folder = built(tmp_path, target, prime="2^89 - 1", nonresidue=3)
     assert check_helpers(folder, toolchain=toolchain, optimization=optimization) == [*HELPERS, "mul_many"]

@@ -66,6 +66,8 @@ def test_the_spec_in_the_banner_builds_the_same_files(project):
     assert fpgen.build("again.yaml", check=True) == [ARM]
 
 
+@pytest.mark.sampled(1)
+@pytest.mark.slow
 def test_check_names_what_differs_and_writes_nothing(project):
     assert run("build", "--check").exit_code == 0
     (ARM / "m61.h").write_text("edited")

@@ -96,6 +96,8 @@ def test_bench_reports_every_function(target):
     assert "modelled" in as_text(result) and "broken" in as_text(result)
 
 
+@pytest.mark.sampled(1)
+@pytest.mark.slow
 def test_bench_counts_both_parties_of_csidh():
     result = bench_folder(folder("csidh_toy", "aarch64"))
     public, shared, validate = (row["cycles"] for row in result["functions"].values())
@@ -109,6 +111,8 @@ def test_bench_refuses_to_time_a_wrong_exchange():
         bench_folder(replace(built, files=built.files | {"x25519.c": wrong}))
 
 
+@pytest.mark.sampled(1)
+@pytest.mark.slow
 def test_the_t_test_finds_the_leak_that_randomizing_removes():
     unprotected, randomized = (assess(folder("sidh_p434", "arm-thumb2"), 200, flag) for flag in (False, True))
     assert unprotected.peak > 4 * THRESHOLD and unprotected.leaking > len(unprotected.t) // 4

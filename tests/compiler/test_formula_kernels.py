@@ -99,6 +99,7 @@ def test_a_formula_with_a_small_share_gives_up_speed_for_bytes():
 
 
 @pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.sampled(2)
 def test_a_select_after_a_call_tests_its_mask_again(tmp_path, target):
     body = "T = select(f, X, Y)\nU = T*X\nR = select(f, U, T)"
     compilation = compiled(target, formula=json.dumps({"out": ["R"], "in": ["X", "Y"], "flags": ["f"], "body": body}))
@@ -110,6 +111,7 @@ def test_a_select_after_a_call_tests_its_mask_again(tmp_path, target):
 
 
 @pytest.mark.parametrize("outputs", [["S"], ["P", "S"]], ids=["only summed", "also reduced"])
+@pytest.mark.sampled(2)
 def test_a_called_product_takes_larger_factors_unless_redc_reads_it(tmp_path, outputs):
     body = "P = (X + Y + Z + W)*(X + 2*Y + Z)\nS = 99*P - X*W - Y*Z"
     formula = json.dumps({"out": outputs, "in": ["X", "Y", "Z", "W"], "body": body})
@@ -161,6 +163,7 @@ def test_the_statement_is_the_manifests_formula(tmp_path, old, new):
         (r"^    adcs(.*)", r"    adds\1", "fails"),
     ],
 )
+@pytest.mark.sampled(2)
 def test_a_false_step_or_bound_is_refused(tmp_path, pattern, replacement, reason):
     edit(write_files(tmp_path, compiled("arm-thumb2")), "g", pattern, replacement)
     assert reason in refusal(tmp_path)
@@ -264,6 +267,8 @@ int main(void)
 
 
 @needs("gcc")
+@pytest.mark.sampled(1)
+@pytest.mark.slow
 def test_c_and_rust_call_a_formula_and_the_banner_gives_it_again(tmp_path):
     (tmp_path / "f.yaml").write_text(SPEC)
     options = {"cpu": "x86-64", "selftest": True, "rust": True}
@@ -280,6 +285,8 @@ def test_c_and_rust_call_a_formula_and_the_banner_gives_it_again(tmp_path):
     assert fpgen.build(tmp_path / "again.yaml", out=tmp_path, check=True, **options) == [folder]
 
 
+@pytest.mark.sampled(1)
+@pytest.mark.slow
 def test_explain_and_search_know_formulas(tmp_path):
     (tmp_path / "f.yaml").write_text(SPEC)
     text = CliRunner().invoke(main, ["explain", str(tmp_path / "f.yaml"), "--target", "arm-thumb2"]).output

@@ -66,6 +66,8 @@ def test_bad_searches_are_refused(arguments, message):
     assert message in refusal("search", *arguments)
 
 
+@pytest.mark.sampled(1)
+@pytest.mark.slow
 def test_ranking_puts_the_cheaper_prime_first():
     rows = run_json("search", "2^k-1", "--where", "k=127,61,521", "--target", "arm-thumb2", "--jobs", 1)
     assert [row["bits"] for row in rows] == [61, 127, 521]

@@ -24,6 +24,7 @@ def machine_of(tmp_path, target, body, defines=(), **options):
 @needs("arm-none-eabi-gcc")
 @pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m4f"])
 @pytest.mark.parametrize("prime", [None, "2^255 - 19"])
+@pytest.mark.sampled(2)
 def test_gcc_and_clang_give_the_same_bytes(tmp_path, cpu, prime):
     source = generate(tmp_path, "arm-thumb2", prime, cpu=cpu) / "f.S"
     by_gcc, by_clang = (assemble(source, "arm-thumb2", cpu=cpu, toolchain=name) for name in ("gcc", "clang"))

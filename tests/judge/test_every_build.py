@@ -36,6 +36,7 @@ def replace(folder, old, new):
         ("msp430x", "#ifndef __clang__", "no macro"),
     ],
 )
+@pytest.mark.sampled(2)
 def test_a_wrong_instruction_in_one_build(tmp_path, target, test, build):
     folder = small(tmp_path, target)
     insert_first(folder, "add", test.replace("\\", "\\\\"), WRONG[target], "#endif")
@@ -86,6 +87,7 @@ def test_a_guard_may_test_anything_but_hides_nothing(tmp_path):
         ("msp430x", "    reta\n", "    ret\n", "-D__MSP430X_LARGE__.*bytes of .text.f_add"),
     ],
 )
+@pytest.mark.sampled(2)
 def test_an_object_that_differs(tmp_path, target, old, new, reason):
     folder = small(tmp_path, target)
     replace(folder, old, new)

@@ -92,6 +92,7 @@ def test_no_handler_can_reach_the_multiplier(tmp_path, pattern, replacement, rea
 
 
 @pytest.mark.parametrize("optimize", ["speed", "size"])
+@pytest.mark.sampled(2)
 def test_a_long_kernel_lets_interrupts_in(tmp_path, optimize):
     folder = generate(tmp_path, "msp430x", "2^383 - 421", kernels=("fp2_mul",), optimize=optimize)
     text, manifest = (folder / "f.S").read_text(), manifest_of(folder)
@@ -104,6 +105,7 @@ def test_a_long_kernel_lets_interrupts_in(tmp_path, optimize):
 
 
 @pytest.mark.parametrize(("base", "has_modes"), [("0x4c0", True), ("0x130", False)])
+@pytest.mark.sampled(2)
 def test_a_16_bit_multiplier_has_modes_only_at_the_usual_address(tmp_path, base, has_modes):
     folder = generate(tmp_path, "msp430x", "2^61 - 1", limb_bits=16, multiplier_base=base, kernels=("mul",))
     assert (ANY_MULTIPLIER_MODE in manifest_of(folder).guarantees) == has_modes

@@ -33,6 +33,8 @@ def test_prove_records_each_kernel_and_takes_a_proof_back(tmp_path):
     assert unproved(folder) == list(manifest_of(folder).kernels)
 
 
+@pytest.mark.sampled(1)
+@pytest.mark.slow
 def test_verify_reports_on_every_folder(tmp_path):
     broken, whole = generate(tmp_path, "aarch64"), generate(tmp_path, "x86_64")
     edit(broken, "sub", r"\bsbcs", "subs")
@@ -76,6 +78,7 @@ def test_a_harmless_edit_is_still_proved(tmp_path, target):
         "",
     ],
 )
+@pytest.mark.sampled(2)
 def test_a_false_claim_is_refused_with_its_line(tmp_path, claim):
     folder = generate(tmp_path, "aarch64")
     keep_only(folder, "add")

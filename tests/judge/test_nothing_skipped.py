@@ -94,6 +94,7 @@ def test_a_linked_folder(tmp_path):
         ("prove", "value below p.", "value below 2p.", "the bound is"),
     ],
 )
+@pytest.mark.sampled(2)
 def test_a_header_that_disagrees(tmp_path, command, old, new, fact):
     replace(small(tmp_path) / "f.h", old, new)
     fails(command, tmp_path, f"f.h: it disagrees with the manifest, by which {fact}")

@@ -40,6 +40,7 @@ def verdicts(folder, count):
     ("field", "count"), [("dense", 40), *(pytest.param(field, 1000, marks=pytest.mark.slow) for field in FIELDS)]
 )
 @pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.sampled(2)
 def test_no_wrong_mutant_is_proved(tmp_path, target, field, count):
     tally = verdicts(generate(tmp_path, target, **FIELDS[field]), count)
     print(f"{target}, {field}: {tally[False]} mutants refused; {tally[True]} proved, and right in emulation")

@@ -101,6 +101,7 @@ def random_image(tmp_path, target, rng, functions, length):
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
 @pytest.mark.parametrize("target", TARGETS + RISCV)
+@pytest.mark.sampled(2)
 def test_random_instructions(tmp_path, target, seed):
     rng, functions, defined = random.Random(seed), 200, 0
     image = random_image(tmp_path, target, rng, functions, length=8)

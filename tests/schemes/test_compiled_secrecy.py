@@ -70,6 +70,7 @@ def test_a_seeded_branch_and_a_missing_wipe_are_seen():
 
 @pytest.mark.parametrize("level", [*LEVELS, "-Oz"])
 @pytest.mark.parametrize(("target", "toolchain"), COMPILERS)
+@pytest.mark.sampled(2)
 def test_helpers_need_no_library_and_keep_one_trace(target, toolchain, level, tmp_path):
     need(*[GCC.get(target)] * (toolchain == "gcc"))
     built = field("f", "(2^80 + 171)*2^12 + 1", target)

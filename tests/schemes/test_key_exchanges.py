@@ -86,6 +86,7 @@ def test_every_protocol_runs_whole_on_every_target(name, target):
 
 
 @pytest.mark.parametrize("name", [*QUICK, "x448"])
+@pytest.mark.sampled(2)
 def test_a_source_that_fails_at_any_call_gives_an_error_and_zeros(name):
     running = session(name)
     for call in exchange(running, 1, Random(3)):

@@ -132,6 +132,7 @@ def test_jacobian_add_is_right_for_all_points():
 
 
 @pytest.mark.parametrize("target", ["arm-thumb2", "msp430x"])
+@pytest.mark.sampled(2)
 def test_code_does_not_grow_with_the_count(target):
     def size(count):
         job = job_of(f"r = x\nfor i = 1 to {count}:\n  r = r*y", target, spec={"kernels": []})

@@ -80,6 +80,7 @@ def test_gcc_has_nothing_to_say(target, command, tmp_path):
 @pytest.mark.parametrize(
     ("prime", "cpu"), [(2**255 - 19, "cortex-m4f"), (2**216 * 3**137 - 1, "cortex-m4")], ids=["a", "b"]
 )
+@pytest.mark.sampled(2)
 def test_gcc_and_clang_give_the_same_bytes(prime, cpu, tmp_path):
     source = source_of(built(prime, "arm-thumb2", cpu, range="lazy"), tmp_path)
     gcc, clang = (assemble(source, "arm-thumb2", cpu=cpu, toolchain=name) for name in ("gcc", "clang"))

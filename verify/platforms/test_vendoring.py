@@ -68,6 +68,8 @@ def test_the_firmware_example_with_soft_and_hard_float(cpu, builds, tmp_path):
         (directory / "build" / cpu / "firmware.elf").unlink()
 
 
+@pytest.mark.sampled(1)
+@pytest.mark.slow
 def test_the_workflows_check_passes_on_fresh_output(tmp_path):
     steps = yaml.safe_load((ROOT / "examples" / "github-workflow" / "fpgen.yml").read_text())["jobs"]["check"]["steps"]
     write({"mine.yaml": "prime: 2^61 - 1\ntargets: [arm-thumb2]\nkernels: [add, mul]\n"}, tmp_path / "specs")

@@ -21,6 +21,7 @@ REFEREES = {"arm-thumb1": "m0_cycles.py", "arm-thumb2": "m4_cycles.py", "msp430x
         ("msp430x", {"limb_bits": 16}),
     ],
 )
+@pytest.mark.sampled(2)
 def test_cycles_equal_the_referees(tmp_path, target, settings):
     specification = importlib.util.spec_from_file_location("referee", SHARED / "referee" / REFEREES[target])
     referee = importlib.util.module_from_spec(specification)

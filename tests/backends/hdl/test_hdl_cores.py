@@ -28,6 +28,8 @@ def test_x25519_within_its_cycles_and_blocks():
     check_runs(built, runs[1:3])
 
 
+@pytest.mark.sampled(1)
+@pytest.mark.slow
 def test_kummer_within_its_cycles_and_blocks():
     built, runs = core("kummer1271"), standard_runs(KUMMER, False)
     assert built.cycles <= 10868 and built.circuit.blocks <= 42

@@ -95,6 +95,7 @@ def test_a_manifest_cannot_promise_less(folder, change, message):
 
 
 @pytest.mark.parametrize("count", [15, pytest.param(3000, marks=pytest.mark.slow)])
+@pytest.mark.sampled(2)
 def test_no_wrong_mutant_is_proved(original, count):
     variant, rng, tally = variant_of(original, is_windows=True), random.Random(0), Counter()
     for _ in range(count):

@@ -121,6 +121,7 @@ def compare(machine, symbol, ranges, words_out, rng, symbolic):
 
 @pytest.mark.parametrize("count", [12, pytest.param(1000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("kind", MACHINES)
+@pytest.mark.sampled(2)
 def test_random_instructions(tmp_path, kind, count):
     rng, text = random.Random(count), [".section .rodata", ".p2align 3", "pool:", *(f".quad {c}" for c in CONSTANTS)]
     for index in range(count):
