@@ -17,7 +17,7 @@ $(READY): pyproject.toml
 # Those of one file share their builds, so one process takes them all.
 test: $(READY)
 	$(BIN)/python -m compileall -q fpgen
-	$(BIN)/pytest -q -n auto --dist loadfile
+	$(BIN)/pytest -q -n auto --dist loadfile tests verify/released
 
 # The cases of the quick tests that `make test` only samples, and the whole tutorial.
 test-sampled: $(READY)

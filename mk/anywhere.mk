@@ -4,8 +4,9 @@
 test-portable: $(READY)
 	$(BIN)/pytest -q -n auto -m slow tests/backends/test_portable_c.py verify/platforms/test_portable_secrecy.py
 
-# A bundle on every platform that can be compiled for or emulated.
+# A bundle on every platform that can be compiled for or emulated, and the quick tests by other tools.
 test-platforms: $(READY)
+	$(BIN)/pytest -q verify/platforms verify/second_opinions
 	$(BIN)/pytest -q -m slow verify/platforms/test_platforms.py
 
 # Crates under ff-group-tests, halo2 and bellman, from crates.io.
