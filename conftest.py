@@ -10,7 +10,8 @@ import pytest
 
 def pytest_configure(config):
     gc.set_threshold(100_000)  # a build makes millions of small objects, and few cycles
-    os.environ.pop("MAKEFLAGS", None)  # under `make --jobs`, it names a job server that no test's tool can reach
+    for name in ("MAKEFLAGS", "MFLAGS"):  # under `make --jobs`, they name a job server that no test's tool can reach
+        os.environ.pop(name, None)
     if not hasattr(config, "workerinput"):  # xdist's workers inherit it
         folder = tempfile.TemporaryDirectory(prefix="fpgen-tests-")
         config.add_cleanup(folder.cleanup)
