@@ -16,11 +16,13 @@ from typing import NamedTuple
 from benchmarks.markdown import DOCS, rewrite, table
 from fpgen.backends.hdl import ghdl
 from fpgen.backends.hdl.core.design import core_design
-from fpgen.backends.hdl.core.ladders import KUMMER, X25519, Ladder
+from fpgen.backends.hdl.core.ladder import Ladder
 from fpgen.backends.hdl.design import Design, multiplier_design
 from fpgen.backends.hdl.reduction import Modulus
 from fpgen.backends.hdl.tiling import DspBlock
 from fpgen.base.output import publish
+from fpgen.schemes.core_vectors import standard_runs
+from fpgen.schemes.cores import KUMMER, X25519
 
 XILINX, ECP5 = DspBlock(24, 17), DspBlock(18, 18)
 
@@ -96,7 +98,8 @@ def sizes() -> str:
         if prime == KUMMER.prime:
             publish({DOCS / "charts" / "tiling-m127.svg": design.files["m_mul.svg"]})
     for title, ladder, published in _CORES:
-        rows.append(_row(title, core_design(ladder, XILINX, None, 1, False, simulate=False), published, runs=1))
+        design = core_design(ladder, standard_runs(ladder, False), XILINX, None, 1, False, simulate=False)
+        rows.append(_row(title, design, published, runs=1))
     return table(rows)
 
 

@@ -10,7 +10,8 @@ from fpgen.backends.hdl import ghdl
 from fpgen.backends.hdl.tiling import DspBlock
 from fpgen.base.errors import InputError
 from fpgen.cli.options import force_option
-from fpgen.spec import load_spec, spec_from_prime
+from fpgen.contract.formula import meaning_of
+from fpgen.spec import Spec, load_spec, spec_from_prime
 from fpgen.spec.names import check_name
 from fpgen.spec.wording import choose, quoted
 
@@ -47,9 +48,10 @@ def hdl(
     SPEC is a YAML file or a bundled name such as m127. Its prime must be 2^k - c, with a small c.
     """
     from fpgen.backends.hdl.core.design import core_design
-    from fpgen.backends.hdl.core.ladders import LADDERS
     from fpgen.backends.hdl.design import multiplier_design
     from fpgen.driver.hardware_folder import require_room, write_design
+    from fpgen.schemes.core_vectors import standard_runs
+    from fpgen.schemes.cores import LADDERS
 
     block, simulate = _block(dsp), ghdl.is_installed() and not no_ghdl
     if [spec, prime, protocol].count(None) != 2:
@@ -60,6 +62,7 @@ def hdl(
         if cores or fault_check:
             raise InputError(f"{'--cores' if cores else '--fault-check'} is for a whole core; it needs --protocol")
         field = spec_from_prime(prime or "", name) if spec is None else load_spec(spec)
+        _refuse_programs(field)
         name = field.name if name is None else check_name(name)
         if not force:
             require_room(out, f"{name}_mul")
@@ -74,12 +77,25 @@ def hdl(
             require_room(out, f"{ladder.name}_core")
         if simulate and sys.stderr.isatty():
             click.echo("GHDL takes a minute or two on a core; --no-ghdl leaves it out", err=True)
-        design = core_design(ladder, block, karatsuba, cores or 1, fault_check, simulate)
+        design = core_design(
+            ladder, standard_runs(ladder, fault_check), block, karatsuba, cores or 1, fault_check, simulate
+        )
     write_design(out, design, force)
     facts = design.facts
     cost = f"{facts.get('cycles') or facts['latency']:,} cycles, {facts['dsp']:,} blocks of {block}"
     judges = "the model and GHDL" if simulate else "the model" if no_ghdl else "the model (GHDL is not installed)"
     click.echo(f"{out}: {facts['entity']}, {cost}; tested in {judges}")
+
+
+def _refuse_programs(spec: Spec) -> None:
+    job = spec.job(spec.targets[0])
+    programs = [one.name for one in job.formulas if meaning_of(one.definition, job.prime, job.square_of_i).is_program]
+    if programs or job.curve:
+        key, what = ("formulas", f"the program {programs[0]}") if programs else ("curve", "a curve")
+        raise InputError(
+            f"{spec.locate(key)}: `hdl` makes no core for {what}; "
+            f"for a multiplier alone use --prime '{spec.expression}', and for a whole core --protocol"
+        )
 
 
 def _block(text: str) -> DspBlock:

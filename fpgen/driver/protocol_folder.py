@@ -3,8 +3,6 @@
 import textwrap
 from dataclasses import dataclass, replace
 
-import yaml
-
 from fpgen.backends.emit.c_scope import scoped
 from fpgen.backends.emit.c_text import render
 from fpgen.backends.jobs import checked_job
@@ -14,7 +12,6 @@ from fpgen.compiler.helper_plan import helper_stack
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import Manifest
 from fpgen.driver.pipeline import Options, build_files
-from fpgen.schemes.catalogue import FIELD_SUFFIX
 from fpgen.schemes.curves import blinded_comb
 from fpgen.schemes.model import COMB, Protocol
 from fpgen.spec import spec_from_mapping
@@ -42,20 +39,8 @@ def build_folder(
     limb_bits: int | None = None,
     optimize: str = "speed",
 ) -> Folder:
-    settings = {"name": protocol.name + FIELD_SUFFIX, "prime": protocol.prime, "range": "lazy", "optimize": optimize}
-    formulas = yaml.safe_load((PROTOCOL / protocol.formulas).read_bytes())
-    unused = (*protocol.unused_formulas, *(protocol.speed_formulas if optimize == "size" else ()))
-    used = {name: formula for name, formula in formulas.items() if name not in unused}
-    for formula in used.values() if protocol.scalar_bits else ():
-        formula["scalars"] = {"k": protocol.scalar_bits}
-    keys: dict[str, object] = {"kernels": protocol.kernels, "formulas": used}
-    if target in protocol.field_bytes and optimize != "size":
-        keys["max_bytes"] = protocol.field_bytes[target]
-    if limb_bits:
-        keys["limb_bits"] = limb_bits
-    if protocol.formula_constants:
-        keys["constants"] = protocol.formula_constants
-    spec = spec_from_mapping(settings | keys, protocol.name)
+    keys = protocol.field_spec(target, optimize) | ({"limb_bits": limb_bits} if limb_bits else {})
+    spec = spec_from_mapping(keys, protocol.name)
     job = checked_job(spec, target, cpu)
     combs = blinded_comb(COMB, protocol.curve, job) if protocol.curve else ()
     if combs and protocol.curve and options and options.prove:

@@ -8,13 +8,12 @@ from fpgen.base.resources import PROTOCOL
 from fpgen.explore.sidh_file import load_parameters
 from fpgen.schemes.csidh import CSIDH, CTIDH
 from fpgen.schemes.key_exchanges import KUMMER, X448, X25519
-from fpgen.schemes.model import Protocol
+from fpgen.schemes.model import FIELD_SUFFIX, Protocol
 from fpgen.schemes.sidh import sidh_protocol
 from fpgen.spec.document import blamed_on
 from fpgen.spec.names import MAX_NAME_LENGTH, check_name
 from fpgen.spec.wording import choose
 
-FIELD_SUFFIX = "_fp"
 SIDH_FILES = {path.stem: path for path in sorted((PROTOCOL / "sidh_parameters").glob("*.json"))}
 
 _FIXED = {protocol.name: protocol for protocol in (X25519, X448, KUMMER, CSIDH, CTIDH)}

@@ -33,9 +33,7 @@ def _xdh(name: str, expression: str, prime: int, coefficient: int, base: int, or
 
 
 def _kummer_constants(field: Manifest) -> SourceConstants:
-    surface = {f"surface_{letter}": [value] for letter, value in zip("efgh", kummer.surface_coefficients())}
-    tables = {"base_point": ("uint8_t", list(kummer.BASE_POINT))}
-    return SourceConstants({}, {"zero": [0], "one": [1], **surface}, tables)
+    return SourceConstants({}, {"zero": [0], "one": [1]}, {"base_point": ("uint8_t", list(kummer.BASE_POINT))})
 
 
 _ORDER_25519 = 2**252 + 0x14DEF9DEA2F79CD65812631A5CF5D3ED
@@ -59,6 +57,10 @@ KUMMER = Protocol(
     shared_bytes=48,
     constants=_kummer_constants,
     formulas="kummer.yaml",
-    formula_constants=kummer.step_constants() | {f"theta{at}": abs(one) for at, one in enumerate(kummer.THETA, 1)},
+    formula_constants={
+        **kummer.step_constants(),
+        **{f"theta{at}": abs(one) for at, one in enumerate(kummer.THETA, 1)},
+        **{f"surface_{letter}": one % kummer.PRIME for letter, one in zip("efgh", kummer.surface_coefficients())},
+    },
     inner_formulas=("step",),
 )

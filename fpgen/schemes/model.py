@@ -4,10 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from random import Random
 
+import yaml
+
+from fpgen.base.resources import PROTOCOL
 from fpgen.contract.curve import Curve
 from fpgen.contract.manifest import Manifest
 from fpgen.schemes.batches import Batch
 
+FIELD_SUFFIX = "_fp"
 COMB = "comb"
 """The kernel that multiplies a curve's generator."""
 
@@ -52,6 +56,20 @@ class Protocol:
     warning: str = ""
     arguments: str = ""  # to `fpgen protocol`, where they are more than the name
     batches: tuple[Batch, ...] = ()  # where a secret is signed exponents, and keys can be drawn and validated
+
+    def field_spec(self, target: str, optimize: str = "speed") -> dict[str, object]:
+        unused = (*self.unused_formulas, *(self.speed_formulas if optimize == "size" else ()))
+        formulas = yaml.safe_load((PROTOCOL / self.formulas).read_bytes())
+        used = {name: formula for name, formula in formulas.items() if name not in unused}
+        for formula in used.values() if self.scalar_bits else ():
+            formula["scalars"] = {"k": self.scalar_bits}
+        keys: dict[str, object] = {"name": self.name + FIELD_SUFFIX, "prime": self.prime, "range": "lazy"}
+        keys |= {"optimize": optimize, "kernels": self.kernels, "formulas": used}
+        if target in self.field_bytes and optimize != "size":
+            keys["max_bytes"] = self.field_bytes[target]
+        if self.formula_constants:
+            keys["constants"] = self.formula_constants
+        return keys
 
     def random_secret(self, party: Party, draw: Random) -> bytes:
         if not self.batches:

@@ -161,7 +161,7 @@ def test_sanitizers_find_nothing(name, tmp_path):
 
 
 def test_the_fault_check_catches_a_fault_in_one_computation():
-    glitch = "static int once = 1; if (once) { once = 0; l.product.y[0] ^= 4; }"
+    glitch = "static int once = 1; if (once) { once = 0; point.y[0] ^= 4; }"
     built = edited(folder("kummer1271", "arm-thumb2"), "return encode(output", f"{glitch} return encode(output")
     secret = bytes(range(32))
     right = session("kummer1271").call("public", secret).output

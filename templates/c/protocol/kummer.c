@@ -1,107 +1,50 @@
-/*
- * ---- Key exchange on the Kummer surface of Gaudry and Schost's curve ----
- *
- * A point (x : y : z : t) is held as (-x : y : z : t), and so its wrapped form is held negated. In each set of
- * the surface's constants only the first is negative, and this takes those signs out of every multiplication.
- */
+/* ---- Key exchange on the Kummer surface of Gaudry and Schost's curve ---- */
 
 #define WRAPPED_BYTES (3 * FP_BYTES)
-
-typedef struct {
-    fp x, y, z, t;
-} point;
 
 /* x/y, x/z and x/t */
 typedef struct {
     fp y, z, t;
 } wrapped;
 
-typedef struct {
-    point product, scratch;
-    wrapped base;
-} ladder;
+#define WORK_BYTES (sizeof(wrapped) + 2 * sizeof(fp) + 2 * WRAPPED_BYTES)
 
-#define WORK_BYTES (sizeof(ladder) + 2 * WRAPPED_BYTES)
-
-static void times(point *r, const point *p, const point *q)
-{
-    fp_mul(r->x, p->x, q->x);
-    fp_mul(r->y, p->y, q->y);
-    fp_mul(r->z, p->z, q->z);
-    fp_mul(r->t, p->t, q->t);
-}
-
+/* The field's programs take a key negated. */
 static int read_negated(limb *r, const uint8_t *bytes)
 {
     int failed = fp_from_bytes(r, bytes);
     fp_sub(r, zero, r);
-    return failed | fp_is_zero(r);
-}
-
-static int unwrap(point *p, wrapped *w, const uint8_t *bytes)
-{
-    int failed = read_negated(w->y, bytes);
-    failed |= read_negated(w->z, bytes + FP_BYTES);
-    failed |= read_negated(w->t, bytes + 2 * FP_BYTES);
-    fp_mul(p->y, w->z, w->t);
-    fp_mul(p->z, w->y, w->t);
-    fp_mul(p->t, w->y, w->z);
-    fp_mul(p->x, p->t, w->t);
     return failed;
 }
 
-/* Of what the ladder leaves. Fails if the point had a zero coordinate, since it then has no wrapped form. */
-static int encode(uint8_t *bytes, const point *p)
+static int decode(wrapped *w, const uint8_t *bytes)
 {
-    fp_to_bytes(bytes, p->y);
-    fp_to_bytes(bytes + FP_BYTES, p->z);
-    fp_to_bytes(bytes + 2 * FP_BYTES, p->t);
-    return fp_is_zero(p->t);
+    int failed = read_negated(w->y, bytes);
+    failed |= read_negated(w->z, bytes + FP_BYTES);
+    return failed | read_negated(w->t, bytes + 2 * FP_BYTES);
 }
 
-/* sum += factor * (ab - cd) */
-static void add_cross_term(limb *sum, const limb *factor, const limb *a, const limb *b, const limb *c, const limb *d)
+/* Fails if the point had a zero coordinate, since it then has no wrapped form. */
+static int encode(uint8_t *bytes, const wrapped *w)
 {
-    fp left, right;
-    fp_mul(left, a, b);
-    fp_mul(right, c, d);
-    fp_sub(left, left, right);
-    fp_mul(left, left, factor);
-    fp_add(sum, sum, left);
-}
-
-/* E xyzt = (x^2 + y^2 + z^2 + t^2 - F(xt + yz) - G(xz + yt) - H(xy + zt))^2 */
-static int on_surface(const point *p, point *s)
-{
-    times(s, p, p);
-    fp_add(s->x, s->x, s->y);
-    fp_add(s->z, s->z, s->t);
-    fp_add(s->x, s->x, s->z);
-    add_cross_term(s->x, surface_f, p->x, p->t, p->y, p->z);
-    add_cross_term(s->x, surface_g, p->x, p->z, p->y, p->t);
-    add_cross_term(s->x, surface_h, p->x, p->y, p->z, p->t);
-    fp_sqr(s->x, s->x);
-    fp_mul(s->y, p->x, p->y);
-    fp_mul(s->z, p->z, p->t);
-    fp_mul(s->y, s->y, s->z);
-    fp_mul(s->y, s->y, surface_e);
-    fp_add(s->x, s->x, s->y);
-    return fp_is_zero(s->x);
+    fp_to_bytes(bytes, w->y);
+    fp_to_bytes(bytes + FP_BYTES, w->z);
+    fp_to_bytes(bytes + 2 * FP_BYTES, w->t);
+    return fp_is_zero(w->t);
 }
 
 OWN_FRAME static int multiply(uint8_t *output, const uint8_t *secret, const uint8_t *input, const fpgen_rng *rng)
 {
-    ladder l;
-    if (unwrap(&l.product, &l.base, input) || !on_surface(&l.product, &l.scratch))
+    wrapped point;
+    fp scales[2];
+    if (decode(&point, input) || (input != base_point && !FP(is_key)(LIMBS_OF(&point))))
         return 1;
-    if (input != base_point && FP(has_small_order)(LIMBS_OF(&l.product), LIMBS_OF(&l.base)))
+    fp_copy(scales[0], one);
+    fp_copy(scales[1], one);
+    if (rng && (fp_random(scales[0], rng) || fp_random(scales[1], rng)))
         return 1;
-    fp_copy(l.scratch.x, one);
-    fp_copy(l.scratch.y, one);
-    if (rng && (fp_random(l.scratch.x, rng) || fp_random(l.scratch.y, rng)))
-        return 1;
-    FP(ladder)(LIMBS_OF(&l.product), LIMBS_OF(&l.base), LIMBS_OF(&l.scratch), secret);
-    return encode(output, &l.product);
+    FP(ladder)(LIMBS_OF(&point), LIMBS_OF(&point), LIMBS_OF(scales), secret);
+    return encode(output, &point);
 }
 
 #ifdef FPGEN_FAULT_CHECK

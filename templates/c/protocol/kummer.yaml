@@ -1,4 +1,7 @@
-step:  # on points that are held as (-x : y : z : t), and a wrapped point that is held negated
+# A point (x : y : z : t) is held as (-x : y : z : t), and so its wrapped form (x/y, x/z, x/t) is held negated. In each set of
+# the surface's constants only the first is negative, and this takes those signs out of every multiplication.
+
+step:
   inout: {p: [x1, y1, z1, t1], q: [x2, y2, z2, t2]}
   in: {w: [wy, wz, wt]}
   flags: [swap]
@@ -11,12 +14,14 @@ step:  # on points that are held as (-x : y : z : t), and a wrapped point that i
     x1 = -x1
 
 ladder:
-  note: y, z and t become the wrapped form of k*p, or 0 if it has none, given that of p as w. The ladder's two points are scaled by s1 and s2, which are not 0.
-  inout: {p: [x, y, z, t]}
+  note: r is the wrapped form of k*p, or 0 if it has none, and w is that of p, negated. The ladder's two points are scaled by s1 and s2, which are not 0.
+  out: {r: [y, z, t]}
   in: {w: [wy, wz, wt], s: [s1, s2]}
   scalars: {k: 251}
   body: |
-    x2, y2, z2, t2 = x*s2, y*s2, z*s2, t*s2
+    sy, sz = s2*wy, s2*wz
+    y2, z2, t2 = sz*wt, sy*wt, sy*wz
+    x2 = t2*wt
     x, y, z, t = theta1*s1, theta2*s1, theta3*s1, theta4*s1
     last = false
     for i = 250 downto 0:
@@ -28,10 +33,21 @@ ladder:
     st = scale*t
     y, z, t = st*z, st*y, scale*yz
 
-has_small_order:
-  note: The orders of the group and its twist are 16 times a prime, and twice each point of small order is the identity.
-  in: {p: [x, y, z, t], w: [wy, wz, wt]}
-  returns: is_small
+# The orders of the group and its twist are 16 times a prime, and twice each point of small order is the identity. Of those
+# points, only the identity's four permutations have a wrapped form, and their Hadamard transforms differ only in signs.
+is_key:
+  note: Whether the negated wrapped form w is of a point of the surface, and not one of small order.
+  share: 1%
+  in: {w: [wy, wz, wt]}
+  returns: ok
   body: |
-    x, y, z, t, x2, y2, z2, t2 = step(x, y, z, t, x, y, z, t, wy, wz, wt, false)
-    is_small = theta2*x == theta1*y and theta3*x == theta1*z and theta4*x == theta1*t
+    y, z, t = wz*wt, wy*wt, wy*wz
+    x = t*wt
+    xy, zt = x*y, z*t
+    squares = x^2 + y^2 + z^2 + t^2
+    inner = squares + surface_f*(x*t - y*z) + surface_g*(x*z - y*t) + surface_h*(xy - zt)
+    is_on_surface = inner^2 + surface_e*(xy*zt) == 0
+    a, b, c, d = hadamard(-x, y, z, t)
+    a = (h1*a)^2
+    is_small = a == (h2*b)^2 and a == (h3*c)^2 and a == (h4*d)^2
+    ok = x != 0 and is_on_surface and not is_small

@@ -6,10 +6,10 @@ from functools import cache
 import pytest
 
 from fpgen.backends.hdl.core.datapath import build_core
-from fpgen.backends.hdl.core.ladders import LADDERS
 from fpgen.backends.hdl.multiplier import build_multiplier
 from fpgen.backends.hdl.reduction import Modulus
 from fpgen.backends.hdl.tiling import DspBlock
+from fpgen.schemes.cores import LADDERS
 
 XILINX = DspBlock(24, 17)
 

@@ -57,6 +57,16 @@ def test_refusals_name_their_cause(tmp_path, arguments, cause):
     assert result.exit_code == 2 and cause in result.stderr and not (tmp_path / "hw").exists()
 
 
+def test_a_program_or_a_curve_is_refused(tmp_path):
+    (tmp_path / "f.yaml").write_text("prime: 2^31 - 1\nformulas:\n  f: {out: [r], in: [x], body: r = 1/x}\n")
+    for spec, cause in (
+        (tmp_path / "f.yaml", "f.yaml:2: `hdl` makes no core for the program f"),
+        ("ed25519", "a curve"),
+    ):
+        result = run("hdl", spec, "--out", tmp_path / "hw")
+        assert result.exit_code == 2 and cause in result.stderr and "--prime" in result.stderr
+
+
 @pytest.mark.parametrize("name", ["manifest.json", "p31_mul.vhd", "p31_mul_tb.vhd"])
 def test_a_foreign_file_needs_force(tmp_path, name):
     (tmp_path / name).write_text("{}")

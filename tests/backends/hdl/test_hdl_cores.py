@@ -5,12 +5,13 @@ import pytest
 from fpgen.backends.hdl import ghdl
 from fpgen.backends.hdl.core.checks import check_runs, check_units
 from fpgen.backends.hdl.core.design import core_design
-from fpgen.backends.hdl.core.ladders import KUMMER, LADDERS, X25519
+from fpgen.backends.hdl.core.ladder import PortValues
 from fpgen.backends.hdl.core.overlap import Pool, overlap
-from fpgen.backends.hdl.core.tasks import lower
-from fpgen.backends.hdl.core.vectors import PortValues, from_hex, kummer, run_of, standard_runs, x25519
+from fpgen.backends.hdl.core.routines import routines_of
 from fpgen.backends.hdl.model import CircuitModel
 from fpgen.base.errors import CheckError
+from fpgen.schemes.core_vectors import from_hex, kummer, run_of, standard_runs, x25519
+from fpgen.schemes.cores import KUMMER, LADDERS, X25519
 from tests.backends.hdl.hdl_builds import XILINX, core, needs_ghdl
 from tests.schemes.c_layer_builds import session, vectors
 
@@ -22,7 +23,7 @@ RFC_7748_RESULTS = (
 
 def test_x25519_within_its_cycles_and_blocks():
     built, runs = core("x25519"), standard_runs(X25519, False)
-    assert built.cycles <= 9715 and built.circuit.blocks <= 163
+    assert built.cycles <= 9709 and built.circuit.blocks <= 163
     assert [run.result for run in runs[:2]] == [from_hex(text) for text in RFC_7748_RESULTS]
     assert [run.failed for run in runs] == [0, 0, 1, 1, 1, 0, 0]
     check_runs(built, runs[1:3])
@@ -32,9 +33,9 @@ def test_x25519_within_its_cycles_and_blocks():
 @pytest.mark.slow
 def test_kummer_within_its_cycles_and_blocks():
     built, runs = core("kummer1271"), standard_runs(KUMMER, False)
-    assert built.cycles <= 10868 and built.circuit.blocks <= 42
-    assert [run.failed for run in runs] == [0, 1, 1, 1, 0]
-    check_runs(built, runs[1:2])
+    assert built.cycles <= 10880 and built.circuit.blocks <= 42
+    assert [run.failed for run in runs] == [0, 1, 1, 1, 1, 0]
+    check_runs(built, [runs[1], runs[4]])  # keys off the surface, and of order 2
 
 
 @pytest.mark.parametrize("case", [0, *(pytest.param(case, marks=pytest.mark.slow) for case in (1, 2, 3))])
@@ -47,7 +48,7 @@ def test_the_outside_kummer_vectors(case):
 
 
 def test_the_schedule_follows_the_latencies():
-    step = lower(X25519.formulas()["step"], 2, None)
+    step = routines_of(X25519).step
     periods = [
         overlap(step, 1, {"multiply": Pool(1, latency), "scale": Pool(1, 5), "sum": Pool(2, 2)}).period
         for latency in (11, 14)
@@ -118,6 +119,6 @@ def test_the_c_layer_refuses_the_same_jobs(ladder, reference):
 @pytest.mark.slow
 @pytest.mark.parametrize(("ladder", "cores"), [(X25519, 1), (KUMMER, 2)])
 def test_every_vector_in_ghdl(ladder, cores):
-    design = core_design(ladder, XILINX, None, cores, False, simulate=False)
+    design = core_design(ladder, standard_runs(ladder, False), XILINX, None, cores, False, simulate=False)
     assert design.facts["dsp"] == cores * design.facts["dsp_per_core"]
     assert f"each of {design.facts['cycles']} cycles" in ghdl.simulate(design.files, f"{design.facts['entity']}_tb")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from fpgen.backends.hdl.checks import check_pipeline, hard_numbers, linear_tests, product_tests
 from fpgen.backends.hdl.core.datapath import LadderCore
-from fpgen.backends.hdl.core.vectors import PortValues
+from fpgen.backends.hdl.core.ladder import PortValues
 from fpgen.backends.hdl.identity import check_identity
 from fpgen.backends.hdl.model import CircuitModel
 from fpgen.backends.hdl.stages import check_stages

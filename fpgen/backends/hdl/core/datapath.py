@@ -1,15 +1,17 @@
 """A whole core as one circuit: units, registers and selections, under the program's control signals."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from fpgen.backends.hdl import netlist
-from fpgen.backends.hdl.core.ladders import BLIND_BITS, SECRET_BITS, Decoded, Ladder
+from fpgen.backends.hdl.core.ladder import BLIND_BITS, SECRET_BITS, Ladder
 from fpgen.backends.hdl.core.overlap import Pool
+from fpgen.backends.hdl.core.routines import Routines, routines_of
 from fpgen.backends.hdl.core.routing import Inlet, Origin, Register, Routing, name_of, route
 from fpgen.backends.hdl.core.sequencer import build_sequencer
-from fpgen.backends.hdl.core.tasks import Constant, UnitKind, lower
-from fpgen.backends.hdl.core.timetable import Given, Routines, Timetable, Unit, plan
+from fpgen.backends.hdl.core.tasks import Constant, FlagTree, UnitKind
+from fpgen.backends.hdl.core.timetable import Given, Timetable, Unit, plan
 from fpgen.backends.hdl.linear import Factors, build_linear, build_reducer
 from fpgen.backends.hdl.multiplier import Multiplier, build_multiplier
 from fpgen.backends.hdl.netlist import Circuit, Signal, bitwise, inverted, masked
@@ -34,25 +36,20 @@ class LadderCore:
 def build_core(
     ladder: Ladder, block: DspBlock, karatsuba: int | None = None, has_fault_check: bool = False
 ) -> LadderCore:
-    formulas, modulus = ladder.formulas(), Modulus(ladder.prime)
-    step = lower(formulas["step"], ladder.sum_terms, None)
-    factors = {task.factors[0] for task in step.tasks if task.unit == "scale"}
-    setup = lower(formulas["setup"], ladder.sum_terms, factors)
-    routines = Routines(setup, step, lower(formulas["finish"], ladder.sum_terms, factors, is_reduced=True))
-
+    routines, modulus = routines_of(ladder), Modulus(ladder.prime)
     name, width = f"{ladder.name}_core", modulus.k + ladder.spare_bits
     multiplier = build_multiplier(f"{name}_multiply", modulus, block, karatsuba, width)
     units: dict[UnitKind, Circuit] = {"multiply": multiplier.circuit}
     modes: dict[UnitKind, list[Factors]] = {}
-    for task in (task for routine in routines for task in routine.tasks if task.factors):
+    for task in (task for task in routines.tasks if task.factors):
         modes[task.unit] = sorted({*modes.get(task.unit, ()), task.factors}, reverse=True)
     units |= {kind: build_linear(f"{name}_{kind}", modulus, width, each) for kind, each in modes.items()}
     units["reduce"] = build_reducer(f"{name}_reduce", modulus, width)
     pools = {kind: Pool(ladder.sum_units if kind == "sum" else 1, unit.latency) for kind, unit in units.items()}
 
-    timetable = plan(routines, ladder.jobs, ladder.steps, pools)
+    timetable = plan(routines, ladder.jobs, pools)
     routing = route(timetable, modes)
-    wiring = _Wiring(ladder, has_fault_check, units, routing, timetable.period)
+    wiring = _Wiring(ladder, routines, has_fault_check, units, routing, timetable.period)
     circuit = Circuit(name, ladder.title, wiring.inputs, wiring.outputs())
     cycles = len(routing.words) + _CONTROL_DELAY
     return LadderCore(ladder, has_fault_check, circuit, cycles, multiplier, units, modes, timetable)
@@ -60,21 +57,27 @@ def build_core(
 
 class _Wiring:
     def __init__(
-        self, ladder: Ladder, has_fault_check: bool, units: Mapping[UnitKind, Circuit], routing: Routing, period: int
+        self,
+        ladder: Ladder,
+        routines: Routines,
+        has_fault_check: bool,
+        units: Mapping[UnitKind, Circuit],
+        routing: Routing,
+        period: int,
     ) -> None:
-        self._ladder, self._has_fault_check, self._routing = ladder, has_fault_check, routing
+        self._ladder, self._routines, self._has_fault_check, self._routing = ladder, routines, has_fault_check, routing
         widths = {"secret": ladder.jobs * SECRET_BITS, "peer": ladder.jobs * ladder.key_bits, "blind": BLIND_BITS}
         self.inputs = [netlist.port(name, width) for name, width in ({"rst": 1, "start": 1} | widths).items()]
         reset, start, secret, peer, blind = self.inputs
         self._clear = bitwise("or", reset, start)
         self._runs = inverted(self._clear)
         self._fields = build_sequencer(routing.words, period, start, reset).fields
-        self._jobs: list[Decoded] = []
-        for job in range(ladder.jobs):
-            place = 0 if has_fault_check else job
-            own = secret.part(place * SECRET_BITS, SECRET_BITS), peer.part(place * ladder.key_bits, ladder.key_bits)
-            self._jobs.append(ladder.decode(job, *own, blind))
-        self._flags = [self._flag(job) for job in range(ladder.jobs)]
+        places = [0 if has_fault_check else job for job in range(ladder.jobs)]
+        keys = [peer.part(place * ladder.key_bits, ladder.key_bits) for place in places]
+        self._jobs = [ladder.decode(job, key, blind) for job, key in enumerate(keys)]
+        self._flags = [
+            self._flag(job, secret.part(place * SECRET_BITS, SECRET_BITS)) for job, place in enumerate(places)
+        ]
 
         used = sorted({inlet.unit for inlet in routing.fetched})
         self._results = {unit: netlist.open_instance(units[unit.kind], name_of(unit)) for unit in used}
@@ -102,9 +105,7 @@ class _Wiring:
             writes = [self._control(f"job{job}_result{index}") for index in range(ladder.elements)]
             elements = [netlist.register(reduced, f"job{job}_element", write) for write in writes]
             keys.append(netlist.joined(*(netlist.widened(element, ladder.element_bits) for element in elements)))
-            verdicts = {f"job{job}_zero": inverted(is_zero), f"job{job}_nonzero": is_zero}
-            faults = [bitwise("and", self._action(name), bad) for name, bad in verdicts.items() if name in self._fields]
-            refusals.append(bitwise("or", self._latch(bitwise("or", *faults), f"job{job}_refused"), *decoded.malformed))
+            refusals.append(bitwise("or", self._condition(job, self._routines.is_refused, is_zero), *decoded.malformed))
         if self._has_fault_check:
             refusals = [bitwise("or", *refusals, inverted(netlist.is_zero(bitwise("xor", *keys))))]
         shown = [
@@ -117,8 +118,17 @@ class _Wiring:
             "result": netlist.widened(netlist.joined(*shown), ladder.jobs * ladder.key_bits),
         }
 
-    def _flag(self, job: int) -> Signal:
-        swaps, advance = self._jobs[job].swaps, self._action(f"job{job}_next_flag")
+    def _condition(self, job: int, flag: FlagTree, is_zero: Signal) -> Signal:
+        if flag.operands:
+            operands = [self._condition(job, operand, is_zero) for operand in flag.operands]
+            return bitwise(flag.kind, *operands)  # type: ignore[arg-type]
+        if flag.kind == "truth":
+            return netlist.constant(flag.number)
+        name = f"job{job}_is_zero{flag.number}"
+        return netlist.register(is_zero, f"{name}_kept", self._control(name))
+
+    def _flag(self, job: int, secret: Signal) -> Signal:
+        swaps, advance = _side_by_side(self._routines.flags, secret), self._action(f"job{job}_next_flag")
         step = netlist.open_register(netlist.width_of(swaps.width - 1), f"job{job}_step")
         following = netlist.add(step, netlist.constant(1), width=step.width)
         netlist.connect(step, masked(following, self._runs), bitwise("or", advance, self._clear))
@@ -135,7 +145,7 @@ class _Wiring:
         if isinstance(origin, Constant):
             return netlist.constant(origin.value)
         if isinstance(origin, Given):
-            return self._jobs[origin.job].arrays[origin.argument.array][origin.argument.index]
+            return self._jobs[origin.job].elements[origin.argument.name]
         return self._kept[origin] if isinstance(origin, Register) else self._results[origin]
 
     def _control(self, name: str) -> Signal:
@@ -156,3 +166,20 @@ class _Wiring:
         latch = netlist.open_register(1, label)
         netlist.connect(latch, masked(bitwise("or", latch, event), self._runs))
         return latch
+
+
+def _side_by_side(flags: Sequence[FlagTree], secret: Signal) -> Signal:
+    """One bit for each flag, the first lowest. Each is an exclusive or of bits, so one wide gate gives all."""
+
+    def leaves(flag: FlagTree) -> list[netlist.SignalPart]:
+        if flag.kind == "xor":
+            return [leaf for operand in flag.operands for leaf in leaves(operand)]
+        assert flag.kind in ("bit", "truth")
+        return [
+            netlist.SignalPart(secret, flag.number, 1)
+            if flag.kind == "bit"
+            else netlist.whole(netlist.constant(flag.number))
+        ]
+
+    rows = zip_longest(*map(leaves, flags), fillvalue=netlist.zeros(1))
+    return bitwise("xor", *map(netlist.wires, rows))

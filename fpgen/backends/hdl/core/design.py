@@ -1,10 +1,11 @@
 """From a protocol to the tested files of its core."""
 
+from collections.abc import Sequence
+
 from fpgen.backends.hdl import ghdl
 from fpgen.backends.hdl.core.checks import check_runs, check_units
 from fpgen.backends.hdl.core.datapath import LadderCore, build_core
-from fpgen.backends.hdl.core.ladders import SECRET_BITS, Ladder
-from fpgen.backends.hdl.core.vectors import standard_runs
+from fpgen.backends.hdl.core.ladder import SECRET_BITS, Ladder, PortValues
 from fpgen.backends.hdl.design import Design, checked_modulus, multiplier_facts
 from fpgen.backends.hdl.drawing import draw
 from fpgen.backends.hdl.tiling import DspBlock
@@ -12,12 +13,18 @@ from fpgen.backends.hdl.vhdl import design_text, render
 
 
 def core_design(
-    ladder: Ladder, block: DspBlock, karatsuba: int | None, cores: int, has_fault_check: bool, simulate: bool
+    ladder: Ladder,
+    runs: Sequence[PortValues],
+    block: DspBlock,
+    karatsuba: int | None,
+    cores: int,
+    has_fault_check: bool,
+    simulate: bool,
 ) -> Design:
     """The model has every run. GHDL is slow on whole cores, so it gets two at most, and one run for each."""
     checked_modulus(ladder.prime, block)
     core = build_core(ladder, block, karatsuba, has_fault_check)
-    runs, entity = standard_runs(ladder, has_fault_check), core.circuit.name
+    entity = core.circuit.name
     check_units(core)
     check_runs(core, runs)
     widths = {"secret_bits": ladder.jobs * SECRET_BITS, "key_bits": ladder.jobs * ladder.key_bits}

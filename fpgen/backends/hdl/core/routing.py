@@ -58,9 +58,8 @@ def route(table: Timetable, modes: Mapping[UnitKind, Sequence[Factors]]) -> Rout
             words[issue.time][f"{name_of(issue.unit)}_mode"] = modes[issue.unit.kind].index(issue.task.factors)
         if issue in homes:
             words[issue.ready][f"{name_of(homes[issue])}_write"] = 1
-        if output := issue.task.output:
-            place = output.index if output.array == "result" else ""
-            words[issue.ready][f"job{issue.job}_{output.array}{place}"] = 1
+        if issue.task.output:
+            words[issue.ready][f"job{issue.job}_{issue.task.output}"] = 1
         for number, values in enumerate(issue.operands):
             inlet = Inlet(issue.unit, number)
             fetched, forwarded = zip(*(_path(value, issue.time, homes) for value in values))

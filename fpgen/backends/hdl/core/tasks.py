@@ -1,20 +1,21 @@
-"""A formula as tasks for a core's units."""
+"""A program's arithmetic as tasks for a core's units."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from fpgen.backends.hdl.linear import Factors
-from fpgen.contract.formula import Formula, Operation
+from fpgen.contract.formula import Pair
+from fpgen.contract.formula.interpreter import Domain
 
 UnitKind = Literal["multiply", "scale", "sum", "reduce"]
-SMALL_FACTOR = 1 << 20
+_SMALL_FACTOR = 1 << 20
 
 
 @dataclass(frozen=True)
-class ArrayElement:
-    array: str
-    index: int
+class NamedElement:
+    """An argument of the program, or a value that an earlier routine left."""
+
+    name: str
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class TaskResult:
     task: int
 
 
-Source = ArrayElement | Constant | TaskResult
+Source = NamedElement | Constant | TaskResult
 
 
 class SteeredSource(NamedTuple):
@@ -41,7 +42,7 @@ class UnitTask(NamedTuple):
     unit: UnitKind
     operands: tuple[SteeredSource, ...]
     factors: Factors = ()  # of a scale or a sum, one for each operand
-    output: ArrayElement | None = None  # where a reduced value goes
+    output: str = ""  # the register that takes a reduced value, or whether it is zero
 
     @property
     def is_steered(self) -> bool:
@@ -50,77 +51,138 @@ class UnitTask(NamedTuple):
 
 class TaskList(NamedTuple):
     tasks: list[UnitTask]
-    outputs: dict[ArrayElement, Source]
+    outputs: dict[NamedElement, Source]
 
 
-_Terms = list[tuple[int, SteeredSource]]
-_ZERO = SteeredSource(Constant(0), Constant(0))
+class FlagTree(NamedTuple):
+    kind: str  # a leaf is `truth`, `bit` or `is_zero`, and a branch `and`, `or` or `xor`
+    number: int = 0  # the truth itself, the place of the scalar's bit, or which test it is
+    operands: tuple["FlagTree", ...] = ()
 
 
-def lower(formula: Formula, sum_terms: int, factors: Collection[int] | None, is_reduced: bool = False) -> TaskList:
-    """The scaling unit takes the given `factors`, or with None every small one. The formula has one flag at most."""
-    lowering = _Lowering(formula, sum_terms, factors)
-    for operation in formula.operations:
-        lowering.values.append(lowering.value(operation))
-    outputs: dict[ArrayElement, Source] = {}
-    for array in (*formula.definition.outs, *formula.definition.inouts):
-        for index, name in enumerate(array.elements):
-            operand, place = lowering.operand(formula.results[name]), ArrayElement(array.name, index)
-            if is_reduced:
-                lowering.tasks.append(UnitTask("reduce", (operand,), output=place))
-            else:
-                assert operand.if_clear == operand.if_set, "a selection cannot outlive its flag"
-                outputs[place] = operand.if_clear
-    return TaskList(lowering.tasks, outputs)
+@dataclass(eq=False)
+class Pending:
+    """Multiples to be added up. That waits until something needs one number, so that units do more at once."""
+
+    terms: list[tuple[int, SteeredSource]]
+
+    @staticmethod
+    def of(source: Source) -> "Pending":
+        return Pending([(1, unsteered(source))])
 
 
-class _Lowering:
-    """A value is a list of signed terms, which is added up only when something needs it as one number."""
+def unsteered(source: Source) -> SteeredSource:
+    return SteeredSource(source, source)
 
-    def __init__(self, formula: Formula, sum_terms: int, factors: Collection[int] | None) -> None:
-        self._prime, self._sum_terms, self._factors = formula.prime, sum_terms, factors
-        arrays = (*formula.definition.inouts, *formula.definition.ins)
-        self._arguments = {
-            name: ArrayElement(array.name, index) for array in arrays for index, name in enumerate(array.elements)
-        }
-        self.tasks: list[UnitTask] = []
-        self.values: list[_Terms] = []
 
-    def value(self, operation: Operation) -> _Terms:
-        match operation.operator, operation.operands:
-            case "input", _:
-                return _plain(self._arguments[operation.name])
-            case "constant", _:
-                return _plain(Constant(operation.constant.real))
-            case "select", (if_set, if_clear):
-                return [(1, SteeredSource(self.operand(if_clear).if_clear, self.operand(if_set).if_set))]
-            case "multiply", (x, y):
-                return self._product(self.operand(x), self.operand(y))
-            case _, (x, y):
-                while len(self.values[x]) + len(self.values[y]) > self._sum_terms:
-                    self.operand(max(x, y, key=lambda index: len(self.values[index])))
-                sign = 1 if operation.operator == "add" else -1
-                return [*self.values[x], *((sign * factor, term) for factor, term in self.values[y])]
-        raise ValueError(f"a core has no unit for {operation.operator}")
+_ZERO = unsteered(Constant(0))
 
-    def operand(self, index: int) -> SteeredSource:
-        if len(self.values[index]) > 1:
-            factors, operands = zip(*self.values[index], *[(1, _ZERO)] * (self._sum_terms - len(self.values[index])))
-            self.values[index] = self._issue(UnitTask("sum", operands, factors))
-        return self.values[index][0][1]
 
-    def _product(self, x: SteeredSource, y: SteeredSource) -> _Terms:
+class TaskWriter(Domain[Pending, FlagTree]):
+    """One routine, which one flag at most may steer."""
+
+    def __init__(self, prime: int, sum_terms: int) -> None:
+        self._prime, self._sum_terms = prime, sum_terms
+        self.routine = TaskList([], {})
+        self.steering: list[FlagTree] = []
+        self._tests = 0
+
+    def constant(self, value: Pair[int]) -> Pending:
+        return Pending.of(Constant(value.real)) if value.real else Pending([])
+
+    def arithmetic(self, mnemonic: str, *operands: Pending) -> Pending:
+        if mnemonic == "inverse":
+            return self.power(operands[0], self._prime - 2)
+        x, y = operands
+        return self._product(x, y) if mnemonic == "multiply" else self._sum(x, y, 1 if mnemonic == "add" else -1)
+
+    def power(self, base: Pending, exponent: int) -> Pending:
+        """From the lowest bit up: the products fill idle cycles, so only the squarings take time."""
+        result = base if exponent % 2 else None
+        while exponent := exponent >> 1:
+            base = self._product(base, base)
+            if exponent % 2:
+                result = self._product(result, base) if result else base
+        return result or Pending.of(Constant(1))
+
+    def select(self, flag: FlagTree, if_true: Pending, if_false: Pending) -> Pending:
+        self.steering = self.steering or [flag]
+        assert self.steering == [flag], "a routine has one flag"
+        return Pending([(1, SteeredSource(self._operand(if_false).if_clear, self._operand(if_true).if_set))])
+
+    def truth(self, value: bool) -> FlagTree:
+        return FlagTree("truth", int(value))
+
+    def logic(self, mnemonic: str, x: FlagTree, y: FlagTree) -> FlagTree:
+        return FlagTree(mnemonic, operands=(x, y))
+
+    def test(self, mnemonic: str, x: Pending) -> FlagTree:
+        assert mnemonic == "is_zero"
+        self._tests += 1
+        self.give_out(x, f"is_zero{self._tests}")
+        return FlagTree("is_zero", self._tests)
+
+    def bit(self, scalar: str, position: int) -> FlagTree:
+        return FlagTree("bit", position)
+
+    def give_out(self, value: Pending, register: str) -> None:
+        self._issue(UnitTask("reduce", (self._operand(value),), output=register))
+
+    def hand_on(self, value: Pending, name: str) -> Pending:
+        """The same value, as a later routine sees it."""
+        if_clear, if_set = self._operand(value)
+        assert if_clear == if_set, "a selection cannot outlive its flag"
+        self.routine.outputs[NamedElement(name)] = if_clear
+        return Pending.of(NamedElement(name))
+
+    def _sum(self, x: Pending, y: Pending, sign: int) -> Pending:
+        for value in (x, y):
+            self._apply_factor(value)
+        while len(x.terms) + len(y.terms) > self._sum_terms:
+            self._add_up(max(x, y, key=lambda value: len(value.terms)))
+        return Pending([*x.terms, *((sign * factor, term) for factor, term in y.terms)])
+
+    def _product(self, x: Pending, y: Pending) -> Pending:
+        """A factor waits until after the product, which leaves the multiplier gaps that a second job can fill."""
         for one, other in ((x, y), (y, x)):
-            if isinstance(one.if_clear, Constant) and one.if_clear == one.if_set:
-                factor = min(one.if_clear.value, one.if_clear.value - self._prime, key=abs)
-                if abs(factor) < SMALL_FACTOR if self._factors is None else factor in self._factors:
-                    return self._issue(UnitTask("scale", (other,), (factor,)))
-        return self._issue(UnitTask("multiply", (x, y)))
+            if factor := self._small_constant(one):
+                self._apply_factor(other)
+                sign, term = self._one_term(other)
+                return Pending([(sign * factor, term)])
+        if abs(self._one_term(x)[0]) > 1 and abs(self._one_term(y)[0]) > 1:
+            self._apply_factor(x)
+        (x_factor, x_term), (y_factor, y_term) = self._one_term(x), self._one_term(y)
+        return Pending([(x_factor * y_factor, self._issue(UnitTask("multiply", (x_term, y_term))))])
 
-    def _issue(self, task: UnitTask) -> _Terms:
-        self.tasks.append(task)
-        return _plain(TaskResult(len(self.tasks) - 1))
+    def _small_constant(self, value: Pending) -> int:
+        """0 for any other value."""
+        match value.terms:
+            case [(1, SteeredSource(Constant(number), Constant(same)))] if number == same:
+                factor = min(number, number - self._prime, key=abs)
+                return factor if abs(factor) < _SMALL_FACTOR else 0
+        return 0
 
+    def _operand(self, value: Pending) -> SteeredSource:
+        self._apply_factor(value)
+        if [factor for factor, _ in value.terms] != [1]:
+            self._add_up(value)
+        return value.terms[0][1]
 
-def _plain(source: Source) -> _Terms:
-    return [(1, SteeredSource(source, source))]
+    def _one_term(self, value: Pending) -> tuple[int, SteeredSource]:
+        if len(value.terms) != 1:
+            self._add_up(value)
+        return value.terms[0]
+
+    def _apply_factor(self, value: Pending) -> None:
+        """But for its sign, which a sum takes for nothing."""
+        match value.terms:
+            case [(factor, term)] if abs(factor) > 1:
+                value.terms = [(factor // abs(factor), self._issue(UnitTask("scale", (term,), (abs(factor),))))]
+
+    def _add_up(self, value: Pending) -> None:
+        factors, operands = zip(*value.terms, *[(1, _ZERO)] * (self._sum_terms - len(value.terms)))
+        value.terms = [(1, self._issue(UnitTask("sum", operands, factors)))]
+
+    def _issue(self, task: UnitTask) -> SteeredSource:
+        self.routine.tasks.append(task)
+        return unsteered(TaskResult(len(self.routine.tasks) - 1))

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fpgen.backends.hdl.core.overlap import FLAG_LEAD, Pool, overlap
-from fpgen.backends.hdl.core.tasks import ArrayElement, Constant, Source, TaskList, TaskResult, UnitKind, UnitTask
+from fpgen.backends.hdl.core.routines import Routines
+from fpgen.backends.hdl.core.tasks import Constant, NamedElement, Source, TaskList, TaskResult, UnitKind, UnitTask
 
 
 class Unit(NamedTuple):
@@ -18,7 +19,7 @@ class Given(NamedTuple):
     """A number that comes straight from the core's ports."""
 
     job: int
-    argument: ArrayElement
+    argument: NamedElement
 
 
 @dataclass(eq=False)
@@ -37,12 +38,6 @@ class Issue:
 TimedValue = Issue | Given | Constant
 
 
-class Routines(NamedTuple):
-    setup: TaskList
-    step: TaskList
-    finish: TaskList
-
-
 @dataclass
 class Timetable:
     period: int
@@ -50,7 +45,7 @@ class Timetable:
     flag_fetches: list[tuple[int, int]] = field(default_factory=list)  # time and job
 
 
-def plan(routines: Routines, jobs: int, steps: int, pools: Mapping[UnitKind, Pool]) -> Timetable:
+def plan(routines: Routines, jobs: int, pools: Mapping[UnitKind, Pool]) -> Timetable:
     period, starts = overlap(routines.step, jobs, pools)
     planner = _Planner(Timetable(period), jobs, pools)
     planner.run_once("setup", routines.setup, not_before=1)  # operands are fetched a cycle ahead
@@ -63,13 +58,13 @@ def plan(routines: Routines, jobs: int, steps: int, pools: Mapping[UnitKind, Poo
     numbers = [
         [_next(taken, task.unit, time % period) for task, time in zip(routines.step.tasks, times)] for times in starts
     ]
-    for step in range(steps):
+    for step in range(routines.steps):
         for job, times in enumerate(starts):
             issues: list[Issue] = []
             for time, number in zip(times, numbers[job]):
                 planner.issue("step", routines.step, job, issues, origin + step * period + time, number)
             planner.conclude(routines.step, job, issues)
-    planner.run_once("finish", routines.finish, not_before=origin + steps * period)
+    planner.run_once("finish", routines.finish, not_before=origin + routines.steps * period)
     return planner.table
 
 
@@ -81,15 +76,13 @@ def _next(taken: Counter[tuple[UnitKind, int]], kind: UnitKind, slot: int) -> in
 class _Planner:
     def __init__(self, table: Timetable, jobs: int, pools: Mapping[UnitKind, Pool]) -> None:
         self.table, self._pools = table, pools
-        self._arrays: list[dict[ArrayElement, TimedValue]] = [
-            {} for _ in range(jobs)
-        ]  # what each job's routines have set
+        self._handed_on: list[dict[NamedElement, TimedValue]] = [{} for _ in range(jobs)]
         self._busy: set[tuple[Unit, int]] = set()
         self._last_steered = [0] * jobs
 
     def run_once(self, name: str, routine: TaskList, not_before: int) -> None:
         """List scheduling: the task with the longest way to the end goes first, then the one with most readers."""
-        tasks, jobs = routine.tasks, range(len(self._arrays))
+        tasks, jobs = routine.tasks, range(len(self._handed_on))
         heights = [self._pools[task.unit].latency for task in tasks]
         for reader in reversed(range(len(tasks))):
             for writer in _writers(tasks[reader]):
@@ -114,7 +107,7 @@ class _Planner:
             self.conclude(routine, job, issues)
 
     def arguments_ready(self, job: int, task: UnitTask) -> int:
-        sources = [source for operand in task.operands for source in operand if isinstance(source, ArrayElement)]
+        sources = [source for operand in task.operands for source in operand if isinstance(source, NamedElement)]
         values = [self._value(job, [], source) for source in sources]
         return max((value.ready for value in values if isinstance(value, Issue)), default=0)
 
@@ -128,14 +121,14 @@ class _Planner:
 
     def conclude(self, routine: TaskList, job: int, issues: list[Issue]) -> None:
         self.table.issues += issues
-        self._arrays[job] |= {place: self._value(job, issues, source) for place, source in routine.outputs.items()}
+        self._handed_on[job] |= {place: self._value(job, issues, source) for place, source in routine.outputs.items()}
         if steered := [issue.time for issue in issues if issue.task.is_steered]:
             self.table.flag_fetches.append((min(steered) - FLAG_LEAD, job))
             self._last_steered[job] = max(steered)
 
     def _value(self, job: int, issues: list[Issue], source: Source) -> TimedValue:
-        if isinstance(source, ArrayElement):
-            return self._arrays[job].get(source) or Given(job, source)
+        if isinstance(source, NamedElement):
+            return self._handed_on[job].get(source) or Given(job, source)
         return issues[source.task] if isinstance(source, TaskResult) else source
 
 

@@ -1,12 +1,12 @@
-"""Jobs for a core, with their results by big integers. Nothing here reads the core's formulas."""
+"""Jobs for a core, with their results by big integers. Nothing here reads the core's programs."""
 
 from collections.abc import Sequence
 from random import Random
-from typing import NamedTuple
 
-from fpgen.backends.hdl.core.ladders import BLIND_BITS, KUMMER, SECRET_BITS, X25519, Ladder
+from fpgen.backends.hdl.core.ladder import BLIND_BITS, SECRET_BITS, Ladder, PortValues
 from fpgen.backends.hdl.netlist import ones
 from fpgen.contract.kummer import BASE_POINT, THETA, hadamard, surface_coefficients
+from fpgen.schemes.cores import KUMMER, X25519
 
 # RFC 7748, section 5.2: scalar and coordinate. The second coordinate has its top bit set.
 _RFC_7748 = (
@@ -20,16 +20,6 @@ _RFC_7748 = (
     ),
 )
 _ORDER_EIGHT = 325606250916557431795983626356110631294008115727848805560023387167927233504
-
-
-class PortValues(NamedTuple):
-    """The values of a core's ports."""
-
-    secret: int
-    peer: int
-    blind: int
-    failed: int
-    result: int
 
 
 def run_of(ladder: Ladder, jobs: Sequence[tuple[int, int]], blind: int, has_fault_check: bool = False) -> PortValues:
@@ -77,6 +67,9 @@ def kummer(secret: int, peer: int) -> int:
         dual = [x * y * pow(z, -1, p) for x, y, z in zip(*map(hadamard, (first, second, THETA)))]
         return [x * x * pow(y, -1, p) % p for x, y in zip(hadamard(dual), difference)]
 
+    doubled = added(base, base, THETA)
+    if all((doubled[0] * theta - THETA[0] * own) % p == 0 for theta, own in zip(THETA, doubled)):
+        return 0
     pair = [list(THETA), base]
     for bit in map(int, f"{secret % 2**251:b}"):
         pair[1 - bit], pair[bit] = added(pair[0], pair[1], base), added(pair[bit], pair[bit], THETA)
@@ -103,8 +96,9 @@ def _x25519_jobs(random: Random) -> list[tuple[int, int]]:
 
 
 def _kummer_jobs(random: Random) -> list[tuple[int, int]]:
-    """Good keys beside keys that are off the surface, not below p, or zero, in either place."""
+    """Good keys beside keys that are off the surface, not below p, zero or of order 2, in either place."""
     base = int.from_bytes(BASE_POINT, "little")
     key = kummer(random.getrandbits(SECRET_BITS), base)
     peers = [base, key, key, key ^ 1, base | (1 << 255), base, 0, ((key >> 128) << 128) | KUMMER.prime]
+    peers += [_packed([THETA[1] * pow(THETA[index], -1, KUMMER.prime) % KUMMER.prime for index in (0, 3, 2)], 128), key]
     return [*((random.getrandbits(SECRET_BITS), peer) for peer in peers), (ones(SECRET_BITS), key), (0, key)]
