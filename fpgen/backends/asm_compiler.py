@@ -25,7 +25,7 @@ from fpgen.compiler.plan import INLINE, PRODUCTS_BY_CALLS
 from fpgen.contract.machines.x86_64 import FALLBACK
 from fpgen.contract.manifest import Manifest
 from fpgen.spec import Job
-from fpgen.spec.model import LOOPS
+from fpgen.spec.thrift import Thrift
 
 _TRIAL_EFFORT = 0.2
 _CROWDED = 0.75  # past this share of the target's room, formulas and selections give way, so that a program fits too
@@ -33,11 +33,11 @@ _FULL = 0.87  # past this one, a field with formulas inverts by a chain, which l
 
 
 class _Saving(NamedTuple):
-    """One way to save space."""
+    """What a step of `Thrift` does to scheduled code."""
 
     limits: dict[str, Any]  # of a `Policy`
     affects: Callable[[Kernel], bool]
-    share: float  # of the target's room; a field that is still larger goes on to the next
+    share: float = 1  # of the target's room; a field that is still larger goes on to the next
 
 
 def _is_formula_with(*styles: str) -> Callable[[Kernel], bool]:
@@ -48,15 +48,18 @@ def _inlines_parts(kernel: Kernel) -> bool:
     return kernel.name in ("mul", "sqr", "fp2_mul", "fp2_sqr") and not kernel.routine.calls
 
 
-# Each is added to those before it.
-_SAVINGS = [
-    _Saving({}, lambda kernel: False, _CROWDED),
-    _Saving({"formula_products": 0}, _is_formula_with(INLINE), _CROWDED),
-    _Saving({"formula_words": 0}, _is_formula_with(INLINE, PRODUCTS_BY_CALLS), 1),
-    _Saving({"inline_products": 0}, _inlines_parts, 1),
-    _Saving({"shares_square": True}, lambda kernel: kernel.name == "sqr_wide", 1),
-    _Saving({"shares_reduction": True}, lambda kernel: kernel.name in ("redc", "mul_wide"), 1),
-]
+_SAVINGS = {
+    Thrift.COLD_BLOCKS: _Saving({}, lambda kernel: False, _CROWDED),  # which the request sees to
+    Thrift.CALLED_PRODUCTS: _Saving({"formula_products": 0}, _is_formula_with(INLINE), _CROWDED),
+    Thrift.CALLED_SUMS: _Saving({"formula_words": 0}, _is_formula_with(INLINE, PRODUCTS_BY_CALLS)),
+    Thrift.CALLED_PARTS: _Saving({"inline_products": 0}, _inlines_parts),
+    Thrift.NO_SQUARES: _Saving({"shares_square": True}, lambda kernel: kernel.name == "sqr_wide"),
+    Thrift.SHARED_REDUCTION: _Saving({"shares_reduction": True}, lambda kernel: kernel.name in ("redc", "mul_wide")),
+}
+
+
+def _savings(last: Thrift) -> list[_Saving]:
+    return [saving for step, saving in _SAVINGS.items() if step <= last]
 
 
 @dataclass(frozen=True)
@@ -152,7 +155,7 @@ def _fitted(job: Job, scheduler: Scheduler, refused: Mapping[str, int]) -> Compi
         return Compilation(job, scheduler, _schedule_all(job, scheduler), set(job.exported))
     has_divsteps = any(one.of_inversion for one in scheduler.request.primitives.values())
     kernels, size, sharing = list[Kernel](), 0, scheduler
-    for saving in _SAVINGS[: -1 if has_divsteps else None]:
+    for saving in _savings(Thrift.NO_SQUARES if has_divsteps else Thrift.SHARED_REDUCTION):
         if saving.limits:
             sharing = sharing.under(replace(sharing.policy, **saving.limits), saving.affects, job.exported)
         if not kernels or any(map(saving.affects, kernels)):
@@ -264,10 +267,10 @@ def machine_for(job: Job) -> tuple[Target, Policy]:
         likeliest_order=target.likeliest_order,
         refines_karatsuba=target.refines_karatsuba,
         works_on_flags=target.works_on_flags,
-        largest_added=3 if 0 < job.thrift < LOOPS and "mul_small" not in job.signatures else 2,
+        largest_added=3 if Thrift.NONE < job.thrift < Thrift.LOOPS and "mul_small" not in job.signatures else 2,
         calls_square="sqr" in job.signatures or not (target.bytes_per_percent and job.shares),
     )
-    for saving in _SAVINGS[: job.thrift]:  # its first step is the request's, and its last is loops
+    for saving in _savings(job.thrift):
         policy = replace(policy, **saving.limits)
     if policy.shares_square and "mul_wide" not in job.signatures:  # then `mul` whole is no longer than its parts
         inline_products = 0 if policy.shares_reduction else target.inline_products

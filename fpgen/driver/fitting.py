@@ -1,19 +1,19 @@
 """Complete a job: add its curve's programs, and find the fastest code that fits its `max_bytes`."""
 
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
+from operator import attrgetter
 from typing import NamedTuple
 
-from fpgen.backends.interface import Compiled, compile_for_target
+from fpgen.backends.interface import compile_for_target
 from fpgen.base import status
 from fpgen.base.errors import InputError
 from fpgen.contract.machines import c
+from fpgen.driver.scratch import assembled, scratch_folder
 from fpgen.schemes.curves import with_curve_programs
 from fpgen.spec import Job
-from fpgen.spec.model import LOOPS
+from fpgen.spec.thrift import Thrift
 
 _DRIVER_BYTES = 256  # that a simpler comb's driver may save
 _AMPLE = 2048  # bytes of tables, past which more of them gain less than a fast inversion of scalars
@@ -33,12 +33,12 @@ def completed(job: Job, effort: int) -> Job:
     if job.target == c.NAME:  # its compiler decides its size, so only the tables are held to it
         most = min(job.chip.isa.helper_costs.comb_elements, job.max_bytes // 2 // element_bytes)
         return with_curve_programs(replace(job, comb_elements=most))
-    best, least = None, None
-    for thrift in range(LOOPS if job.optimize == "size" else 0, LOOPS + 1):
-        status.announce(job.name, job.target, "fitting", str(thrift + 1), [str(one + 1) for one in range(LOOPS + 1)])
-        trials = list(_trials(replace(job, thrift=thrift), effort, job.max_bytes))
-        least = min(*(trial.size for trial in trials), least or trials[0].size)
-        if fastest := min((one for one in trials if one.size <= job.max_bytes), key=_cycles, default=None):
+    steps, sizes, best = [Thrift.LOOPS] if job.optimize == "size" else list(Thrift), list[int](), None
+    for step in steps:
+        status.announce(job.name, job.target, "fitting", str(step + 1), [str(one + 1) for one in Thrift])
+        trials = list(_trials(replace(job, thrift=step), effort, job.max_bytes))
+        sizes += [trial.size for trial in trials]
+        if fastest := min((one for one in trials if one.size <= job.max_bytes), key=attrgetter("cycles"), default=None):
             if best and fastest.cycles > best.cycles:
                 break
             best = fastest
@@ -46,14 +46,10 @@ def completed(job: Job, effort: int) -> Job:
                 break
     if not best:
         raise InputError(
-            f"{job.name} takes at least {least:,} bytes on {job.target}, and `max_bytes` is {job.max_bytes:,}; "
-            f"set it to {least} or more, or list fewer `kernels` and `formulas`"
+            f"{job.name} takes at least {min(sizes):,} bytes on {job.target}, and `max_bytes` is {job.max_bytes:,}; "
+            f"set it to {min(sizes)} or more, or list fewer `kernels` and `formulas`"
         )
     return best.job
-
-
-def _cycles(trial: _Trial) -> int:
-    return trial.cycles
 
 
 def _trials(job: Job, effort: int, room: int) -> Iterator[_Trial]:
@@ -85,18 +81,10 @@ def _tried(job: Job, effort: int) -> _Trial:
     """A curve's cycles are roughly those of making a key, an exchange, a signature and its check."""
     compiled = compile_for_target(job := with_curve_programs(job), effort)
     cycles = {name: figures.cycles for name, figures in compiled.figures.items()}
+    with scratch_folder(job) as folder:
+        size = assembled(job, folder, compiled.assembly("")).total
     if not job.scalar_job:
-        return _Trial(job, _assembled_bytes(compiled), cycles.get("inv", 0), compiled.table_bytes)
+        return _Trial(job, size, cycles.get("inv", 0), compiled.table_bytes)
     scalars, variable = _tried(job.scalar_job, effort), cycles.get("curve_mul") or cycles["curve_mul_split"]
     total = 2 * variable + 3 * (cycles.get("curve_mul_base", variable) + cycles["inv"]) + 2 * scalars.cycles
-    return _Trial(job, _assembled_bytes(compiled) + scalars.size, total, compiled.table_bytes)
-
-
-def _assembled_bytes(compiled: Compiled) -> int:
-    from fpgen.judge.emulate import assemble
-
-    with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
-        ((name, text),) = compiled.assembly("").items()
-        Path(scratch, name).write_bytes(text.encode())
-        sections = assemble(Path(scratch, name), compiled.job.target, cpu=compiled.job.cpu).sections
-    return sum(len(section.data) for section in sections)
+    return _Trial(job, size + scalars.size, total, compiled.table_bytes)

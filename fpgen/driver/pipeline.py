@@ -6,10 +6,7 @@ The back ends and the judge load only when they are needed, so that a job that i
 import json
 import logging
 import os
-import tempfile
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,6 +19,7 @@ from fpgen.contract.kernels import FACTOR_BOUND, KERNELS
 from fpgen.contract.lanes import LaneForm
 from fpgen.contract.manifest import FILE_NAME, KernelRecord, Manifest, manifest_from
 from fpgen.driver.banner import job_banner
+from fpgen.driver.scratch import Sizes, assembled, scratch_folder
 from fpgen.spec import Job
 
 _IR_PROOF = (
@@ -77,7 +75,7 @@ def _curve(job: Job, options: Options) -> Built:
     assert job.scalar_job
     scalars, base = build_files(job.scalar_job, options), _first_that_is_proved(job, options)
     manifest, files = join_curve(base.manifest, base.files, scalars.manifest, scalars.files)
-    with _scratch_folder(job) as folder:
+    with scratch_folder(job) as folder:
         for name, text in files.items():
             (folder / name).write_bytes(text.encode())
         if options.check:
@@ -114,9 +112,9 @@ def _first_that_is_proved(job: Job, options: Options) -> Built:
 def emit_files(compiled: Compiled, options: Options) -> Built:
     job = compiled.job
     banner = job_banner(job, options.effort, options.selftest, options.rust)
-    with _scratch_folder(job) as folder:
+    with scratch_folder(job) as folder:
         files = compiled.assembly(banner)
-        manifest = _manifest(compiled, _assembled_sizes(job, folder, files))
+        manifest = _manifest(compiled, assembled(job, folder, files))
         files |= compiled.c_files(manifest, banner, options.selftest, options.rust)
         manifest.files = {name: sha256(text.encode()) for name, text in files.items()}
         for name, text in (files | {FILE_NAME: manifest.to_json()}).items():
@@ -137,41 +135,19 @@ def _proved(compiled: Compiled, folder: Path, manifest: Manifest) -> Manifest:
         prove_directory(folder)
         return Manifest.load(folder / FILE_NAME)
     (place := folder / "witness").mkdir()
-    _manifest(witness, _assembled_sizes(witness.job, place, witness.assembly(""))).save(place / FILE_NAME)
+    _manifest(witness, assembled(witness.job, place, witness.assembly(""))).save(place / FILE_NAME)
     prove_directory(place)
     return replace(manifest, ir_proof=_IR_PROOF.format(target=witness.job.target))
 
 
-def _assembled_sizes(job: Job, folder: Path, files: dict[str, str]) -> dict[str, int]:
-    from fpgen.judge.emulate import assemble
-
-    sizes: dict[str, int] = {}
-    for name, text in files.items():
-        (folder / name).write_bytes(text.encode())
-        sizes |= assemble(folder / name, job.target, cpu=job.cpu).sizes
-    return sizes
-
-
-@contextmanager
-def _scratch_folder(job: Job) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
-        folder = Path(scratch, job.name, job.target)
-        folder.mkdir(parents=True)
-        try:
-            yield folder
-        except CheckError as error:
-            error.args = (f"nothing was written: {str(error).replace(scratch + '/', '')}",)
-            raise
-
-
-def _manifest(compiled: Compiled, sizes: dict[str, int]) -> Manifest:
+def _manifest(compiled: Compiled, sizes: Sizes) -> Manifest:
     job, field = compiled.job, compiled.field
     formulas = {name: signature.definition for name, signature in job.formula_signatures.items()}
     formulas |= (helpers := job.helper_programs)
 
     def record(name: str, figures: Figures) -> KernelRecord:
         symbol = f"{job.name}_{name}"
-        size = sizes[symbol] if figures.bytes is None else figures.bytes
+        size = sizes.by_symbol[symbol] if figures.bytes is None else figures.bytes
         formula = None if name in KERNELS else formulas.get(name, figures.formula)
         details = formula, figures.primitive, list(figures.profile), list(figures.changes)
         return KernelRecord(symbol, size, figures.stack, figures.cycles, False, *details)

@@ -23,9 +23,7 @@ from fpgen.spec.names import is_exported
 from fpgen.spec.powers import power_values
 from fpgen.spec.settings import Settings
 from fpgen.spec.targets import TARGETS, check_size, parse_cpu, parse_target
-
-LOOPS = 7
-"""The last step of `thrift`, where kernels loop as they do for `optimize: size`."""
+from fpgen.spec.thrift import Thrift
 
 _OVER_FP2 = tuple(name for name, helper in HELPERS.items() if helper.is_over_fp2)
 
@@ -64,14 +62,14 @@ class Job:
     # No key: the whole value of each constant that is an integer, for an exponent or the end of a loop.
     integers: tuple[tuple[str, int], ...] = field(default=(), compare=False)
     least_bits: int = 0  # no key: a bundle pads elements to one size on all its targets
-    thrift: int = 0  # no key: how many ways to save space are taken from the start, up to LOOPS
+    thrift: Thrift = Thrift.NONE  # no key: the ways to save space that are taken from the start
     comb_elements: int | None = None  # no key: the most that a curve's table may hold, unless the target says
     has_small_scalars: bool = False  # no key: whether a curve's field of scalars is built for size
     left_out: tuple[str, ...] = ()  # no key: the helpers that a curve has no use for
 
     @property
     def is_small(self) -> bool:
-        return self.optimize == "size" or self.thrift == LOOPS
+        return self.optimize == "size" or self.thrift == Thrift.LOOPS
 
     @property
     def square_of_i(self) -> int | None:
@@ -142,7 +140,7 @@ class Job:
             multiplier_base=self.multiplier_base,
             execute_only=self.execute_only,
             least_bits=padded,
-            thrift=LOOPS if self.max_bytes or self.chip.isa.is_microcontroller else 0,  # little time goes to it
+            thrift=Thrift.LOOPS if self.max_bytes or self.chip.isa.is_microcontroller else Thrift.NONE,  # seldom used
             left_out=(*_OVER_FP2, *(("sqrt", "is_square") if self.max_bytes and not padded else ())),
         )
 

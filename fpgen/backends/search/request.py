@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir.control import Driver
@@ -12,9 +11,9 @@ from fpgen.contract.inversion import LIMB_WIDTHS
 from fpgen.contract.kernels import KERNELS, Signature
 from fpgen.contract.primitives import Primitive
 from fpgen.spec import Job
+from fpgen.spec.thrift import Thrift
 
 _COLD = 2.5  # a block with a smaller percentage of every program's time only calls kernels
-_SQUARES_BY_PRODUCTS = 5  # a step of `thrift`
 _FEWEST_BARE = 3  # products
 _RUN_ONCE = ("enter", "pack", "apply_sign")  # or too plain to be worth a search
 
@@ -37,18 +36,17 @@ def request_for(job: Job, field: Field, accumulators: int, may_use_divsteps: boo
     is_long = -(-job.prime.bit_length() // job.limb_bits) - field.shape.folds >= costs.divstep_limbs
     has_programs = any(meaning_of(one.definition, job.prime, job.square_of_i).is_program for one in job.formulas)
     is_tight = job.optimize == "size" or bool(job.max_bytes and job.thrift)
-    empty = partial(
-        Catalogue,
+    catalogue = Catalogue(
         *(field, job.is_small, accumulators, costs.table_bytes),
         has_divsteps=may_use_divsteps and is_long and not is_tight and job.limb_bits in LIMB_WIDTHS,
-        has_square=("sqr" in job.signatures or has_programs) and job.thrift < _SQUARES_BY_PRODUCTS,
+        has_square=("sqr" in job.signatures or has_programs) and job.thrift < Thrift.NO_SQUARES,
         reserved={*dict(job.constants), *helpers},
     )
     formulas = {formula.name: formula.definition for formula in job.formulas}
-    add_programs(catalogue := empty(), formulas, helpers)
+    add_programs(catalogue, formulas, helpers)
     blocks, cold = _blocks(job, catalogue)
     if job.thrift or job.is_small:
-        add_programs(catalogue := empty(spelled_out=catalogue.called_once(cold)), formulas, helpers)
+        catalogue.spell_out(cold)
         blocks = {name: share for name, share in blocks.items() if name in catalogue.formulas}
     cold |= {one.name for one in job.formulas if one.is_derived and one.name not in catalogue.drivers}
     cold |= (catalogue.formulas.keys() - blocks.keys() - job.signatures.keys()) - catalogue.drivers.keys()

@@ -23,7 +23,7 @@ from fpgen.contract.machines import c
 from fpgen.driver.fitting import completed
 from fpgen.schemes.curves import curve_programs
 from fpgen.spec import Job
-from fpgen.spec.model import LOOPS
+from fpgen.spec.thrift import Thrift
 
 _SHOWN = 6
 _SURVEY_EFFORT = 0.25
@@ -68,7 +68,7 @@ def _programs(compilation: Compilation | PortableCompilation) -> Iterator[str]:
         choices = curve_programs(job).choices
         yield "The curve's multiplications\n" + "\n".join(f"  {name}: {words}" for name, words in choices.items())
     if job.max_bytes:
-        yield f"To fit {job.max_bytes:,} bytes, it takes {job.thrift} of the {LOOPS} steps towards the smallest code."
+        yield f"To fit {job.max_bytes:,} bytes, it takes {job.thrift} of the {max(Thrift)} steps to the smallest code."
     for kernel in compilation.kernels:
         if kernel.profile and kernel.name in job.formula_signatures and kernel.signature.definition:
             yield program_report(kernel.name, kernel.signature.definition.body, kernel.cycles, kernel.profile)

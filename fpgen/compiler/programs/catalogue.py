@@ -2,12 +2,13 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from dataclasses import field as attribute
+from itertools import chain
 
 from fpgen.compiler.field import Field
-from fpgen.compiler.ir.control import Call, Driver, Table, executed
+from fpgen.compiler.ir.control import Call, Driver, Repeat, Statement, Table, executed
 from fpgen.contract.formula import Array, Definition, parse
 from fpgen.contract.kernels import KERNELS, Signature
 from fpgen.contract.primitives import Primitive
@@ -24,12 +25,10 @@ class Catalogue:
     has_divsteps: bool = False  # whether they invert, and no power does
     has_square: bool = True  # whether the helpers may call `sqr`
     reserved: Collection[str] = ()  # the names that the field exports
-    spelled_out: Collection[
-        Definition
-    ] = ()  # the blocks whose operations the driver calls one by one, which is shorter
     formulas: dict[str, Definition] = attribute(default_factory=dict)  # the job's own, and then the private ones
     primitives: dict[str, Primitive] = attribute(default_factory=dict)
     drivers: dict[str, Driver] = attribute(default_factory=dict)  # of the programs and of the primitives
+    spellings: dict[str, Callable[[], list[Statement]]] = attribute(default_factory=dict)  # of blocks, by kernels
 
     @property
     def word_bytes(self) -> int:
@@ -80,11 +79,17 @@ class Catalogue:
                 found[name] = max(found.get(name, 0), share * work[name] / sum(work.values()))
         return found
 
-    def called_once(self, names: Iterable[str]) -> set[Definition]:
-        """Those of these formulas that are over F_p, and are called from one place."""
-        statements = (statement for driver in self.drivers.values() for statement, _ in executed(driver.body))
-        calls = Counter(statement.routine for statement in statements if isinstance(statement, Call))
-        return {self.formulas[name] for name in names if calls[name] == 1 and self.formulas[name].over == "fp"}
+    def spell_out(self, blocks: Iterable[str]) -> None:
+        """Where one of these is over F_p and has one call, its driver calls the kernels itself, which is shorter."""
+        bodies = [driver.body for driver in self.drivers.values()]
+        bodies += [one.body for body in bodies for one, _ in executed(body) if isinstance(one, Repeat)]
+        calls = Counter(one.routine for body in bodies for one in body if isinstance(one, Call))
+        names = {name for name in self.spellings.keys() & blocks if calls[name] == 1}
+        names = {name for name in names if self.formulas[name].over == "fp"}
+        for body in bodies:
+            parts = [self.spellings[x.routine]() if isinstance(x, Call) and x.routine in names else [x] for x in body]
+            body[:] = chain.from_iterable(parts)
+        self.formulas = {name: one for name, one in self.formulas.items() if name not in names}
 
     def products(self, name: str) -> float:
         return sum(self._work(name).values())

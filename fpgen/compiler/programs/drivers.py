@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from fpgen.compiler.ir.control import (
     FRAME,
@@ -100,25 +101,27 @@ class _Writer:
         returned = {self._procedure.outputs[name] for name in filter(None, [self._definition.returns])}
         self._steps = pruned(self._cutter.steps(), returned)
         self._slots = assign_slots(self._cutter, self._steps, catalogue.is_small)
-        self._frame = self._size * (max(self._slots.values(), default=-1) + 1)
+        frame = self._size * (max(self._slots.values(), default=-1) + 1)
+        self._driver = Driver(self._signature, list(self._parameters.values()), [], frame)
         self._secrets = secrets_of(meaning.procedure)
         self._cells: dict[int, Cell] = {}
         self._tables: dict[int, BytePlace] = {}
 
     def driver(self) -> Driver:
         definition, inputs = self._definition, self._procedure.inputs
-        body: list[Statement] = [
+        body = self._driver.body
+        body += [
             Set(self._cell(inputs[flag]), NonZero(self._parameters[flag], is_unsigned=True))
             for flag in definition.flags
         ]
         body += self._scalars.copied(self._reserve) + self._written(self._steps)
         if definition.returns:
             body.append(Return(self._flag(self._procedure.outputs[definition.returns])))
-        return Driver(self._signature, list(self._parameters.values()), body, self._frame)
+        return self._driver
 
     def _reserve(self, size: int) -> BytePlace:
-        start = self._frame
-        self._frame += size + (-size % self._catalogue.word_bytes)
+        start = self._driver.frame
+        self._driver.frame += size + (-size % self._catalogue.word_bytes)
         return BytePlace(FRAME, start)
 
     def _cell(self, variable: int) -> Cell:
@@ -183,21 +186,22 @@ class _Writer:
             return []
         written = {one.line for one in block.instructions if one.mnemonic != "copy"} or {block.instructions[0].line}
         lines = () if self._calls_kernels else tuple(sorted(written - {0}))
-        if self._calls_kernels or call.routine in self._catalogue.spelled_out:
-            rows = self._rows(content, before)
-            return [*before, *(self._kernel_call(one, rows, lines) for one in kernel_calls(content))]
-        name = call.routine if isinstance(call.routine, str) else self._catalogue.formula("block", call.routine)
-        arguments = (*(self._place(position, before) for position in call.arrays), *map(self._flag, call.flags))
-        return [*before, Call(name, arguments, lines=lines)]
-
-    def _rows(self, content: Content, before: list[Statement]) -> dict[Row | None, BytePlace]:
-        """Where each starts. An entry's address is worked out once."""
         rows = {row: self._place(Position(row), before) for row in (None, *content.widths)}
-        for row, place in rows.items():
-            if not isinstance(place.index, int):
-                before.append(Set(entry := Cell("entry", is_pointer=True), place))
-                rows[row] = BytePlace(entry)
-        return rows
+        if self._calls_kernels:
+            return [*before, *self._spelled_out(content, rows, lines)]
+        name = call.routine if isinstance(call.routine, str) else self._catalogue.formula("block", call.routine)
+        self._catalogue.spellings[name] = partial(self._spelled_out, content, rows, lines)
+        arrays = (rows[position.row] + position.at * self._size for position in call.arrays)
+        return [*before, Call(name, (*arrays, *map(self._flag, call.flags)), lines=lines)]
+
+    def _spelled_out(
+        self, content: Content, rows: dict[Row | None, BytePlace], lines: tuple[int, ...]
+    ) -> list[Statement]:
+        """An entry's address is worked out once."""
+        entries = {row: Cell("entry", is_pointer=True) for row in rows if not isinstance(rows[row].index, int)}
+        starts = rows | {row: BytePlace(entry) for row, entry in entries.items()}
+        calls = (self._kernel_call(one, starts, lines) for one in kernel_calls(content))
+        return [*(Set(entry, rows[row]) for row, entry in entries.items()), *calls]
 
     def _kernel_call(self, call: KernelCall, rows: Mapping[Row | None, BytePlace], lines: tuple[int, ...]) -> Call:
         catalogue, field = self._catalogue, self._catalogue.field

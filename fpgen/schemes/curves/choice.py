@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fpgen.spec import Job
+from fpgen.spec.thrift import Thrift
 
 SQUARE = 0.8
 _WIDEST = 8
@@ -79,7 +80,7 @@ class CurveBudget:
             elements,
             costs.most_windows,
             is_small,
-            is_small or job.thrift > 0,
+            is_small or job.thrift >= Thrift.COLD_BLOCKS,
             is_roomy,
             job.limbs >= 7,
             job.limbs >= costs.squaring_limbs,
