@@ -51,6 +51,11 @@ class Argument:
         return {ArgumentKind.ELEMENTS: self.parts, ArgumentKind.WIDE: 2}.get(self.kind, 0)
 
 
+def only_flag(arguments: Sequence[Argument]) -> str:
+    (name,) = (argument.name for argument in arguments if argument.kind is ArgumentKind.FLAG)
+    return name
+
+
 @dataclass(frozen=True)
 class Signature:
     """A kernel is a formula if it can be. Otherwise `integer` gives its one result from its arguments' numbers."""
@@ -111,15 +116,15 @@ class Signature:
         return Signature(arguments, summary, definition, is_built_in=False, returns=bool(returned))
 
 
-def _formula(summary: str, body: str, names: str, *, changed: str = "", over: str = "fp", **traits: bool) -> Signature:
-    """`names` are its arguments in order: arrays of one element, and perhaps `flag`. Any arrays may be the same."""
-    arrays = [Array(name, (name,)) for name in names.split() if name != "flag"]
+def _formula(summary: str, body: str, names: str, *, changed: str = "", flags: str = "", over: str = "fp") -> Signature:
+    """`names` are its arrays in order, of one element each. Any may be the same. One with a flag only selects."""
+    arrays = [Array(name, (name,)) for name in names.split()]
     inouts = tuple(array for array in arrays if array.name in changed.split())
     outs = () if inouts else (arrays[0],)
     ins = tuple(arrays[len(outs) + len(inouts) :])
-    signature = Signature.of(Definition(body, outs, inouts, ins, ("flag",) * ("flag" in names), over))
+    signature = Signature.of(Definition(body, outs, inouts, ins, tuple(flags.split()), over))
     arguments = tuple(replace(one, overlaps="any") if one.elements else one for one in signature.arguments)
-    return replace(signature, arguments=arguments, summary=summary, is_built_in=True, **traits)  # type: ignore[arg-type]
+    return replace(signature, arguments=arguments, summary=summary, is_built_in=True, is_exact=bool(flags))
 
 
 _R = Argument("r", ArgumentKind.ELEMENTS, read=False, written=True, overlaps="any")
@@ -143,12 +148,10 @@ KERNELS: dict[str, Signature] = {
     "mul_small": Signature(
         (_R, _A, Argument("k", ArgumentKind.SMALL)), "r = a * k mod p", integer=lambda x: x["a"][0] * x["k"][0]
     ),
-    "cswap": _formula(
-        "swap a and b if flag is not zero", "cswap(a, b, flag)", "a b flag", changed="a b", is_exact=True
-    ),
-    "cmov": _formula("r = a if flag is not zero", "r = select(flag, a, r)", "r a flag", changed="r", is_exact=True),
+    "cswap": _formula("swap a and b if flag is not zero", "cswap(a, b, flag)", "a b", changed="a b", flags="flag"),
+    "cmov": _formula("r = a if flag is not zero", "r = select(flag, a, r)", "r a", changed="r", flags="flag"),
     "half": _formula("r = a / 2 mod p", "r = a/2", "r a"),
-    "select": _formula("r = a if flag is not zero, else b", "r = select(flag, a, b)", "r a b flag", is_exact=True),
+    "select": _formula("r = a if flag is not zero, else b", "r = select(flag, a, b)", "r a b", flags="flag"),
     "fp2_add": _formula("r = a + b in F_p[i]", "r = a + b", "r a b", over="fp2"),
     "fp2_sub": _formula("r = a - b in F_p[i]", "r = a - b", "r a b", over="fp2"),
     "fp2_neg": _formula("r = -a in F_p[i]", "r = -a", "r a", over="fp2"),

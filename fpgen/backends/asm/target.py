@@ -82,7 +82,6 @@ class Target(ABC):
     formula_words: int
     likeliest_order = "handed on"
     works_on_flags = refines_karatsuba = False
-    works_on_flags = False
     has_bare_blocks = False
     shared_limbs = 1 << 30  # from here on, a field with formulas over F_p^2 has one split `mul_wide` and one `redc`
     memory_limit = 500_000  # bytes for one kernel's arrays and its stack

@@ -67,8 +67,8 @@ class _Lowering:
     def _bind(self, number: Number, cells: list[CWord]) -> None:
         for index, word in enumerate(number.words):
             self._cells[word] = cell = word_at(cells, index)
-            if cell.constant is None and word.max:
-                cell.max = min(cell.max, word.max)
+            if word.max:
+                cell.narrow(word.max)
 
     def _mask(self, mask: Number) -> CWord:
         return self._words.hidden(word_at(self._of(mask), 0))

@@ -24,7 +24,7 @@ class _Total:
     def __init__(self, words: Words) -> None:
         self._words = words
         self.cells: list[CWord] = []
-        self.max = 0
+        self._largest = 0
 
     def add(self, row: CRow) -> None:
         words, bits = self._words, self._words.bits
@@ -32,10 +32,10 @@ class _Total:
         if not (used and row.factor.max):
             return
         start, cells = row.start + used[0], row.cells[used[0] : used[-1] + 1]
-        self.max += (row.factor.max * sum(cell.max << (index * bits) for index, cell in enumerate(cells))) << (
+        self._largest += (row.factor.max * sum(cell.max << (index * bits) for index, cell in enumerate(cells))) << (
             start * bits
         )
-        length = -(-self.max.bit_length() // bits) - start
+        length = -(-self._largest.bit_length() // bits) - start
         below, above = [word_at(self.cells, index) for index in range(start)], self.cells[start:]
         if row.factor.constant == 1:
             above = words.chain(above, cells, length)
@@ -54,11 +54,10 @@ class _Total:
             product = words.chain([low for low, _ in halves], [ZERO, *(high for _, high in halves)], len(cells) + 1)
             above = words.chain(above, product, length)
         self.cells = below + above
-        if self.cells[-1].constant is None:
-            self.cells[-1].max = min(self.cells[-1].max, self.max >> ((len(self.cells) - 1) * bits))
+        self.cells[-1].narrow(self._largest >> ((len(self.cells) - 1) * bits))
 
     def drop_lowest(self) -> None:
-        self.cells, self.max = self.cells[1:], self.max >> self._words.bits
+        self.cells, self._largest = self.cells[1:], self._largest >> self._words.bits
 
 
 def lower_sum(words: Words, op: ops.Sum, cells_of: Callable[[Number], list[CWord]]) -> tuple[list[CWord], list[CWord]]:

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from fpgen.compiler.ir import Word
+
 
 @dataclass(eq=False, slots=True)
-class CWord:
-    """One word, assigned once."""
-
-    max: int
-    constant: int | None = None
+class CWord(Word):
     is_carry: bool = False
 
 

@@ -10,7 +10,7 @@ from fpgen.compiler.algorithms.products import product
 from fpgen.compiler.algorithms.reductions import reduce
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices, Number, Place, Program, SumTerm
-from fpgen.contract.kernels import FACTOR_BOUND, KERNELS
+from fpgen.contract.kernels import FACTOR_BOUND, KERNELS, only_flag
 
 _R, _A, _B, _W = Place("r"), Place("a"), Place("b"), Place("w")
 
@@ -88,7 +88,7 @@ def _mul_small(context: Context) -> None:
 def _exchange(context: Context, first: Place, second: Place, both: bool) -> None:
     """Word by word, so that each word is written as soon as it has been read."""
     program = context.program
-    mask = program.nonzero_mask("flag")
+    mask = program.nonzero_mask(only_flag(program.arguments))
     x, y = (program.load(place, context.field.capacity - 1) for place in (first, second))
     for index in range(context.field.words):
         x_word, y_word = x[index : index + 1], y[index : index + 1]
@@ -99,7 +99,7 @@ def _exchange(context: Context, first: Place, second: Place, both: bool) -> None
 
 def _select(context: Context) -> None:
     program = context.program
-    mask = program.nonzero_mask("flag")
+    mask = program.nonzero_mask(only_flag(program.arguments))
     a, b = (program.load(place, context.field.capacity - 1) for place in (_A, _B))
     for index in range(context.field.words):
         program.store(program.select(mask, a[index : index + 1], b[index : index + 1]), _R + index, 1)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir.control import FRAME, BytePlace, Call, Cell, Table
 from fpgen.compiler.ir.passes import ChainPass, ChoosePass, Comment, Correct, Fill, LoopedKernel, Naming, ProductPass
-from fpgen.contract.kernels import KERNELS
+from fpgen.contract.kernels import KERNELS, only_flag
 
 SELECTIONS = ("cswap", "cmov", "select")
 """These serve any bound and any reduction."""
@@ -48,6 +48,10 @@ class _Builder:
 
     def __getitem__(self, argument: str) -> BytePlace:
         return BytePlace(self.cells[argument])
+
+    @property
+    def flag(self) -> Cell:
+        return self.cells[only_flag(self.kernel.signature.arguments)]
 
     def buffer(self, elements: int = 1) -> BytePlace:
         self.kernel.frame += elements * self.size
@@ -141,7 +145,7 @@ _BUILDERS: dict[str, Callable[[_Builder], None]] = {
     "mul": _mul,
     "sqr": lambda code: code.call("mul", code["r"], code["a"], code["a"]),
     "redc": _montgomery_redc,
-    "cswap": lambda code: code.do(ChoosePass(code["a"], code.cells["flag"], code["b"], code["a"], code["b"])),
-    "cmov": lambda code: code.do(ChoosePass(code["r"], code.cells["flag"], code["a"], code["r"])),
-    "select": lambda code: code.do(ChoosePass(code["r"], code.cells["flag"], code["a"], code["b"])),
+    "cswap": lambda code: code.do(ChoosePass(code["a"], code.flag, code["b"], code["a"], code["b"])),
+    "cmov": lambda code: code.do(ChoosePass(code["r"], code.flag, code["a"], code["r"])),
+    "select": lambda code: code.do(ChoosePass(code["r"], code.flag, code["a"], code["b"])),
 }

@@ -1,6 +1,7 @@
 """Words and multi-word numbers, each with the largest value that it can take."""
 
 from dataclasses import dataclass
+from typing import Self
 
 
 class BoundError(AssertionError):
@@ -19,6 +20,12 @@ class Word:
 
     max: int
     constant: int | None = None
+
+    def narrow(self, largest: int) -> Self:
+        """Take note of a bound that was learnt after the word was made."""
+        if self.constant is None and largest < self.max:
+            self.max = largest
+        return self
 
 
 @dataclass(frozen=True, eq=False, slots=True)

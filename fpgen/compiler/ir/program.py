@@ -191,8 +191,7 @@ class Program:
         bounded = Number(x.words, self.word_bits, min(largest, x.max))
         self.ops.append(ops.Lemma(bounded, tuple(equals)))
         for index, word in enumerate(x.words):
-            if word.constant is None:
-                word.max = min(word.max, largest >> (index * self.word_bits))
+            word.narrow(largest >> (index * self.word_bits))
         return bounded[: -(-bounded.max.bit_length() // self.word_bits)]
 
     def witness(self, name: str, x: Number) -> Number:

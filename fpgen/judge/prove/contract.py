@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from fpgen.contract.kernels import ArgumentKind
+from fpgen.contract.kernels import ArgumentKind, only_flag
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import Manifest
 from fpgen.contract.reference import Aliasing, Promise, integer_promise
@@ -70,11 +70,12 @@ def _prove_whole(kernel: str, manifest: Manifest, outcome: Outcome, recorder: Re
 
 def _prove_exchange(kernel: str, manifest: Manifest, outcome: Outcome) -> None:
     """A formula that only selects, word by word and with no hint."""
-    arrays = [argument.name for argument in manifest.signature(kernel).arrays if argument.read]
-    for proof, is_set, flags in flag_cases(outcome.inputs["flag"][0], ISAS[manifest.target].word_bits):
+    signature = manifest.signature(kernel)
+    arrays, flag = [argument.name for argument in signature.arrays if argument.read], only_flag(signature.arguments)
+    for proof, is_set, flags in flag_cases(outcome.inputs[flag][0], ISAS[manifest.target].word_bits):
         for index in range(len(outcome.inputs[arrays[0]])):
             operands = {name: [proof.translate(outcome.inputs[name][index])] for name in arrays}
-            for promise in _formula_promises(kernel, manifest, operands, _Fractions(1, {"flag": is_set})):
+            for promise in _formula_promises(kernel, manifest, operands, _Fractions(1, {flag: is_set})):
                 name = promise.argument.name
                 try:
                     proof.equal(proof.translate(outcome.outputs[name][index]), promise.value)

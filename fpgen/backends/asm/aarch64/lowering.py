@@ -98,9 +98,9 @@ class A64Lowering(AArch64Words):
 
     def _by_multiplier(self, a: Value, b: Value) -> list[Value]:
         largest = a.max * b.max
-        low = self._three("mul", Kind.MULTIPLY, a, b, timing="low")
+        low = self._three("mul", Kind.MULTIPLY, a, b, timing="low").narrow(largest)
         high = self._three("umulh", Kind.MULTIPLY, a, b, timing="high") if largest > self.ones else self.zero
-        low.max, high.max = min(self.ones, largest), largest >> 64
+        high.narrow(largest >> 64)
         self._from_mul.add(low)
         if self._has_vectors and high.max:
             self._products.append(vectors.Product(*self.insns[-2:]))
@@ -129,7 +129,7 @@ class A64Lowering(AArch64Words):
         total = x
         for amount in (amount for amount in range(1, _FREE_SHIFT + 1) if (factor >> amount) & 1):
             total = self._three("add", Kind.CARRY, total, x, f", lsl #{amount}", "shifted")
-            total.max = x.max * (factor % (2 << amount))
+            total.narrow(x.max * (factor % (2 << amount)))
         return [total, self.zero]
 
     def _by_shifts(self, x: Value, y: Value) -> list[Value] | None:
@@ -172,8 +172,7 @@ class A64Lowering(AArch64Words):
                 cross = self.emit(opcode("add {0}, {1}, {w2}, uxtw", Kind.CARRY, "shifted add"), cross, x, floats=True)
             low = self._three("adds", Kind.CARRY, product(x, factor), cross, ", lsl #32", "shifted add")
             high = self._three("adc", Kind.CARRY, self.shift(cross, 32), upper if y.max >> 32 else self.zero)
-        high.max = (x.max * y.max) >> 64
-        return [low, high]
+        return [low, high.narrow((x.max * y.max) >> 64)]
 
     def row(self, columns: Columns, x: Value, ys: list[Value], start: int) -> None:
         words, extra = self.gather(columns, start, len(ys))

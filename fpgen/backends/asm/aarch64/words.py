@@ -117,9 +117,7 @@ class AArch64Words(ChainedRowLowering):
         return self._three("csel", Kind.LOGIC, if_set, if_clear, ", lo")
 
     def if_negative(self, sign_of: Value, limb: Limb) -> Limb:
-        kept = self._three("and", Kind.LOGIC, limb[0], sign_of, ", asr #63", "shifted")
-        kept.max = limb[0].max
-        return (kept,)
+        return (self._three("and", Kind.LOGIC, limb[0], sign_of, ", asr #63", "shifted").narrow(limb[0].max),)
 
 
 def is_run(bits: int) -> bool:

@@ -62,7 +62,7 @@ class Thumb1Words(Lowering):
 
     def add_quietly(self, x: Value, y: Value) -> Value:
         """Two words whose sum fits one. The carry is left alone."""
-        return self._at_most(self.emit(_ADD_QUIETLY, x, y), x.max + y.max)
+        return self.emit(_ADD_QUIETLY, x, y, largest=x.max + y.max)
 
     def subtract_word(self, x: Value, y: Value, borrow_in: bool) -> Value:
         if not borrow_in:
@@ -85,8 +85,8 @@ class Thumb1Words(Lowering):
     def shift(self, x: Value, amount: int, signed: bool = False) -> Value:
         word = self.emit(_with_immediate("lsls" if amount < 0 else "asrs" if signed else "lsrs", abs(amount)), x)
         if amount < 0:
-            return self._at_most(word, min(x.max << -amount, self.ones >> -amount << -amount))
-        return word if signed else self._at_most(word, x.max >> amount)
+            return word.narrow(min(x.max << -amount, self.ones >> -amount << -amount))
+        return word if signed else word.narrow(x.max >> amount)
 
     def funnel(self, high: Value, low: Value, amount: int) -> Value:
         return self.emit(_LOGIC["or"], self.shift(low, amount), self.shift(high, amount - self.bits))
@@ -118,10 +118,10 @@ class Thumb1Words(Lowering):
             return word if word.constant is None and not is_high else self.constant(part)
         if word.home and isinstance(word.home.base, Value) and word.home.offset < _HALF_REACH:
             half = self.emit(HALVES[is_high], word, floats=True)
-            return self._at_most(half, word.max >> HALF_BITS if is_high else HALF_ONES)
+            return half.narrow(word.max >> HALF_BITS if is_high else HALF_ONES)
         if is_high:
             return self.shift(word, HALF_BITS)
-        return self._at_most(self.emit(_LOW_HALF, word, floats=True), HALF_ONES)
+        return self.emit(_LOW_HALF, word, floats=True, largest=HALF_ONES)
 
     def times(self, x: Value, y: Value, floats: bool = False) -> Value:
         """The low word of the product."""
@@ -130,8 +130,4 @@ class Thumb1Words(Lowering):
         if 1 in (x.constant, y.constant):
             return y if x.constant == 1 else x
         word = self.emit(_SQUARE, x, floats=floats) if x is y else self.emit(_MULTIPLY, x, y, floats=floats)
-        return self._at_most(word, x.max * y.max)
-
-    def _at_most(self, word: Value, largest: int) -> Value:
-        word.max = min(largest, self.ones)
-        return word
+        return word.narrow(x.max * y.max)

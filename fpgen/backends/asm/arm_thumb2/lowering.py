@@ -86,9 +86,7 @@ class ArmLowering(RowLowering):
         return super().double(words)
 
     def if_negative(self, sign_of: Value, limb: Limb) -> Limb:
-        kept = self.emit(_op("and {0}, {1}, {2}, asr #31"), limb[0], sign_of, floats=True)
-        kept.max = limb[0].max
-        return (kept,)
+        return self.emit_all(_op("and {0}, {1}, {2}, asr #31"), limb[0], sign_of, floats=True, largest=limb[0].max)
 
     def multiply_low(self, x: Limb, y: Limb) -> Limb:
         if y[0].constant == ONES:
@@ -133,8 +131,7 @@ class ArmLowering(RowLowering):
 
     def _put(self, columns: Columns, column: int, results: tuple[Value, ...], largest: int) -> None:
         for index, word in enumerate(results):
-            word.max = min(ONES, largest >> (32 * index))
-            columns.put(column + index, word)
+            columns.put(column + index, word.narrow(largest >> (32 * index)))
 
     def _settle_finished(self, columns: Columns) -> None:
         stop = max(0, columns.settled - 1)  # the quotient of the last settled column may still add to it

@@ -34,8 +34,8 @@ class ChainedRowLowering(RowLowering):
         return words, extra
 
     def scatter(self, columns: Columns, start: int, words: list[Value], top_max: int) -> None:
-        if words and words[-1].name is None and words[-1].constant is None:
-            words[-1].max = min(words[-1].max, top_max)
+        if words and words[-1].name is None:
+            words[-1].narrow(top_max)
         for column, word in enumerate(words, start):
             columns.put(column, word)
             if word.max:

@@ -125,6 +125,4 @@ def _rows_doubled_below(lowering: Lowering, limbs: list[Limb]) -> list[Row]:
 
 
 def copied(lowering: Lowering, value: Value) -> Value:
-    copy = lowering.emit(instructions.COPY, value)
-    copy.max = value.max
-    return copy
+    return lowering.emit(instructions.COPY, value, largest=value.max)

@@ -38,9 +38,7 @@ class Columns:
     def put(self, column: int, word: Value) -> None:
         cap = self.cap(column)
         if word.max and cap:
-            if word.name is None and word.constant is None:
-                word.max = min(word.max, cap)
-            self.words[column].append(word)
+            self.words[column].append(word if word.name else word.narrow(cap))
 
     def add(self, column: int, word: Value) -> None:
         """Put in a word that the sum's bound does not count yet."""

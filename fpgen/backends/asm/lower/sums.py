@@ -39,9 +39,7 @@ class SumLowering(Lowering):
     def if_negative(self, sign_of: Value, limb: Limb) -> Limb:
         mask = self.shift(sign_of, self.bits - 1, signed=True)
         kept = tuple(self.masked("and", word, mask) for word in limb)
-        for new, old in zip(kept, limb):
-            new.max = min(new.max, old.max) if new is not mask else new.max
-        return kept
+        return tuple(new if new is mask else new.narrow(old.max) for new, old in zip(kept, limb))
 
     def lower_sum(self, op: ops.Sum) -> list[Value]:
         if op.is_of_low_words and self.program.words_per_limb == 1:
@@ -82,7 +80,7 @@ class SumLowering(Lowering):
         length = -(-(x.max**2).bit_length() // self.bits)
         words = self.add_doubled(cross, self._diagonal(limbs, 0), length)
         if (top_max := x.max**2 >> ((length - 1) * self.bits)) < self.ones - _PROVER_SLACK:
-            words[-1].max = min(words[-1].max, top_max)
+            words[-1].narrow(top_max)
         return words
 
     def _diagonal(self, limbs: list[Limb], distance: int) -> Iterator[Value]:

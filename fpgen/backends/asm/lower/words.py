@@ -79,8 +79,12 @@ class Lowering(ABC):
             self._constants[value] = Value(value, value)
         return self._constants[value]
 
-    def emit_all(self, op: Opcode, *inputs: Value, floats: bool = False) -> tuple[Value, ...]:
-        values = tuple(Value(self.ones) for _ in range(op.results))
+    def emit_all(
+        self, op: Opcode, *inputs: Value, floats: bool = False, largest: int | None = None
+    ) -> tuple[Value, ...]:
+        """`largest` bounds the number whose low words are the results."""
+        bounds = [self.ones if largest is None else largest >> (index * self.bits) for index in range(op.results)]
+        values = tuple(Value(min(self.ones, bound)) for bound in bounds)
         self._append(Insn(op, values, inputs, floats=floats))
         return values
 
@@ -93,8 +97,8 @@ class Lowering(ABC):
             flags.update((flag, insn.flags_out) for flag in EACH_FLAG if op.changes & flag)
         self.insns.append(insn)
 
-    def emit(self, op: Opcode, *inputs: Value, floats: bool = False) -> Value:
-        return self.emit_all(op, *inputs, floats=floats)[0]
+    def emit(self, op: Opcode, *inputs: Value, floats: bool = False, largest: int | None = None) -> Value:
+        return self.emit_all(op, *inputs, floats=floats, largest=largest)[0]
 
     def words(self, number: Number) -> list[Value]:
         return [self._values[w] if w.constant is None and w.max else self.constant(w.max) for w in number.words]
@@ -103,9 +107,8 @@ class Lowering(ABC):
         name = self._next_name(prefix)
         self._numbers += 1
         for index, (word, value) in enumerate(zip(number.words, self.padded(values, len(number)))):
-            self._values[word] = value
+            self._values[word] = value.narrow(word.max)
             if value.constant is None:
-                value.max = min(value.max, word.max)
                 value.name = value.name or (name, index)
 
     def _next_name(self, prefix: str) -> str:
@@ -132,8 +135,7 @@ class Lowering(ABC):
         carry_out = largest > self.ones and not is_last
         x, y = (word if word.max else self.zero for word in (x, y))
         total = self.add_word(*((x, y) if x.constant is None else (y, x)), carry, carry_out)
-        total.max = min(largest, self.ones)
-        return total, carry_out
+        return total.narrow(largest), carry_out
 
     def subtract(self, xs: Sequence[Value], ys: Sequence[Value], length: int) -> list[Value]:
         out, borrow = [], False
@@ -227,6 +229,7 @@ class Lowering(ABC):
                 self.note(notes.ClaimNote(op, self._values))
 
     def _rebind(self, number: Number, values: Sequence[Value]) -> None:
+        """The one place where a bound may grow: a step knows only the stated bounds of its operands."""
         for word, value in zip(number.words, values):
             self._values[word], value.max = value, word.max
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
+from fpgen.compiler.ir import Word
+
 CARRY, OVERFLOW, LANES = 1, 2, 4  # the last is Thumb's GE
 FLAGS = CARRY | OVERFLOW
 EACH_FLAG = (CARRY, OVERFLOW, LANES)
@@ -79,11 +81,9 @@ class Address(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Value:
-    """A word that is assigned once."""
+class Value(Word):
+    """A word of the machine."""
 
-    max: int
-    constant: int | None = None
     home: Address | None = None  # where it can be loaded from
     name: tuple[str, int] | None = None  # the number that it belongs to, and its index there
     register: str | None = None  # where it arrives or, for a result, a reserved register that it must take

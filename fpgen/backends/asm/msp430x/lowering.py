@@ -96,10 +96,8 @@ class MspLowering(SumLowering):
 
     def if_negative(self, sign_of: Value, limb: Limb) -> Limb:
         is_clear = self._sign_is_clear(sign_of)
-        kept = tuple(self.emit(binary("bic"), word, is_clear, floats=True) if word.max else word for word in limb)
-        for new, old in zip(kept, limb):
-            new.max = old.max
-        return kept
+        clear = binary("bic")
+        return tuple(self.emit(clear, one, is_clear, floats=True, largest=one.max) if one.max else one for one in limb)
 
     def nonzero_mask(self, argument: Value) -> Value:
         return self.subtract([], [argument], 2)[1]

@@ -91,6 +91,5 @@ class MultiplierLowering(MspLowering):
         pointer = [self.constant(self._base + OFFSETS[register])] * (register == "SUMEXT" and self._points_at_overflow)
         mnemonic = "addc" if carry else "add" if word.max else "mov"
         inputs = [] if mnemonic == "mov" else [word if word.max else self.zero]
-        total = self.emit(_read(mnemonic, register, bool(pointer)), *inputs, *pointer)
-        total.max = min(self.ones, word.max + bound + carry)
+        total = self.emit(_read(mnemonic, register, bool(pointer)), *inputs, *pointer, largest=word.max + bound + carry)
         return total, word.max + bound + carry > self.ones

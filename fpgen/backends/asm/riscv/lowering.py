@@ -68,8 +68,7 @@ class RiscvLowering(RiscvWords):
         low, high = self.add_up(self.partial(low) if words else low, high, words, carries)
         columns.put(column, low)
         if carries:
-            high.max = largest >> self.bits
-            columns.put(column + 1, high)
+            columns.put(column + 1, high.narrow(largest >> self.bits))
 
     def settle(self, columns: Columns, stop: int) -> None:
         """A column at a time, counting its carries in one word."""

@@ -58,9 +58,7 @@ class RiscvWords(RowLowering):
             second = f"{{{len(inputs)}}}"
         else:
             second = "zero"
-        result = self.emit(_opcode(f"{mnemonic} {{0}}, {first}, {second}"), *inputs, floats=floats)
-        result.max = self.ones if largest is None else min(largest, self.ones)
-        return result
+        return self.emit(_opcode(f"{mnemonic} {{0}}, {first}, {second}"), *inputs, floats=floats, largest=largest)
 
     @staticmethod
     def partial(word: Value) -> Value:
@@ -95,7 +93,7 @@ class RiscvWords(RowLowering):
         low, high = self.add_up(first, self.zero, others, carries)
         if others:
             largest = sum(word.max for word in words)
-            low.max, high.max = min(largest, self.ones), (largest >> self.bits) * carries
+            return low.narrow(largest), high.narrow((largest >> self.bits) * carries)
         return low, high
 
     def add_word(self, x: Value, y: Value, carry_in: bool, carry_out: bool) -> Value:

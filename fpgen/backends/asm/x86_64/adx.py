@@ -75,8 +75,8 @@ class AdxLowering(ChainedRowLowering, X86Lowering):
 
     def clear_flags(self, op: Opcode = _CLEAR) -> Value:
         """A zero that is in a register, for the price of clearing the flags."""
-        self._cleared = self.emit(op)
-        self._cleared.max, self._cleared.constant = 0, 0
+        self._cleared = self.emit(op, largest=0)
+        self._cleared.constant = 0
         return self._cleared
 
     def add_word(self, x: Value, y: Value, carry_in: bool, carry_out: bool) -> Value:
@@ -108,9 +108,8 @@ class AdxLowering(ChainedRowLowering, X86Lowering):
         if self._in_rdx is None or self._in_rdx[0] is not x[0]:
             self._in_rdx = (x[0], self.into("rdx", x[0]))
         multiplier = self._in_rdx[1]
-        low, high = self.emit_all(_MULX, multiplier, multiplier if y[0] is x[0] else y[0])
-        low.max, high.max = min(self.ones, x[0].max * y[0].max), (x[0].max * y[0].max) >> 64
-        return [low, high]
+        other = multiplier if y[0] is x[0] else y[0]
+        return list(self.emit_all(_MULX, multiplier, other, largest=x[0].max * y[0].max))
 
     def row(self, columns: Columns, x: Value, ys: list[Value], start: int) -> None:
         words, extra = self.gather(columns, start, len(ys))
@@ -147,8 +146,7 @@ class AdxLowering(ChainedRowLowering, X86Lowering):
         if x.max * y.max > self.ones:
             return self.multiply((y,), (x,)) if y.constant else self.multiply((x,), (y,))
         (low,) = self.multiply_low(*(((y,), (x,)) if x.constant else ((x,), (y,))))
-        low.max = x.max * y.max
-        return [low, self.zero]
+        return [low.narrow(x.max * y.max), self.zero]
 
     def _halves(self, x: Value, y: Value) -> list[Value]:
         if self._needs_multiplier(x, y):
@@ -159,8 +157,7 @@ class AdxLowering(ChainedRowLowering, X86Lowering):
         amount, largest = power.max.bit_length() - 1, x.max * y.max
         low = self.emit(_SHIFT_LEFT, word, self.constant(amount))
         high = self.emit(_SHIFT_RIGHT, word, self.constant(64 - amount)) if largest > self.ones else self.zero
-        low.max, high.max = min(self.ones, largest), largest >> 64
-        return [low, high]
+        return [low.narrow(largest), high.narrow(largest >> 64)]
 
 
 def _is_constant_added_under_mask(op: ops.Op, after: ops.Op) -> bool:
@@ -193,6 +190,6 @@ class _TwoChains:
         x, y = (x, y) if x.max else (y, x)
         largest = x.max + y.max + self.running[flag]
         total = self.lowering.emit(_ADD_UNDER[flag], x if x.max else self.lowering.zero, y if y.max else self.zero)
-        total.max = min(largest, self.lowering.ones)
+        total.narrow(largest)
         self.running[flag] = largest > self.lowering.ones and not is_last
         return total

@@ -129,15 +129,14 @@ class X86Lowering(SumLowering):
         return (self.emit(_IMUL, x[0], y[0]),)
 
     def into(self, register: str, value: Value) -> Value:
-        copy = self.emit(COPY, value)
-        copy.register, copy.max = register, value.max
+        copy = self.emit(COPY, value, largest=value.max)
+        copy.register = register
         return copy
 
     def _multiply_in_place(self, x: Value, y: Value) -> list[Value]:
         x, y = (y, x) if y.constant is not None else (x, y)
-        low, high = self.emit_all(_MUL, self.into("rax", x), y)
-        low.register, low.max = "rax", min(self.ones, x.max * y.max)
-        high.register, high.max = "rdx", (x.max * y.max) >> 64
+        low, high = self.emit_all(_MUL, self.into("rax", x), y, largest=x.max * y.max)
+        low.register, high.register = "rax", "rdx"
         return [low, high]
 
     def _kept(self, words: list[Value]) -> list[Value]:
