@@ -14,7 +14,7 @@ import click
 from fpgen.base import status
 from fpgen.base.errors import InputError
 from fpgen.cli.options import UNPROVED, cache_option, force_option, prove_option
-from fpgen.contract.machines import ISAS, c
+from fpgen.contract.machines import ISAS
 from fpgen.driver import api
 from fpgen.spec import TARGETS
 
@@ -80,18 +80,19 @@ def build(specs: tuple[str, ...], **flags: Any) -> None:
     with progress_line("building") as progress:
         folders = api.build(*specs, progress=progress, **flags)
     for folder in folders:
-        proved = "tested, and its IR proved" if folder.name == c.NAME else "tested and proved"
-        outcome = "up to date" if flags["check"] else proved if flags["prove"] else UNPROVED
-        click.echo(f"{folder}: {outcome}{'' if flags['check'] else _size_of_prime(folder)}")
+        outcome = "up to date" if flags["check"] else _outcome(folder, flags["prove"])
+        click.echo(f"{folder}: {outcome}")
 
 
-def _size_of_prime(folder: Path) -> str:
+def _outcome(folder: Path, is_proved: bool) -> str:
     """A pasted expression that lost its superscripts may still be a prime, and only its size gives it away."""
     from fpgen.contract.manifest import Manifest
     from fpgen.driver.stored import manifest_place
 
-    prime = Manifest.load(manifest_place(folder, folder.parent.name)).prime
-    return f" ({prime.bit_length()}-bit prime{f', {prime}' if prime.bit_length() <= 32 else ''})"
+    manifest = Manifest.load(manifest_place(folder, folder.parent.name))
+    prime, proved = manifest.prime, "tested, and its IR proved" if manifest.ir_proof else "tested and proved"
+    size = f"{prime.bit_length()}-bit prime{f', {prime}' if prime.bit_length() <= 32 else ''}"
+    return f"{proved if is_proved else UNPROVED} ({size})"
 
 
 @click.command()

@@ -7,7 +7,7 @@ _C_ELEMENTS, _C_FRAMES = 7, 64  # on the stack of the deepest C helper that a pr
 
 
 def word_bits(field: Manifest) -> int:
-    return field.limb_bits if field.is_portable else ISAS[field.target].word_bits
+    return min(field.limb_bits, ISAS[field.target].word_bits)
 
 
 def _table_entries(field: Manifest) -> int:

@@ -27,6 +27,11 @@ class BundleManifest:
     def assembly(self) -> str:
         return f"{self.name}_asm.S"
 
+    @property
+    def assembly_parts(self) -> dict[str, Manifest]:
+        """The others are portable C."""
+        return {label: part for label, part in self.parts.items() if not part.is_portable}
+
     def public(self, label: str) -> Manifest:
         return renamed(self.parts[label], self.name)
 

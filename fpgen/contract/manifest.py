@@ -29,7 +29,7 @@ from fpgen.contract.lanes import (
     batched,
     lane_kernels,
 )
-from fpgen.contract.machines import GUARANTEES, ISAS, c
+from fpgen.contract.machines import GUARANTEES, ISAS, c, hosts_of
 from fpgen.contract.manifest_format import (
     FILE_NAME,
     FORMAT,
@@ -134,8 +134,7 @@ class Manifest:
 
     @property
     def hosts(self) -> tuple[tuple[str, str], ...]:
-        """The targets and cpus that its code is run on."""
-        return c.HOSTS[self.limb_bits] if self.is_portable else ((self.target, self.cpu),)
+        return hosts_of(self.target, self.cpu, self.limb_bits)
 
     @property
     def square_of_i(self) -> int | None:

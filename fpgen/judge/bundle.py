@@ -1,10 +1,12 @@
 """Test and prove a bundle as it stands: each part of its assembly alone, and the whole as each platform builds it."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from fpgen.base.errors import CheckError, InputError
 from fpgen.base.output import publish
@@ -21,13 +23,14 @@ from fpgen.judge.check.sections import fields_apart, objects_of, require_unchang
 from fpgen.judge.emulate import assemble
 
 _JOINED_CALLS = 24
+_Found = TypeVar("_Found")
 
 
 def verify_bundle(directory: Path, bundle: BundleManifest, effort: int) -> str:
     for _, folder in _each_part(directory, bundle):
         with _blamed_on(directory, bundle, folder):
             check_directory(folder, effort)
-    helpers = check_joined(directory, bundle, effort, with_helpers=True)
+    helpers = min(_check_joined(directory, bundle, effort, partial(_check_helpers, bundle)), key=len, default=[])
     first = max(bundle.parts.values(), key=lambda part: len(part.records))
     remarks = [f"{len(first.kernel_records)} kernels and {len(helpers)} helpers pass, in {len(bundle.parts)} builds"]
     if untested := [helper for helper in first.promised_helpers if helper not in helpers]:
@@ -50,7 +53,9 @@ def prove_bundle(directory: Path, bundle: BundleManifest) -> str:
     hashes = {bundle.assembly: sha256(_read(directory / bundle.assembly).encode())}
     try:
         require_intact_frame(directory, bundle)
-        check_joined(directory, bundle, assembly_only=True)
+        for label, folder in _each_platform(directory, bundle, bundle.assembly_parts):
+            with _blamed_on(directory, bundle, folder, label):
+                _check_assembly(folder, bundle, label, effort=1)
         for label, folder in _each_part(directory, bundle):
             try:
                 with _blamed_on(directory, bundle, folder):
@@ -66,8 +71,7 @@ def prove_bundle(directory: Path, bundle: BundleManifest) -> str:
     publish({directory / FILE_NAME: result.to_json()})
     if failures:
         raise CheckError("\n".join(failures))
-    proved = [part for part in bundle.parts.values() if not part.is_portable]
-    if not proved:
+    if not (proved := bundle.assembly_parts.values()):
         raise CheckError(f"{directory}: nothing was proved, as there is no assembly here")
     kernels = max(len(part.kernel_records) for part in proved)
     return f"{kernels} kernels proved, in {len(proved)} builds; the portable C is only tested"
@@ -75,9 +79,8 @@ def prove_bundle(directory: Path, bundle: BundleManifest) -> str:
 
 def _without_assembly_proofs(bundle: BundleManifest) -> BundleManifest:
     """Only a build has the IR of the portable C, so what it said of that stands."""
-    result = bundle.without_proofs()
-    result.parts |= {label: part for label, part in bundle.parts.items() if part.is_portable}
-    return result
+    unproved = {label: part.without_proofs() for label, part in bundle.assembly_parts.items()}
+    return replace(bundle, parts=bundle.parts | unproved, proved_files={})
 
 
 def require_intact_frame(directory: Path, bundle: BundleManifest) -> None:
@@ -94,40 +97,62 @@ def require_intact_frame(directory: Path, bundle: BundleManifest) -> None:
                 require_unchanged(source, alone, whole)
 
 
-def check_joined(
-    directory: Path, bundle: BundleManifest, effort: int = 1, with_helpers: bool = False, assembly_only: bool = False
-) -> list[str]:
-    """Through the conditions and the dispatch. Returns the helpers that were tested on every platform."""
-    name, tested = bundle.name, list[list[str]]()
-    texts = {ending: _read(directory / f"{name}{ending}") for ending in (".h", ".c", "_asm.S")}
+def check_joined(directory: Path, bundle: BundleManifest) -> None:
+    """What a build tests: the kernels, and a curve's functions."""
+
+    def check_any_curve(folder: Path, label: str) -> None:
+        if (public := bundle.public(label)).companion:
+            check_curve(folder, public)
+
+    _check_joined(directory, bundle, 1, check_any_curve)
+
+
+def _check_joined(
+    directory: Path, bundle: BundleManifest, effort: int, check_more: Callable[[Path, str], _Found]
+) -> list[_Found]:
+    """Through the conditions and the dispatch, on every platform."""
+    found = []
+    for label, folder in _each_platform(directory, bundle, bundle.parts):
+        with _blamed_on(directory, bundle, folder, label):
+            if label in bundle.assembly_parts:
+                _check_assembly(folder, bundle, label, effort)
+            else:
+                check_directory(folder, effort)
+            found.append(check_more(folder, label))
+    return found
+
+
+def _each_platform(
+    directory: Path, bundle: BundleManifest, parts: Mapping[str, Manifest]
+) -> Iterator[tuple[str, Path]]:
+    """The joined files in a scratch folder, with the manifest of the part that the platform takes."""
+    name = bundle.name
+    header, source, assembly = (_read(directory / f"{name}{ending}") for ending in (".h", ".c", "_asm.S"))
     # Of a target's parts that keep the bundle's name, the last is the one that its ELF build takes.
-    labels = {(part.target, part.limb_bits, part.name): label for label, part in bundle.parts.items()}
-    for label in labels.values():
-        public = bundle.public(label)
-        if public.is_portable and assembly_only:
-            continue
+    for label in {(part.target, part.limb_bits, part.name): label for label, part in parts.items()}.values():
+        opening = "" if label in bundle.assembly_parts else "#define FPGEN_PORTABLE\n#line 1\n"
         with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
-            folder = Path(scratch)
-            portable = "#define FPGEN_PORTABLE\n#line 1\n" * public.is_portable
-            for ending, text in {".h": texts[".h"], ".c": portable + texts[".c"], ".S": texts["_asm.S"]}.items():
-                (folder / f"{name}{ending}").write_bytes(text.encode())
-            public.save(folder / FILE_NAME)
-            with _blamed_on(directory, bundle, folder, label):
-                # An earlier release kept two x86-64 parts under other names, with the dispatch round them.
-                first_call = f"{name}_cpu_supported" if bundle.parts[label].name != name else None
-                if public.is_portable:
-                    check_directory(folder, effort)
-                else:
-                    with fields_apart(folder, public) if public.companion else nullcontext([folder]) as folders:
-                        for own, field in zip(folders, filter(None, (public, public.companion))):
-                            _check_kernels(own, field, effort * _JOINED_CALLS, first_call)
-                            require_true_header(own, field)
-                if public.companion and not (with_helpers or assembly_only):
-                    check_curve(folder, public)
-                tested += (
-                    [check_helpers(folder, first_call=first_call, has_many=bool(bundle.lanes))] if with_helpers else []
-                )
-    return min(tested, key=len, default=[])
+            for ending, text in {".h": header, ".c": opening + source, ".S": assembly}.items():
+                Path(scratch, f"{name}{ending}").write_bytes(text.encode())
+            bundle.public(label).save(Path(scratch, FILE_NAME))
+            yield label, Path(scratch)
+
+
+def _first_call(bundle: BundleManifest, label: str) -> str | None:
+    """An earlier release kept two x86-64 parts under other names, with the dispatch round them."""
+    return f"{bundle.name}_cpu_supported" if bundle.parts[label].name != bundle.name else None
+
+
+def _check_helpers(bundle: BundleManifest, folder: Path, label: str) -> list[str]:
+    return check_helpers(folder, first_call=_first_call(bundle, label), has_many=bool(bundle.lanes))
+
+
+def _check_assembly(folder: Path, bundle: BundleManifest, label: str, effort: int) -> None:
+    public = bundle.public(label)
+    with fields_apart(folder, public) if public.companion else nullcontext([folder]) as folders:
+        for own, field in zip(folders, filter(None, (public, public.companion))):
+            _check_kernels(own, field, effort * _JOINED_CALLS, _first_call(bundle, label))
+            require_true_header(own, field)
 
 
 def _check_kernels(folder: Path, public: Manifest, calls: int, first_call: str | None) -> None:
@@ -147,7 +172,7 @@ def _each_part(directory: Path, bundle: BundleManifest) -> Iterator[tuple[str, P
     """Each part of the assembly, in a scratch folder such as `fpgen build` would write."""
     source = directory / bundle.assembly
     texts = split(_read(source))[1]
-    listed = [label for label, part in bundle.parts.items() if not part.is_portable]
+    listed = list(bundle.assembly_parts)
     if list(texts) != listed:
         raise CheckError(f"{source}: its parts are not those that the manifest lists: {', '.join(listed)}")
     for label in listed:

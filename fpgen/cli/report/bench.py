@@ -9,7 +9,7 @@ from typing import Any
 from fpgen.base.workers import run_all
 from fpgen.cli.report.programs import program_report
 from fpgen.cli.report.table import table
-from fpgen.contract.machines import c
+from fpgen.contract.machines import hosts_of
 from fpgen.contract.manifest_format import Spent
 from fpgen.driver.pipeline import Built, Options, build_files
 from fpgen.judge.emulate import link
@@ -24,9 +24,8 @@ def measure(jobs: Sequence[Job], effort: int, workers: int | None, progress: Cal
     twins = {job: replace(job, optimize="speed") for job in jobs if job.optimize == "size"}
     every = list(dict.fromkeys([*jobs, *twins.values()]))
     # Only code that has passed in the emulator is run on this machine, and it is timed once the builds are over.
-    calls = [
-        (job, Options(effort=effort, check=job.target == c.NAME or runs_natively(job.target, job.cpu))) for job in every
-    ]
+    hosts = [hosts_of(job.target, job.cpu, job.limb_bits)[0] for job in every]
+    calls = [(job, Options(effort=effort, check=runs_natively(*host))) for job, host in zip(every, hosts)]
     rows = dict(zip(every, map(_row, run_all(build_files, calls, workers, progress))))
     return [rows[job] | ({"speed": rows[twins[job]]} if job in twins else {}) for job in jobs]
 

@@ -19,7 +19,6 @@ from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices
 from fpgen.compiler.ir.count import limb_products
 from fpgen.contract.lanes import LaneForm
-from fpgen.contract.machines import c
 from fpgen.driver.fitting import completed
 from fpgen.schemes.curves import curve_programs
 from fpgen.spec import Job
@@ -45,7 +44,7 @@ def explanation(job: Job, effort: int, every_candidate: bool) -> str:
         kernel for kernel in compilation.kernels if every_candidate or kernel.name in ("mul_wide", "redc", "mul")
     ]
     sections = [
-        _overview(job, field),
+        _overview(job, field, is_worth_looping(field.limbs)),
         *_reductions(job, field),
         *(_candidates(kernel, None if every_candidate else _SHOWN) for kernel in detailed if kernel.tried),
         "The choice for each kernel\n"
@@ -88,10 +87,10 @@ def _portable_explanation(compilation: PortableCompilation) -> str:
     return "\n\n".join([overview, prices, *_programs(compilation)]) + "\n"
 
 
-def _overview(job: Job, field: Field) -> str:
+def _overview(job: Job, field: Field, has_loops: bool = False) -> str:
     radix = "1" if field.radix == 1 else f"2^{field.limbs * field.limb_bits}"
     why = "the spec asks for it" if job.reduction != "auto" else "the cheapest by the model"
-    if job.is_small and field.reduction == "montgomery" and job.target != c.NAME and is_worth_looping(field.limbs):
+    if job.is_small and field.reduction == "montgomery" and has_loops:
         why = "it loops, and the code is to be small"
     return "\n".join(
         [

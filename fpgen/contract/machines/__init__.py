@@ -27,6 +27,7 @@ __all__ = [
     "Isa",
     "StackSlot",
     "System",
+    "hosts_of",
     "variants_of",
 ]
 
@@ -34,6 +35,12 @@ ISAS: dict[str, Isa] = {
     isa.name: isa
     for isa in (arm_thumb2.ISA, msp430x.ISA, aarch64.ISA, x86_64.ISA, riscv.RV32, riscv.RV64, arm_thumb1.ISA, c.ISA)
 }
+"""In the order in which a bundle's preprocessor tries them, so portable C is last."""
+
+
+def hosts_of(target: str, cpu: str, limb_bits: int) -> tuple[tuple[str, str], ...]:
+    """The targets and cpus that such code is run on. Benchmarks use the first."""
+    return ISAS[target].hosts.get(limb_bits, ((target, cpu),))
 
 
 def variants_of(target: str, guarantees: Collection[str]) -> list[tuple[str, ...]]:

@@ -16,10 +16,8 @@ ISA = replace(
     other_abis={},
     other_systems=(),
     variants=((),),
+    hosts={64: (("x86_64", "x86-64"), ("aarch64", "armv8-a")), 32: (("arm-thumb2", "cortex-m4"),)},
 )
-
-HOSTS = {64: (("x86_64", "x86-64"), ("aarch64", "armv8-a")), 32: (("arm-thumb2", "cortex-m4"),)}
-"""For each limb width, the targets and cpus that every build is tested on. Benchmarks use the first."""
 
 WITNESSES = {64: "riscv64", 32: "riscv32"}
 """For each limb width, the target that the C's IR is also lowered to, and proved on. Like C, it has no carry flag."""

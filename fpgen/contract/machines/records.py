@@ -85,6 +85,8 @@ class Isa:
     gcc: str | None = None
     prefers_gcc: bool = False  # where it is installed
     variants: tuple[tuple[str, ...], ...] = ((),)  # the sets of macros under which one file gives different code
+    # Where it has no instructions of its own: for each limb width, the targets and cpus that it is tested on.
+    hosts: dict[int, tuple[tuple[str, str], ...]] = field(default_factory=dict)
     memory: MemoryMap
     padding: int = 0  # the four bytes that fill the gaps between kernels
 

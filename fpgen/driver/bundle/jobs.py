@@ -73,7 +73,7 @@ def _jobs(spec: Spec, shared: dict[str, Any]) -> list[Job]:
 def _machines(spec: Spec) -> list[tuple[str, str, int]]:
     """A multiplier that is a peripheral is left out: no macro says whether a chip has it, or where."""
     machines = []
-    for isa in sorted(ISAS.values(), key=lambda isa: isa.name == c.NAME):
+    for isa in ISAS.values():
         asked = (spec.settings | spec.overrides.get(isa.name, {})).get("cpu")
         if isa.cores[0].falls_back_on:  # a bundle runs on every processor
             cpus = [isa.cpus[0]]

@@ -53,8 +53,11 @@ def bundle_banner(name: str, builds: list[Built], flags: str) -> str:
 
 
 def join(name: str, builds: list[Built], banner: str) -> tuple[BundleManifest, dict[str, str]]:
-    platforms = _platforms([built for built in builds if not built.manifest.is_portable])
-    portable = [(built.manifest, built.files[f"{name}.c"]) for built in builds if built.manifest.is_portable]
+    by_label = {label_of(built.manifest): built for built in builds}
+    parts = {label: replace(built.manifest, files={}, proved_files={}) for label, built in by_label.items()}
+    manifest = BundleManifest(name, __version__, parts, "", {})
+    platforms = _platforms([by_label.pop(label) for label in manifest.assembly_parts])
+    portable = [(built.manifest, built.files[f"{name}.c"]) for built in by_label.values()]
     files = _c_files(platforms, portable, banner)
     if portable[0][0].curve:
         of_scalars = [replace(platform, part=_companion(platform.part)) for platform in platforms]
@@ -62,9 +65,8 @@ def join(name: str, builds: list[Built], banner: str) -> tuple[BundleManifest, d
         conditions = {f"FPGEN_{name}_ASSEMBLY == {platform.number}": platform.part for platform in platforms}
         conditions |= {f"{name.upper()}_LIMB_BITS == {part.limb_bits}": part for part, _ in portable}
         files = joined_files(portable[0][0], files, scalar_files, conditions)
-    files[f"{name}_asm.S"] = render("bundle/assembly.S.j2", name=name, banner=banner, platforms=platforms)
-    parts = {label_of(built.manifest): replace(built.manifest, files={}, proved_files={}) for built in builds}
-    manifest = BundleManifest(name, __version__, parts, split(files[f"{name}_asm.S"])[0], {})
+    files[manifest.assembly] = render("bundle/assembly.S.j2", name=name, banner=banner, platforms=platforms)
+    manifest.frame = split(files[manifest.assembly])[0]
     if any(record.proved for part in parts.values() for record in part.records.values()):
         manifest.proved_files = {manifest.assembly: sha256(files[manifest.assembly].encode())}
     return manifest, files
