@@ -29,7 +29,6 @@ from fpgen.spec.thrift import Thrift
 
 _TRIAL_EFFORT = 0.2
 _CROWDED = 0.75  # past this share of the target's room, formulas and selections give way, so that a program fits too
-_FULL = 0.87  # past this one, a field with formulas inverts by a chain, which leaves room for their callers
 
 
 class _Saving(NamedTuple):
@@ -149,27 +148,19 @@ def compile_job(job: Job, effort: float = 1, refused: Mapping[str, int] | None =
 
 
 def _fitted(job: Job, scheduler: Scheduler, refused: Mapping[str, int]) -> Compilation:
-    """With as much code shared as the chip's room demands. Divsteps are worth every saving but the last."""
+    """With as much code shared as the chip's room demands."""
     scheduler = scheduler.refusing(refused) if refused else scheduler
     if (budget := scheduler.target.code_budget) is None:
         return Compilation(job, scheduler, _schedule_all(job, scheduler), set(job.exported))
-    has_divsteps = any(one.of_inversion for one in scheduler.request.primitives.values())
     kernels, size, sharing = list[Kernel](), 0, scheduler
-    for saving in _savings(Thrift.NO_SQUARES if has_divsteps else Thrift.SHARED_REDUCTION):
+    for saving in _savings(Thrift.SHARED_REDUCTION):
         if saving.limits:
             sharing = sharing.under(replace(sharing.policy, **saving.limits), saving.affects, job.exported)
         if not kernels or any(map(saving.affects, kernels)):
             kernels = _schedule_all(job, sharing)
             size = _code_bytes(kernels, sharing.target)
-        if _own_bytes(job, sharing) > saving.share * budget:
-            continue
-        if has_divsteps and job.formulas and size > _FULL * budget:
-            break
-        if size <= budget:
+        if _own_bytes(job, sharing) <= saving.share * budget and size <= budget:
             return Compilation(job, sharing, kernels, set(job.exported))
-    if has_divsteps:
-        request = request_for(job, scheduler.field, scheduler.target.writer.ACCUMULATORS, may_use_divsteps=False)
-        return _fitted(job, scheduler.asked_for(request), {})
     raise InputError(
         f"{job.name} needs about {size:,} bytes of code on {job.target}, which has room for {budget:,}; "
         "leave `reduction` and `karatsuba` at auto, or list fewer `kernels` and `formulas`"

@@ -8,6 +8,7 @@ f, g, d and e are signed, and are stored with `bias` added. The lowest s bits of
 multiply (f, g) by a matrix and divide it by 2^s. Its entries lie in (-2^s, 2^s], and the magnitudes in a row add up
 to at most 2^s. A run finds that matrix on two limbs: above the low bits of f and of g lie their rows of the identity,
 and the steps on these packed numbers carry the rows along. A batch is three runs, and its matrix fits limbs.
+One last row gives 2p + d, or 2p - d if f is negative, and `redc` reduces that.
 """
 
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from typing import Literal, get_args
 from fpgen.contract.kernels import Argument, ArgumentKind, Signature
 
 Kind = Literal[
-    "enter", "pack", "divsteps", "first_merge", "merge", "last_merge", "combine", "combine_mod_p", "apply_sign"
+    "enter", "pack", "divsteps", "first_merge", "merge", "last_merge", "combine", "combine_mod_p", "sign_row"
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 RUNS = 3  # in a batch
@@ -114,7 +115,6 @@ class Sizes:
         run, f, g = limbs("run", len(RunSlot), written=True, same="run"), limbs("f", self.limbs), limbs("g", self.limbs)
         result = limbs("r", self.limbs, read=False, written=True, same="y")
         row = result, limbs("x", self.limbs), limbs("y", self.limbs, same="y"), limbs("row", 2)
-        wide = Argument("w", ArgumentKind.WIDE, read=False, written=True)
         arguments, summary = {
             "enter": (
                 (limbs("g", self.limbs, read=False, written=True), Argument("a", ArgumentKind.ELEMENTS)),
@@ -127,6 +127,9 @@ class Sizes:
             "last_merge": ((run,), "multiply the batch's matrix by the run's"),
             "combine": (row, f"r = (row[0]*x + row[1]*y) / 2^{self.batch_steps}"),
             "combine_mod_p": (row, f"r = (row[0]*x + row[1]*y + q*p) / 2^{self.shift(True)}, for a q below that"),
-            "apply_sign": ((wide, limbs("d", self.limbs), f), "w = 2p + d, or 2p - d if f is negative"),
+            "sign_row": (
+                (limbs("row", 2, read=False, written=True), f),
+                f"row = (the sign of f, 1) times 2^{self.batch_steps}",
+            ),
         }[kind]
         return Signature(arguments, summary, is_built_in=False)

@@ -12,7 +12,7 @@ from fpgen.judge.prove.folder import Prover
 from fpgen.spec import spec_from_mapping
 from tests.judge.judged import manifest_of, write_files
 
-M4, RV = "arm-thumb2", "riscv64"
+M4, RV, MSP = "arm-thumb2", "riscv64", "msp430x"
 STEP, RESULT, DIFFERS = "not shown to be a divstep", "claim|its result", "is not shown to be what the program gives"
 
 
@@ -44,7 +44,7 @@ def test_they_are_proved_as_they_stand(tmp_path):
         (M4, "inv", r"(movs r\d), #10\n", r"\1, #9\n", "270 divsteps, and 300 may be needed"),
         (M4, "inv", "#0xffffffff", "#0", "same step"),
         (M4, "inv", r"(movs r\d), #3\n", r"\1, #2\n", "same step"),
-        (M4, "inv", r"f_inv_combine\.local", "f_inv_combine_mod_p.local", "inversion's d"),
+        (M4, "inv", r"f_inv_combine\.local", "f_inv_combine_mod_p.local", "inversion's e"),
         (RV, "inv", r"f_inv_merge", "f_inv_first_merge", "same step"),
         (M4, "inv_divsteps", r"asrs r3", "lsrs r3", STEP),
         (M4, "inv_divsteps", r"subs r1, #1", "subs r1, #2", STEP),
@@ -59,18 +59,27 @@ def test_they_are_proved_as_they_stand(tmp_path):
         (M4, "inv_merge", r"(str r\d+, \[r\d+), #20\]", r"\1, #24]", RESULT),
         (M4, "inv_pack", r"(str r\d+, \[r\d+), #32\]", r"\1]", "changes the balance"),
         (M4, "inv_enter", r"\bsbcs(\.w)?", "subs.w", RESULT),
-        (M4, "inv_apply_sign", r"\badcs(\.w)?", "adds.w", RESULT),
+        (M4, "inv_sign_row", r"\bsubs(\.w)?", "adds.w", RESULT),
+        (M4, "inv", r"movs (r\d), #0\n", r"movs \1, #1\n", "high words of w"),
+        (M4, "inv", r"adds r2, #44", "adds r2, #4", "2p less the bias"),
+        (MSP, "inv_combine", r"xor r10, r7", "xor r11, r7", RESULT),
+        (MSP, "inv_combine", r"rla r4", "rra r4", RESULT),
+        (MSP, "inv_combine", r"mov #4, r6", "mov #3, r6", "never writes"),
+        (MSP, "inv_combine_mod_p", r"addc &SUMEXT, r5", "addc #0, r5", RESULT),
+        (MSP, "inv_combine_mod_p", r"subc r6, r8", "sub r6, r8", RESULT),
+        (MSP, "inv_enter", r"bic r13, r11", "bis r13, r11", RESULT),
+        (MSP, "inv_enter", r"#-32768", "#16384", RESULT),
     ],
 )
 def test_a_faulty_inversion_is_refused(tmp_path, target, routine, pattern, replacement, cause):
     assert re.search(cause, verdict(tmp_path, target, "inv", routine, pattern, replacement) or "proved")
 
 
-@pytest.mark.parametrize(("word", "cause"), [(0, "inversion's f"), (5, "inversion's d"), (10, DIFFERS)])
+@pytest.mark.parametrize(("word", "cause"), [(0, "inversion's f"), (5, DIFFERS), (10, "2p less the bias")])
 def test_a_wrong_start_is_refused(tmp_path, word, cause):
     source = write_files(tmp_path, compilation(M4)) / "f.S"
     text = source.read_text()
-    table = re.compile(r"0xfffffffb, 0xffffffff, 0xffffffff, 0xffffffff, 0x80000003").search(text).start()
+    table = re.compile(r"0xfffffffb, 0xffffffff, 0xffffffff, 0xffffffff, 0x00000003").search(text).start()
     match = list(re.compile(r"0x[0-9a-f]{8}").finditer(text, table))[word]
     source.write_text(f"{text[: match.start()]}{int(match[0], 16) ^ 4:#010x}{text[match.end() :]}")
     assert cause in Prover(tmp_path, manifest_of(tmp_path)).failure("inv")

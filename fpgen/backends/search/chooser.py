@@ -84,14 +84,6 @@ class Chooser(ABC, Generic[Product]):
         other._adopt(policy)
         return other
 
-    def asked_for(self, request: Request) -> Self:
-        """For the same formulas, with other drivers."""
-        other = copy(self)
-        other.request = request
-        other._kernels = {name: one for name, one in self._kernels.items() if name not in self.request.drivers}
-        other._adopt(self.policy)
-        return other
-
     def refusing(self, refused: Mapping[str, int]) -> Self:
         """With that many of these kernels' best candidates passed over."""
         other = copy(self)

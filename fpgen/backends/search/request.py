@@ -4,18 +4,19 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from fpgen.compiler.field import Field
-from fpgen.compiler.ir.control import Driver
+from fpgen.compiler.ir.control import BytePlace, Driver
 from fpgen.compiler.programs import Catalogue, add_programs
 from fpgen.contract.formula import meaning_of
 from fpgen.contract.inversion import LIMB_WIDTHS
 from fpgen.contract.kernels import KERNELS, Signature
+from fpgen.contract.machines import c
 from fpgen.contract.primitives import Primitive
 from fpgen.spec import Job
 from fpgen.spec.thrift import Thrift
 
 _COLD = 2.5  # a block with a smaller percentage of every program's time only calls kernels
 _FEWEST_BARE = 3  # products
-_RUN_ONCE = ("enter", "pack", "apply_sign")  # or too plain to be worth a search
+_RUN_ONCE = ("enter", "pack", "sign_row")  # or too plain to be worth a search
 
 
 @dataclass(frozen=True)
@@ -29,16 +30,19 @@ class Request:
     cold: Collection[str] = ()
     bare: Collection[str] = ()  # the blocks that save no register where the target allows: their drivers do, once
     suffix: str = ""  # after the prefix, in the symbols of a second set of routines; both sets share the tables
+    modulus: BytePlace | None = None  # if an inversion's updates loop: where they find p
 
 
-def request_for(job: Job, field: Field, accumulators: int, may_use_divsteps: bool = True) -> Request:
+def request_for(job: Job, field: Field, accumulators: int) -> Request:
     costs, helpers = job.chip.isa.helper_costs, job.helper_programs
     is_long = -(-job.prime.bit_length() // job.limb_bits) - field.shape.folds >= costs.divstep_limbs
     has_programs = any(meaning_of(one.definition, job.prime, job.square_of_i).is_program for one in job.formulas)
     is_tight = job.optimize == "size" or bool(job.max_bytes and job.thrift)
     catalogue = Catalogue(
         *(field, job.is_small, accumulators, costs.table_bytes),
-        has_divsteps=may_use_divsteps and is_long and not is_tight and job.limb_bits in LIMB_WIDTHS,
+        has_divsteps=is_long and not is_tight and job.limb_bits in LIMB_WIDTHS,
+        loops_divsteps=job.limb_bits > job.chip.isa.word_bits or (is_tight and job.target != c.NAME),
+        is_tight=is_tight,
         has_square=("sqr" in job.signatures or has_programs) and job.thrift < Thrift.NO_SQUARES,
         reserved={*dict(job.constants), *helpers},
     )
@@ -60,6 +64,7 @@ def request_for(job: Job, field: Field, accumulators: int, may_use_divsteps: boo
         catalogue.primitives,
         cold,
         () if job.is_small else {name for name in blocks.keys() - cold if catalogue.products(name) >= _FEWEST_BARE},
+        modulus=catalogue.modulus if catalogue.loops_divsteps else None,
     )
 
 

@@ -15,9 +15,11 @@ from fpgen.backends.search.descent import Budget, Candidate, Made
 from fpgen.backends.search.request import Request
 from fpgen.base import cache
 from fpgen.compiler.algorithms import Policy
+from fpgen.compiler.algorithms.looped import looped_kernel, looped_part
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices, Program
 from fpgen.compiler.ir.control import Call, Repeat, executed
+from fpgen.compiler.ir.passes import LoopedKernel
 from fpgen.compiler.plan import BY_CALLS, CALLS_OVER_FP2, Plan
 from fpgen.compiler.programs.profile import profile
 from fpgen.contract.inversion import Sizes
@@ -124,8 +126,20 @@ class Scheduler(Chooser[Kernel]):
         )
         return self.target.bare_registers if is_bare else []
 
-    def looped(self, name: str) -> Kernel:
-        routine = looped(name, self.field, self.target, self.request.prefix)
+    def best(self, name: str) -> Kernel:
+        primitive, modulus = self.request.primitives.get(name), self.request.modulus
+        kind = primitive.of_inversion if primitive and name not in self._kernels else None
+        if kind and modulus and (part := looped_part(kind, self.field, self._keeps_factor, modulus)):
+            self._kernels[name] = self.looped(name, part)
+        return super().best(name)
+
+    @property
+    def _keeps_factor(self) -> bool:
+        return self.target.chip.multiplier_base is None
+
+    def looped(self, name: str, kernel: LoopedKernel | None = None) -> Kernel:
+        kernel = kernel or looped_kernel(name, self.field, self._keeps_factor)
+        routine = looped(kernel, name, self.field, self.target, self.request.prefix, self.changes(name))
         callees = [self.best(callee) for callee in routine.calls]
         return self._kernel(name, routine, [(callee, 1) for callee in callees], {"code": "loops"}, None)
 

@@ -21,8 +21,8 @@ def inversion_program(kind: Kind, field: Field, policy: Policy, choices: Choices
             builder.merge(is_first=kind == "first_merge", is_last=kind == "last_merge")
         case "combine" | "combine_mod_p":
             builder.combine(reduces=kind == "combine_mod_p")
-        case "apply_sign":
-            builder.apply_sign()
+        case "sign_row":
+            builder.sign_row()
     return builder.program
 
 
@@ -178,10 +178,9 @@ class _Builder:
             total = program.witness(f"less_{name}", program.subtract(total, number, wrap=self._length))
         return total, program.add(u, v, wrap=limb), shift
 
-    def apply_sign(self) -> None:
-        program, sizes = self.program, self._sizes
-        top = self._load("f", "top", sizes.limbs - 1)
-        is_negative = program.subtract(self._top_bit(top), program.constant(1), wrap=1)
-        flipped = program.masked("xor", self._whole("d"), is_negative)
-        total = program.add(flipped, program.constant(2 * sizes.prime + sizes.bias), is_negative, wrap=self._length)
-        program.store(total, Place("w"), 2 * self._context.field.words)
+    def sign_row(self) -> None:
+        program, steps = self.program, self._sizes.batch_steps
+        is_positive, one = self._top_bit(self._load("f", "top", self._sizes.limbs - 1)), program.constant(1 << steps)
+        signed = program.subtract(program.shift_left(is_positive, steps + 1), one, wrap=self._limb)
+        program.store(signed, Place("row"), self._limb)
+        program.store(one, Place("row", self._limb), self._limb)

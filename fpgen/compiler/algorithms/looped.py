@@ -4,8 +4,20 @@ from collections.abc import Callable
 
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir.control import FRAME, BytePlace, Call, Cell, Table
-from fpgen.compiler.ir.passes import ChainPass, ChoosePass, Comment, Correct, Fill, LoopedKernel, Naming, ProductPass
-from fpgen.contract.kernels import KERNELS, only_flag
+from fpgen.compiler.ir.passes import (
+    AddToWord,
+    ChainPass,
+    ChoosePass,
+    CombinePass,
+    Comment,
+    Correct,
+    Fill,
+    LoopedKernel,
+    Naming,
+    ProductPass,
+)
+from fpgen.contract.inversion import Kind, Sizes
+from fpgen.contract.kernels import KERNELS, Signature, only_flag
 
 SELECTIONS = ("cswap", "cmov", "select")
 """These serve any bound and any reduction."""
@@ -32,16 +44,27 @@ def has_loops(name: str, field: Field) -> bool:
 
 def looped_kernel(name: str, field: Field, keeps_factor: bool) -> LoopedKernel:
     """`keeps_factor` says whether the quotient's factor is in the table."""
-    builder = _Builder(name, field, keeps_factor)
+    builder = _Builder(KERNELS[name], field, keeps_factor)
     _BUILDERS[name](builder)
     return builder.kernel
 
 
+def looped_part(kind: Kind, field: Field, keeps_factor: bool, modulus: BytePlace) -> LoopedKernel | None:
+    """Of an inversion, if loops make it shorter. `modulus` is for `CombinePass`."""
+    sizes = Sizes(field.prime, field.limb_bits)
+    builder = _Builder(sizes.signature(kind), field, keeps_factor)
+    if kind in ("combine", "combine_mod_p"):
+        builder.do(CombinePass(modulus if kind == "combine_mod_p" else None))
+    elif kind == "enter" and field.is_lazy and field.limbs <= sizes.limbs:
+        _enter(builder, sizes.limbs * field.words_per_limb)
+    return builder.kernel if builder.kernel.body else None
+
+
 class _Builder:
-    def __init__(self, name: str, field: Field, keeps_factor: bool) -> None:
+    def __init__(self, signature: Signature, field: Field, keeps_factor: bool) -> None:
         self.field, self.words, self.size = field, field.words, field.words * field.word_bits // 8
-        self.cells = {one.name: Cell(one.name, one.elements > 0) for one in KERNELS[name].arguments}
-        self.kernel = LoopedKernel(KERNELS[name], list(self.cells.values()), [])
+        self.cells = {one.name: Cell(one.name, one.is_pointer) for one in signature.arguments}
+        self.kernel = LoopedKernel(signature, list(self.cells.values()), [])
         self.do = self.kernel.body.append
         values = words_of(complement(field), field.words, field.word_bits) + [quotient_factor(field)] * keeps_factor
         self.complement = BytePlace(Table("complement_table", tuple(values), field.word_bits))
@@ -74,13 +97,13 @@ class _Builder:
         return f"2^{(self.words + more_words) * self.field.word_bits}"
 
 
-def _add_p_if_negative(code: _Builder, value: str, after_subtraction: bool) -> None:
-    """r holds the low words of `value`, which lies between -p and p."""
-    low, mask = code.named("d", code["r"]), f"d[{code.words}]"
+def _add_p_if_negative(code: _Builder, value: str, after_subtraction: bool, array: str = "r") -> None:
+    """The array holds the low words of `value`, which lies between -p and p."""
+    low, mask = code.named("d", code[array]), f"d[{code.words}]"
     code.claim(f"d[0:{code.words + 1}] = {value} mod {code.power(1)}")
     code.do(Comment("If that is negative, subtract the complement of p"))
-    code.do(Correct(code["r"], code.complement, after_subtraction, mask))
-    result = code.named("e", code["r"])
+    code.do(Correct(code[array], code.complement, after_subtraction, mask))
+    result = code.named("e", code[array])
     code.claim(f"{result} = {low} - ({mask} ? {complement(code.field):#x} : 0) mod {code.power()}")
     code.claim(f"{result} <= p - 1")
 
@@ -100,6 +123,18 @@ def _sub(code: _Builder) -> None:
     code.do(Comment("Subtract"))
     code.do(ChainPass(code["r"], code["a"], code["b"], subtract=True))
     _add_p_if_negative(code, f"{code.whole('a')} - {code.whole('b')}", after_subtraction=True)
+
+
+def _enter(code: _Builder, length: int) -> None:
+    """g has `length` words."""
+    bits, operand = code.field.word_bits, code.named("a", code["a"])
+    code.do(Comment("Add the complement of p, which carries unless a - p is negative"))
+    code.do(ChainPass(code["g"], code["a"], code.complement, subtract=False))
+    _add_p_if_negative(code, f"{operand} + {complement(code.field):#x} - {code.power()}", False, "g")
+    code.claim(f"{code.whole('e')} <= p - 1 as reduced")
+    code.do(Comment("Add the bias"))
+    for index in range(min(code.words, length - 1), length):
+        code.do(AddToWord(code["g"] + index * bits // 8, (index == length - 1) << (bits - 1), index < code.words))
 
 
 def _neg(code: _Builder) -> None:

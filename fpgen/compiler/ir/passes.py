@@ -51,6 +51,20 @@ class ProductPass(NamedTuple):
     complement: BytePlace | None = None  # a limb of 1 / p follows it, unless the multiplier is a peripheral
 
 
+class AddToWord(NamedTuple):
+    """With no carry. A word that is not `is_set` yet counts as zero."""
+
+    place: BytePlace
+    value: int
+    is_set: bool
+
+
+class CombinePass(NamedTuple):
+    """All of an inversion's `combine`, or with a modulus all of its `combine_mod_p`."""
+
+    modulus: BytePlace | None = None  # a limb of -1 / p, and then p
+
+
 class Naming(NamedTuple):
     """What the prover is to call the words that lie there now."""
 
@@ -63,7 +77,7 @@ class Comment(NamedTuple):
     is_claim: bool = False
 
 
-Pass = ChainPass | Correct | Fill | ChoosePass | ProductPass | Naming | Comment | Call
+Pass = ChainPass | Correct | Fill | ChoosePass | ProductPass | AddToWord | CombinePass | Naming | Comment | Call
 
 
 @dataclass

@@ -8,7 +8,7 @@ from dataclasses import field as attribute
 from itertools import chain
 
 from fpgen.compiler.field import Field
-from fpgen.compiler.ir.control import Call, Driver, Repeat, Statement, Table, executed
+from fpgen.compiler.ir.control import BytePlace, Call, Driver, Repeat, Statement, Table, executed
 from fpgen.contract.formula import Array, Definition, parse
 from fpgen.contract.kernels import KERNELS, Signature
 from fpgen.contract.primitives import Primitive
@@ -23,12 +23,15 @@ class Catalogue:
     accumulators: int  # how many words a scan can gather at once
     table_bytes: int  # the stack that an addition chain's windows may take
     has_divsteps: bool = False  # whether they invert, and no power does
+    loops_divsteps: bool = False  # whether their updates loop over the limbs
+    is_tight: bool = False  # whether an inversion saves bytes before cycles
     has_square: bool = True  # whether the helpers may call `sqr`
     reserved: Collection[str] = ()  # the names that the field exports
     formulas: dict[str, Definition] = attribute(default_factory=dict)  # the job's own, and then the private ones
     primitives: dict[str, Primitive] = attribute(default_factory=dict)
     drivers: dict[str, Driver] = attribute(default_factory=dict)  # of the programs and of the primitives
     spellings: dict[str, Callable[[], list[Statement]]] = attribute(default_factory=dict)  # of blocks, by kernels
+    modulus: BytePlace | None = None  # where an inversion's loops find p
 
     @property
     def word_bytes(self) -> int:
@@ -42,7 +45,7 @@ class Catalogue:
     @property
     def unrolls_inversion(self) -> bool:
         """Where words are long, so is memory."""
-        return self.field.word_bits == 64 and not self.is_small
+        return self.field.word_bits == 64 and not self.loops_divsteps
 
     @property
     def signatures(self) -> dict[str, Signature]:

@@ -22,6 +22,8 @@ from fpgen.contract.inversion import RUNS, Kind, RunSlot, Sizes, divsteps_needed
 from fpgen.contract.kernels import Signature
 from fpgen.contract.primitives import Primitive
 
+_MOST_ZEROS = 7  # words that are cleared with no loop
+
 
 def inversion_driver(catalogue: Catalogue) -> Driver:
     """A new f or d goes to the spare array, since the old one is still needed. So those three change places."""
@@ -31,7 +33,7 @@ def inversion_driver(catalogue: Catalogue) -> Driver:
     run, numbers = BytePlace(FRAME), BytePlace(FRAME, len(RunSlot) * limb)
     e, g, wide = numbers + 3 * size, numbers + 4 * size, numbers + 3 * size
     f, d, spare, old = (Cell(name, is_pointer=True) for name in ("f", "d", "spare", "old"))
-    left, frame = Cell("batches"), wide.offset + 2 * max(size, catalogue.part_bytes)
+    word, left, frame = catalogue.word_bytes, Cell("batches"), wide.offset + 2 * max(size, catalogue.part_bytes)
 
     def call(kind: Kind, *places: BytePlace | Cell) -> Call:
         arguments = tuple(BytePlace(one) if isinstance(one, Cell) else one for one in places)
@@ -40,55 +42,74 @@ def inversion_driver(catalogue: Catalogue) -> Driver:
     def second(kind: Kind, x: Cell, y: BytePlace, rows: BytePlace) -> Call:
         return call(kind, y, x, y, rows + 2 * limb)
 
-    def replacing(x: Cell) -> list[Statement]:
-        return [Set(old, BytePlace(x)), Set(x, BytePlace(spare)), Set(spare, BytePlace(old))]
-
     def unless_last(*body: Statement) -> list[Statement]:
+        if catalogue.is_tight:
+            return list(body)
         return repeated_by("more", NonZero(binary("-", left, 1)), 1 - 1 / batches, list(body))
 
     def unless_first(*body: Statement) -> list[Statement]:
         return repeated_by("more", NonZero(binary("-", left, batches)), 1 - 1 / batches, list(body))
 
     rows, steps = run + RunSlot.FF * limb, call("divsteps", run)
-    new_fg = [call("combine", spare, f, g, rows), *unless_last(second("combine", f, g, rows)), *replacing(f)]
+    new_fg = [call("combine", spare, f, g, rows), *unless_last(second("combine", f, g, rows))]
     if catalogue.unrolls_inversion:  # d and e lag by a batch, and fill the time in which each run's steps wait
         kept, frame = BytePlace(FRAME, frame), frame + 4 * limb
         new_d = call("combine_mod_p", spare, d, e, kept)
         batch = [
             *(call("pack", run, f, g), steps, *unless_first(new_d), call("first_merge", run), steps),
-            *(*unless_first(second("combine_mod_p", d, e, kept), *replacing(d)), call("merge", run), steps),
-            *(call("last_merge", run), *new_fg),
-            *(Store(kept + at, Load(rows + at)) for at in range(0, 4 * limb, catalogue.word_bytes)),
+            *(*unless_first(second("combine_mod_p", d, e, kept), *_rotated(old, d, spare)), call("merge", run), steps),
+            *(call("last_merge", run), *new_fg, *_rotated(old, f, spare)),
+            *(Store(kept + at, Load(rows + at)) for at in range(0, 4 * limb, word)),
         ]
         last: list[Statement] = [new_d, Set(d, BytePlace(spare))]
     else:
         batch = [call("pack", run, f, g), *repeated("runs", RUNS, [steps, call("merge", run)]), *new_fg]
-        batch += [call("combine_mod_p", spare, d, e, rows), *unless_last(second("combine_mod_p", d, e, rows))]
-        batch, last = [*batch, *replacing(d)], []
+        batch += [call("combine_mod_p", f, d, e, rows), *unless_last(second("combine_mod_p", d, e, rows))]
+        batch, last = [*batch, *_rotated(old, d, f, spare)], []
     # Each batch divides d by more than its steps call for, and `redc` by the radix.
     first_e = (field.radix**3 << sizes.dropped(batches)) % field.prime
-    table = catalogue.table([sizes.bias + one for one in (field.prime, 0, first_e)], size // catalogue.word_bytes)
+    constants = field.prime, first_e + sizes.bias, 2 * field.prime
+    joined = sum(one << (8 * (limb + at * size)) for at, one in enumerate(constants))
+    joined += pow(-field.prime, -1, 1 << field.limb_bits)
+    catalogue.modulus = table = BytePlace(catalogue.table([joined], (limb + 3 * size) // word))
     body: list[Statement] = [
         call("enter", g, given),
-        *_copied(catalogue, numbers + size, BytePlace(table), table.size),
+        *_first_numbers(numbers + size, table, limb, size, word, (field.prime + sizes.bias) >> (8 * (size - word))),
         *(Set(spare, numbers), Set(f, numbers + size), Set(d, numbers + 2 * size)),
         Store(run + RunSlot.BALANCE * limb, -1),
         *(Set(left, batches), Repeat(left, -1, 0, batch, batches)),
         *last,
-        call("apply_sign", wide, d, f),
+        call("sign_row", rows, f),
+        call("combine", wide, d, table + limb + 2 * size, rows),
+        *_zeros(wide + size, 2 * catalogue.part_bytes - size, word),
         Call("redc", (BytePlace(result), wide)),
     ]
     return Driver(Signature.of(INVERSE), [result, given], body, frame)
 
 
-def _copied(catalogue: Catalogue, target: BytePlace, source: BytePlace, size: int) -> list[Statement]:
-    to, at, step = Cell("to", is_pointer=True), Cell("at", is_pointer=True), catalogue.word_bytes
-    move: list[Statement] = [
-        Store(BytePlace(to), Load(BytePlace(at))),
-        Set(to, BytePlace(to, step)),
-        Set(at, BytePlace(at, step)),
+def _first_numbers(f: BytePlace, table: BytePlace, start: int, size: int, step: int, top: int) -> list[Statement]:
+    """f, d and e lie end to end. The first two are p, which lacks its bias in the table. `top` has it."""
+    to, at, word = Cell("to", is_pointer=True), Cell("at", is_pointer=True), Cell("word")
+    copy: list[Statement] = [
+        *(Set(word, Load(BytePlace(at, start))), Store(BytePlace(to), word), Store(BytePlace(to, size), word)),
+        Store(BytePlace(to, 2 * size), Load(BytePlace(at, start + size))),
+        *(Set(pointer, BytePlace(pointer, step)) for pointer in (to, at)),
     ]
-    return [Set(to, target), Set(at, source), *repeated("words", size // step, move)]
+    tops = [Store(f + (end - step), word) for end in (size, 2 * size)]
+    return [Set(to, f), Set(at, table), *repeated("words", size // step, copy), Set(word, top), *tops]
+
+
+def _zeros(place: BytePlace, size: int, step: int) -> list[Statement]:
+    to, zero = Cell("to", is_pointer=True), Cell("zero")
+    if size <= _MOST_ZEROS * step:
+        return [Set(zero, 0), *(Store(place + at, zero) for at in range(0, size, step))]
+    clear: list[Statement] = [Store(BytePlace(to), 0), Set(to, BytePlace(to, step))]
+    return [Set(to, place), *repeated("zeros", size // step, clear)]
+
+
+def _rotated(*cells: Cell) -> list[Statement]:
+    """Each takes the array of the next, and the last that which the first has taken."""
+    return [Set(cell, BytePlace(other)) for cell, other in zip(cells, (*cells[1:], cells[0]))]
 
 
 def _routine(catalogue: Catalogue, sizes: Sizes, kind: Kind) -> str:

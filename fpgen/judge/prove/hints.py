@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import MutableMapping
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import NamedTuple
 
 from fpgen.contract.kernels import KERNELS, Signature
@@ -18,10 +18,11 @@ from fpgen.judge.prove.symbolic.memory import Content, Pointer
 from fpgen.judge.prove.symbolic.terms import Node, Unproved
 
 NamedWord = tuple[str, int]
+_NEXT = -1  # `x[]`, in a loop, is the first word of x that has no name yet
 Scope = MutableMapping[NamedWord, Content | Poly | None]
 """The named words of one call of one kernel."""
 
-_NAME = r"(?:\w+\[\d{1,6}\]|_)"
+_NAME = r"(?:\w+\[\d{0,6}\]|_)"
 _NAMES = re.compile(rf"/\* ({_NAME}(?:, {_NAME})*) \*/")
 _CLAIM = re.compile(r"\s*/\* claim: (.*?) \*/")
 _LOAD = re.compile(r"\s*/\* load: (\w+)\[(\d{1,4}):(\d{1,4})\] = (sp|[&@]\w+)([+-]\d{1,9}) \*/")
@@ -75,7 +76,7 @@ class Hints:
                 self.before[address].append((line, match))
             elif (match := _NAMES.search(text)) and text[: match.start()].strip() and address in ends:
                 parts = (name.rstrip("]").partition("[") for name in match[1].split(", "))
-                self.after[ends[address]] = [(name, int(index)) if index else None for name, _, index in parts]
+                self.after[ends[address]] = [(name, int(at or _NEXT)) if found else None for name, found, at in parts]
 
 
 class Recorder:
@@ -122,7 +123,10 @@ class Recorder:
             self._name((name, index), cpu.memory.peek(pointer, offset + position * cpu.word_bytes))
 
     def _name(self, name: NamedWord, value: Content | None) -> None:
-        self._calls[-1].scope[name] = value
+        scope = self._calls[-1].scope
+        if name[1] == _NEXT:
+            name = name[0], next(index for index in count() if (name[0], index) not in scope)
+        scope[name] = value
         if isinstance(value, Node):
             self.named.add(value)
 

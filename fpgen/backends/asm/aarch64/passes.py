@@ -48,8 +48,8 @@ class A64Passes(Passes):
     def multiply_low(self, target: str, other: str) -> None:
         self.emit(f"mul {target}, {target}, {other}")
 
-    def add_multiple(self, total: Cursor, source: Cursor) -> None:
-        self.emit("mov x13, #0")
+    def add_multiple(self, total: Cursor, source: Cursor, carries_in: bool = False) -> None:
+        self.emit(*["mov x13, #0"] * (not carries_in))
         with self.loop(self.words):
             self.emit(
                 f"ldr x7, {_next(total, False)}", f"ldr x8, {_next(source)}", "mul x9, x11, x8", "umulh x10, x11, x8"

@@ -84,7 +84,8 @@ class ThumbWriter(Writer):
 
     def branch(self, register: str, value: int, if_equal: bool, label: str, lines: int) -> None:
         if 0 <= value < 256:
-            is_known = not value and self.lines[-1:] == [f"    subs {register}, #1"]
+            last = [line for line in self.lines[-2:] if not line.startswith("    str ")][-1:]
+            is_known = not value and last == [f"    subs {register}, #1"]
             self.emit(*[f"cmp {register}, #{value}"] * (not is_known))
         elif -256 < value < 0:
             self.emit(f"cmn {register}, #{-value}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from fpgen.backends.asm.control.combination import Combination, named
 from fpgen.backends.asm.control.passes import Cursor, Passes, RowRegisters
 from fpgen.contract.machines.convention import numbered
 
@@ -91,3 +92,47 @@ class ThumbPasses(Passes):
         self.emit(f"umaal {total}, r10, r8, r4")
         if reduces:
             self.emit(*[f"mul r9, {total}, r9"] * (index == 0), f"umaal {total}, r11, r9, r5")
+
+    def combine(self, work: Combination) -> None:
+        """In one pass. r7 gathers a word of the total, and r11 has the modulus's carry or the bits that are shifted."""
+        terms = (("r1", "r4", "r8"), ("r2", "r5", "r9"))  # each one's pointer, mask and factor
+        shifted = f"lsl #{32 - work.shift}"
+
+        def products() -> None:
+            self.emit("mov r10, #0")
+            for name, (pointer, mask, factor) in zip("xy", terms):
+                self.emit(f"ldm {pointer}!, {{r6}}", named(f"eors r6, {mask}", f"flipped_{name}[]"))
+                self.emit(f"umlal r7, r10, {factor}, r6")
+            work.name("" if work.modulus else "total[]")
+
+        if work.modulus:
+            work.point_at_modulus("r12")
+        self.emit("ldm r3!, {r6, r7}")
+        for (_, mask, factor), given in zip(terms, ("r6", "r7")):
+            self.emit(named(f"asrs {mask}, {given}, #31", "mask[]"), f"eors {given}, {mask}")
+            self.emit(named(f"subs {given}, {given}, {mask}", "magnitude[]"))
+            self.emit(named(f"bic {factor}, {given}, #0x80000000", "size[]"))
+            self.emit(named(f"and {given}, {factor}, {mask}", "owed[]"))
+        self.emit("adds r7, r7, r6")
+        products()
+        if work.modulus:
+            self.emit("ldm r12!, {r3, r6}", named("mul lr, r3, r7", "q[0]"), "mov r11, #0", "umaal r7, r11, lr, r6")
+        else:
+            self.emit(f"lsr r11, r7, #{work.shift}")
+        with self.loop(work.words - 1, counter="r3"):
+            self.emit("mov r7, r10")
+            products()
+            if work.modulus:
+                self.emit("ldr r6, [r12], #4", named("umaal r7, r11, lr, r6", "total[]"), "stm r0!, {r7}")
+            else:
+                self.emit(named(f"add r6, r11, r7, {shifted}", "shifted[]"), "stm r0!, {r6}")
+                self.emit(f"lsr r11, r7, #{work.shift}")
+        self.emit(named("add r8, r9", "excess[0]"))
+        if work.modulus:
+            self.emit(named("add r10, r11", "total[]"), named("subs r6, r7, r8, lsl #31", "top[0]"))
+            self.emit(named("sbc r7, r10, r8, lsr #1", "top[1]"), "subs r0, #4")
+        else:
+            self.emit(named("mov r7, r10", "total[]"), named(f"add r7, r11, r7, {shifted}", "shifted[]"))
+            self.emit(named(f"sub r7, r7, r8, lsl #{31 - work.shift}", "top[0]"))
+        self.emit(named("add r7, r7, #0x80000000", "raised[0]"), f"stm r0!, {{{'r6, ' * bool(work.modulus)}r7}}")
+        work.conclude()

@@ -7,13 +7,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from fpgen.backends.asm.control.combination import Combination
 from fpgen.backends.asm.control.writer import Writer
 from fpgen.compiler.algorithms.looped import complement
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir.control import BytePlace, Call, Cell, Table, parts_of
 from fpgen.compiler.ir.passes import (
+    AddToWord,
     ChainPass,
     ChoosePass,
+    CombinePass,
     Comment,
     Correct,
     Fill,
@@ -75,8 +78,8 @@ class Passes(ABC):
     def choose(self, flag: str, if_set: Cursor, if_clear: Cursor, written: Sequence[Cursor]) -> None:
         """The first of `written` gets the one that is chosen, and any second the other. They may be those two."""
 
-    def add_multiple(self, total: Cursor, source: Cursor) -> None:
-        """total += ROW.factor * source, with the word above it left in ROW.carry. For the usual `row`."""
+    def add_multiple(self, total: Cursor, source: Cursor, carries_in: bool = False) -> None:
+        """total += ROW.factor * source, with the word above it left in ROW.carry. For the usual `row` and `combine`."""
         raise NotImplementedError
 
     def multiply_low(self, target: str, other: str) -> None:
@@ -107,7 +110,7 @@ class Passes(ABC):
             self._slots[cell], code.frame = code.frame, code.frame + max(4, self.word_bytes)
             code.transfer(False, self._registers[cell], code.STACK_POINTER, self._slots[cell], "pointer")
         self.tables = [part for part in _needed(body) if isinstance(part, Table)]
-        for table in self.tables:
+        for table in self.tables if len(kernel.parameters) < len(self.ARGUMENTS) else ():
             self._registers[table] = self.ARGUMENTS[3]
             code.point_at_table(self.ARGUMENTS[3], f"{code.table_prefix}_{table.name}")
         for index, one in enumerate(body):
@@ -140,6 +143,11 @@ class Passes(ABC):
             case ProductPass(result, _, _, table):
                 self.point(self.ARGUMENTS[0], result)
                 self.product(reduces=table is not None)
+            case AddToWord():
+                self._add_to_word(one)
+            case CombinePass(modulus):
+                self.combine(work := Combination(code, self.field, modulus))
+                self.products = work.products
             case Call(routine, places):
                 # The last first, since it may come from the register of one before it.
                 for register, place in reversed(list(zip(code.ARGUMENTS, places))):
@@ -151,6 +159,18 @@ class Passes(ABC):
                 code.lines.append(f"    /* load: {words} = {base}+{place.offset} */")
             case Comment(text, is_claim):
                 code.lines += [f"    /* claim: {text} */"] if is_claim else ["", f"    /* {text}. */"]
+
+    def _add_to_word(self, addition: AddToWord) -> None:
+        """Of the first argument, when the others are no longer needed."""
+        code, (base, word, _, old) = self.code, self.ARGUMENTS
+        if not code.reaches(addition.place.offset - self._moved[base], "word"):
+            self.point(base, addition.place)
+        offset = addition.place.offset - self._moved[base]
+        code.constant(word, code.signed(addition.value))
+        if addition.is_set:
+            code.transfer(True, old, base, offset, "word")
+            code.operate("+", word, word, old)
+        code.transfer(False, word, base, offset, "word")
 
     def point(self, register: str, place: BytePlace) -> None:
         base = self._registers.get(place.base, self.code.STACK_POINTER)
@@ -231,6 +251,116 @@ class Passes(ABC):
             self.move_on(roles.factor, roles.quotient, 0)
             code.transfer(False, roles.factor, total, 0, "word")
         self.move_on(total, total, self.word_bytes - (0 if reduces else passed))
+
+    def combine(self, work: Combination) -> None:
+        """Each term in turn is flipped into the frame, and its multiple is added to a total there."""
+        code, roles, (to, source, _, mask) = self.code, self.ROW, self.ARGUMENTS
+        step, bits, word, factor = self.word_bytes, code.bits, roles.spare, roles.factor
+        self.words = words = work.words
+        result, x, y, row, excess, _, total = range(0, 7 * step, step)
+        top = total + words * step
+        code.frame = (flipped := top + step) + words * step
+
+        def slot(is_load: bool, register: str, offset: int) -> None:
+            code.transfer(is_load, register, code.STACK_POINTER, offset, "word")
+
+        def add_to_slot(offset: int, register: str, name: str = "") -> None:
+            slot(True, word, offset)
+            code.operate("+", word, word, register)
+            work.name(name)
+            slot(False, word, offset)
+
+        def advance(*pointers: str) -> None:
+            for pointer in pointers:
+                code.point(pointer, pointer, step)
+
+        for register, offset in zip(self.ARGUMENTS, (result, x, y, row)):
+            slot(False, register, offset)
+        code.point(to, code.STACK_POINTER, excess)
+        self.words += 3
+        self.clear(Cursor(to))
+        self.words = words
+        with self.loop(2, counter=roles.rows):
+            slot(True, source, row)
+            code.transfer(True, factor, source, 0, "word")
+            advance(source)
+            slot(False, source, row)
+            code.operate(">>", word, factor, bits - 1)
+            code.constant(mask, 0)
+            code.operate("-", mask, mask, word)
+            work.name("mask[]")
+            code.operate("^", factor, factor, mask)
+            code.operate("+", factor, factor, word)
+            work.name("magnitude[]")
+            code.operate("<<", factor, factor, spare_bits := bits - work.size_bits)
+            code.operate(">>", factor, factor, spare_bits)
+            work.name("size[]")
+            if work.scale:
+                code.operate("<<", factor, factor, work.scale)
+                work.name("scaled[]")
+            code.operate("&", roles.carry, mask, factor)
+            work.name("owed[]")
+            add_to_slot(excess, factor)
+            slot(True, source, x)
+            slot(True, word, y)
+            slot(False, word, x)
+            code.point(to, code.STACK_POINTER, flipped)
+            with self.loop(words):
+                code.transfer(True, word, source, 0, "word")
+                code.operate("^", word, word, mask)
+                work.name("flipped[]")
+                code.transfer(False, word, to, 0, "word")
+                advance(to, source)
+            code.point(to, code.STACK_POINTER, total)
+            code.point(source, code.STACK_POINTER, flipped)
+            self.add_multiple(Cursor(to), Cursor(source), carries_in=True)
+            add_to_slot(top, roles.carry)
+        code.point(to, code.STACK_POINTER, total)
+        if work.modulus:
+            work.point_at_modulus(source)
+            code.transfer(True, factor, source, 0, "word")
+            slot(True, word, total)
+            self.multiply_low(factor, word)
+            work.name("q[0]")
+            advance(source)
+            self.add_multiple(Cursor(to), Cursor(source))
+            add_to_slot(top, roles.carry)
+        work.load("total", words + (not work.modulus), "sp", total + step * bool(work.modulus))
+        slot(True, word, excess)
+        work.name("excess[0]")
+        code.operate("<<", mask, word, (bits - 1 - work.shift) % bits)
+        if work.modulus:
+            slot(False, mask, excess)
+            code.operate(">>", word, word, 1)
+            slot(False, word, excess + step)
+            for register, offset in ((to, top - step), (source, excess), (mask, top - step)):
+                code.point(register, code.STACK_POINTER, offset)
+            self.words = 2
+            self.chain(Cursor(to), Cursor(mask), Cursor(source), subtract=True)
+            work.load("top", 2, "sp", top - step)
+        slot(True, to, result)
+        code.point(source, code.STACK_POINTER, total)
+        with self.loop(words):
+            code.transfer(True, word, source, step, "word")
+            if not work.modulus:
+                code.transfer(True, factor, source, 0, "word")
+                code.operate(">>", factor, factor, work.shift)
+                code.operate("<<", word, word, bits - work.shift)
+                code.operate("+", word, word, factor)
+                work.name("shifted[]")
+            code.transfer(False, word, to, 0, "word")
+            advance(to, source)
+        code.point(to, to, -step)
+        code.transfer(True, word, to, 0, "word")
+        if not work.modulus:
+            code.operate("-", word, word, mask)
+            work.name("top[0]")
+        code.constant(mask, 1)
+        code.operate("<<", mask, mask, bits - 1)
+        code.operate("+", word, word, mask)
+        work.name("raised[0]")
+        code.transfer(False, word, to, 0, "word")
+        work.conclude(is_interleaved=False)
 
 
 def _needed(passes: Sequence[Pass]) -> list[Cell | Table]:

@@ -1,14 +1,14 @@
 """A driver or a looped kernel as a routine, framed as its target frames any kernel."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from fpgen.backends.asm.control.writer import Writer
 from fpgen.backends.asm.mir.instructions import ENTRY, Insn, Value
 from fpgen.backends.asm.target import Target, WrittenRoutine
-from fpgen.compiler.algorithms.looped import looped_kernel
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir.control import Call, Cell, Driver, Table
+from fpgen.compiler.ir.passes import LoopedKernel
 
 
 def written(
@@ -31,10 +31,13 @@ def written(
     return _framed(code, target, name, driver.parameters, driver.calls, driver.tables)
 
 
-def looped(name: str, field: Field, target: Target, prefix: str) -> WrittenRoutine:
-    kernel = looped_kernel(name, field, keeps_factor=target.chip.multiplier_base is None)
+def looped(
+    kernel: LoopedKernel, name: str, field: Field, target: Target, prefix: str, changes: Collection[str]
+) -> WrittenRoutine:
+    """It need not save the registers that it `changes`."""
     passes = target.passes(code := target.writer(target.chip, prefix, prefix, target.pointer_bytes), field)
     passes.write(kernel)
+    code.saved = [register for register in code.saved if register not in changes]
     calls = [one.routine for one in kernel.body if isinstance(one, Call)]
     return _framed(code, target, name, kernel.parameters, calls, passes.tables, passes.products)
 

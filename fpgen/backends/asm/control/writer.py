@@ -143,7 +143,7 @@ class Writer(ABC):
         for instruction in instructions:
             is_label = instruction.endswith(":")
             self.lines.append(instruction if is_label else f"    {instruction}")
-            self.cycles += 0 if is_label else self._times * self.cost(instruction)
+            self.cycles += 0 if is_label else self._times * self.cost(instruction.partition("/*")[0].rstrip())
 
     @contextmanager
     def running(self, times: float) -> Iterator[None]:
@@ -177,7 +177,7 @@ class Writer(ABC):
             self._keep(cell, register)
         self._statements(driver.body)
 
-    def _signed(self, value: int) -> int:
+    def signed(self, value: int) -> int:
         half = 1 << (self.bits - 1)
         return (value + half) % (2 * half) - half
 
@@ -208,7 +208,7 @@ class Writer(ABC):
             self._keep(call.result, self.RESULT)
 
     def _repeat(self, loop: Repeat) -> None:
-        end, start = self._signed(loop.end), len(self.lines)
+        end, start = self.signed(loop.end), len(self.lines)
         with self.loop(loop.rounds) as label:
             self._statements(loop.body)
             stepped = Binary("+", loop.counter, loop.step)
@@ -243,7 +243,7 @@ class Writer(ABC):
         target = wished or free[0]
         match value:
             case int():
-                self.constant(target, self._signed(value))
+                self.constant(target, self.signed(value))
             case Cell() if home := self._register_of(value):
                 return home
             case Cell():
@@ -253,7 +253,7 @@ class Writer(ABC):
             case NonZero(operand, is_unsigned):
                 self.nonzero(target, self._evaluated(operand, free), is_unsigned)
             case BytePlace():
-                base, offset = self._based(value, free)
+                base, offset = self._based(value, (target, *free[1:]) if _is_in_table(value) else free)
                 if not offset and base != self.STACK_POINTER:
                     return base
                 self.point(target, base, offset)
@@ -263,7 +263,7 @@ class Writer(ABC):
 
     def _binary(self, value: Binary, free: Sequence[str], target: str) -> str:
         operator, left = value.operator, self._evaluated(value.left, free)
-        right: Expression | str = self._signed(value.right) if isinstance(value.right, int) else value.right
+        right: Expression | str = self.signed(value.right) if isinstance(value.right, int) else value.right
         if isinstance(right, int) and right < 0 and operator in ("+", "-"):
             operator, right = "-" if operator == "+" else "+", -right
         if not isinstance(right, str) and not (isinstance(right, int) and self.takes(operator, right)):
@@ -294,6 +294,10 @@ class Writer(ABC):
             return base, offset
         self.point(free[0], base, offset)
         return free[0], 0
+
+
+def _is_in_table(place: BytePlace) -> bool:
+    return isinstance(place.base, Table) and isinstance(place.index, int)
 
 
 def _width(is_byte: bool) -> Width:

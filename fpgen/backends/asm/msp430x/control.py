@@ -93,6 +93,8 @@ class MspWriter(Writer):
         mnemonic, *operands = re.split(r",? ", instruction)
         if mnemonic.startswith("j"):
             return 2
+        if mnemonic in ("nop", "clrc"):
+            return 1
         if mnemonic in ("ptr_add", "ptr_sub", "ptr_load"):
             return 2 + (operands[1] != "0") if mnemonic == "ptr_load" else 1 + (f"#{operands[0]}" not in _GENERATED)
         if mnemonic == "allow_interrupts":

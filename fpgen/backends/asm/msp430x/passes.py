@@ -5,7 +5,9 @@ from contextlib import contextmanager
 from math import gcd
 from typing import NamedTuple
 
+from fpgen.backends.asm.control.combination import Combination
 from fpgen.backends.asm.control.passes import Cursor, Passes
+from fpgen.backends.asm.msp430x.combination import write_combination
 from fpgen.compiler.algorithms.looped import complement, quotient_factor, words_of
 from fpgen.compiler.ir.passes import LoopedKernel
 from fpgen.contract.machines.convention import numbered
@@ -69,6 +71,9 @@ class MspPasses(Passes):
             self.emit(f"mov {first}, r11", f"mov {second}, r9", "xor r9, r11", f"bic {flag}, r11")
             self.emit(*(f"xor r11, 0({one.register})" for one in written[1:]), "xor r11, r9")
             self.emit(f"mov r9, 0({written[0].register})")
+
+    def combine(self, work: Combination) -> None:
+        write_combination(work)
 
     def product(self, reduces: bool) -> None:
         """Labels: 1 starts a column, 6 stores a high one, and 7 makes the next one shorter."""

@@ -66,8 +66,9 @@ class RiscvPasses(Passes):
     def multiply_low(self, target: str, other: str) -> None:
         self.emit(f"mul {target}, {target}, {other}")
 
-    def add_multiple(self, total: Cursor, source: Cursor) -> None:
-        self.code.constant("t0", 0)
+    def add_multiple(self, total: Cursor, source: Cursor, carries_in: bool = False) -> None:
+        if not carries_in:
+            self.code.constant("t0", 0)
         with self._over(total, source):
             self._load(total, source)
             self.emit("mulhu t3, a7, t2", "mul t6, a7, t2", "add t6, t6, t1", "sltu t1, t6, t1", "add t3, t3, t1")

@@ -52,8 +52,8 @@ class X86Passes(Passes):
     def multiply_low(self, target: str, other: str) -> None:
         self.emit(f"imul %{other}, %{target}")
 
-    def add_multiple(self, total: Cursor, source: Cursor) -> None:
-        self.emit("xor %r11d, %r11d")
+    def add_multiple(self, total: Cursor, source: Cursor, carries_in: bool = False) -> None:
+        self.emit(*["xor %r11d, %r11d"] * (not carries_in))
         with self.loop(self.words):
             self.emit(f"mov {self._word(source)}, %rax", "mul %r10", "add %r11, %rax", "adc $0, %rdx")
             self.emit(f"add %rax, {self._word(total)}", "adc $0, %rdx", "mov %rdx, %r11")

@@ -13,6 +13,7 @@ from fpgen.contract.manifest import Manifest
 from fpgen.contract.reference import may_be_same
 from fpgen.judge.prove.programs.elements import Expressions, Value
 from fpgen.judge.prove.symbolic.cpu import Cpu
+from fpgen.judge.prove.symbolic.layout import LinkedAddress
 from fpgen.judge.prove.symbolic.memory import STACK, Content, Pointer, Token
 from fpgen.judge.prove.symbolic.terms import Unproved, ones
 
@@ -51,17 +52,21 @@ class Progress:
             self._divsteps(cpu, given["run"])
         elif kind in ("combine", "combine_mod_p"):
             self._combine(cpu, given, reduces=kind == "combine_mod_p")
-        elif kind == "apply_sign":
-            self._apply_sign(cpu, given)
+        elif kind == "sign_row":
+            f = self._fact(cpu, given["f"], 0, self._sizes.limbs, "f")
+            self._set(cpu, given["row"], 0, 2, _Fact("sign", f.steps))
         else:
             self._merge(cpu, given["run"], kind)
 
     def reduced(self, cpu: Cpu, wide: Content, result: Content) -> Value:
-        """What `redc` gives. Where a is 0 no step swaps, so d stays 0."""
+        """What `redc` gives. Where a is 0 no step swaps, so d stays 0 mod p."""
         manifest, sizes, prime = self._manifest, self._sizes, self._manifest.prime
         if not (isinstance(wide, Pointer) and isinstance(result, Pointer) and wide.array == STACK != result.array):
             raise Unproved("it reduces something other than its own number, or to its own frame")
-        steps = self._fact(cpu, wide, 0, 2 * manifest.limbs, "w").steps
+        steps = self._fact(cpu, wide, 0, sizes.limbs, "w").steps
+        rest = self._words(cpu, wide, sizes.limbs, 2 * manifest.limbs - sizes.limbs)
+        if sizes.limbs > 2 * manifest.limbs or any(word != 0 for word in rest):
+            raise Unproved("the high words of w may not be zero")
         if self._operand is None or self._factor is None or 4 * prime > manifest.wide_bound:
             raise Unproved("w may not be below wide_bound")
         dropped = sizes.dropped(steps // sizes.batch_steps)
@@ -74,8 +79,8 @@ class Progress:
             pointer, size = given[argument.name], self._manifest.array_bytes(argument)
             if isinstance(pointer, Pointer) and pointer.array == STACK:
                 spans.append((argument, pointer.offset, pointer.offset + size))
-            elif argument.name != "a":
-                raise Unproved(f"{argument.name} is not in the driver's frame")
+            elif argument.name != "a" and (argument.written or not isinstance(pointer, LinkedAddress)):
+                raise Unproved(f"{argument.name} is not in the driver's frame, nor a constant")
         for (one, start, stop), (other, first, last) in combinations(spans, 2):
             is_one = start == first and may_be_same(one, other)
             if (one.written or other.written) and start < last and first < stop and not is_one:
@@ -109,7 +114,8 @@ class Progress:
         if roles == ("e",) and 0 <= number < prime and self._factor in (None, number):
             self._factor = number
             return _Fact("e", 0)
-        return {prime: _Fact("f", 0), 0: _Fact("d", 0)}.get(number)
+        due = {"f": prime, "d": prime, "2p less the bias": 2 * prime - self._sizes.bias}
+        return next((_Fact(role, 0) for role in roles if due.get(role) == number), None)
 
     @staticmethod
     def _require(holds: bool) -> None:
@@ -156,14 +162,19 @@ class Progress:
 
     def _combine(self, cpu: Cpu, given: Mapping[str, Content], reduces: bool) -> None:
         sizes, roles = self._sizes, "de" if reduces else "fg"
+        row = self._fact(cpu, given["row"], 0, 2, "first row", "second row", *["sign"] * (not reduces))
+        if row.role == "sign":
+            self._apply_sign(cpu, given, row.steps)
+            return
         x, y = (self._fact(cpu, given[name], 0, sizes.limbs, role) for name, role in zip("xy", roles))
-        row = self._fact(cpu, given["row"], 0, 2, "first row", "second row")
         self._require(x.steps == y.steps == row.since and row.steps == row.since + sizes.batch_steps)
         self._set(cpu, given["r"], 0, sizes.limbs, _Fact(roles[row.role == "second row"], row.steps))
 
-    def _apply_sign(self, cpu: Cpu, given: Mapping[str, Content]) -> None:
-        d, f = (self._fact(cpu, given[name], 0, self._sizes.limbs, name) for name in "df")
-        self._require(d.steps == f.steps)
-        if f.steps < (needed := divsteps_needed(self._manifest.prime.bit_length())):
-            raise Unproved(f"it has taken {f.steps} divsteps, and {needed} may be needed")
-        self._set(cpu, given["w"], 0, 2 * self._manifest.limbs, _Fact("w", f.steps))
+    def _apply_sign(self, cpu: Cpu, given: Mapping[str, Content], steps: int) -> None:
+        """The result's own bias cancels the one that y lacks. So its words are 2p + d or 2p - d, as a plain number."""
+        limbs = self._sizes.limbs
+        self._require(self._fact(cpu, given["x"], 0, limbs, "d").steps == steps)
+        self._fact(cpu, given["y"], 0, limbs, "2p less the bias")
+        if steps < (needed := divsteps_needed(self._manifest.prime.bit_length())):
+            raise Unproved(f"it has taken {steps} divsteps, and {needed} may be needed")
+        self._set(cpu, given["r"], 0, limbs, _Fact("w", steps))

@@ -42,8 +42,8 @@ def prove_routine(kind: Kind, manifest: Manifest, outcome: Outcome, recorder: Re
                 contract.merge(is_first=kind == "first_merge", is_last=kind == "last_merge")
             case "combine" | "combine_mod_p":
                 contract.combine(reduces=kind == "combine_mod_p")
-            case "apply_sign":
-                contract.apply_sign()
+            case "sign_row":
+                contract.sign_row()
     except Unproved as error:
         raise Unproved(f"what it leaves is not shown to be its result: {error}") from None
 
@@ -184,10 +184,7 @@ class _Contract:
             quotient = self._wrapped(f"less_{name}", quotient - self._given(name), length)
         return quotient, u + v, shift
 
-    def apply_sign(self) -> None:
-        sizes, words = self._sizes, self._outcome.outputs["w"]
-        d, length = self._given("d") - sizes.bias, sizes.limbs * self._limb
-        if any(word != 0 for word in words[length:]):
-            raise Unproved("its high words may not be zero")
-        due = d * self._top_bit("f", sizes.limbs - 1) * 2 - d + 2 * sizes.prime
-        self._proof.congruent(number_of(self._proof, tuple(words[:length])), due, 2 * sizes.bias)
+    def sign_row(self) -> None:
+        one, is_positive = 1 << self._sizes.batch_steps, self._top_bit("f", self._sizes.limbs - 1)
+        self._proof.congruent(self._left("row", 0), is_positive * (2 * one) - one, self._radix)
+        self._proof.equal(self._left("row", 1), Poly.of(one))
