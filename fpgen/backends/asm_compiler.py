@@ -44,14 +44,14 @@ def _is_formula_with(*styles: str) -> Callable[[Kernel], bool]:
 
 
 def _inlines_parts(kernel: Kernel) -> bool:
-    return kernel.name in ("mul", "sqr", "fp2_mul", "fp2_sqr") and not kernel.routine.calls
+    return kernel.name in ("neg", "mul", "sqr", "fp2_mul", "fp2_sqr") and not kernel.routine.calls
 
 
 _SAVINGS = {
     Thrift.COLD_BLOCKS: _Saving({}, lambda kernel: False, _CROWDED),  # which the request sees to
     Thrift.CALLED_PRODUCTS: _Saving({"formula_products": 0}, _is_formula_with(INLINE), _CROWDED),
     Thrift.CALLED_SUMS: _Saving({"formula_words": 0}, _is_formula_with(INLINE, PRODUCTS_BY_CALLS)),
-    Thrift.CALLED_PARTS: _Saving({"inline_products": 0}, _inlines_parts),
+    Thrift.CALLED_PARTS: _Saving({"inline_products": 0, "shares_negation": True}, _inlines_parts),
     Thrift.NO_SQUARES: _Saving({"shares_square": True}, lambda kernel: kernel.name == "sqr_wide"),
     Thrift.SHARED_REDUCTION: _Saving({"shares_reduction": True}, lambda kernel: kernel.name in ("redc", "mul_wide")),
 }
@@ -188,12 +188,7 @@ def _own_bytes(job: Job, scheduler: Scheduler) -> int:
 
 
 def _code_bytes(kernels: list[Kernel], target: Target) -> int:
-    """A looped routine is counted at three bytes an instruction, which is more than it takes on MSP430X."""
-    routines = [kernel.routine for kernel in kernels]
-    looped = [one for one in routines if isinstance(one, WrittenRoutine)]
-    tables = _table_bytes(kernels)
-    instructions = sum(line.lstrip()[:1].isalpha() for one in looped for line in one.lines)
-    return sum(map(target.code_bytes, routines)) + 3 * instructions + tables
+    return sum(target.code_bytes(kernel.routine) for kernel in kernels) + _table_bytes(kernels)
 
 
 def _table_bytes(kernels: list[Kernel]) -> int:

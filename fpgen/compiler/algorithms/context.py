@@ -15,7 +15,8 @@ class Policy:
     karatsuba_leaf: int = 16  # Karatsuba is first tried with schoolbook products of at least this many limbs
     inline_products: int = 1 << 30  # a kernel with more limb products than this calls others for its parts
     splits_products: bool = False  # whether a product, unlike a square, takes at least one level of Karatsuba
-    shares_square: bool = False  # whether `sqr_wide` calls `mul_wide`, to save space
+    shares_negation: bool = False  # whether `neg` calls `sub`, to save space
+    shares_square: bool = False  # whether `sqr_wide` calls `mul_wide`
     shares_reduction: bool = False  # whether Montgomery's `redc` does too, as the last resort
     product_price: float = 1  # of a limb product, in additions of words
     formula_products: int = 1 << 30  # a formula with more limb products than this calls kernels for them

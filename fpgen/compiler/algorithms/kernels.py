@@ -34,7 +34,11 @@ def _sub(context: Context) -> None:
 
 
 def _neg(context: Context) -> None:
-    context.store_element(linear.subtract(context, context.program.constant(0), context.element(_A)), _R)
+    zero = context.program.constant(0)
+    if context.policy.shares_negation:
+        context.program.call("sub", _R, context.buffered(zero, context.field.words), _A)
+    else:
+        context.store_element(linear.subtract(context, zero, context.element(_A)), _R)
 
 
 def _operands(context: Context, square: bool, bound: int) -> tuple[Number, Number]:

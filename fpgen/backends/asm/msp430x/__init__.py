@@ -2,13 +2,13 @@
 
 from fpgen.backends.asm.mir.instructions import Insn
 from fpgen.backends.asm.msp430x import interrupts, listing, timing
-from fpgen.backends.asm.msp430x.control import MspWriter
+from fpgen.backends.asm.msp430x.control import MspWriter, line_bytes
 from fpgen.backends.asm.msp430x.cursors import step_through_memory
 from fpgen.backends.asm.msp430x.lowering import MspLowering
 from fpgen.backends.asm.msp430x.multiplier import MultiplierLowering
 from fpgen.backends.asm.msp430x.passes import MspPasses
 from fpgen.backends.asm.msp430x.waits import fill_waits
-from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target
+from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target, WrittenRoutine
 from fpgen.compiler.ir import Choices, Program
 from fpgen.contract.machines import Chip
 
@@ -22,7 +22,7 @@ class Msp430x(Target):
     product_price, formula_products, formula_words = 8, 300, 700
     bytes_per_percent = 5000
     memory_limit = 7600  # of its 8 KiB of RAM
-    code_budget = 47 * 1024  # of the 48 KiB below 64 KiB
+    code_budget = 48 * 1024 - 128  # below 64 KiB, less the interrupt vectors
     has_memory_operands = True
     keeps_numbers_together = True
     works_in_memory = True
@@ -68,7 +68,11 @@ class Msp430x(Target):
         )
 
     def code_bytes(self, routine: Routine) -> int:
-        frame = 16 + interrupts.FRAME_BYTES + timing.MODE_BYTES * routine.sets_modes
+        """In the large model."""
+        frame = 2 + 4 * bool(routine.saved) + 8 * bool(routine.frame) + 4 * len(listing.from_stack(routine, ()))
+        frame += interrupts.FRAME_BYTES * bool(routine.products) + timing.MODE_BYTES * routine.sets_modes
+        if isinstance(routine, WrittenRoutine):
+            return frame + sum(map(line_bytes, routine.lines))
         return frame + sum(map(timing.size, routine.insns))
 
     def floor(self, products: int) -> float:

@@ -13,6 +13,17 @@ _MACRO_CYCLES = {"ptr_copy": 1, "ptr_index": 1, "ptr_table": 2, "ptr_store": 3, 
 _NEAR_LINES = 160  # a jump reaches 511 words, and an instruction takes up to three
 _LONGEST_SHIFT = 4
 _USUAL_SHIFT = 4  # rounds, on average, of a shift within a byte
+_MACRO_BYTES = {"allow_interrupts": 8, "mask_again": 10, "ptr_copy": 2, "ptr_index": 2, "rlam_w": 2, "rrum_w": 2}
+
+
+def line_bytes(line: str) -> int:
+    """In the large model."""
+    mnemonic, *operands = re.split(r",? ", line.partition("/*")[0].strip())
+    if not mnemonic or mnemonic.endswith(":"):
+        return 0
+    if "_" in mnemonic:
+        return _MACRO_BYTES.get(mnemonic, 4)
+    return 2 + 2 * sum(one[0] == "&" or "(" in one or (one[0] == "#" and one not in _GENERATED) for one in operands)
 
 
 class MspWriter(Writer):

@@ -11,6 +11,8 @@ from fpgen.compiler.ir import Choices, Program
 _MOST_DOUBLINGS = 4
 _BORROW_MASK = Opcode("subc {0}, {0}", Kind.CARRY, reads=CARRY, writes=CARRY)
 _SET_CARRY = Opcode("cmp #1, {0}", Kind.CARRY, results=0, writes=CARRY)
+_CARRY_OF_LOW_BIT = Opcode("bit #1, {0}", Kind.CARRY, results=0, writes=CARRY)
+_ROTATE = Opcode("rrc {0}", Kind.CARRY, tied=(0,), reads=CARRY, writes=CARRY)
 
 
 @cache
@@ -80,6 +82,13 @@ class MspLowering(SumLowering):
             step = min(4, count % 8 - done)
             x = self.emit(_unary(f"{mnemonic} {step}, {{0}}", step), x)
         return x
+
+    def funnel(self, high: Value, low: Value, amount: int) -> Value:
+        """One bit goes through the carry."""
+        if amount != 1:
+            return super().funnel(high, low, amount)
+        self.emit_all(_CARRY_OF_LOW_BIT, high)
+        return self.emit(_ROTATE, low)
 
     def bit_field(self, xs: Sequence[Value], shift: int, width: int | None, length: int) -> list[Value]:
         """A shift by nearly a whole word is a few doublings, since the CPU shifts by one bit in a cycle."""
