@@ -8,6 +8,7 @@ f, g, d and e are signed, and are stored with `bias` added. The lowest s bits of
 multiply (f, g) by a matrix and divide it by 2^s. Its entries lie in (-2^s, 2^s], and the magnitudes in a row add up
 to at most 2^s. A run finds that matrix on two limbs: above the low bits of f and of g lie their rows of the identity,
 and the steps on these packed numbers carry the rows along. A batch is three runs, and its matrix fits limbs.
+In less code, `batch` takes all its steps on the low limbs and the matrix's entries, with nothing packed.
 One last row gives 2p + d, or 2p - d if f is negative, and `redc` reduces that.
 """
 
@@ -18,7 +19,7 @@ from typing import Literal, get_args
 from fpgen.contract.kernels import Argument, ArgumentKind, Signature
 
 Kind = Literal[
-    "enter", "pack", "divsteps", "first_merge", "merge", "last_merge", "combine", "combine_mod_p", "sign_row"
+    "enter", "pack", "divsteps", "first_merge", "merge", "last_merge", "batch", "combine", "combine_mod_p", "sign_row"
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 RUNS = 3  # in a batch
@@ -37,6 +38,18 @@ class RunSlot(IntEnum):
     FG = 6
     GF = 7
     GG = 8
+
+
+class BatchSlot(IntEnum):
+    """The limbs of the array `state`, which are single words. Each step doubles the row of f, and halves g."""
+
+    BALANCE = 0
+    F = 1
+    G = 2
+    FF = 3
+    FG = 4
+    GF = 5
+    GG = 6
 
 
 def divsteps_needed(bits: int) -> int:
@@ -125,6 +138,10 @@ class Sizes:
             "first_merge": ((run,), "make the run's matrix the batch's, and pack the next run"),
             "merge": ((run,), "multiply the batch's matrix by the run's, and pack the next run"),
             "last_merge": ((run,), "multiply the batch's matrix by the run's"),
+            "batch": (
+                (limbs("state", len(BatchSlot), written=True, same="state"),),
+                f"{self.batch_steps} divsteps, on the lowest limbs of f and g and on their matrix",
+            ),
             "combine": (row, f"r = (row[0]*x + row[1]*y) / 2^{self.batch_steps}"),
             "combine_mod_p": (row, f"r = (row[0]*x + row[1]*y + q*p) / 2^{self.shift(True)}, for a q below that"),
             "sign_row": (

@@ -150,6 +150,8 @@ class Scheduler(Chooser[Kernel]):
             if primitive and primitive.kind == "divsteps" and self.has_own_divsteps:
                 loop = next((one for one in driver.body if isinstance(one, Repeat)), None)
                 return code.divsteps(Sizes(self.field.prime, self.field.limb_bits), round(loop.rounds) if loop else 1)
+            if primitive and primitive.kind == "batch" and self.has_own_divsteps:
+                return code.batch(Sizes(self.field.prime, self.field.limb_bits).batch_steps)
             if primitive and primitive.kind == "scan" and primitive.entries > 2 and self.has_fast_scans:
                 return code.scan(primitive.entries, primitive.parts * self.field.words)
             return False

@@ -6,6 +6,7 @@ from fpgen.compiler.ir.control import (
     Call,
     Cell,
     Driver,
+    Expression,
     Load,
     NonZero,
     Repeat,
@@ -18,7 +19,7 @@ from fpgen.compiler.ir.control import (
 )
 from fpgen.compiler.programs.catalogue import Catalogue
 from fpgen.contract.helper_programs import INVERSE
-from fpgen.contract.inversion import RUNS, Kind, RunSlot, Sizes, divsteps_needed
+from fpgen.contract.inversion import RUNS, BatchSlot, Kind, RunSlot, Sizes, divsteps_needed
 from fpgen.contract.kernels import Signature
 from fpgen.contract.primitives import Primitive
 
@@ -30,7 +31,10 @@ def inversion_driver(catalogue: Catalogue) -> Driver:
     field, sizes = catalogue.field, Sizes(catalogue.field.prime, catalogue.field.limb_bits)
     limb, batches = field.limb_bits // 8, -(-divsteps_needed(field.prime.bit_length()) // sizes.batch_steps)
     size, result, given = sizes.limbs * limb, Cell("r", is_pointer=True), Cell("a", is_pointer=True)
-    run, numbers = BytePlace(FRAME), BytePlace(FRAME, len(RunSlot) * limb)
+    # Unpacked, a step works on seven limbs. That is shorter only where they fit the registers.
+    is_packed = not catalogue.is_tight or field.words_per_limb > 1 or catalogue.accumulators == 1
+    slots = RunSlot if is_packed else BatchSlot
+    run, numbers = BytePlace(FRAME), BytePlace(FRAME, len(slots) * limb)
     e, g, wide = numbers + 3 * size, numbers + 4 * size, numbers + 3 * size
     f, d, spare, old = (Cell(name, is_pointer=True) for name in ("f", "d", "spare", "old"))
     word, left, frame = catalogue.word_bytes, Cell("batches"), wide.offset + 2 * max(size, catalogue.part_bytes)
@@ -50,7 +54,7 @@ def inversion_driver(catalogue: Catalogue) -> Driver:
     def unless_first(*body: Statement) -> list[Statement]:
         return repeated_by("more", NonZero(binary("-", left, batches)), 1 - 1 / batches, list(body))
 
-    rows, steps = run + RunSlot.FF * limb, call("divsteps", run)
+    rows, steps = run + slots.FF * limb, call("divsteps" if is_packed else "batch", run)
     new_fg = [call("combine", spare, f, g, rows), *unless_last(second("combine", f, g, rows))]
     if catalogue.unrolls_inversion:  # d and e lag by a batch, and fill the time in which each run's steps wait
         kept, frame = BytePlace(FRAME, frame), frame + 4 * limb
@@ -63,8 +67,12 @@ def inversion_driver(catalogue: Catalogue) -> Driver:
         ]
         last: list[Statement] = [new_d, Set(d, BytePlace(spare))]
     else:
-        batch = [call("pack", run, f, g), *repeated("runs", RUNS, [steps, call("merge", run)]), *new_fg]
-        batch += [call("combine_mod_p", f, d, e, rows), *unless_last(second("combine_mod_p", d, e, rows))]
+        if is_packed:
+            batch = [call("pack", run, f, g), *repeated("runs", RUNS, [steps, call("merge", run)])]
+        else:
+            starts: list[Expression] = [Load(BytePlace(f)), Load(g), 1, 0, 0, 1]
+            batch = [*(Store(run + slot * limb, start) for slot, start in enumerate(starts, BatchSlot.F)), steps]
+        batch += [*new_fg, call("combine_mod_p", f, d, e, rows), *unless_last(second("combine_mod_p", d, e, rows))]
         batch, last = [*batch, *_rotated(old, d, f, spare)], []
     # Each batch divides d by more than its steps call for, and `redc` by the radix.
     first_e = (field.radix**3 << sizes.dropped(batches)) % field.prime
@@ -117,8 +125,8 @@ def _routine(catalogue: Catalogue, sizes: Sizes, kind: Kind) -> str:
     while name in catalogue.formulas or name in catalogue.reserved:
         name += "_"
     catalogue.primitives[name] = Primitive(kind)
-    if kind == "divsteps":
-        catalogue.drivers[name] = _divsteps(catalogue, sizes)
+    if kind in ("divsteps", "batch"):
+        catalogue.drivers[name] = _divsteps(catalogue, sizes) if kind == "divsteps" else _batch(sizes)
     return name
 
 
@@ -143,3 +151,25 @@ def _divsteps(catalogue: Catalogue, sizes: Sizes) -> Driver:
         *(Store(place, cell) for cell, place in places.items()),
     ]
     return Driver(sizes.signature("divsteps"), [run], body)
+
+
+def _batch(sizes: Sizes) -> Driver:
+    """If g is odd it gains f, or loses it on a swap. Adding the new g to f then gives the old one."""
+    state, odd, swap = Cell("state", is_pointer=True), Cell("odd"), Cell("swap")
+    balance, f, g, ff, fg, gf, gg = cells = [Cell(slot.name.lower()) for slot in BatchSlot]
+    places = {cell: BytePlace(state, slot * sizes.limb_bits // 8) for cell, slot in zip(cells, BatchSlot)}
+    step: list[Statement] = [
+        Set(odd, binary("-", 0, binary("&", g, 1))),
+        Set(swap, binary("&", binary("-", 0, binary(">>", balance, sizes.limb_bits - 1)), odd)),
+        Set(balance, binary("-", binary("^", balance, swap), 1)),
+    ]
+    for x, y in ((f, g), (ff, gf), (fg, gg)):
+        step.append(Set(y, binary("+", binary("-", binary("^", binary("&", x, odd), swap), swap), y)))
+        moved = binary("+", binary("&", y, swap), x)
+        step += [Set(x, moved), Set(g, binary(">>", g, 1))] if x is f else [Set(x, binary("<<", moved, 1))]
+    body: list[Statement] = [
+        *(Set(cell, Load(place)) for cell, place in places.items()),
+        *repeated("steps", sizes.batch_steps, step),
+        *(Store(place, cell) for cell, place in places.items()),
+    ]
+    return Driver(sizes.signature("batch"), [state], body)

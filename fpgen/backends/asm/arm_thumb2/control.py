@@ -141,6 +141,23 @@ class ThumbWriter(Writer):
         self.point("r1", "r1", 4 * (len(totals) - words * entries))
         self.emit("ldr r0, [sp]", f"stm r0!, {{{', '.join(totals)}}}", "str r0, [sp]")
 
+    def batch(self, steps: int) -> bool:
+        """r1 to r7 have the state. r9 is 1 for a swap, and r8 if g is odd and there is none."""
+        self.arrivals, self.saved, state = (
+            ["r0"],
+            list(numbered("r", 4, 9)),
+            f"r0, {{{', '.join(numbered('r', 1, 7))}}}",
+        )
+        self.emit(f"ldm.w {state}", f"mov r12, #{steps}")
+        with self.loop(steps) as label:
+            self.emit("and r8, r3, #1", "and r9, r8, r1, lsr #31", "eor r8, r8, r9")
+            for x, y in (("r2", "r3"), ("r4", "r6"), ("r5", "r7")):
+                self.emit(f"mla {y}, r8, {x}, {y}", f"mls {y}, r9, {x}, {y}", f"mla {x}, r9, {y}, {x}")
+            self.emit("lsrs r3, r3, #1", "lsls r4, r4, #1", "lsls r5, r5, #1")
+            self.emit("rsb r9, r9, #0", "eor r1, r1, r9", "subs r1, #1", "subs r12, #1", f"bne.n {label}b")
+        self.emit(f"stm.w {state}")
+        return True
+
     def divstep(self, index: int) -> list[str]:
         """r4 is set if g is even, and then its sign says whether f and g swap. If so, h plus the new g is g/2."""
         return [

@@ -114,6 +114,10 @@ class Writer(ABC):
         """Write the whole primitive, if this target has a way that is faster than the common one."""
         return False
 
+    def batch(self, steps: int) -> bool:
+        """The same, for an inversion's `batch`."""
+        return False
+
     def divstep(self, index: int) -> Sequence[str]:
         """The instructions of this step of a round, on the registers of `DIVSTEPS`."""
         raise NotImplementedError

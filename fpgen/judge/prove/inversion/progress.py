@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from fpgen.contract.formula import Pair
-from fpgen.contract.inversion import Kind, RunSlot, Sizes, divsteps_needed
+from fpgen.contract.inversion import BatchSlot, Kind, RunSlot, Sizes, divsteps_needed
 from fpgen.contract.manifest import Manifest
 from fpgen.contract.reference import may_be_same
 from fpgen.judge.prove.programs.elements import Expressions, Value
@@ -50,6 +50,8 @@ class Progress:
             self._pack(cpu, given)
         elif kind == "divsteps":
             self._divsteps(cpu, given["run"])
+        elif kind == "batch":
+            self._batch(cpu, given["state"])
         elif kind in ("combine", "combine_mod_p"):
             self._combine(cpu, given, reduces=kind == "combine_mod_p")
         elif kind == "sign_row":
@@ -134,16 +136,31 @@ class Progress:
         self._set(cpu, run, RunSlot.FF, 2, _Fact("first row", steps, since))
         self._set(cpu, run, RunSlot.GF, 2, _Fact("second row", steps, since))
 
-    def _divsteps(self, cpu: Cpu, run: Content) -> None:
-        packed, balance = self._fact(cpu, run, RunSlot.HALF_F, 2, "packed numbers"), cpu.memory.load(run)
-        due = Token(_TAG, (_Fact("balance", packed.steps), 0)) if packed.steps else ones(cpu.word_bits)
-        self._require(balance == due and packed.steps == packed.since)
-        steps = packed.steps + self._sizes.run_steps
+    def _step_balance(self, cpu: Cpu, place: Content, since: int, steps: int) -> None:
+        due = Token(_TAG, (_Fact("balance", since), 0)) if since else ones(cpu.word_bits)
+        self._require(cpu.memory.load(place) == due)
         if steps + 1 >= 1 << (cpu.word_bits - 1):
             raise Unproved("the balance may outgrow its word")
+        cpu.memory.store(place, Token(_TAG, (_Fact("balance", steps), 0)))
+
+    def _divsteps(self, cpu: Cpu, run: Content) -> None:
+        packed = self._fact(cpu, run, RunSlot.HALF_F, 2, "packed numbers")
+        self._require(packed.steps == packed.since)
         self._words(cpu, run, 0, len(RunSlot))  # it may read them all
-        cpu.memory.store(run, Token(_TAG, (_Fact("balance", steps), 0)))
+        self._step_balance(cpu, run, packed.steps, steps := packed.steps + self._sizes.run_steps)
         self._set(cpu, run, RunSlot.HALF_F, 2, packed._replace(steps=steps))
+
+    def _batch(self, cpu: Cpu, state: Content) -> None:
+        """It starts from the lowest limbs of f and g, in which there is no bias, and from the identity."""
+        is_first = self._words(cpu, state, BatchSlot.F, 1) == [self._manifest.prime & ones(self._sizes.limb_bits)]
+        f = _Fact("f", 0) if is_first else self._fact(cpu, state, BatchSlot.F, 1, "f")
+        g = self._fact(cpu, state, BatchSlot.G, 1, "g")
+        self._require(f.steps == g.steps and self._sizes.limbs > 1)
+        if self._words(cpu, state, BatchSlot.FF, 4) != [1, 0, 0, 1]:
+            raise Unproved("its matrix does not start as the identity")
+        self._step_balance(cpu, state, f.steps, steps := f.steps + self._sizes.batch_steps)
+        for slot, role in ((BatchSlot.F, ""), (BatchSlot.FF, "first row"), (BatchSlot.GF, "second row")):
+            self._set(cpu, state, slot, 2, _Fact(role, steps, f.steps))
 
     def _merge(self, cpu: Cpu, run: Content, kind: Kind) -> None:
         """The low limbs start right in all their bits, so they serve a whole batch."""

@@ -22,8 +22,9 @@ _MATRIX = ((RunSlot.FF, RunSlot.FG), (RunSlot.GF, RunSlot.GG))
 
 def prove_routine(kind: Kind, manifest: Manifest, outcome: Outcome, recorder: Recorder) -> None:
     sizes, word_bits = Sizes(manifest.prime, manifest.limb_bits), ISAS[manifest.target].word_bits
-    if kind == "divsteps":
-        prove_divsteps(sizes, word_bits, outcome.inputs["run"], outcome.outputs["run"])
+    if kind in ("divsteps", "batch"):
+        (before,), (after,) = outcome.inputs.values(), outcome.outputs.values()
+        prove_divsteps(kind == "divsteps", sizes, word_bits, before, after)
         return
     proof, witnesses = Proof(word_bits, recorder.named), dict[str, Poly]()
     if kind == "enter":
