@@ -13,6 +13,7 @@ from fpgen.spec.wording import quoted
 _MOST_LINES = 5 * MOST_OPERATIONS
 _STEP_NUMBER = re.compile(r"^( *)((?:[Ss]tep *)?(?:\(\d+\)|\d+(?:\.\d+)*[.:)])(?= |$|[A-Za-z(\[]))")
 _ASSIGNMENT = re.compile(r"(?<![=!<>])=(?!=)")
+_SHIFTED_BIT = re.compile(r"(?<![\w)\]])\((\w+) *>> *([^()]+)\) *& *1$")  # as RFC 7748 reads one
 _OPENS_BLOCK = re.compile(r"(for|if|while)\b[^=]")
 _WAY_OUT = "write `body: |`, and below it one statement a line"
 
@@ -61,6 +62,7 @@ def _indentation(line: str) -> int:
 
 def _statement(code: str) -> str:
     text = plain_text(code).replace("{", "(").replace("}", ")").replace(":=", "=")
+    text = _SHIFTED_BIT.sub(r"\1[\2]", text)
     if len(_ASSIGNMENT.findall(text)) > 1 + bool(_OPENS_BLOCK.match(text)):
         raise InputError(f"{quoted(text)} holds several statements; {_WAY_OUT}")
     return text

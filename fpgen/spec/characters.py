@@ -34,7 +34,7 @@ def describe(character: str) -> str:
 
 
 def without_comment(line: str) -> str:
-    return re.split("[#＃]", line, maxsplit=1)[0]
+    return re.split(r"[#＃]|^\s*//", line, maxsplit=1)[0]
 
 
 def without_curly_quotes(text: str) -> str:

@@ -34,6 +34,15 @@ def values_of(job, k=0, **elements):
         ("r = k[0]*x", "a flag, not an element"),
         ("r = select(x, x, y)", "an element, not a flag"),
         ("r = k", "k is a scalar"),
+        ("r = select(2, x, y)", "an element, not a flag"),
+        ("r = select(k[0] ^ k[1], x, y)", "write `xor`"),
+        ("r = select(k[0] && k[1], x, y)", "joined by `and`"),
+        ("r = select((k >> 2) & 3, x, y)", "no shifts"),
+        ("T[0] = x\nT[1] = y\nr = T[k[0 : 1] xor 1]", "inverts all its bits"),
+        ("r = x*y mod p", "leave `mod` out"),
+        ("r = x\nfor i = 0 to 9 step 3:\n  r = r*r", "by ones"),
+        ("r = x\nfor i = 0 to 9 do\n  r = r*r", "write a loop like"),
+        ("r = x\nfor i = 0 to 9:\n  r = r*r\nend for", "remove `end`"),
         ("r = x\nif x == y:\n  r = y", "select"),
         ("r = x\nwhile r != 0:\n  r = r - 1", "select"),
         ("r = x\nfor i = 0 to x:\n  r = r*r", "known at build time"),
@@ -64,6 +73,15 @@ def test_a_job_gives_a_spec_that_gives_it_again():
     assert values_of(job, 1 << ((2**70 + 1) % 7), x=3, y=0) == [pow(3, 2**70 + 1, P), 1]
 
 
+def test_updates_take_their_whole_right_side():
+    assert values_of(job_of("r = x\nr -= x - y\nr *= x + 1\nr += y"), x=5, y=7) == [(7 * 6) + 7]
+
+
+def test_a_written_zero_or_one_serves_as_a_flag():
+    job = job_of("odd = 0\nfor i = 0 to 2:\n  odd = odd xor k[i]\nr = select(odd == 1, x, select(0, x, y))")
+    assert [values_of(job, k, x=5, y=7) for k in (0b011, 0b111)] == [[7], [5]]
+
+
 def test_division_by_zero_gives_zero():
     assert values_of(job_of("r = x/y"), x=5, y=0) == [0]
 
@@ -75,10 +93,12 @@ x_2 = 1
 z_2 = 0
 x_3 = x
 z_3 = 1
-swap = false
+swap = 0
+
 For t = bits-1 down to 0:
-    k_t = k[t]
+    k_t = (k >> t) & 1
     swap ^= k_t
+    // Conditional swap
     (x_2, x_3) = cswap(swap, x_2, x_3)
     (z_2, z_3) = cswap(swap, z_2, z_3)
     swap = k_t

@@ -1,6 +1,7 @@
 """A formula's body as a tree. Nothing here knows what a name means, so no word is reserved.
 
 line       = "for" name "=" expression ("to" | "downto") expression ":" | "precompute" ":" | list ["=" list]
+           | expression ("+=" | "-=" | "*=" | "^=") expression
 list       = expression {"," expression}
 expression = operands joined by "or", "xor", "and", then "not", then "==" "!=", "+" "-", and "*" "/" "//" "%"
 signed     = {"+" | "-"} atom ["^" signed]
@@ -17,13 +18,23 @@ from fpgen.contract.formula.definition import NAME, FormulaError
 DEEPEST = 64  # brackets, and formulas within formulas
 _DEEPEST_LOOP = 8
 _INTEGER = re.compile(r"0[xX][0-9a-fA-F]{1,2100}|[0-9]{1,2500}")
-_TOKEN = re.compile(r"[A-Za-z0-9_]+|\*\*|//|[=!^]=|\S")
+_TOKEN = re.compile(r"[A-Za-z0-9_]+|\*\*|//|<<|>>|[-+*=!^]=|\S")
 _END = "the end of the line"
 _SPELLINGS = {"**": "^", "AND": "and", "OR": "or", "XOR": "xor"}
 _LEVELS = {"or": 1, "xor": 2, "and": 3, "==": 5, "!=": 5, "+": 6, "-": 6, "*": 7, "/": 7, "//": 7, "%": 7}
 _LEVEL_OF_NOT = 4
 _BRANCHES = ("if", "while", "else", "elif")
 _NO_BRANCH = "a formula cannot branch on a value with `{}`; compute both sides, and use select(flag, if_true, if_false)"
+_UPDATES = {"+=": "+", "-=": "-", "*=": "*", "^=": "xor"}  # the last is as RFC 7748 has it
+_LOOP_FORM = "write a loop like `for i = 0 to 9:` or `for i = 9 downto 0:`, by ones, with its lines indented below"
+_OTHER_NOTATIONS = {  # of what may follow an operand
+    **{word: _NO_BRANCH.format(word) for word in (*_BRANCHES, "?")},
+    **dict.fromkeys(("<", ">"), "field elements have no order; compare with == or !="),
+    **dict.fromkeys(("<<", ">>"), "there are no shifts; read a scalar's bit as k[i], and a digit as k[i : i + 4]"),
+    **dict.fromkeys(("&", "|"), "flags are joined by `and`, `or` and `xor`"),
+    **dict.fromkeys(("do", "step", "by"), _LOOP_FORM),
+    "mod": "all arithmetic is modulo p already; leave `mod` out",
+}
 
 
 class Applied(NamedTuple):
@@ -116,6 +127,15 @@ def _nested(lines: list[tuple[int, WrittenStatement | IndentedBlock]]) -> list[W
     return whole
 
 
+def names_in_logic(tree: object) -> set[str]:
+    """Those that `and`, `or` or `xor` is applied to, anywhere in a body or a tree."""
+    parts = tree if isinstance(tree, tuple | list) else ()
+    found = set[str]().union(*map(names_in_logic, parts))
+    if isinstance(tree, Joined) and tree.rest[0][0] in ("and", "or", "xor"):
+        found |= {operand for operand in (tree.first, *(one for _, one in tree.rest)) if isinstance(operand, str)}
+    return found
+
+
 def flattened(trees: Collection[Tree]) -> tuple[Tree, ...]:
     return tuple(item for tree in trees for item in (flattened(tree.items) if isinstance(tree, Bracketed) else [tree]))
 
@@ -127,36 +147,48 @@ class _Line:
 
     def read(self) -> WrittenStatement | IndentedBlock:
         word, following = self._tokens[-1].lower(), self._tokens[-2]
-        is_keyword = following not in ("=", ",", "[") and self._tokens[-1] not in self._formulas
+        is_keyword = following not in ("=", ",", "[", *_UPDATES) and self._tokens[-1] not in self._formulas
         if is_keyword and word in _BRANCHES:
             raise FormulaError(_NO_BRANCH.format(word))
         if is_keyword and word == "return":
             raise FormulaError("a formula returns by setting its outputs; write `name = ...` for each of `out`")
-        if is_keyword and word in ("for", "precompute"):
+        if is_keyword and word in ("break", "continue", "end", "endfor", "done"):
+            raise FormulaError(f"a loop runs all its rounds, and ends where its indentation does; remove `{word}`")
+        if is_keyword and word == "for":
+            found: WrittenStatement | IndentedBlock = self._loop()
+        elif is_keyword and word == "precompute":
             self._tokens.pop()
-            found: WrittenStatement | IndentedBlock = self._loop() if word == "for" else IndentedBlock(self._number, [])
             self._take(":")
+            found = IndentedBlock(self._number, [])
         else:
             found = self._statement()
         self._take(_END)
         return found
 
     def _loop(self) -> IndentedBlock:
+        def take(*wanted: str) -> str:
+            if not (token := self._accept(*wanted)):
+                raise FormulaError(_LOOP_FORM)
+            return token
+
+        self._tokens.pop()
         counter = self._name()
-        if not self._accept("=", "from"):
-            raise FormulaError(f"write a loop like `for {counter} = 0 to 9:` or `for {counter} = 9 downto 0:`")
+        take("=", "from")
         first = self._expression()
-        is_falling = self._accept("downto") or (self._accept("down") and self._take("to"))
-        if not is_falling:
-            self._take("to")
-        return IndentedBlock(self._number, [], counter, first, self._expression(), -1 if is_falling else 1)
+        if (way := take("to", "downto", "down")) == "down":
+            take("to")
+        last = self._expression()
+        take(":")
+        if self._tokens[-1] != _END:
+            raise FormulaError(_LOOP_FORM)
+        return IndentedBlock(self._number, [], counter, first, last, 1 if way == "to" else -1)
 
     def _statement(self) -> WrittenStatement:
         left = self._list()
         if len(left) == 1 and isinstance(left[0], Applied) and self._tokens[-1] == _END:
             return WrittenStatement(self._number, (), left)
-        if self._take("^=", "=") == "^=":  # as RFC 7748 has it
-            return WrittenStatement(self._number, left, (Joined(left[0], (("xor", self._expression()),)),))
+        if operator := _UPDATES.get(self._take(*_UPDATES, "=")):
+            return WrittenStatement(self._number, left, (Joined(left[0], ((operator, self._expression()),)),))
         return WrittenStatement(self._number, left, self._list())
 
     def _list(self) -> tuple[Tree, ...]:
@@ -190,10 +222,8 @@ class _Line:
 
     def _next_level(self) -> int:
         token = self._tokens[-1]
-        if token in _BRANCHES or token == "?":
-            raise FormulaError(_NO_BRANCH.format(token))
-        if token in ("<", ">"):
-            raise FormulaError("field elements have no order; compare with == or !=, and read a scalar's bit as k[i]")
+        if token in _OTHER_NOTATIONS:
+            raise FormulaError(_OTHER_NOTATIONS[token])
         is_operand = token == "(" or token.isidentifier()
         if is_operand and token.lower() not in ("to", "down", "downto", *_LEVELS):
             raise FormulaError(f"an operator is missing before {token}; write a product with *")

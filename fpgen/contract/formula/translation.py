@@ -28,6 +28,7 @@ from fpgen.contract.formula.syntax import (
     Unary,
     WrittenStatement,
     at_line,
+    names_in_logic,
     read_body,
 )
 
@@ -61,12 +62,15 @@ class _Body:
         self._builder, self._definition, self._depth = builder, definition, depth
         self._scope, self._uses = Scope(builder, definition, scalars), dict(definition.uses)
         sorts = dict.fromkeys(definition.input_names, _ELEMENT) | dict.fromkeys(definition.flags, _FLAG)
+        self._lines = read_body(definition.body, self._uses)
+        self._joined_as_flags = names_in_logic(self._lines)
+        self._zeros_and_ones: dict[int, bool] = {}  # as written, they are flags too
         self.inputs = [self._scope.target(name, Variable(name, sort)) for name, sort in sorts.items()]
 
     def run(self) -> list[int]:
         """The variables of its outputs, and last of the flag that it returns."""
         definition, scope = self._definition, self._scope
-        self._block(read_body(definition.body, self._uses))
+        self._block(self._lines)
         due = dict.fromkeys(definition.output_names, _ELEMENT) | dict.fromkeys(
             filter(None, [definition.returns]), _FLAG
         )
@@ -125,6 +129,8 @@ class _Body:
             if isinstance(target, Indexed):
                 self._write(target, [value])
             elif isinstance(target, str):
+                if scope.sort_of(target) is _FLAG or target in self._joined_as_flags:
+                    value = self._as_flag(value)
                 assigned[scope.target(target, builder.variables[value])] = value
             else:
                 raise FormulaError("a name is due on the left of =")
@@ -171,7 +177,9 @@ class _Body:
             case Bracketed():
                 return self._values(tree.items)
             case int():
-                return [self._builder.constant(tree)]
+                value = self._builder.constant(tree)
+                self._zeros_and_ones |= {value: bool(tree)} if tree < 2 else {}
+                return [value]
             case str():
                 return [self._scope.read(tree)]
             case Unary("-", operand):
@@ -196,7 +204,13 @@ class _Body:
     def _typed(self, tree: Tree, sort: Sort) -> int:
         return self._checked(self._one(tree), sort)
 
+    def _as_flag(self, value: int) -> int:
+        """Any but a written 0 or 1 is left as it is."""
+        truth = self._zeros_and_ones.get(value)
+        return value if truth is None else self._builder.value("truth", _FLAG, detail=truth)
+
     def _checked(self, value: int, sort: Sort) -> int:
+        value = self._as_flag(value) if sort is _FLAG else value
         name, found, _ = self._builder.variables[value]
         if found is not sort:
             way_out = _WAYS_OUT.get((found, sort), f"{sort.value} belongs here").format(name or "...")
@@ -210,6 +224,8 @@ class _Body:
             y = builder.value("inverse", _ELEMENT, y) if operator == "/" else y
             return builder.value(_ARITHMETIC[operator], _ELEMENT, x, y)
         if operator == "xor" and left.sort is _DIGIT:
+            if y in self._zeros_and_ones:
+                raise FormulaError("a digit takes `xor` only with a flag, which inverts all its bits; write `true`")
             return builder.value("flip", _DIGIT, x, self._checked(y, _FLAG), width=left.width)
         if operator in _LOGIC:
             return builder.value(_LOGIC[operator], _FLAG, self._checked(x, _FLAG), self._checked(y, _FLAG))
@@ -222,6 +238,8 @@ class _Body:
         return builder.value("not", _FLAG, flag) if is_negated else flag
 
     def _power(self, base: int, tree: Tree) -> int:
+        if self._builder.variables[base].sort is _FLAG:
+            raise FormulaError("^ is a power, and a flag has none; write `xor`")
         builder, count = self._builder, self._scope.count(tree, "^")
         if count.terms:
             raise FormulaError("^ takes an integer that is the same in every round; square in a loop instead")
