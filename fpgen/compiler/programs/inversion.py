@@ -23,6 +23,7 @@ from fpgen.contract.inversion import RUNS, BatchSlot, Kind, RunSlot, Sizes, divs
 from fpgen.contract.kernels import Signature
 from fpgen.contract.primitives import Primitive
 
+_FEW_LIMBS = 16  # up to here, merges on limbs of two words take so much of the time that each has its own code
 _MOST_ZEROS = 7  # words that are cleared with no loop
 
 
@@ -67,7 +68,10 @@ def inversion_driver(catalogue: Catalogue) -> Driver:
         ]
         last: list[Statement] = [new_d, Set(d, BytePlace(spare))]
     else:
-        if is_packed:
+        if field.words_per_limb > 1 and not catalogue.is_tight and sizes.limbs <= _FEW_LIMBS:
+            merges = (call(kind, run) for kind in ("first_merge", "merge", "last_merge"))
+            batch = [call("pack", run, f, g), *(one for merge in merges for one in (steps, merge))]
+        elif is_packed:
             batch = [call("pack", run, f, g), *repeated("runs", RUNS, [steps, call("merge", run)])]
         else:
             starts: list[Expression] = [Load(BytePlace(f)), Load(g), 1, 0, 0, 1]

@@ -25,13 +25,21 @@ from fpgen.contract.kernels import Signature
 _SQUARE_PRICE = 0.8  # in products
 _MOST_SQUARINGS = 255
 _WIDEST_WINDOW = 7
+_MOSTLY, _FEWEST_BITS, _FEW_LINKS = 0.9, 64, 20
 
 
 def power_driver(catalogue: Catalogue, definition: Definition, exponent: int) -> Driver:
     """Of a formula with one result and one operand."""
     writer = _Power(catalogue, definition)
-    body, slots = (writer.by_bits if catalogue.is_small else writer.by_chain)(exponent)
+    is_by_bits = catalogue.is_small and not _has_short_chain(exponent)
+    body, slots = (writer.by_bits if is_by_bits else writer.by_chain)(exponent)
     return Driver(Signature.of(definition), [writer.result, writer.base], body, slots * writer.size)
+
+
+def _has_short_chain(exponent: int) -> bool:
+    """For an exponent that is nearly all ones, a few links spare nearly half of the products."""
+    bits = exponent.bit_length()
+    return exponent.bit_count() > _MOSTLY * bits > _FEWEST_BITS and len(_links(exponent, 1)) <= _FEW_LINKS
 
 
 @lru_cache(maxsize=16)
@@ -57,7 +65,7 @@ class _Power:
         return Call(self._catalogue.copy(self._over), (target, source))
 
     def _square(self, target: BytePlace, source: BytePlace) -> Call:
-        if self._over == "fp" and not self._catalogue.has_square:
+        if self._catalogue.is_small or (self._over == "fp" and not self._catalogue.has_square):
             return Call(self._mul, (target, source, source))
         return Call(self._sqr, (target, source))
 
@@ -77,7 +85,8 @@ class _Power:
 
     def by_chain(self, exponent: int) -> tuple[list[Statement], int]:
         """A link is five bytes: its target, its source, its squarings, its products, and its factor."""
-        links = _links(exponent, max(1, min(_WIDEST_WINDOW, (self._catalogue.table_bytes // self.size).bit_length())))
+        room = 0 if self._catalogue.is_small else self._catalogue.table_bytes // self.size
+        links = _links(exponent, max(1, min(_WIDEST_WINDOW, room.bit_length())))
         if not links:
             return [self._copy(BytePlace(self.result), BytePlace(self.base))], 0
         rows = [(one.target, one.source, one.squarings, one.factor is not None, one.factor or 0) for one in links]

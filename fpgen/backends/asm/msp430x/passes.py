@@ -11,6 +11,9 @@ from fpgen.backends.asm.msp430x.combination import write_combination
 from fpgen.compiler.algorithms.looped import complement, quotient_factor, words_of
 from fpgen.compiler.ir.passes import LoopedKernel
 from fpgen.contract.machines.convention import numbered
+from fpgen.contract.machines.msp430x import MASKED_CYCLES
+
+_PRODUCT_CYCLES, _COLUMN_CYCLES, _SUBTRACTION_CYCLES = 23, 75, 21  # about; the last is for each word
 
 # The registers of a product.
 _X, _Y, _LEFT, _OVERFLOW, _COLUMN, _OUT = "r11", "r10", "r9", "r8", "r7", "r12"
@@ -79,13 +82,15 @@ class MspPasses(Passes):
         """Labels: 1 starts a column, 6 stores a high one, and 7 makes the next one shorter."""
         limbs, size = self.field.limbs, 2 * self.field.words_per_limb
         band = self._band() if reduces else range(0)
+        self.products = limbs * (limbs + len(band) + 2 * (reduces and self._limbs(0) != self._one))
+        is_long = _PRODUCT_CYCLES * self.products + _COLUMN_CYCLES * (2 * limbs - 1) > MASKED_CYCLES
         self.emit(*(f"clr {one}" for one in (*self._carried, _OVERFLOW, _COLUMN)), f"mov #1, {_OPERANDS.length}")
         if band:
             self.emit(f"ptr_copy {_OUT}, {_QUOTIENT.climbing}", f"clr {_QUOTIENT.length}")
             self.emit(*[f"ptr_add {size * (band.start - 1)}, {_QUOTIENT.descending}"] * (band.start > 1))
         with self.code.running(2 * limbs - 1):
             seeds = zip((*self._carried, _OVERFLOW, "#0"), self._results)
-            self.emit("1:", "allow_interrupts", "mask_again")  # between columns, the sum is in registers
+            self.emit("1:", *["allow_interrupts", "mask_again"] * is_long)  # between columns, the sum is in registers
             self.emit(*(f"mov {seed}, &{register}" for seed, register in seeds), f"clr {_OVERFLOW}")
             self._accumulate(_OPERANDS, 2 * limbs - 1, limbs * limbs)
             self.emit(f"inc {_COLUMN}")
@@ -103,7 +108,8 @@ class MspPasses(Passes):
         with self.code.running(limbs):
             self.emit("7:", f"ptr_add {size}, {_OPERANDS.climbing}", f"dec {_OPERANDS.length}", "jnz 1b")
         self.emit(*(f"mov {register}, {2 * index}({_OUT})" for index, register in enumerate(self._carried)))
-        self.products = limbs * (limbs + len(band) + 2 * (reduces and self._limbs(0) != self._one))
+        if reduces and (not is_long or _SUBTRACTION_CYCLES * self.words + _COLUMN_CYCLES > MASKED_CYCLES):
+            self.emit("allow_interrupts", "mask_again")  # or the subtraction that follows would overrun the stretch
 
     @property
     def _carried(self) -> tuple[str, ...]:
