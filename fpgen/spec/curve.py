@@ -46,8 +46,10 @@ def read_curve(node: YamlNode) -> WrittenCurve:
                 )
             elif key == "hash":
                 words[key] = choose("hash", keyword(value.scalar("`hash`")).replace("_", ""), DIGEST_BYTES)
+            elif key == "generator" and value.is_mapping:
+                raise InputError("the generator is a list of its coordinates; write it like [x, y]")
             else:
-                parts = value.items if key == "generator" and value.items and not value.is_mapping else [value]
+                parts = value.items if key == "generator" and value.items else [value]
                 numbers[key] = tuple(parse_expression(part.mathematics(f"`{key}`")) for part in parts)
     if "model" not in words:
         raise InputError(f"the curve lacks `model`; add one of {', '.join(EQUATIONS)}")

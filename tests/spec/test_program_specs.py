@@ -34,6 +34,9 @@ def values_of(job, k=0, **elements):
         ("r = k[0]*x", "a flag, not an element"),
         ("r = select(x, x, y)", "an element, not a flag"),
         ("r = k", "k is a scalar"),
+        ("return x, y", "`return` must give r,"),
+        ("return x == y", "`return` must give r,"),
+        ("for i = 0 to 1:\n  return x", "the last line"),
         ("r = select(2, x, y)", "an element, not a flag"),
         ("r = select(k[0] ^ k[1], x, y)", "write `xor`"),
         ("r = select(k[0] && k[1], x, y)", "joined by `and`"),
@@ -82,6 +85,13 @@ def test_a_written_zero_or_one_serves_as_a_flag():
     assert [values_of(job, k, x=5, y=7) for k in (0b011, 0b111)] == [[7], [5]]
 
 
+def test_a_caller_gets_results_in_the_order_of_their_return():
+    ratio = {"out": ["q"], "in": ["u", "v"], "returns": "ok", "body": "return (v != 0, u/v)"}
+    caller = {"out": ["r"], "in": ["x", "y"], "body": "(ok, q) = ratio(x, y)\nratio(s, q, x)\nreturn CMOV(9, s, ok)"}
+    job = job_of("", spec={"formulas": {"ratio": ratio, "g": caller}})
+    assert [values_of(job, x=6, y=y) for y in (0, 3)] == [[9], [pow(3, -1, P)]]
+
+
 def test_division_by_zero_gives_zero():
     assert values_of(job_of("r = x/y"), x=5, y=0) == [0]
 
@@ -117,7 +127,7 @@ For t = bits-1 down to 0:
     z_2 = E * (AA + a24 * E)
 (x_2, x_3) = cswap(swap, x_2, x_3)
 (z_2, z_3) = cswap(swap, z_2, z_3)
-r = x_2 * (z_2^(p - 2))"""
+Return x_2 * (z_2^(p - 2))"""
     job = job_of(body, prime="2^255 - 19", spec={"constants": {"a24": 121665, "bits": 255}}, scalars={"k": 255})
     secret = int.from_bytes(bytes.fromhex("77076d0a7318a57d3c16c17251b26645df4c2f87ebc0992ab177fba51db92c2a"), "little")
     (public,) = values_of(job, (secret & ~7) | (1 << 254), x=9, y=0)

@@ -1,7 +1,7 @@
 """A formula's body as a tree. Nothing here knows what a name means, so no word is reserved.
 
 line       = "for" name "=" expression ("to" | "downto") expression ":" | "precompute" ":" | list ["=" list]
-           | expression ("+=" | "-=" | "*=" | "^=") expression
+           | expression ("+=" | "-=" | "*=" | "^=") expression | "return" list
 list       = expression {"," expression}
 expression = operands joined by "or", "xor", "and", then "not", then "==" "!=", "+" "-", and "*" "/" "//" "%"
 signed     = {"+" | "-"} atom ["^" signed]
@@ -25,6 +25,7 @@ _LEVELS = {"or": 1, "xor": 2, "and": 3, "==": 5, "!=": 5, "+": 6, "-": 6, "*": 7
 _LEVEL_OF_NOT = 4
 _BRANCHES = ("if", "while", "else", "elif")
 _NO_BRANCH = "a formula cannot branch on a value with `{}`; compute both sides, and use select(flag, if_true, if_false)"
+_KEYWORDS = ("for", "return", "precompute", *_BRANCHES, "break", "continue", "end", "endfor", "done")
 _UPDATES = {"+=": "+", "-=": "-", "*=": "*", "^=": "xor"}  # the last is as RFC 7748 has it
 _LOOP_FORM = "write a loop like `for i = 0 to 9:` or `for i = 9 downto 0:`, by ones, with its lines indented below"
 _OTHER_NOTATIONS = {  # of what may follow an operand
@@ -73,11 +74,12 @@ Tree = int | str | Applied | Indexed | Unary | Joined | Bracketed
 
 
 class WrittenStatement(NamedTuple):
-    """With no targets, it is a call that changes its arguments."""
+    """With no targets, it is a `return`, or a call that changes its arguments."""
 
     line: int
     targets: tuple[Tree, ...]
     values: tuple[Tree, ...]
+    is_return: bool = False
 
 
 class IndentedBlock(NamedTuple):
@@ -148,22 +150,22 @@ class _Line:
     def read(self) -> WrittenStatement | IndentedBlock:
         word, following = self._tokens[-1].lower(), self._tokens[-2]
         is_keyword = following not in ("=", ",", "[", *_UPDATES) and self._tokens[-1] not in self._formulas
-        if is_keyword and word in _BRANCHES:
-            raise FormulaError(_NO_BRANCH.format(word))
-        if is_keyword and word == "return":
-            raise FormulaError("a formula returns by setting its outputs; write `name = ...` for each of `out`")
-        if is_keyword and word in ("break", "continue", "end", "endfor", "done"):
-            raise FormulaError(f"a loop runs all its rounds, and ends where its indentation does; remove `{word}`")
-        if is_keyword and word == "for":
-            found: WrittenStatement | IndentedBlock = self._loop()
-        elif is_keyword and word == "precompute":
-            self._tokens.pop()
-            self._take(":")
-            found = IndentedBlock(self._number, [])
-        else:
-            found = self._statement()
+        found = self._keyword_line(word) if is_keyword and word in _KEYWORDS else self._statement()
         self._take(_END)
         return found
+
+    def _keyword_line(self, word: str) -> WrittenStatement | IndentedBlock:
+        self._tokens.pop()
+        if word == "for":
+            return self._loop()
+        if word == "return":
+            return WrittenStatement(self._number, (), self._list(), is_return=True)
+        if word == "precompute":
+            self._take(":")
+            return IndentedBlock(self._number, [])
+        if word in _BRANCHES:
+            raise FormulaError(_NO_BRANCH.format(word))
+        raise FormulaError(f"a loop runs all its rounds, and ends where its indentation does; remove `{word}`")
 
     def _loop(self) -> IndentedBlock:
         def take(*wanted: str) -> str:
@@ -171,7 +173,6 @@ class _Line:
                 raise FormulaError(_LOOP_FORM)
             return token
 
-        self._tokens.pop()
         counter = self._name()
         take("=", "from")
         first = self._expression()

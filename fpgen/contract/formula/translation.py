@@ -37,7 +37,7 @@ _ELEMENT, _FLAG, _DIGIT = Sort.ELEMENT, Sort.FLAG, Sort.DIGIT
 _ARITHMETIC: dict[str, Mnemonic] = {"+": "add", "-": "subtract", "*": "multiply", "/": "multiply"}
 _LOGIC: dict[str, Mnemonic] = {"and": "and", "or": "or", "xor": "xor"}
 _WAYS_OUT = {
-    (_FLAG, _ELEMENT): "use select({}, 1, 0)",
+    (_FLAG, _ELEMENT): "use select({}, 1, 0), or check the order of the results that it came with",
     (_ELEMENT, _FLAG): "compare it, as in {} != 0, or list it under `flags`",
     (_DIGIT, _ELEMENT): "a digit can only index an array",
 }
@@ -47,11 +47,16 @@ def translate(definition: Definition, prime: int, nonresidue: int) -> Procedure:
     builder = Builder(prime, nonresidue, definition.over)
     body = _Body(builder, definition, {name: (name, bits) for name, bits in definition.scalars}, depth=0)
     outputs = body.run()
-    names = [*definition.output_names, *filter(None, [definition.returns])]
     inputs = dict(zip([*definition.input_names, *definition.flags], body.inputs))
-    results = dict(zip(names, outputs))
+    results = dict(zip(_results(definition), outputs))
     return Procedure(
         definition, prime, nonresidue, builder.variables, inputs, results, builder.prelude, builder.actions
+    )
+
+
+def _results(definition: Definition) -> dict[str, Sort]:
+    return dict.fromkeys(definition.output_names, _ELEMENT) | (
+        {definition.returns: _FLAG} if definition.returns else {}
     )
 
 
@@ -63,24 +68,27 @@ class _Body:
         self._scope, self._uses = Scope(builder, definition, scalars), dict(definition.uses)
         sorts = dict.fromkeys(definition.input_names, _ELEMENT) | dict.fromkeys(definition.flags, _FLAG)
         self._lines = read_body(definition.body, self._uses)
+        self._order = list(_results(definition))  # a `return` may put its flag anywhere
         self._joined_as_flags = names_in_logic(self._lines)
         self._zeros_and_ones: dict[int, bool] = {}  # as written, they are flags too
         self.inputs = [self._scope.target(name, Variable(name, sort)) for name, sort in sorts.items()]
 
     def run(self) -> list[int]:
         """The variables of its outputs, and last of the flag that it returns."""
-        definition, scope = self._definition, self._scope
+        definition, scope, due = self._definition, self._scope, _results(self._definition)
         self._block(self._lines)
-        due = dict.fromkeys(definition.output_names, _ELEMENT) | dict.fromkeys(
-            filter(None, [definition.returns]), _FLAG
-        )
         with at_line(definition.body.rstrip().count("\n") + 1):
             for name, sort in due.items():
                 if not (found := scope.sort_of(name)):
                     raise FormulaError(f"the output {name} is never set; add a line `{name} = ...`")
                 if found is not sort:
                     raise FormulaError(f"the output {name} must be {sort.value}, and is {found.value}")
-        return [scope.names[name] for name in (*definition.output_names, *filter(None, [definition.returns]))]
+        return [scope.names[name] for name in due]
+
+    @property
+    def given_back(self) -> list[int]:
+        """The same, as a caller gets them."""
+        return [self._scope.names[name] for name in self._order]
 
     def _block(self, lines: Sequence[WrittenStatement | IndentedBlock]) -> None:
         for one in lines:
@@ -88,6 +96,8 @@ class _Body:
             with at_line(one.line):
                 if isinstance(one, IndentedBlock):
                     (self._loop if one.counter else self._precompute)(one)
+                elif one.is_return:
+                    self._return(one)
                 elif one.targets:
                     self._assign(one.targets, self._values(one.values))
                 else:
@@ -116,6 +126,19 @@ class _Body:
         with builder.into(builder.prelude):
             self._block(block.body)
         builder.is_precomputing = was_precomputing
+
+    def _return(self, statement: WrittenStatement) -> None:
+        if statement is not self._lines[-1]:
+            raise FormulaError("`return` must be the last line, and in no loop")
+        values, elements = self._values(statement.values), iter(self._definition.output_names)
+        sorts = [self._builder.variables[value].sort for value in values]
+        order = [self._definition.returns if sort is _FLAG else next(elements, "") for sort in sorts]
+        if sorted(order) != sorted(self._order):
+            raise FormulaError(
+                f"`return` must give {', '.join(self._order)}, as `out`, `inout` and `returns` have them"
+            )
+        self._order = order
+        self._assign(order, values)
 
     def _assign(self, targets: Sequence[Tree], values: list[int]) -> None:
         builder, scope = self._builder, self._scope
@@ -159,8 +182,9 @@ class _Body:
         if len(arguments) != outs + len(callee.parameter_names):
             names = [*callee.output_names[:outs], *callee.parameter_names]
             raise FormulaError(f"on a line of its own, {name} takes {', '.join(names)}")
-        written = len(callee.output_names)
-        self._assign(arguments[:written], self._include(name, callee, arguments[outs:])[:written])
+        results = self._include(name, callee, arguments[outs:])
+        elements = [one for one in results if self._builder.variables[one].sort is _ELEMENT]
+        self._assign(arguments[: len(elements)], elements)
 
     def _values(self, trees: Sequence[Tree]) -> list[int]:
         """A call or an entry may give several."""
@@ -383,4 +407,4 @@ class _Body:
                 inclusion.outputs = tuple(body.run())
         except FormulaError as error:
             raise FormulaError(f"{error} (in {name})") from None
-        return list(inclusion.outputs)
+        return body.given_back
