@@ -47,6 +47,12 @@ class Expressions(Domain[Value, Literal]):
             return self.power(operands[0], self._order - 1)
         if mnemonic == "multiply":
             return self._product(*operands)
+        if mnemonic == "subtract" and operands[1] == (0, 0):
+            return operands[0]
+        if mnemonic == "add":  # a small factor may be additions
+            (first, x), (second, y) = (self._scalings.get(one, (_ONE, one)) for one in operands)
+            if x == y:
+                return self._product(self._field.add(first, second), x)
         return self.expression(mnemonic, frozenset(operands) if mnemonic == "add" else operands)
 
     def _product(self, x: Value, y: Value) -> Value:
