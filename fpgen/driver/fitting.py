@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fpgen.backends.interface import compile_for_target
 from fpgen.base import status
@@ -15,8 +15,7 @@ from fpgen.schemes.curves import with_curve_programs
 from fpgen.spec import Job
 from fpgen.spec.thrift import Thrift
 
-_DRIVER_BYTES = 256  # that a simpler comb's driver may save
-_AMPLE = 2048  # bytes of tables, past which more of them gain less than a fast inversion of scalars
+_DRIVER_BYTES = 512  # that a simpler comb's driver may save
 
 
 class _Trial(NamedTuple):
@@ -53,17 +52,19 @@ def completed(job: Job, effort: int) -> Job:
 
 
 def _trials(job: Job, effort: int, room: int) -> Iterator[_Trial]:
-    """A curve's comb takes the room that the code leaves. Where that is little, its scalars may give way too."""
-    if not job.curve:
-        yield _tried(job, effort)
-        return
-    for has_small_scalars in (False, True):
-        yield (trial := _with_comb(replace(job, has_small_scalars=has_small_scalars), effort, room))
-        if trial.size <= room and trial.tables >= _AMPLE:
+    """While there is room, one more field inverts by divsteps: first a curve's scalars, whose products are slow."""
+    gains = ["scalars_keep_divsteps"] * bool(job.curve) + ["keeps_divsteps"]
+    for count in range(1 + len(gains) * bool(job.thrift)):
+        changes: dict[str, Any] = dict.fromkeys(gains[:count], True)
+        yield (trial := _with_comb(replace(job, **changes), effort, room))
+        if trial.size > room:
             return
 
 
 def _with_comb(job: Job, effort: int, room: int) -> _Trial:
+    """A curve's comb takes the room that the code leaves."""
+    if not job.curve:
+        return _tried(job, effort)
     trial, element_bytes = _tried(replace(job, comb_elements=0), effort), job.limbs * job.limb_bits // 8
     elements = (room - trial.size) // element_bytes
     if job.chip.isa.bytes_per_product:  # the chip's own room may be less
@@ -76,7 +77,7 @@ def _with_comb(job: Job, effort: int, room: int) -> _Trial:
     return trial
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _tried(job: Job, effort: int) -> _Trial:
     """A curve's cycles are roughly those of making a key, an exchange, a signature and its check."""
     compiled = compile_for_target(job := with_curve_programs(job), effort)

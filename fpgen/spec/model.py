@@ -64,7 +64,8 @@ class Job:
     least_bits: int = 0  # no key: a bundle pads elements to one size on all its targets
     thrift: Thrift = Thrift.NONE  # no key: the ways to save space that are taken from the start
     comb_elements: int | None = None  # no key: the most that a curve's table may hold, unless the target says
-    has_small_scalars: bool = False  # no key: whether a curve's field of scalars is built for size
+    keeps_divsteps: bool = False  # no key: whether they invert even where bytes are short
+    scalars_keep_divsteps: bool = False  # no key: the same for a curve's field of scalars
     left_out: tuple[str, ...] = ()  # no key: the helpers that a curve has no use for
 
     @property
@@ -109,7 +110,8 @@ class Job:
         own_names = {*self.signatures, *dict(self.constants), *dict(self.powers)}  # these win over a later helper's
         names = [name for name in HELPERS if name not in own_names and name not in self.left_out]
         if self.curve and self.kernels and not any(kernel.startswith("fp2_") for kernel in self.kernels):
-            names = [name for name in names if name not in _OVER_FP2]
+            unused = (*_OVER_FP2, *["is_square"] * bool(self.max_bytes and not self.least_bits))
+            names = [name for name in names if name not in unused]
         return possible_helpers(names, self.signatures, radix, self.square_of_i is not None)
 
     @property
@@ -133,13 +135,14 @@ class Job:
         return Job(
             *(f"{self.name}_{SCALARS}", order, hex(order), self.target, self.cpu, self.limb_bits),
             radix=1 << padded if padded else None,
-            optimize="size" if self.has_small_scalars else self.optimize,
+            optimize="size" if self.max_bytes and self.thrift else self.optimize,
             kernels=tuple(
                 kernel for kernel in KERNELS if kernel in NEEDED_KERNELS or (splits and kernel == "mul_wide")
             ),
             multiplier_base=self.multiplier_base,
             execute_only=self.execute_only,
             least_bits=padded,
+            keeps_divsteps=self.scalars_keep_divsteps,
             thrift=Thrift.LOOPS if self.max_bytes or self.chip.isa.is_microcontroller else Thrift.NONE,  # seldom used
             left_out=(*_OVER_FP2, *(("sqrt", "is_square") if self.max_bytes and not padded else ())),
         )
@@ -211,7 +214,8 @@ _SETTLED_BY_SPEC = (
     "least_bits",
     "thrift",
     "comb_elements",
-    "has_small_scalars",
+    "keeps_divsteps",
+    "scalars_keep_divsteps",
     "left_out",
 )
 _OPTIONS = {one.name: one.default for one in fields(Job) if one.name not in _SETTLED_BY_SPEC}

@@ -28,11 +28,23 @@ double_a0:
   inout: {p: [X, Y, Z]}
   body: X, Y, Z, W = jacobian_double_modified(X, Y, Z, 0)
 
+double_minus_3:  # for a = -3, with no W
+  inout: {p: [X, Y, Z]}
+  body: |
+    ZZ = Z^2
+    D = (X - ZZ)*(X + ZZ)
+    L = D + D/2
+    YY = Y^2
+    Z = Y*Z
+    S = X*YY
+    X = L^2 - 2*S
+    Y = L*(S - X) - YY^2
+
 double_by_squares:  # jacobian_double_modified, with a square in the place of one product
   inout: {p: [X, Y, Z, W]}
   body: |
     XX = X^2
-    L = (3*XX + W)/2
+    L = XX + (XX + W)/2
     YY = Y^2
     Z = Y*Z
     YYYY = YY^2

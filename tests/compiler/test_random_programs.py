@@ -1,6 +1,7 @@
 """Programs that nobody chose: their meaning against Python's, and their code against their meaning."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +10,8 @@ from fpgen.contract.formula import Pair, meaning_of
 from fpgen.contract.formula.interpreter import evaluate
 from fpgen.contract.machines import ISAS
 from fpgen.driver.pipeline import Options, emit_files
+from fpgen.spec import spec_from_mapping
+from fpgen.spec.thrift import Thrift
 from tests.compiler.drawn_programs import python_values, random_program_job
 
 MACHINES = [(name, {}) for name in ISAS]
@@ -40,6 +43,21 @@ def build(seed, statements):
 @pytest.mark.sampled(2)
 def test_a_random_program_is_tested_and_proved(seed):
     build(seed, statements=2)
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 40))])
+def test_where_bytes_are_short(seed):
+    job, _ = random_program_job(random.Random(seed), MACHINES[seed % len(MACHINES)], 2 + 3 * bool(seed))
+    job = replace(job, max_bytes=1 << 20, thrift=Thrift.CALLED_SUMS, keeps_divsteps=seed % 3 == 1)
+    manifest = emit_files(compile_for_target(job, effort=0.1), Options(prove=True)).manifest
+    assert manifest.kernels["program"].proved or manifest.ir_proof
+
+
+def test_a_small_factor_that_becomes_additions_is_proved():
+    body = "for i = 1 to 2:\n  x = 3*x^2 - 2*x\nr = x"
+    keys = {"optimize": "size", "kernels": [], "formulas": {"g": {"out": ["r"], "in": ["x"], "body": body}}}
+    job = spec_from_mapping({"name": "f", "prime": "2^89 - 1", **keys}).job("arm-thumb2")
+    assert emit_files(compile_for_target(job, effort=0.1), Options(prove=True)).manifest.kernels["g"].proved
 
 
 @pytest.mark.slow

@@ -94,6 +94,7 @@ def _build_defines(field: Manifest) -> dict[str, Any]:
         stacks["curve_mul"] = 2 * scalars.element_bytes + max(stacks["curve_mul_split"], splitting)
     return split | {
         "IS_SMALL": int(field.is_small or "max_bytes" in field.spec),
+        "IS_SMALLEST": int(field.is_small),
         "HAS_MUL_BASE": "curve_mul_base" in stacks,
         "HAS_DOUBLE_MUL": "curve_double_mul" in stacks or "curve_double_mul_split" in stacks,
         "ADD_STACK": stacks.get("curve_add", False),

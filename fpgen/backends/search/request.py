@@ -29,6 +29,7 @@ class Request:
     primitives: Mapping[str, Primitive] = field(default_factory=dict)
     cold: Collection[str] = ()
     bare: Collection[str] = ()  # the blocks that save no register where the target allows: their drivers do, once
+    is_thrifty: bool = False  # whether bytes are short
     suffix: str = ""  # after the prefix, in the symbols of a second set of routines; both sets share the tables
     modulus: BytePlace | None = None  # if an inversion's updates loop: where they find p
 
@@ -40,7 +41,7 @@ def request_for(job: Job, field: Field, accumulators: int) -> Request:
     is_tight = job.optimize == "size" or bool(job.max_bytes and job.thrift)
     catalogue = Catalogue(
         *(field, job.is_small, accumulators, costs.table_bytes),
-        has_divsteps=is_long and not is_tight and job.limb_bits in LIMB_WIDTHS,
+        has_divsteps=is_long and (job.keeps_divsteps or not is_tight) and job.limb_bits in LIMB_WIDTHS,
         loops_divsteps=job.limb_bits > job.chip.isa.word_bits or (is_tight and job.target != c.NAME),
         is_tight=is_tight,
         has_square=("sqr" in job.signatures or has_programs) and job.thrift < Thrift.NO_SQUARES,
@@ -50,11 +51,12 @@ def request_for(job: Job, field: Field, accumulators: int) -> Request:
     add_programs(catalogue, formulas, helpers)
     blocks, cold = _blocks(job, catalogue)
     if job.thrift or job.is_small:
-        catalogue.spell_out(cold)
+        catalogue.spell_out(name for name in cold if job.is_small or blocks[name] < _COLD)
         blocks = {name: share for name, share in blocks.items() if name in catalogue.formulas}
     cold |= {one.name for one in job.formulas if one.is_derived and one.name not in catalogue.drivers}
     cold |= (catalogue.formulas.keys() - blocks.keys() - job.signatures.keys()) - catalogue.drivers.keys()
     cold |= {name for name, one in catalogue.primitives.items() if one.kind in _RUN_ONCE}
+    busy = blocks.keys() if job.thrift else blocks.keys() - cold
     return Request(
         catalogue.signatures,
         {name: float(f"{share:.2g}") for name, share in blocks.items()} | job.shares,
@@ -63,7 +65,8 @@ def request_for(job: Job, field: Field, accumulators: int) -> Request:
         catalogue.drivers,
         catalogue.primitives,
         cold,
-        () if job.is_small else {name for name in blocks.keys() - cold if catalogue.products(name) >= _FEWEST_BARE},
+        () if job.is_small else {name for name in busy if catalogue.products(name) >= _FEWEST_BARE},
+        bool(job.thrift),
         modulus=catalogue.modulus if catalogue.loops_divsteps else None,
     )
 

@@ -32,7 +32,7 @@ _OTHER_WORK, _PRIMITIVE_WORK = 7_000, 1500
 _FORMULA_WORK, _STEP_WORK = 14_000, 3000
 _FEWEST_CANDIDATES, _FEWEST_FOR_FORMULA = 3, 5
 _BARE_PRIMITIVES = ("merge", "combine", "combine_mod_p")
-_CALLED_BY_BLOCKS = ("add", "sub", "mul", "sqr")
+_CALLED_BY_BLOCKS = ("add", "sub", "mul", "sqr", "half", "neg")
 
 # A kernel's search starts from the choices that won for these, its parts.
 _PARTS = {
@@ -103,7 +103,8 @@ class Scheduler(Chooser[Kernel]):
 
     def _accept(self, kernel: Kernel) -> None:
         verify(kernel.routine.insns, kernel.routine.lowered, self.field.word_bits // 8)
-        if self.request.bare and kernel.name in _CALLED_BY_BLOCKS and not kernel.calls:
+        is_called_often = self.request.bare and (self.request.is_thrifty or self.target.prefers_calls)
+        if is_called_often and kernel.name in _CALLED_BY_BLOCKS and not kernel.calls:
             self.target.add_bare_entry(kernel.routine)
             kernel.spent, kernel.stack = Counter(kernel.routine.cycles), self.target.stack_bytes(kernel.routine, 0)
 
@@ -152,6 +153,7 @@ class Scheduler(Chooser[Kernel]):
                 return code.divsteps(Sizes(self.field.prime, self.field.limb_bits), round(loop.rounds) if loop else 1)
             if primitive and primitive.kind == "batch" and self.has_own_divsteps:
                 return code.batch(Sizes(self.field.prime, self.field.limb_bits).batch_steps)
+            code.saves_space = self.request.is_thrifty
             if primitive and primitive.kind == "scan" and primitive.entries > 2 and self.has_fast_scans:
                 return code.scan(primitive.entries, primitive.parts * self.field.words)
             return False

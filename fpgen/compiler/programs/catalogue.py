@@ -87,7 +87,7 @@ class Catalogue:
         bodies = [driver.body for driver in self.drivers.values()]
         bodies += [one.body for body in bodies for one, _ in executed(body) if isinstance(one, Repeat)]
         calls = Counter(one.routine for body in bodies for one in body if isinstance(one, Call))
-        names = {name for name in self.spellings.keys() & blocks if calls[name] == 1}
+        names = {name for name in self.spellings.keys() & set(blocks) if calls[name] == 1}
         names = {name for name in names if self.formulas[name].over == "fp"}
         for body in bodies:
             parts = [self.spellings[x.routine]() if isinstance(x, Call) and x.routine in names else [x] for x in body]

@@ -102,10 +102,8 @@ class Scalars:
         for one in walk(meaning.procedure.body):
             if isinstance(one, Instruction) and one.mnemonic in ("bit", "digit"):
                 key, stop = (one.detail.scalar, one.detail.length), meaning.survey.bits_read[one.detail.scalar]
-                width = self._span(one) or 1
-                size = (stop - width) // 8 + _bytes_spanned(one.detail.start, width)
-                if stop > one.detail.length or size > -(-one.detail.length // 8):
-                    self._sizes[key] = max(size, self._sizes.get(key, 0))
+                if stop > one.detail.length:
+                    self._sizes[key] = -(-stop // 8)
 
     def _width(self, one: Instruction) -> int:
         return self._variables[one.targets[0]].width
@@ -155,14 +153,19 @@ class Scalars:
     def _field(
         scalar: BytePlace, position: int | Cell, width: int, spanned: int, before: list[Statement]
     ) -> Expression:
-        place, shift = BytePlace(scalar.base, scalar.offset, binary(">>", position, 3)), binary("&", position, 7)
-        value = Cell("bits")
-        before.append(Set(value, Load(place, is_byte=True)))
+        """A field that lies in fewer bytes than it may span has its last byte read again."""
+
+        def byte(distance: int) -> Load:
+            place = BytePlace(scalar.base, scalar.offset, binary(">>", binary("+", position, distance), 3))
+            return Load(place, is_byte=True)
+
+        value, shift = Cell("bits"), binary("&", position, 7)
+        before.append(Set(value, byte(0)))
         if spanned > 1:
-            before.append(Set(value, binary("|", binary("<<", Load(place + 1, is_byte=True), 8), value)))
+            before.append(Set(value, binary("|", binary("<<", byte(min(8, width - 1)), 8), value)))
         before.append(Set(value, binary(">>", value, shift)))
         if spanned > 2:  # in two steps, since a word may have only 16 bits
-            third = binary("<<", binary("<<", Load(place + 2, is_byte=True), 9), binary("^", shift, 7))
+            third = binary("<<", binary("<<", byte(width - 1), 9), binary("^", shift, 7))
             before.append(Set(value, binary("|", third, value)))
         return binary("&", value, (1 << width) - 1)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from fpgen.compiler.ir.control import (
@@ -31,12 +32,14 @@ from fpgen.compiler.programs.steps import MOST_ARGUMENTS, Block, Cutter, Looped,
 from fpgen.contract.formula import Definition, Meaning, Pair, meaning_of
 from fpgen.contract.formula.interpreter import precomputed
 from fpgen.contract.formula.procedure import Entry, Inclusion, Instruction, walk
+from fpgen.contract.formula.roots import Tonelli
 from fpgen.contract.helper_programs import INVERSE, power
 from fpgen.contract.kernels import Signature
 from fpgen.contract.primitives import Primitive
 
 _LOGIC: dict[str, Operator] = {"and": "&", "or": "|", "xor": "^"}
 _FEWEST_SHARED_PRODUCTS = 3
+_MOST_TWOS = 2  # in p - 1
 
 
 def add_programs(catalogue: Catalogue, formulas: Mapping[str, Definition], helpers: Mapping[str, Definition]) -> None:
@@ -63,10 +66,20 @@ def _add_own_driver(catalogue: Catalogue, name: str) -> None:
         return
     if definition == INVERSE and catalogue.has_divsteps:
         catalogue.drivers[name] = inversion_driver(catalogue)
+    elif definition == INVERSE and (shorter := _inverse_by_root(catalogue)):
+        catalogue.drivers[name] = _Writer(catalogue, _meaning(catalogue, shorter), None).driver()
     elif exponent := _exponent(meaning):
         catalogue.drivers[name] = power_driver(catalogue, definition, exponent)
     else:
         catalogue.drivers[name] = _Writer(catalogue, meaning, None).driver()
+
+
+def _inverse_by_root(catalogue: Catalogue) -> Definition | None:
+    """Where bytes are short, the chain of `sqrt` serves for nearly all of the power p - 2."""
+    root = Tonelli.over_fp(catalogue.field.prime)
+    if catalogue.is_small or not (catalogue.is_tight and "sqrt" in catalogue.reserved and root.twos <= _MOST_TWOS):
+        return None
+    return replace(INVERSE, body=f"r = (a^{root.exponent})^{2 << root.twos}*a^{(1 << root.twos) - 1}")
 
 
 def _exponent(meaning: Meaning) -> int | None:
@@ -90,7 +103,7 @@ def _is_worth_calling(catalogue: Catalogue, definition: Definition) -> bool:
 class _Writer:
     def __init__(self, catalogue: Catalogue, meaning: Meaning, shared: set[Definition] | None) -> None:
         """With None for the `shared` formulas it calls kernels, and no blocks."""
-        self._calls_kernels, self._spares = shared is None, dict[Spare, BytePlace]()
+        self._calls_kernels, self._spares = shared is None, list[BytePlace]()
         self._catalogue, self._meaning, self._procedure = catalogue, meaning, meaning.procedure
         self._definition, self._early = meaning.procedure.definition, precomputed(meaning.procedure)
         self._size = self._definition.degree * catalogue.part_bytes
@@ -114,10 +127,25 @@ class _Writer:
             Set(self._cell(inputs[flag]), NonZero(self._parameters[flag], is_unsigned=True))
             for flag in definition.flags
         ]
-        body += self._scalars.copied(self._reserve) + self._written(self._steps)
+        body += self._scalars.copied(self._reserve)
+        body += self._ending_in_place() or self._written(self._steps)
         if definition.returns:
             body.append(Return(self._flag(self._procedure.outputs[definition.returns])))
         return self._driver
+
+    def _ending_in_place(self) -> list[Statement] | None:
+        """If the last step only hands a call's one result on, the call writes it there."""
+        *_, call, last = None, None, *self._steps
+        if not (isinstance(call, Shared) and isinstance(last, Block) and len(rows := last.rows("write")) == 1):
+            return None
+        if not isinstance(rows[0], str) or len(call.definition.outs) != 1 or call.definition.inouts or last.kept:
+            return None
+        content = content_of(last, self._slots, self._cutter.constants, 0)
+        moves = {Position(rows[0], at): Position(None, self._slots[one]) for at, one in enumerate(call.targets)}
+        if content.results != moves:
+            return None
+        earlier, ending = self._written(self._steps[:-2]), self._shared(call)
+        return [*earlier, ending._replace(arguments=(BytePlace(self._parameters[rows[0]]), *ending.arguments[1:]))]
 
     def _reserve(self, size: int) -> BytePlace:
         start = self._driver.frame
@@ -187,31 +215,37 @@ class _Writer:
         written = {one.line for one in block.instructions if one.mnemonic != "copy"} or {block.instructions[0].line}
         lines = () if self._calls_kernels else tuple(sorted(written - {0}))
         rows = {row: self._place(Position(row), before) for row in (None, *content.widths)}
+        busy = {self._slots.get(variable) for variable in (*block.waiting, *block.kept, *block.operands)}
+        idle = [BytePlace(FRAME, self._size * slot) for slot in sorted(set(self._slots.values())) if slot not in busy]
         if self._calls_kernels:
-            return [*before, *self._spelled_out(content, rows, lines)]
+            return [*before, *self._spelled_out(content, rows, idle, lines)]
         name = call.routine if isinstance(call.routine, str) else self._catalogue.formula("block", call.routine)
-        self._catalogue.spellings[name] = partial(self._spelled_out, content, rows, lines)
+        self._catalogue.spellings[name] = partial(self._spelled_out, content, rows, idle, lines)
         arrays = (rows[position.row] + position.at * self._size for position in call.arrays)
         return [*before, Call(name, (*arrays, *map(self._flag, call.flags)), lines=lines)]
 
     def _spelled_out(
-        self, content: Content, rows: dict[Row | None, BytePlace], lines: tuple[int, ...]
+        self, content: Content, rows: dict[Row | None, BytePlace], idle: list[BytePlace], lines: tuple[int, ...]
     ) -> list[Statement]:
-        """An entry's address is worked out once."""
+        """An entry's address is worked out once. The `idle` slots serve as spares."""
         entries = {row: Cell("entry", is_pointer=True) for row in rows if not isinstance(rows[row].index, int)}
         starts = rows | {row: BytePlace(entry) for row, entry in entries.items()}
-        calls = (self._kernel_call(one, starts, lines) for one in kernel_calls(content))
+        calls = (self._kernel_call(one, starts, idle, lines) for one in kernel_calls(content))
         return [*(Set(entry, rows[row]) for row, entry in entries.items()), *calls]
 
-    def _kernel_call(self, call: KernelCall, rows: Mapping[Row | None, BytePlace], lines: tuple[int, ...]) -> Call:
+    def _kernel_call(
+        self, call: KernelCall, rows: Mapping[Row | None, BytePlace], idle: list[BytePlace], lines: tuple[int, ...]
+    ) -> Call:
         catalogue, field = self._catalogue, self._catalogue.field
 
         def place(element: Position | Spare | Pair[int]) -> BytePlace:
             if isinstance(element, Pair):
                 return BytePlace(catalogue.table([(element.real * field.radix) % field.prime], field.words))
-            if isinstance(element, Spare) and element not in self._spares:
-                self._spares[element] = self._reserve(self._size)
-            return self._spares[element] if isinstance(element, Spare) else rows[element.row] + element.at * self._size
+            if isinstance(element, Position):
+                return rows[element.row] + element.at * self._size
+            while element.number >= len(idle) + len(self._spares):
+                self._spares.append(self._reserve(self._size))
+            return [*idle, *self._spares][element.number]
 
         kernel, places = catalogue.copy("fp") if call.kernel == COPY else call.kernel, list(map(place, call.elements))
         if kernel == "sqr" and not catalogue.has_square:

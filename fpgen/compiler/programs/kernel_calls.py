@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeGuard
 
 from fpgen.compiler.programs.blocks import KERNEL_OF, BlockOperation, Content, Position, Value
 from fpgen.contract.formula import Pair
+from fpgen.contract.formula.procedure import Entry
 
 COPY = "copy"
 
@@ -28,13 +29,18 @@ def kernel_calls(content: Content) -> Iterator[KernelCall]:
     last_read: dict[Value, int] = {}
     for time, one in enumerate(operations):
         last_read |= dict.fromkeys(_elements(one), time)
+    read = [one for one in (*last_read, *results.values()) if isinstance(one, Position)]
+    for place, value in list(results.items()):  # a copy goes first if it can, which frees its source
+        if isinstance(value, Position) and not any(_may_overlap(place, one) for one in read):
+            yield KernelCall(COPY, [place, value], [])
+            del results[place]
     last_read |= dict.fromkeys(results.values(), len(operations))
     homes: dict[Value, Position | Spare] = {}
 
     def is_free(place: Position, time: int) -> bool:
-        """Any two of a program's arrays may be the same."""
-        rivals = (one for one in last_read if isinstance(one, Position) and (one == place or (one.row and place.row)))
-        return all(last_read[one] <= time for one in rivals)
+        return all(
+            last <= time for one, last in last_read.items() if isinstance(one, Position) and _may_overlap(one, place)
+        )
 
     def spare(time: int) -> Spare:
         taken = {home for value, home in homes.items() if last_read.get(value, 0) > time}
@@ -52,10 +58,17 @@ def kernel_calls(content: Content) -> Iterator[KernelCall]:
     moves = {place: value for place, value in results.items() if where(value) != place}
     sources = [value for value in dict.fromkeys(moves.values()) if isinstance(value, Position)]
     for source in sources if len(moves) > 1 else ():
-        if any(source == place or (source.row and place.row) for place in moves):
+        if any(_may_overlap(source, place) for place in moves):
             homes[source] = spare(len(operations) - 1)
             yield KernelCall(COPY, [homes[source], source], [])
     yield from (KernelCall(COPY, [place, where(value)], []) for place, value in moves.items())
+
+
+def _may_overlap(x: Position, y: Position) -> bool:
+    """Any two of a program's arrays may be the same, and so may two entries of one table."""
+    if isinstance(x.row, Entry) and isinstance(y.row, Entry):
+        return (x.row.table, x.at) == (y.row.table, y.at)
+    return x == y or (isinstance(x.row, str) and isinstance(y.row, str) and x.row != y.row)
 
 
 def _elements(operation: BlockOperation) -> tuple[Value, ...]:

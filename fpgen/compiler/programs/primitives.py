@@ -67,7 +67,7 @@ def _scan(catalogue: Catalogue, wanted: Primitive, parameters: list[Cell]) -> li
             _advanced(result, size * words),
         ]
 
-    width = 1 if catalogue.is_small else catalogue.accumulators
+    width = 1 if catalogue.is_small or (catalogue.is_tight and wanted.entries == 2) else catalogue.accumulators
     passes, rest = divmod(row // size, width)
     return [*repeated("passes", passes, one_pass(width)), *(one_pass(rest) if rest else [])]
 

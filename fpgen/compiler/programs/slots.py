@@ -76,6 +76,7 @@ class _Layout:
             targets = self._held(sorted(step.kept) if isinstance(step, Block) else step.targets)
             operands = self._held(step.operands)
             if isinstance(step, Block):
+                step.waiting = set(live)
                 self._block(step, targets, operands, live, weight)
             else:
                 self._separate(product(targets, [*live, *targets]))

@@ -37,6 +37,7 @@ class Block:
 
     instructions: list[Instruction] = field(default_factory=list)
     kept: set[int] = field(default_factory=set)  # the variables that it sets and that are read after it
+    waiting: set[int] = field(default_factory=set)  # all the elements that are read after it; `slots` finds them
 
     @property
     def operands(self) -> list[int]:
@@ -84,7 +85,7 @@ class Cutter:
         """A `shared` formula is called wherever it is used. Any other joins the arithmetic round it."""
         self.procedure, self._shared = procedure, shared
         self.variables = list(procedure.variables)
-        self.constants = _constants(procedure)
+        self.constants, self._truths = _constants(procedure)
         self._steps: list[Step] = []
         self._block = Block()
 
@@ -124,7 +125,7 @@ class Cutter:
     def _instruction(self, one: Instruction) -> None:
         if one.targets and all(target in self.constants for target in one.targets):
             return
-        size = self.procedure.field_size
+        size, one = self.procedure.field_size, self._simplified(one)
         if one.mnemonic == "copy":
             pairs = [pair for pair in zip(one.targets, one.operands) if pair[0] not in self.constants]
             for is_element, take in ((False, self._between), (True, self._add)):
@@ -144,6 +145,13 @@ class Cutter:
             self._add(one)
         else:
             self._between(one)
+
+    def _simplified(self, one: Instruction) -> Instruction:
+        if one.mnemonic == "subtract" and self.constants.get(one.operands[1]) == (0, 0):  # as in x == 0
+            return one._replace(mnemonic="copy", operands=one.operands[:1])
+        if one.mnemonic == "select" and one.operands[0] in self._truths:
+            return one._replace(mnemonic="copy", operands=(one.operands[2 - self._truths[one.operands[0]]],))
+        return one
 
     def _tested(self, test: Instruction) -> int:
         """A variable of its own, which holds the operand. For `is_odd` its stored number is the operand's value."""
@@ -207,8 +215,8 @@ UNSCALE = Pair(-1, -1)
 """Among a `Cutter`'s constants, it stands for 1 / radix, which the field decides."""
 
 
-def _constants(procedure: Procedure) -> dict[int, Pair[int]]:
-    """The elements that are set in one place, to what is known at build time."""
+def _constants(procedure: Procedure) -> tuple[dict[int, Pair[int]], dict[int, bool]]:
+    """The elements and the flags that are set in one place, to what is known at build time."""
     early = precomputed(procedure)
     instructions = [one for one in walk(procedure.body) if isinstance(one, Instruction)]
     settings = Counter([*procedure.inputs.values(), *(target for one in instructions for target in one.targets)])
@@ -219,11 +227,12 @@ def _constants(procedure: Procedure) -> dict[int, Pair[int]]:
         if one.mnemonic == "copy":
             pairs = zip(one.targets, one.operands)
             known.update({target: known[value] for target, value in pairs if settings[target] == 1 and value in known})
-        elif one.mnemonic in _FOLDED and all(operand in known for operand in one.operands):
+        elif one.mnemonic in (*_FOLDED, "truth") and all(operand in known for operand in one.operands):
             folder.execute(one)
         elif one.mnemonic == "read" and not one.operands and not one.detail.position.terms:
             known.update(zip(one.targets, early.tables.get(one.detail.table, {}).get(one.detail.position.constant, ())))
-    return known
+    truths = {variable: bool(value) for variable, value in known.items() if not isinstance(value, Pair)}
+    return {variable: value for variable, value in known.items() if variable not in truths}, truths
 
 
 def secrets_of(procedure: Procedure) -> set[int]:

@@ -57,17 +57,20 @@ def rounds(comb: Comb, first_table: int, double: str, added: Callable[[str], str
     """`added` gives the statement that adds an entry. The first round starts at `first_table`."""
     span = comb.teeth * comb.rounds
 
-    def sweep(first: int, last: int, start: str, stride: int) -> str:
-        choose, entry = digit(comb, "table", start, stride)
-        return block(f"for table = {first} to {last}", choose, added(entry)) if first <= last else ""
+    def sweep(first: int, column: str) -> str:
+        last = comb.blocks - 1
+        table = str(first) if first == last else "table"
+        choose, entry = digit(comb, table, f"{span}*{table} + {column}", comb.rounds)
+        body = f"{choose}\n{added(entry)}"
+        return "" if first > last else body if first == last else block(f"for table = {first} to {last}", body)
 
     choose, entry = digit(comb, str(comb.blocks), f"{span * comb.blocks} + column", comb.short)
     if_due = f"for once = 1 to ({comb.rounds + comb.short - 1} - column) // {comb.rounds}"
     later = block(
         f"for column = {comb.rounds - 2} downto 0",
         double,
-        sweep(0, comb.blocks - 1, f"{span}*table + column", comb.rounds),
+        sweep(0, "column"),
         block(if_due, choose, added(entry)) if comb.short else "",
     )
-    first = sweep(first_table, comb.blocks - 1, f"{span}*table + {comb.rounds - 1}", comb.rounds)
+    first = sweep(first_table, str(comb.rounds - 1))
     return [first, later if comb.rounds > 1 else ""]

@@ -36,8 +36,14 @@ def programs(curve: Curve, budget: CurveBudget, split_from: int = FEWEST_BITS) -
         written.programs[variable] = _variable_base(windows, has_a, budget)
     written.choices[variable] = f"{windows} that share one Z, in {'modified ' * has_a}Jacobian coordinates"
     written.choices[variable] += "; the endomorphism halves the doublings" * bool(found)
-    if comb := budget.comb(bits, Prices(doubling + has_a * (1 + 2 * SQUARE), addition, 0, 2), least_rest=1):
-        written.programs["curve_mul_base"] = _fixed_base(comb, bits, has_a, budget)
+    if curve.a == curve.prime - 3 and budget.is_thrifty:  # it only calls kernels, so a second formula is short
+        double = "X, Y, Z = double_minus_3(X, Y, Z)"
+    else:
+        double = "W = a*Z^4\n" * has_a + _doubled(has_a, budget.has_dear_products)
+        doubling += has_a * (1 + 2 * SQUARE)
+    if comb := budget.comb(bits, Prices(doubling, addition, 0, 2), least_rest=1):
+        add = "X, Y, Z = add_signed" if budget.is_roomy or not has_a else "HH, X, Y, Z = add_signed_with_ratio"
+        written.programs["curve_mul_base"] = _fixed_base(comb, bits, double, add)
         written.choices["curve_mul_base"] = f"{comb}, in Jacobian coordinates"
     if not budget.is_thrifty:
         written.add_double(_POINT, variable)
@@ -70,10 +76,10 @@ def _table(windows: Windows, has_a: bool, double: str) -> list[str]:
     """Its points share the Z called U, so they are affine on an isomorphic curve, where the loop then runs."""
     last = windows.entries - 1
     return [
-        "x, y = PX*PZ, PY*PZ^2\nX, Y, Z = x, y, 1",
-        "W = a*PZ^4" * has_a,
+        "U, ZZ = PZ, PZ^2\nx, y = PX*PZ, PY*ZZ\nX, Y, Z = x, y, 1",
+        "W = a*ZZ^2\n" * has_a + "is_infinite = U == 0",
         double,
-        "U = PZ*Z\nx, y = x*Z^2, y*Z^3",
+        "U, ZZ = U*Z, Z^2\nx, y = x*ZZ, y*(ZZ*Z)",
         block(f"for j = 0 to {last - 1}", "T[j] = x, y", "H, X, Y, x, y = add_same_z(X, Y, x, y)", "Ratio[j] = H"),
         f"T[{last}] = x, y\nZ = 1",
         block(f"for j = {last - 1} downto 0", "x, y = T[j]\nZ = Z*Ratio[j]\nZZ = Z^2\nT[j] = x*ZZ, y*(ZZ*Z)"),
@@ -100,7 +106,7 @@ def _split(windows: Windows, order: int) -> Definition:
                 f"x, y = negated_affine({entry}, negative)\n{_POINT} = plus({_POINT}, x*U, y, UUU)",
             ]
         end += [block(f"for j = 1 to {width}", f"{_POINT} = plus({_POINT}, {_POINT})")] * bool(index)
-    end += ["OX, OY, OZ = infinity()\nis_infinite = PZ == 0"]
+    end += ["OX, OY, OZ = infinity()"]
     end += [f"{name} = select(is_infinite, O{name}, {name})" for name in "XYZ"]
     scalars = dict.fromkeys(("k1", "k2"), width * (top + 1))
     return program(_POINT, _GIVEN, scalars, *_table(windows, False, _doubled(False)), *start, loop, *end)
@@ -118,20 +124,21 @@ def _variable_base(windows: Windows, has_a: bool, budget: CurveBudget) -> Defini
     end = f"""
         {windows.signed("0")}
         x, y = negated_affine(T[half], negative)
-        Z = Z*U
-        {_POINT} = plus(X*Z, Y, Z^3, x*U, y, U^3)
-        SX, SY, SZ = plus({_POINT}, negated({_GIVEN}, true))
+        Z, UUU = Z*U, U^3
+        {_POINT} = plus(X*Z, Y, Z^3, x*U, y, UUU)
+        x, y = negated_affine(T[0], true)
+        SX, SY, SZ = plus({_POINT}, x*U, y, UUU)
         OX, OY, OZ = infinity()
-        is_infinite = PZ == 0
-        X = select(is_infinite, OX, select(k[0], X, SX))
-        Y = select(is_infinite, OY, select(k[0], Y, SY))
-        Z = select(is_infinite, OZ, select(k[0], Z, SZ))"""
+        is_odd = k[0]
+        X = select(is_infinite, OX, select(is_odd, X, SX))
+        Y = select(is_infinite, OY, select(is_odd, Y, SY))
+        Z = select(is_infinite, OZ, select(is_odd, Z, SZ))"""
     start = f"X, Y = {windows.top()}\nZ = 1" + "\nW = a*U^4" * has_a
     loop = block(f"for i = {windows.digits - 1} downto 1", doublings, windows.signed("i"), added)
     return program(_POINT, _GIVEN, {"k": windows.bits}, *_table(windows, has_a, double), start, loop, doublings, end)
 
 
-def _fixed_base(comb: Comb, bits: int, has_a: bool, budget: CurveBudget) -> Definition:
+def _fixed_base(comb: Comb, bits: int, double: str, add: str) -> Definition:
     """The signed digits sum to less than the order, so no two points are equal or opposite before the last."""
     prelude = block(
         "precompute",
@@ -140,8 +147,6 @@ def _fixed_base(comb: Comb, bits: int, has_a: bool, budget: CurveBudget) -> Defi
         *combs.offsets(comb, "AX, AY, AZ", "base(), 1"),
     )
     choose, entry = combs.digit(comb, "0", str(comb.rounds - 1), comb.rounds)
-    add = "X, Y, Z = add_signed" if budget.is_roomy or not has_a else "HH, X, Y, Z = add_signed_with_ratio"
-    double = "W = a*Z^4\n" * has_a + _doubled(has_a, budget.has_dear_products)
     return program(
         *(_POINT, "", {"k": bits}, prelude, choose, f"X, Y = negated_affine({entry}, negative)\nZ = 1"),
         *combs.rounds(comb, 1, double, lambda chosen: f"{add}(X, Y, Z, {chosen}, negative)"),

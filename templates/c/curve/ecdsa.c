@@ -154,7 +154,7 @@ int API(verify_digest)(const uint8_t sig[SIGNATURE_BYTES], const uint8_t pub[PUB
     SCALAR(mul)(t, r, s);
     SCALAR(to_bytes)(v, t);
     multiply_both(sum, key, u, v);
-#if SCALAR_BYTES == FP_BYTES && !IS_SMALL
+#if SCALAR_BYTES == FP_BYTES && !IS_SMALLEST
     /* Nearly always x is r itself, and that needs no inversion to see. */
     if (!FP(from_be_bytes)(X(key), sig) && !FP(is_zero)(Z(sum))) {
         FP(mul)(X(key), X(key), Z(sum));

@@ -20,7 +20,7 @@ class ArmThumb1(Target):
     scratch_registers = ("r0", "r1", "r2", "r3")
     saved_registers = listing.SAVED_LOW
     karatsuba_leaf, refines_karatsuba = 4, True
-    inline_products = 200
+    inline_products, prefers_calls = 200, True
     memory_limit = 30_000  # as far as `text.transfer` reaches
     bytes_per_cycle, bytes_per_percent = 16, 400
     product_price, formula_products, formula_words = 12, 40, 400

@@ -6,12 +6,13 @@ from fpgen.backends.asm.arm_thumb2 import listing, traffic
 from fpgen.backends.asm.arm_thumb2.control import ThumbWriter
 from fpgen.backends.asm.arm_thumb2.lowering import ArmLowering
 from fpgen.backends.asm.arm_thumb2.passes import ThumbPasses
-from fpgen.backends.asm.mir.instructions import STORE, Insn, Kind
-from fpgen.backends.asm.target import Listing, RegisterBudget, Routine, Target, purpose
+from fpgen.backends.asm.mir.instructions import STORE, Insn, Kind, Temp
+from fpgen.backends.asm.target import BareEntry, Listing, RegisterBudget, Routine, Target, purpose
 from fpgen.compiler.ir import Choices, Program
 from fpgen.contract.machines.arm_thumb2 import FPU
 
 _REFILL = 2  # cycles that the pipeline loses on a taken branch
+_FEWEST_SAVED = 4  # registers, in a kernel that gains by a bare entry
 
 
 class ArmThumb2(Target):
@@ -57,9 +58,22 @@ class ArmThumb2(Target):
         routine.cycles["prologue"] += len(fetched) + 1 if (fetched := listing.from_stack(routine)) else 0
         routine.cycles["prologue"] += saves + _REFILL + 2 * len(listing.frame_steps(routine.frame))
 
+    def add_bare_entry(self, routine: Routine) -> None:
+        if len(saved := routine.saved) < _FEWEST_SAVED:
+            return
+        temps = [one for insn in routine.insns for one in insn.results if isinstance(one, Temp)]
+        if spare := next((name for name in self.bare_registers if name not in saved), None):
+            for temp in (one for one in temps if one.register == "lr"):  # so that the return needs no stack
+                temp.register, saved = spare, list(dict.fromkeys([*saved, spare]))
+        routine.saved, routine.changes = ["lr"] * any(one.register == "lr" for one in temps), self.bare_registers
+        self.finish(routine)
+        routine.bare_entry = BareEntry(saved, 2 * (1 + len(saved) + _REFILL) + 1)
+        routine.cycles["prologue"] += routine.bare_entry.cycles
+
     def stack_bytes(self, routine: Routine, callee_bytes: int) -> int:
         borrowed = 4 * any(insn.op is STORE and traffic.is_out_of_reach(insn) for insn in routine.insns)
-        return routine.frame + 4 * len(routine.saved) + max(callee_bytes, borrowed)
+        saved = [*routine.saved, *(routine.bare_entry.saved if routine.bare_entry else ())]
+        return routine.frame + 4 * len(saved) + max(callee_bytes, borrowed)
 
     def floor(self, products: int) -> float:
         return products

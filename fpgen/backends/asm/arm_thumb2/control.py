@@ -127,7 +127,7 @@ class ThumbWriter(Writer):
             self.constant(register, 0)
         self.emit("ldr r12, [sp, #4]")
         reachable = max(1, _PAIR_REACH // (4 * words))
-        at_a_time = min(4 if entries > 8 else 2, 1 << (reachable.bit_length() - 1))
+        at_a_time = min(1 if self.saves_space else 4 if entries > 8 else 2, 1 << (reachable.bit_length() - 1))
         self.constant("r0", entries // at_a_time)
         with self.loop(entries // at_a_time) as label:
             for entry in range(at_a_time):

@@ -1,11 +1,14 @@
 """Thumb-2 instructions as text, in forms that GNU as and LLVM encode alike."""
 
+from collections.abc import Collection
+
 from fpgen.backends.asm.arm_thumb2.encoding import ONES, is_immediate, is_one_move
 from fpgen.backends.asm.arm_thumb2.traffic import FAR, LARGEST_OFFSET, is_out_of_reach, steps_to
 from fpgen.backends.asm.mir.instructions import CALL, COPY, LOAD, STORE, Address, Insn, Kind, Region
 from fpgen.backends.asm.target import Listing, Routine, address_of, call_arguments, register_of
 from fpgen.contract.machines import StackSlot
 from fpgen.contract.machines.arm_thumb2 import ISA
+from fpgen.contract.machines.convention import BARE
 
 _POOL_REACH = 4000  # bytes; a literal load reaches 4,095, less the prologue or the epilogue
 _LARGEST_OFFSET = 4088
@@ -70,10 +73,13 @@ def render(routine: Routine, prefix: str, symbol: str) -> Listing:
             label = pool.setdefault(value, f".L{symbol}_{insn.pool}{len(pool)}")
             lines.append(f"ldr.w {register_of(insn.results[0])}, {label}")
         else:
-            lines.append(_call(insn, prefix) if insn.op is CALL else _text(insn))
-    saved = sorted(routine.saved, key=lambda name: 14 if name == "lr" else int(name[1:]))
-    frame = {"saved": saved, "from_stack": from_stack(routine), "steps": frame_steps(routine.frame)}
-    return Listing(lines, {**frame, **pools})
+            lines.append(_call(insn, prefix, routine.bare_callees) if insn.op is CALL else _text(insn))
+    saves = {"saved": _in_order(routine.saved), "outer": routine.bare_entry and _in_order(routine.bare_entry.saved)}
+    return Listing(lines, {**saves, "from_stack": from_stack(routine), "steps": frame_steps(routine.frame), **pools})
+
+
+def _in_order(registers: list[str]) -> list[str]:
+    return sorted(registers, key=lambda name: 14 if name == "lr" else int(name[1:]))
 
 
 def _text(insn: Insn) -> str:
@@ -145,7 +151,7 @@ def _addition(register: str, base: str, step: int) -> str:
     return f"{'add.w' if step > LARGEST_OFFSET else 'addw'} {register}, {base}, #{step}"
 
 
-def _call(insn: Insn, prefix: str) -> str:
+def _call(insn: Insn, prefix: str, bare_callees: Collection[str]) -> str:
     loads, sums = [], []
     for index, (place, offset) in enumerate(call_arguments(insn)):
         register, position = f"r{index}", address_of(place, "sp")[1]
@@ -154,4 +160,5 @@ def _call(insn: Insn, prefix: str) -> str:
         else:
             loads.append(_load(register, "sp", position))
             sums += _additions(register, register, steps_to(offset))
-    return "\n".join([*loads, *sums, f"bl {prefix}_{insn.callee.kernel}.local"])
+    entry = BARE if insn.callee.kernel in bare_callees else ".local"
+    return "\n".join([*loads, *sums, f"bl {prefix}_{insn.callee.kernel}{entry}"])

@@ -57,6 +57,7 @@ class Writer(ABC):
         self.saved: list[str] = []
         self.lost: Sequence[str] = ()  # in any call
         self.frame = 0
+        self.saves_space = False
         self.makes_calls = False  # of any kind
         self._homes: dict[Cell, Home] = {}
         self._times, self._depth, self._cells_start, self._own_start = 1.0, 0, 0, 0

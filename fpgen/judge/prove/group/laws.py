@@ -94,6 +94,7 @@ LAWS = {
         Law("map", "x1 s, y1 u", "x3 s, y3 u"),
         Law("negate", _PROJECTIVE, "X3 h, Y3 h, Z3 h", cited=lambda _, flag, x, y, z: [x, -y if flag else y, z]),
         Law("double", "x1 s^2, y1 s^3, z, a s^4", "x3 s^2 h^2, y3 s^3 h^3, z h, a s^4 h^4", {"h": "y1 s^3"}),
+        *(Law("double", f"x1 s^2, y1 s^3, {z}", f"x3 s^2 h^2, y3 s^3 h^3, {z} h", {"h": "y1 s^3"}) for z in "zs"),
         Law(
             "chord",
             "x1 z^2 u^2, y1 z^3 u^3, z, x2 u^2, y2 u^3",
