@@ -1,6 +1,7 @@
-"""The bundled curves on x86-64, beside AWS-LC and libsecp256k1. Rewrites their table in docs/curves.md.
+"""The bundled curves on x86-64, beside AWS-LC, wolfSSL and libsecp256k1. Rewrites their table in docs/curves.md.
 
-python -m benchmarks.curves [FOLDER] needs cargo, GCC and an x86-64 host. A FOLDER keeps the peers' build.
+python -m benchmarks.curves [FOLDER] needs cargo, GCC, an x86-64 host, and for wolfSSL autoconf, automake, libtool and
+libclang. A FOLDER keeps the peers' build.
 """
 
 import subprocess
@@ -14,10 +15,13 @@ from fpgen.backends.jobs import checked_job
 from fpgen.base.output import publish
 from fpgen.base.workers import run_all
 from fpgen.driver.pipeline import Options, build_files
+from fpgen.driver.protocol_folder import build_folder
+from fpgen.schemes.key_exchanges import X25519
 from fpgen.spec import load_spec
 
 _CURVES = ("secp256r1", "secp384r1", "secp521r1", "k256", "brainpoolP256r1", "ed25519")
 _UNTUNED = "brainpoolP256r1"  # by any peer, so it is left out of the mean
+_SOURCES = [*(f"{name}{end}" for name in (*_CURVES, "x25519_fp") for end in (".c", ".S")), "x25519.c"]
 _OPERATIONS = ("public", "shared", "sign", "verify")
 _CARGO = """
 [package]
@@ -28,6 +32,7 @@ edition = "2021"
 [dependencies]
 aws-lc-sys = "=0.48.0"
 secp256k1 = "0.31"
+wolfssl-sys = { version = "=5.3.0", default-features = false }
 """
 _RUNS = 3
 
@@ -35,13 +40,13 @@ _RUNS = 3
 def write_project(folder: Path) -> None:
     calls = [(checked_job(load_spec(name), "x86_64"), Options(check=False, rust=True, cache=True)) for name in _CURVES]
     files = {f"src/{file}": text for built in run_all(build_files, calls, None) for file, text in built.files.items()}
+    x25519 = build_folder(X25519, "x86_64", options=Options(check=False, cache=True))
+    files |= {f"src/{file}": text for file, text in x25519.files.items()}
     curve = load_spec(_UNTUNED).curve
     assert curve
     numbers = ", ".join(f'"{one:x}"' for one in (curve.prime, curve.a, curve.b, *curve.generator, curve.order))
     modules = "".join(f'#[allow(warnings)]\nmod {name} {{ include!("{name}.rs"); }}\n' for name in _CURVES)
-    links = "".join(
-        f'println!("cargo:rustc-link-arg={folder}/{name}{end}.o");' for name in _CURVES for end in (".c", ".S")
-    )
+    links = "".join(f'println!("cargo:rustc-link-arg={folder}/{source}.o");' for source in _SOURCES)
     files |= {"Cargo.toml": _CARGO, "build.rs": f"fn main() {{ {links} }}"}
     files["src/curves.rs"] = f"{modules}const BRAINPOOL: [&str; 6] = [{numbers}];\n"
     files["src/main.rs"] = (Path(__file__).parent / "curve_race" / "main.rs").read_text()
@@ -49,21 +54,22 @@ def write_project(folder: Path) -> None:
 
 
 def measure(folder: Path) -> str:
-    for source in (f"{name}{end}" for name in _CURVES for end in (".c", ".S")):
+    for source in _SOURCES:
         subprocess.run(["gcc", "-O2", "-fPIE", "-c", f"src/{source}", "-o", f"{source}.o"], cwd=folder, check=True)
     (folder / "src" / "main.rs").touch()  # cargo does not watch the objects
-    best: dict[tuple[str, str], list[float]] = {}
-    peers = {}
+    times: dict[tuple[str, str], list[tuple[float, float, str]]] = {}
     for _ in range(_RUNS):
         command = ["cargo", "run", "--quiet", "--release"]
         printed = subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
-        for name, operation, peer, *texts in (line.split("\t") for line in printed.splitlines()):
-            times, peers[name] = list(map(float, texts)), peer
-            best[name, operation] = [min(pair) for pair in zip(times, best.get((name, operation), times))]
-    cells = {key: f"{ours:.1f} / {theirs:.1f} = {ours / theirs:.2f}" for key, (ours, theirs) in best.items()}
-    rows = [[name, peers[name], *(cells.get((name, one), "") for one in _OPERATIONS)] for name in _CURVES]
-    mean = geometric_mean(ours / theirs for (name, _), (ours, theirs) in best.items() if name != _UNTUNED)
-    figures = table([["curve", "peer", "key generation", "key exchange", "signing", "verification"], *rows])
+        for name, operation, peer, ours, theirs in (line.split("\t") for line in printed.splitlines()):
+            times.setdefault((name, operation), []).append((float(ours), float(theirs), peer))
+    best = {key: (min(runs)[0], *min(run[1:] for run in runs)) for key, runs in times.items()}
+    cells = {
+        key: f"{ours:.1f} / {theirs:.1f} = {ours / theirs:.2f}, {peer}" for key, (ours, theirs, peer) in best.items()
+    }
+    rows = [[name, *(cells.get((name, one), "") for one in _OPERATIONS)] for name in (*_CURVES, "x25519")]
+    mean = geometric_mean(ours / theirs for (name, _), (ours, theirs, _) in best.items() if name != _UNTUNED)
+    figures = table([["curve", "key generation", "key exchange", "signing", "verification"], *rows])
     return f"{figures}\n\nThe geometric mean without {_UNTUNED} is {mean:.2f}, on {processor()}."
 
 

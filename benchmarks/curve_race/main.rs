@@ -84,6 +84,55 @@ macro_rules! against_aws_lc {
     };
 }
 
+/// The crate builds these, and has bindings only for TLS.
+mod wolf {
+    use std::ffi::{c_int, c_void};
+    pub type Object = *mut c_void;
+    extern "C" {
+        pub fn wolfCrypt_Init() -> c_int;
+        pub fn wc_rng_new(nonce: *const u8, size: u32, heap: Object) -> Object;
+        pub fn wc_ecc_key_new(heap: Object) -> Object;
+        pub fn wc_ecc_set_rng(key: Object, rng: Object) -> c_int;
+        pub fn wc_ecc_import_private_key(secret: *const u8, size: u32, public: *const u8, public_size: u32, key: Object) -> c_int;
+        pub fn wc_ecc_make_pub(key: Object, point: Object) -> c_int;
+        pub fn wc_ecc_export_x963(key: Object, out: *mut u8, size: *mut u32) -> c_int;
+        pub fn wc_ecc_shared_secret(key: Object, peer: Object, out: *mut u8, size: *mut u32) -> c_int;
+        pub fn wc_ecc_sign_hash(hash: *const u8, size: u32, out: *mut u8, out_size: *mut u32, rng: Object, key: Object) -> c_int;
+        pub fn wc_ecc_verify_hash(sig: *const u8, size: u32, hash: *const u8, hash_size: u32, is_good: *mut c_int, key: Object) -> c_int;
+    }
+}
+use wolfssl_sys as _;
+
+macro_rules! against_wolfssl {
+    ($curve:ident) => {
+        unsafe {
+            use wolf::*;
+            let (secret, public, keygen, shared, sign, verify) = ours!($curve);
+            assert!(wolfCrypt_Init() == 0);
+            let (key, rng, mut bytes) = (wc_ecc_key_new(null_mut()), wc_rng_new(null(), 0, null_mut()), public);
+            let (size, label) = (public.len() as u32, |operation| [stringify!($curve), operation, "wolfSSL"]);
+            assert!(wc_ecc_import_private_key(secret.as_ptr(), secret.len() as u32, public.as_ptr(), size, key) == 0);
+            wc_ecc_set_rng(key, rng);
+            race(label("public"), keygen, |_| {
+                wc_ecc_make_pub(key, null_mut()) == 0 && wc_ecc_export_x963(key, bytes.as_mut_ptr(), &mut { size }) == 0
+            });
+            assert!(bytes == public);
+            race(label("shared"), shared, |_| wc_ecc_shared_secret(key, key, bytes.as_mut_ptr(), &mut { size }) == 0);
+            let signed = |i: u8| {
+                let (mut der, mut size) = ([0; 160], 160);
+                assert!(wc_ecc_sign_hash([i + 1; 32].as_ptr(), 32, der.as_mut_ptr(), &mut size, rng, key) == 0);
+                (der, size)
+            };
+            race(label("sign"), sign, |i| signed(i).1 > 0);
+            let signatures: Vec<_> = (0..CALLS as u8).map(signed).collect();
+            race(label("verify"), verify, |i| {
+                let ((der, size), mut is_good) = (&signatures[i as usize], 0);
+                wc_ecc_verify_hash(der.as_ptr(), *size, [i + 1; 32].as_ptr(), 32, &mut is_good, key) == 0 && is_good == 1
+            });
+        }
+    };
+}
+
 fn against_libsecp256k1() {
     use secp256k1::{ecdh::shared_secret_point, Message, PublicKey, Secp256k1, SecretKey};
     let (secret, public, keygen, shared, sign, verify) = ours!(k256);
@@ -114,13 +163,35 @@ unsafe fn ed25519_against_aws_lc() {
     });
 }
 
+unsafe fn x25519_against_aws_lc() {
+    extern "C" {
+        fn x25519_public(public: *mut u8, secret: *const u8, rng: *const ()) -> i32;
+        fn x25519_shared(shared: *mut u8, secret: *const u8, peer: *const u8, rng: *const ()) -> i32;
+    }
+    let (secret, mut ours, mut theirs, label) = ([7; 32], [0; 32], [0; 32], |operation| ["x25519", operation, "AWS-LC"]);
+    race(label("public"), |_| x25519_public(ours.as_mut_ptr(), secret.as_ptr(), null()) == 0, |_| {
+        lc::X25519_public_from_private(theirs.as_mut_ptr(), secret.as_ptr());
+        true
+    });
+    assert!(ours == theirs);
+    let peer = ours;
+    race(label("shared"), |_| x25519_shared(ours.as_mut_ptr(), secret.as_ptr(), peer.as_ptr(), null()) == 0, |_| {
+        lc::X25519(theirs.as_mut_ptr(), secret.as_ptr(), peer.as_ptr()) == 1
+    });
+    assert!(ours == theirs);
+}
+
 include!("curves.rs");
 
 fn main() {
     against_aws_lc!(secp256r1, lc::EC_GROUP_new_by_curve_name(lc::NID_X9_62_prime256v1));
     against_aws_lc!(secp384r1, lc::EC_GROUP_new_by_curve_name(lc::NID_secp384r1));
     against_aws_lc!(secp521r1, lc::EC_GROUP_new_by_curve_name(lc::NID_secp521r1));
+    against_wolfssl!(secp256r1);
+    against_wolfssl!(secp384r1);
+    against_wolfssl!(secp521r1);
     against_libsecp256k1();
     against_aws_lc!(brainpoolP256r1, group_from(BRAINPOOL));
     unsafe { ed25519_against_aws_lc() }
+    unsafe { x25519_against_aws_lc() }
 }
