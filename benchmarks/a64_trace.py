@@ -46,8 +46,10 @@ def _decode(mnemonic: str, operands: str) -> tuple[str, list[str], list[str]]:
         raise ValueError(f"the model has no timing for `{mnemonic} {operands}`")
     timing, registers = _TIMING_OF[mnemonic], re.findall(r"\b[xw](\d+|zr)\b|\bsp\b", operands)
     results = {"load pair": 2, "store": 0, "store pair": 0, "branch": 0}.get(timing, int(mnemonic not in _COMPARES))
-    reads = registers[0 if mnemonic in _KEEPS_BITS else results :] + ["flags"] * mnemonic.startswith(_READS_FLAGS)
-    writes = [each for each in registers[:results] if each != "zr"] + ["flags"] * (mnemonic in _SETS_FLAGS)
+    reads = registers[0 if mnemonic in _KEEPS_BITS else results :] + (
+        ["flags"] if mnemonic.startswith(_READS_FLAGS) else []
+    )
+    writes = [each for each in registers[:results] if each != "zr"] + (["flags"] if mnemonic in _SETS_FLAGS else [])
     if timing == "alu" and re.search(r"[xw]\w+, (lsl|lsr|asr|ror|[su]xt)", operands):
         timing = "shifted"
     if timing == "alu" and "flags" in (*reads, *writes):

@@ -3,6 +3,7 @@
 from xml.sax.saxutils import escape
 
 from benchmarks.cell import Cell
+from fpgen.base.arithmetic import ceil_div
 
 _ROW, _LABEL, _PLOT, _TOP = 13, 130, 260, 62
 _LARGEST = 1.6
@@ -10,7 +11,7 @@ _OURS, _LOSS, _FLOOR = "#7fb2dd", "#e8935a", "#17456e"
 
 
 def chart(title: str, cells: list[Cell]) -> str:
-    per_column = -(-len(cells) // 2) if len(cells) > 12 else len(cells)
+    per_column = ceil_div(len(cells), 2) if len(cells) > 12 else len(cells)
     width, height = 2 * (_LABEL + _PLOT + 30), _TOP + per_column * _ROW + 10
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" height="{height}"'
@@ -18,7 +19,11 @@ def chart(title: str, cells: list[Cell]) -> str:
         f'<rect width="{width}" height="{height}" fill="white"/>',
         f'<text x="10" y="18" font-size="13" font-weight="bold">{escape(title)}</text>',
     ]
-    legend = [(_OURS, "ours"), (_LOSS, "ours, over par"), *[(_FLOOR, "floor")] * any(cell.floor for cell in cells)]
+    legend = [
+        (_OURS, "ours"),
+        (_LOSS, "ours, over par"),
+        *([(_FLOOR, "floor")] if any(cell.floor for cell in cells) else []),
+    ]
     for index, (colour, name) in enumerate(legend):
         parts.append(f'<rect x="{10 + 100 * index}" y="27" width="10" height="10" fill="{colour}"/>')
         parts.append(f'<text x="{24 + 100 * index}" y="36">{name}</text>')

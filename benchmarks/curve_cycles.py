@@ -62,7 +62,8 @@ def measure(folder: Path, field: Manifest) -> list[int]:
     if any(run.result for runs in samples for run in runs):
         raise SystemExit(f"{field.name} failed")
     (stub := folder / "hash.c").write_text(f"void fpgen_{field.curve.hash}(void) {{}}\n")
-    flags += ["-DFPGEN_OWN_HASH"] * (functions is _ECDSA)
+    if functions is _ECDSA:
+        flags.append("-DFPGEN_OWN_HASH")
     sources = [*(folder / name for name in field.sources), stub]
     image = link(sources, field.target, cpu=field.cpu, flags=flags, keep=[f"{field.name}_{one}" for one in functions])
     cycles = [median_low(run.cycles or 0 for run in runs) for runs in zip(*samples)]

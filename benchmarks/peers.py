@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.base.errors import CheckError, InputError
 from fpgen.spec import load_spec
 
@@ -111,7 +112,7 @@ def _limbs(value: int, count: int) -> str:
 
 
 def _blst(target: str) -> list[Peer]:
-    prime, x = load_spec("bls12_381").prime, "x" * (target == "x86_64")
+    prime, x = load_spec("bls12_381").prime, "x" if target == "x86_64" else ""
     source = _BLST / ("mulx_mont_384-x86_64.s" if x else "mul_mont_384-armv8.S")
     found = []
     for kernel, function in (
@@ -137,7 +138,7 @@ def _blst(target: str) -> list[Peer]:
 def _sidh(target: str) -> list[Peer]:
     found = []
     for size in (434, 503, 610, 751):
-        prime, count, prefix = load_spec(f"p{size}").prime, -(-size // 64), "oqs_kem_sike_"
+        prime, count, prefix = load_spec(f"p{size}").prime, ceil_div(size, 64), "oqs_kem_sike_"
         source = _SIDH / f"P{size}" / ("AMD64/fp_x64_asm.S" if target == "x86_64" else "ARM64/fp_arm64_asm.S")
         constants = {"": prime, "p1": prime + 1, "x2": 2 * prime, "x4": 4 * prime, "p1x64": (prime + 1) >> 250}
         declaration = '__attribute__((weak, visibility("hidden"))) const unsigned long'
@@ -160,7 +161,7 @@ def _sidh(target: str) -> list[Peer]:
 def require_agreement(peer: Peer, call: Callable[[bytes, bytes], bytes]) -> None:
     """Check that the peer computes what the kernel of the same name does, up to its own radix."""
     prime, rng = load_spec(peer.spec).prime, Random(0)
-    size = -(-prime.bit_length() // 64) * 8
+    size = ceil_div(prime.bit_length(), 64) * 8
     unscale = pow(2, -8 * size * peer.is_montgomery, prime)
     for _ in range(20):
         a0, a1, b0, b1 = (rng.randrange(prime) for _ in range(4))

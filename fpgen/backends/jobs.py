@@ -1,5 +1,6 @@
 """What a job may ask of any back end."""
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.base.errors import InputError
 from fpgen.compiler.algorithms import REDUCTIONS
 from fpgen.compiler.algorithms.products import most_levels
@@ -23,7 +24,7 @@ def checked_job(spec: Spec, target: str, cpu: str | None = None) -> Job:
                 f"{job.name} is not one; use auto or one of {', '.join(possible)}"
             )
     with blamed_on(spec.locate("karatsuba", target)):
-        limbs = -(-job.prime.bit_length() // job.limb_bits)
+        limbs = ceil_div(job.prime.bit_length(), job.limb_bits)
         if (job.karatsuba or 0) > most_levels(limbs):
             raise InputError(
                 f"karatsuba: {job.karatsuba} needs at least {1 << (job.karatsuba or 0)} limbs, and on {job.target} "

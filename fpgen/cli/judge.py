@@ -67,7 +67,8 @@ def _judge_each(
     failures = [f"{path}: no manifest describes this file; generate it again, or remove it" for path in found.orphans]
     tasks = {str(folder): partial(judge_bundle, folder, bundle) for folder, bundle in found.bundles.items()}
     for path, manifest in found.manifests.items():
-        tasks[f"{path.parent}{f' ({manifest.name})' * (shared[path.parent] > 1)}"] = partial(judge, path, manifest)
+        label = f"{path.parent} ({manifest.name})" if shared[path.parent] > 1 else str(path.parent)
+        tasks[label] = partial(judge, path, manifest)
     for label, task in tasks.items():
         try:
             click.echo(f"{label}: {task()}")

@@ -8,6 +8,8 @@ from typing import Any
 
 import gmpy2
 
+from fpgen.base.arithmetic import ceil_div
+
 WEIERSTRASS, EDWARDS, MONTGOMERY = "weierstrass", "edwards", "montgomery"
 COEFFICIENTS = {WEIERSTRASS: ("a", "b"), EDWARDS: ("a", "d"), MONTGOMERY: ("a", "b")}
 EQUATIONS = {
@@ -166,7 +168,7 @@ class Curve:
 
     def _require_right_cofactor(self) -> None:
         p, size = self.prime, self.order * self.cofactor
-        least, most = -(-(p + 1 - isqrt(4 * p)) // self.order), (p + 1 + isqrt(4 * p)) // self.order
+        least, most = ceil_div(p + 1 - isqrt(4 * p), self.order), (p + 1 + isqrt(4 * p)) // self.order
         if not least <= self.cofactor <= most:
             way_out = f"set `cofactor: {least}`" if least == most else f"it lies between {least} and {most}"
             raise CurveError("cofactor", f"Hasse's bound rules out a cofactor of {self.cofactor}; {way_out}")
@@ -227,7 +229,7 @@ def curve_from(mapping: Mapping[str, Any], prime: int) -> Curve:
 
 def usual_hash(model: str, prime: int, order: int) -> str:
     """The least that covers the order, or for EdDSA two encodings. ECDSA stops at SHA-512, as for P-521."""
-    needed = 2 * (prime.bit_length() // 8 + 1) if model == EDWARDS else min(-(-order.bit_length() // 8), 64)
+    needed = 2 * (prime.bit_length() // 8 + 1) if model == EDWARDS else min(ceil_div(order.bit_length(), 8), 64)
     return next((name for name, size in DIGEST_BYTES.items() if size >= needed), SHAKE)
 
 

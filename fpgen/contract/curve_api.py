@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.curve import EDWARDS, MONTGOMERY, WEIERSTRASS, Curve
 
 SCALARS = "scalar"
@@ -118,7 +119,7 @@ def functions_of(curve: Curve) -> dict[str, CurveFunction]:
 
 def sizes(curve: Curve) -> dict[str, int]:
     """The header's macros `<NAME>_<key>_BYTES`."""
-    field, scalar = (-(-number.bit_length() // 8) for number in (curve.prime, curve.order))
+    field, scalar = (ceil_div(number.bit_length(), 8) for number in (curve.prime, curve.order))
     if curve.model == MONTGOMERY:
         return {"SECRET": field, "PUBLIC": field, "SHARED": field, "SCALAR": scalar}
     if curve.model == EDWARDS:

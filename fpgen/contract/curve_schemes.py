@@ -5,6 +5,7 @@ import hmac
 from collections.abc import Iterator
 from dataclasses import replace
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.curve import EDWARDS, MONTGOMERY, SHAKE, Curve, Point, square_roots
 from fpgen.contract.curve_api import sizes
 
@@ -23,7 +24,7 @@ def cleared_bits(curve: Curve) -> int:
 class Scheme:
     def __init__(self, curve: Curve) -> None:
         self.curve, self.sizes = curve, sizes(curve)
-        self.field_bytes = -(-curve.prime.bit_length() // 8)
+        self.field_bytes = ceil_div(curve.prime.bit_length(), 8)
 
     def hash(self, data: bytes) -> bytes:
         if self.curve.hash == SHAKE:
@@ -35,7 +36,7 @@ class Scheme:
 
     def clamped(self, secret: bytes) -> int:
         top = 1 << (self.curve.prime.bit_length() - 1)
-        return top | (int.from_bytes(secret, "little") % top) & -(1 << cleared_bits(self.curve))
+        return top | ((int.from_bytes(secret, "little") % top) & -(1 << cleared_bits(self.curve)))
 
 
 class Weierstrass(Scheme):
@@ -125,7 +126,7 @@ class Weierstrass(Scheme):
     def to_der(self, sig: bytes) -> bytes:
         def tagged(tag: int, body: bytes) -> bytes:
             digits = len(body).to_bytes(1 + (len(body) >= 256))
-            return bytes([tag, *[0x80 + len(digits)] * (len(body) >= 128)]) + digits + body
+            return bytes([tag, *([0x80 + len(digits)] if len(body) >= 128 else [])]) + digits + body
 
         halves = int.from_bytes(sig[: len(sig) // 2]), int.from_bytes(sig[len(sig) // 2 :])
         return tagged(0x30, b"".join(tagged(2, half.to_bytes(half.bit_length() // 8 + 1)) for half in halves))
@@ -137,7 +138,7 @@ class Edwards(Scheme):
     def encode(self, point: Point) -> bytes:
         assert point
         size = self.curve.point_bytes
-        return (point[1] | (point[0] % 2) << (8 * size - 1)).to_bytes(size, "little")
+        return (point[1] | ((point[0] % 2) << (8 * size - 1))).to_bytes(size, "little")
 
     def decode(self, pub: bytes) -> Point:
         curve = self.curve

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import gmpy2
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.helpers import is_third_edition
 from fpgen.contract.manifest import Manifest
 from fpgen.contract.operands import OperandSource
@@ -32,7 +33,7 @@ class HelperCases:
     def __init__(self, manifest: Manifest) -> None:
         self._manifest, self._prime = manifest, manifest.prime
         self._source = OperandSource(manifest, "helpers")
-        self._size = -(-manifest.prime.bit_length() // 8)
+        self._size = ceil_div(manifest.prime.bit_length(), 8)
         self._non_square = next(n for n in count(2) if gmpy2.jacobi(n, self._prime) < 0)
         self._square_of_i = manifest.square_of_i or 0
         self._typical = (manifest.prime * 5) // 7
@@ -110,12 +111,12 @@ class HelperCases:
 
     def _batch_inv(self, x: int) -> Iterator[Case]:
         batches = [(self._other(), x, self._other()) if x else (0, self._typical, 0)]
-        for numbers in batches + [(), (x,)] * (x == self._typical):
+        for numbers in batches + ([(), (x,)] if x == self._typical else []):
             yield Case([numbers, len(numbers)], [tuple(map(self._inverse, numbers))])
 
     def _pow(self, x: int) -> Iterator[Case]:
         exponents = [b"\xa7\x0f\x5c", self._bytes(x, _EXPONENT_BYTES), b""]
-        for exponent in exponents + [self._bytes(x, self._size + 1)] * (x == self._typical):
+        for exponent in exponents + ([self._bytes(x, self._size + 1)] if x == self._typical else []):
             result = pow(x, int.from_bytes(exponent, "little"), self._prime)
             yield Case([(x,), exponent, len(exponent)], [(result,)])
 

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal, get_args
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.kernels import Argument, ArgumentKind, Signature
 
 Kind = Literal[
@@ -54,7 +55,7 @@ class BatchSlot(IntEnum):
 
 def divsteps_needed(bits: int) -> int:
     """Enough from delta = 1/2 for any 0 <= g <= f <= 2^bits: DIVSTEP_ENDTOEND_BITS_SIMPLE, proved in HOL Light."""
-    return -(-(9437 * bits + 1) // 4096)
+    return ceil_div(9437 * bits + 1, 4096)
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Sizes:
     @property
     def limbs(self) -> int:
         """Of f, g, d and e, which stay between -2p and 2p."""
-        return -(-(self.prime.bit_length() + 2) // self.limb_bits)
+        return ceil_div(self.prime.bit_length() + 2, self.limb_bits)
 
     @property
     def bias(self) -> int:

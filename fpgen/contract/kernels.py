@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.formula import Array, Definition
 
 SMALL_BOUND = 1 << 20
@@ -39,7 +40,7 @@ class Argument:
 
     @property
     def scalar_bytes(self) -> int:
-        return -(-self.bits // 8)
+        return ceil_div(self.bits, 8)
 
     @property
     def is_pointer(self) -> bool:
@@ -107,11 +108,11 @@ class Signature:
         groups = (*definition.outs, *definition.inouts, *definition.ins)
         layouts = [f"{array.name} = [{', '.join(array.elements)}]" for array in groups]
         layouts += [
-            f"{name} of {bits} bits, little-endian{', public' * (name in definition.public)}"
+            f"{name} of {bits} bits, little-endian{', public' if name in definition.public else ''}"
             for name, bits in definition.scalars
         ]
-        returned = f"; returns 1 if {definition.returns}, else 0" * bool(definition.returns)
-        over = "; each in F_p^2, real part first" * (definition.over == "fp2")
+        returned = f"; returns 1 if {definition.returns}, else 0" if definition.returns else ""
+        over = "; each in F_p^2, real part first" if definition.over == "fp2" else ""
         summary = (", ".join(layouts) + over + returned).removeprefix("; ")
         return Signature(arguments, summary, definition, is_built_in=False, returns=bool(returned))
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.formula import Array, Definition
 from fpgen.contract.kernels import Argument, Signature
 
@@ -26,7 +27,7 @@ class LaneForm:
     @staticmethod
     def of(prime: int) -> "LaneForm":
         """Two spare bits keep a Montgomery product of numbers below 2p under 2p."""
-        return LaneForm(-(-(prime.bit_length() + 2) // LIMB_BITS), 2 * prime)
+        return LaneForm(ceil_div(prime.bit_length() + 2, LIMB_BITS), 2 * prime)
 
     @property
     def radix(self) -> int:

@@ -33,7 +33,8 @@ def _quoted(value: Any) -> str:
 
 
 def job_banner(job: Job, effort: int, selftest: bool, rust: bool) -> str:
-    flags = [f" --effort {effort}"] * (effort > 1) + [" --selftest"] * selftest + [" --rust"] * rust
+    given = {f" --effort {effort}": effort > 1, " --selftest": selftest, " --rust": rust}
+    flags = [flag for flag, is_given in given.items() if is_given]
     command = f"fpgen build {job.name}.yaml{''.join(flags)}"
     return banner_of(f"for {job.target} ({job.cpu})", command, job.name, spec_lines(job.as_spec()))
 

@@ -53,7 +53,7 @@ def completed(job: Job, effort: int) -> Job:
 
 def _trials(job: Job, effort: int, room: int) -> Iterator[_Trial]:
     """While there is room, one more field inverts by divsteps: first a curve's scalars, whose products are slow."""
-    gains = ["scalars_keep_divsteps"] * bool(job.curve) + ["keeps_divsteps"]
+    gains = (["scalars_keep_divsteps"] if job.curve else []) + ["keeps_divsteps"]
     for count in range(1 + len(gains) * bool(job.thrift)):
         changes: dict[str, Any] = dict.fromkeys(gains[:count], True)
         yield (trial := _with_comb(replace(job, **changes), effort, room))

@@ -7,6 +7,7 @@ from typing import Any
 
 from asn1crypto import keys, pem
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.base.errors import InputError
 from fpgen.contract.curve import EDWARDS, MONTGOMERY, WEIERSTRASS, square_roots
 from fpgen.spec import is_prime
@@ -64,7 +65,7 @@ def _from_pem(text: str) -> Parameters:
 
 def _weierstrass(point: bytes, prime: int, a: int, b: int, order: int, cofactor: int | None = None) -> Parameters:
     """The generator is in one of SEC 1's forms."""
-    size = -(-prime.bit_length() // 8)
+    size = ceil_div(prime.bit_length(), 8)
     x, y = int.from_bytes(point[1 : 1 + size], "big"), int.from_bytes(point[1 + size :], "big")
     if (len(point), point[:1]) in ((1 + size, b"\2"), (1 + size, b"\3")):
         _require_prime(prime)

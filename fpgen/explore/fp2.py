@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import gmpy2
 
+from fpgen.base.arithmetic import ceil_div
+
 
 @dataclass(frozen=True, slots=True)
 class Fp2:
@@ -64,5 +66,5 @@ class Fp2:
 
     def to_bytes(self) -> bytes:
         """Little-endian, the real part first."""
-        size = -(-self.p.bit_length() // 8)
+        size = ceil_div(self.p.bit_length(), 8)
         return b"".join(int(part).to_bytes(size, "little") for part in (self.real, self.imaginary))

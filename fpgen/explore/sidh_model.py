@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.explore.fp2 import Fp2
 
 Basis = tuple[Fp2, Fp2, Fp2]  # x(P), x(Q), x(P - Q)
@@ -19,7 +20,7 @@ class Side:
 
     @property
     def secret_bytes(self) -> int:
-        return -(-self.secret_bits // 8)
+        return ceil_div(self.secret_bits, 8)
 
 
 def coefficient(basis: Basis) -> Fp2:

@@ -192,7 +192,7 @@ def _blamed_on(directory: Path, bundle: BundleManifest, scratch: Path, label: st
         for source in scratch.glob("*.S"):
             message = message.replace(str(source), str(directory / bundle.assembly))
         raise CheckError(
-            message.replace(str(scratch), str(directory)) + f"\n(built as {label})" * bool(label)
+            message.replace(str(scratch), str(directory)) + (f"\n(built as {label})" if label else "")
         ) from None
 
 

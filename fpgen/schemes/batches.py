@@ -22,7 +22,7 @@ class Batch(NamedTuple):
 
 def vectors_within(length: int, budget: int) -> int:
     """How many integer vectors of this length have magnitudes that add up to at most `budget`."""
-    return sum(comb(length, nonzero) * comb(budget, nonzero) << nonzero for nonzero in range(length + 1))
+    return sum((comb(length, nonzero) * comb(budget, nonzero)) << nonzero for nonzero in range(length + 1))
 
 
 @cache

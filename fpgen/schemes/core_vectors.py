@@ -47,7 +47,7 @@ def x25519(secret: int, peer: int) -> int:
     """0 is a refusal."""
     p, u = X25519.prime, peer % 2**255
     pair = [(1, 0), (u, 1)]
-    for bit in map(int, f"{(secret % 2**254 & ~7) + 2**254:b}"):
+    for bit in map(int, f"{((secret % 2**254) & ~7) + 2**254:b}"):
         (x, z), (other_x, other_z) = pair[bit], pair[1 - bit]
         pair[1 - bit] = (x * other_x - z * other_z) ** 2 % p, u * (x * other_z - z * other_x) ** 2 % p
         pair[bit] = (x * x - z * z) ** 2 % p, 4 * x * z * (x * x + 486662 * x * z + z * z) % p

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.manifest import Manifest
 from fpgen.schemes.batches import Batch, chain_bits, vectors_within
 from fpgen.schemes.csidh_costs import BLOCK_FORMULAS, Costs
@@ -59,8 +60,8 @@ def _protocol(name: str, family: str, batches: list[Batch], secret: str, timing:
         kernels=("add", "sub", "mul", "sqr", "cswap", "cmov"),
         sources=("over_fp.c", "points.c", "csidh_points.c", "csidh_isogeny.c", "csidh_keys.c", "csidh.c"),
         parties=(Party("", len(primes)),) * 2,
-        key_bytes=-(-bits // 8),
-        shared_bytes=-(-bits // 8),
+        key_bytes=ceil_div(bits, 8),
+        shared_bytes=ceil_div(bits, 8),
         constants=partial(_constants, batches),
         formulas="csidh.yaml",
         speed_formulas=BLOCK_FORMULAS,

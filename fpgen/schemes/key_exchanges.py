@@ -1,5 +1,6 @@
 """X25519, X448 and the Kummer surface: their public parameters."""
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract import kummer
 from fpgen.contract.curve import MONTGOMERY, Curve, square_roots
 from fpgen.contract.manifest import Manifest
@@ -8,7 +9,7 @@ from fpgen.schemes.model import COMB, Party, Protocol, SourceConstants
 
 def _xdh(name: str, expression: str, prime: int, coefficient: int, base: int, order: int, cofactor: int) -> Protocol:
     bits, cofactor_bits = prime.bit_length(), cofactor.bit_length() - 1
-    size, height = -(-bits // 8), square_roots(base**3 + coefficient * base**2 + base, prime)[0]
+    size, height = ceil_div(bits, 8), square_roots(base**3 + coefficient * base**2 + base, prime)[0]
 
     def constants(field: Manifest) -> SourceConstants:
         defines = {"BASE_U": base, "HAS_COMB": int(COMB in field.kernels), "COFACTOR_BITS": cofactor_bits}

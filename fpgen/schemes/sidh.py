@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.base.errors import InputError
 from fpgen.compiler.helper_plan import helper_stack
 from fpgen.contract.manifest import Manifest
@@ -18,7 +19,7 @@ _BASIS_POINTS = 3
 
 
 def sidh_protocol(name: str, parameters: Parameters) -> Protocol:
-    element_bytes = 2 * -(-parameters.prime.bit_length() // 8)
+    element_bytes = 2 * ceil_div(parameters.prime.bit_length(), 8)
     alice, bob = parameters.sides["a"], parameters.sides["b"]
     return Protocol(
         name=name,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.base.errors import InputError
 from fpgen.contract import lanes as lane_contract
 from fpgen.contract.curve import Curve
@@ -80,7 +81,9 @@ class Job:
     @property
     def limbs(self) -> int:
         """A pinned radix may ask for more than the prime does."""
-        return -(-max(self.prime.bit_length(), self.least_bits, (self.radix or 1).bit_length() - 1) // self.limb_bits)
+        return ceil_div(
+            max(self.prime.bit_length(), self.least_bits, (self.radix or 1).bit_length() - 1), self.limb_bits
+        )
 
     @property
     def has_lanes(self) -> bool:
@@ -110,7 +113,7 @@ class Job:
         own_names = {*self.signatures, *dict(self.constants), *dict(self.powers)}  # these win over a later helper's
         names = [name for name in HELPERS if name not in own_names and name not in self.left_out]
         if self.curve and self.kernels and not any(kernel.startswith("fp2_") for kernel in self.kernels):
-            unused = (*_OVER_FP2, *["is_square"] * bool(self.max_bytes and not self.least_bits))
+            unused = (*_OVER_FP2, *(["is_square"] if self.max_bytes and not self.least_bits else []))
             names = [name for name in names if name not in unused]
         return possible_helpers(names, self.signatures, radix, self.square_of_i is not None)
 

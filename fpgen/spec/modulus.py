@@ -22,7 +22,7 @@ def parse_prime(text: str, values: Values | None = None) -> tuple[int, str]:
     is_prime_as_written = prime.bit_length() <= LARGEST_BITS and is_prime(prime)
     if meant := None if is_prime_as_written and "^" in form else _with_superscripts(form):
         if not (names_in(expression) and is_prime_as_written):
-            other = f", or else {prime}" * is_prime_as_written
+            other = f", or else {prime}" if is_prime_as_written else ""
             raise InputError(
                 f"the modulus seems to have lost its superscripts when it was copied; write {meant}{other}"
             )

@@ -1,5 +1,6 @@
 """What a spec may ask of each target."""
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.base.errors import InputError
 from fpgen.contract.machines import ISAS
 from fpgen.spec.wording import choose, keyword, quoted
@@ -45,7 +46,7 @@ def check_size(bits: int, target: str, limb_bits: int) -> None:
     if len(isa.largest) > 1:
         cause += f" with {limb_bits}-bit limbs"
     if isa.bytes_per_product:
-        products = 5 * (-(-bits // limb_bits)) ** 2 // 2  # a product, a square and a reduction
+        products = 5 * ceil_div(bits, limb_bits) ** 2 // 2  # a product, a square and a reduction
         cause += (
             f". Unrolled, it would need about {products * isa.bytes_per_product:,} bytes of code, "
             "and the chip has 49,152 below 64 KiB"

@@ -28,7 +28,7 @@ _FRAME_WORDS = 48  # saved registers and the red zone
 def driver_function(driver: Driver, prefix: str, word_bits: int) -> CFunction:
     printer = _Printer(driver, prefix, word_bits)
     body, word_bytes = printer.statements(driver.body), word_bits // 8
-    lines = [f"limb frame[{driver.frame // word_bytes}];"] * bool(driver.frame)
+    lines = [f"limb frame[{driver.frame // word_bytes}];"] if driver.frame else []
     for cell, name in printer.names.items():
         kind = f"{printer.qualifier(cell)}unsigned char *" if cell.is_pointer else "word "
         given = f"({kind.strip()}){cell.name}_" if cell in driver.parameters else "0"
@@ -67,7 +67,9 @@ class _Printer:
                 assert not isinstance(value, BytePlace)
                 return [f"{self.names[cell]} = opaque({self._word(value)});"]
             case Store(place, value, is_byte):
-                return [f"{self._word(Load(place, is_byte))} = {'(unsigned char)' * is_byte}{self._word(value)};"]
+                return [
+                    f"{self._word(Load(place, is_byte))} = {'(unsigned char)' if is_byte else ''}{self._word(value)};"
+                ]
             case Return(value):
                 return [f"return (int){self._word(value)};"]
             case Call(routine, arguments, result):

@@ -119,7 +119,7 @@ class _Lowering:
             if isinstance(given, Place):
                 if argument.written:
                     self._before_writing(given, argument.elements * self._program.element_words)
-                passed.append(self._array(given) + f" + {given.offset}" * bool(given.offset))
+                passed.append(self._array(given) + (f" + {given.offset}" if given.offset else ""))
             else:
                 passed.append(f"{given}_" if isinstance(given, str) else f"{given}u")
         form = f"{self._prefix}_{call.kernel}({', '.join(passed)});"

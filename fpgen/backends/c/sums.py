@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from fpgen.backends.c.words import ZERO, CWord, Words, constant, word_at
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.ir import Number, ops
 
 _ONE = constant(1)
@@ -35,7 +36,7 @@ class _Total:
         self._largest += (row.factor.max * sum(cell.max << (index * bits) for index, cell in enumerate(cells))) << (
             start * bits
         )
-        length = -(-self._largest.bit_length() // bits) - start
+        length = ceil_div(self._largest.bit_length(), bits) - start
         below, above = [word_at(self.cells, index) for index in range(start)], self.cells[start:]
         if row.factor.constant == 1:
             above = words.chain(above, cells, length)

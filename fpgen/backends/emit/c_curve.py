@@ -117,6 +117,6 @@ def _size(prefix: str, parameter: api.CurveParameter) -> str:
 def _legend(prefix: str, function: api.CurveFunction) -> list[str]:
     lines = [*comment_lines(function.summary), ""]
     for one in function.parameters:
-        size = f", in {_size(prefix, one)} bytes" * (one.form not in _DECLARATIONS)
+        size = f", in {_size(prefix, one)} bytes" if one.form not in _DECLARATIONS else ""
         lines.append(f"{'Out:' if one.written else 'In:':7} {one.name}: {one.meaning}{size}")
     return lines + comment_lines(f"Returns 0, or 1 if {function.failure}." if function.failure else "Returns 0.")

@@ -10,6 +10,7 @@ from fpgen.backends.emit.c_rust import link_hash, rust_values
 from fpgen.backends.emit.c_scope import scoped
 from fpgen.backends.emit.c_selftest import known_answers
 from fpgen.backends.emit.c_text import render
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler import helper_plan as c_plan
 from fpgen.compiler.ir.control import Driver
 from fpgen.contract.helpers import HELPERS
@@ -52,7 +53,7 @@ def field_values(manifest: Manifest, banner: str, parts: Sequence[Manifest] = ()
         "name": name,
         "NAME": name.upper(),
         "banner": banner.rstrip("\n"),
-        "bytes": -(-manifest.prime.bit_length() // 8),
+        "bytes": ceil_div(manifest.prime.bit_length(), 8),
         "kernels": kernels,
         "parameters": {kernel: kernel_parameters(name, signature) for kernel, signature in kernels.items()}
         | {label: helper_parameters(name, helper) for label, helper in helpers.items()}

@@ -40,7 +40,7 @@ def _kernel_parameter(prefix: str, argument: Argument, name: str) -> str:
         return f"const uint8_t {name}[{argument.scalar_bytes}]"
     if argument.limbs:
         return f"{'' if argument.written else 'const '}{prefix}_limb *{name}"
-    length = f"{argument.elements} * " * (argument.elements > 1) + f"{prefix.upper()}_LIMBS"
+    length = (f"{argument.elements} * " if argument.elements > 1 else "") + f"{prefix.upper()}_LIMBS"
     if argument.parts > 1:  # with a length, GCC would warn of a struct's first member that it is too short
         length = f"/* {length} */"
     return f"{'' if argument.written else 'const '}{prefix}_limb {name}[{length}]"

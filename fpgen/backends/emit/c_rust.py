@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.base.ownership import sha256
 from fpgen.contract import curve_api
 from fpgen.contract.curve import MONTGOMERY
@@ -45,7 +46,7 @@ def rust_values(manifest: Manifest) -> dict[str, Any]:
         "inline_sums": False,
         "encoder": None,
         "has_narrow_limbs": False,
-        "digit_count": -(-manifest.element_bytes // 8),
+        "digit_count": ceil_div(manifest.element_bytes, 8),
         "has_fp2": all(name in manifest.kernels for name in _FP2_KERNELS) and "fp2_inv" in helpers,
         "is_signing": bool(curve and curve.model != MONTGOMERY),
         "curve_sizes": curve_api.sizes(curve) if curve else {},
@@ -54,7 +55,7 @@ def rust_values(manifest: Manifest) -> dict[str, Any]:
             for name, function in (curve_api.functions_of(curve) if curve else {}).items()
         },
         "rust": {
-            name: name + "_" * (name in _KEYWORDS.split())
+            name: name + ("_" if name in _KEYWORDS.split() else "")
             for name in (*manifest.kernels, *manifest.constants, *helpers)
         },
         "rust_parameters": {label: ", ".join(map(_parameter, one.parameters)) for label, one in helpers.items()},

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import NamedTuple
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.helper_cases import HelperCases, Numbers
 from fpgen.contract.helpers import Helper, is_third_edition
 from fpgen.contract.kernels import ArgumentKind
@@ -93,7 +94,7 @@ class _HelperChecks:
             if helper.returns_int or any(parameter.written for parameter in helper.parameters)
             if has_room or not (helper.is_over_fp2 and is_third_edition([name]))
         ]
-        modulus = field.prime.to_bytes(-(-field.prime.bit_length() // 8), "little")
+        modulus = field.prime.to_bytes(ceil_div(field.prime.bit_length(), 8), "little")
         self.checks.append(Check("modulus_bytes", "(void)0", self._same_bytes(f"{field.name}_modulus_bytes", modulus)))
         zeros = {name: (0,) for name, helper in helpers.items() if helper.is_constant}
         for name, parts in {"one": (1,), **zeros, **field.constants}.items():
@@ -123,7 +124,7 @@ class _HelperChecks:
         if output.written and isinstance(expected := case.results[0], bytes):
             arguments.insert(0, "(uint8_t *)r")
             tests = [self._same_bytes("(uint8_t *)r", expected)]
-            self.longest = max(self.longest, -(-len(expected) // self._field.element_bytes))
+            self.longest = max(self.longest, ceil_div(len(expected), self._field.element_bytes))
         elif output.written:
             if output.is_updated:  # two pairs
                 setup = f"load(r, {arguments[0]}, 2 * LIMBS), load(r + 2 * LIMBS, {arguments[1]}, 2 * LIMBS), "
@@ -131,8 +132,9 @@ class _HelperChecks:
             arguments.insert(0, "r")
             tests = [f"({' || '.join(f'IS({self._array(result)}, 0)' for result in case.results)})"]
             self.longest = max(self.longest, len(case.results[0]))
-        tests += [f"returned == {case.returns}"] * helper.returns_int
-        call = f"{'returned = ' * helper.returns_int}{self._field.name}_{name}({', '.join(arguments)})"
+        if helper.returns_int:
+            tests.append(f"returned == {case.returns}")
+        call = f"{'returned = ' if helper.returns_int else ''}{self._field.name}_{name}({', '.join(arguments)})"
         return Check(name, f"({setup}{call})" if setup else call, " && ".join(tests))
 
 
@@ -156,7 +158,7 @@ def _answer(field: Manifest, kernel: str, pool: list[int], wide: int) -> Answer:
             arguments.append("wide")
         else:
             operands[argument.name], starts[argument.name] = pool[start : start + argument.parts], start
-            arguments.append(("r" if argument.written else "operands") + f" + {start} * LIMBS" * bool(start))
+            arguments.append(("r" if argument.written else "operands") + (f" + {start} * LIMBS" if start else ""))
             start += argument.elements
             written = start if argument.written else written
     expected = 0

@@ -20,7 +20,7 @@ def split_defines(field: Manifest) -> dict[str, object]:
         *((first + found.factor * second) * radix, second * radix, -found.factor * radix, radix * radix),
     ]
     rows = (
-        ", ".join(f"{(number % n >> (at * width)) % (1 << width):#x}u" for at in range(scalars.limbs))
+        ", ".join(f"{((number % n) >> (at * width)) % (1 << width):#x}u" for at in range(scalars.limbs))
         for number in numbers
     )
     return {"RATE_LIMBS": rate_limbs, "SPLIT_CONSTANTS": ", ".join(f"\\\n    {{{row}}}" for row in rows)}

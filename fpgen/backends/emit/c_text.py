@@ -6,6 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.base.comments import in_comment
 from fpgen.base.resources import TEMPLATES
 
@@ -23,7 +24,7 @@ def digits(value: int, bits: int, count: int, indent: int = 4) -> str:
     """The body of an initializer: `count` little-endian digits of `bits` bits."""
     if not 0 <= value < 1 << (bits * count):
         raise ValueError(f"{value:#x} does not fit {count} digits of {bits} bits")
-    width = -(-bits // 4)
+    width = ceil_div(bits, 4)
     return rows([f"0x{(value >> (bits * i)) & ((1 << bits) - 1):0{width}x}" for i in range(count)], indent)
 
 

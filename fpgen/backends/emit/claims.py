@@ -1,6 +1,7 @@
 """Each operation as an equation over named words: a comment for an auditor, and a hint that the prover checks."""
 
 from fpgen.backends.asm.mir.notes import ClaimNote
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Number, SumTerm, ops
 
@@ -24,15 +25,15 @@ def value_text(claim: ClaimNote, field: Field) -> str:
 def _scaled(text: str, factor: int) -> str:
     twos = (factor & -factor).bit_length() - 1
     odd, twos = (factor >> twos, twos) if twos >= 16 else (factor, 0)
-    return "*".join([*[str(odd)] * (odd > 1), text, *[f"2^{twos}"] * (twos > 0)])
+    return "*".join([*([str(odd)] if odd > 1 else []), text, *([f"2^{twos}"] if twos > 0 else [])])
 
 
 def _bound(bound: int, prime: int) -> str:
     """As a multiple of p if it is one, or a fraction of p that is rounded up."""
     for denominator in (1, 2, 4, 8, 16):
         numerator = bound * denominator // prime
-        if -(-numerator * prime // denominator) == bound and numerator < 1 << 24:
-            return _scaled("p", numerator) + f"/{denominator}" * (denominator > 1)
+        if ceil_div(numerator * prime, denominator) == bound and numerator < 1 << 24:
+            return _scaled("p", numerator) + (f"/{denominator}" if denominator > 1 else "")
     return f"2^{bound.bit_length() - 1}" if bound.bit_count() == 1 else hex(bound)
 
 

@@ -44,4 +44,4 @@ class LaneFrame:
     def around(self, body: list[tuple[str, str]]) -> list[tuple[str, str]]:
         align = [f"lea {VECTOR_BYTES - 8}(%rsp), %{SPILL_BASE}", f"and $-{VECTOR_BYTES}, %{SPILL_BASE}"]
         before = [(line, "") for line in align] if self.spill_bytes else []
-        return [*before, *body, *[("vzeroupper", "")] * self.dirties_upper_halves]
+        return [*before, *body, *([("vzeroupper", "")] if self.dirties_upper_halves else [])]

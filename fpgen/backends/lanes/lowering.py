@@ -6,6 +6,7 @@ from fpgen.backends.lanes.arrays import Arrays
 from fpgen.backends.lanes.numbers import LaneNumber, LaneNumbers
 from fpgen.backends.lanes.shrink import QUOTIENT_BITS, fitted
 from fpgen.backends.lanes.sums import LaneSum, cheapest_digits, price
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.plan.graph import Form, Graph, GraphNode
 from fpgen.compiler.plan.wide import wide_combinations
 from fpgen.compiler.signed_digits import signed_digits
@@ -111,7 +112,7 @@ class LaneLowering:
 
         def cost(option: tuple[int, int]) -> float:
             rows, factor = option
-            rounds = max(0, -(-(abs(factor).bit_length() - LIMB_BITS * rows) // QUOTIENT_BITS))
+            rounds = max(0, ceil_div(abs(factor).bit_length() - LIMB_BITS * rows, QUOTIENT_BITS))
             return limbs * (price(cheapest_digits(factor)) + rounds * _SHRINK_PRICE) + rows * self._row_price
 
         residues = [(constant << (LIMB_BITS * rows)) % prime for rows in range(limbs + 1)]

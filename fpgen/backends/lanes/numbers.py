@@ -5,6 +5,7 @@ from itertools import count, zip_longest
 from typing import NamedTuple
 
 from fpgen.backends.lanes.words import COPY, LIMB_MASK, WORD_BITS, LaneProgram, LaneWord
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.lanes import LIMB_BITS
 
 
@@ -30,7 +31,7 @@ def limbs_of(value: int, length: int) -> list[int]:
 
 
 def length_of(value: int) -> int:
-    return max(1, -(-value.bit_length() // LIMB_BITS))
+    return max(1, ceil_div(value.bit_length(), LIMB_BITS))
 
 
 def top_range(words: Sequence[LaneWord], least: int, most: int, bits: int = LIMB_BITS) -> tuple[int, int]:

@@ -6,6 +6,7 @@ from functools import cache
 
 from fpgen.backends.lanes.numbers import LaneNumber, length_of
 from fpgen.backends.lanes.words import LIMB_MASK, LaneProgram, LaneWord
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.signed_digits import signed_digits
 from fpgen.contract.lanes import LIMB_BITS
 
@@ -94,7 +95,7 @@ class LaneSum:
             self._add_word(1, row + 1, carry)
             self._widen(0, LIMB_MASK, prime << (LIMB_BITS * row))
         bits = LIMB_BITS * rows
-        return LaneNumber(self._take_from(rows), -(-self._least >> bits), self._most >> bits)
+        return LaneNumber(self._take_from(rows), ceil_div(self._least, 1 << bits), self._most >> bits)
 
     def _widen(self, least: int, most: int, factor: int) -> None:
         self._least += min(least * factor, most * factor)

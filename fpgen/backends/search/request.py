@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir.control import BytePlace, Driver
 from fpgen.compiler.programs import Catalogue, add_programs
@@ -36,7 +37,7 @@ class Request:
 
 def request_for(job: Job, field: Field, accumulators: int) -> Request:
     costs, helpers = job.chip.isa.helper_costs, job.helper_programs
-    is_long = -(-job.prime.bit_length() // job.limb_bits) - field.shape.folds >= costs.divstep_limbs
+    is_long = ceil_div(job.prime.bit_length(), job.limb_bits) - field.shape.folds >= costs.divstep_limbs
     has_programs = any(meaning_of(one.definition, job.prime, job.square_of_i).is_program for one in job.formulas)
     is_tight = job.optimize == "size" or bool(job.max_bytes and job.thrift)
     catalogue = Catalogue(

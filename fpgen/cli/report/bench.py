@@ -69,7 +69,7 @@ def as_text(result: Row) -> str:
     if "speed" in result:
         head.append(["", *(goal for _, goal in columns)])
     totals = "; ".join(
-        f"{f'for {goal}, ' * bool(goal)}{row['reduction']} reduction, {row['bytes']:,} bytes"
+        f"{f'for {goal}, ' if goal else ''}{row['reduction']} reduction, {row['bytes']:,} bytes"
         for goal, row in builds.items()
     )
     reports = [

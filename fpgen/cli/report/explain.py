@@ -115,7 +115,7 @@ def _reductions(job: Job, chosen: Field) -> Iterator[str]:
             fixed = {} if variant is None else {"variant": variant}
             count = limb_products(kernel_program("redc", field, policy, Choices(fixed)))
             cycles = Scheduler(field, target, policy, _SURVEY_EFFORT, fixed=fixed).best("redc").cycles
-            rows.append([f"{name}, {variant}" if variant else name, count, cycles, "chosen" * (field is chosen)])
+            rows.append([f"{name}, {variant}" if variant else name, count, cycles, "chosen" if field is chosen else ""])
     yield f"Methods for redc, each after a short search\n{table(rows)}"
     if "special-radix" in applicable_reductions(job):
         n = chosen.limbs

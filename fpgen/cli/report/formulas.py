@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from fpgen.backends.search import Kernel, Scheduler
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.field import Field
 from fpgen.compiler.plan import Plan
 from fpgen.compiler.plan.describe import equation
@@ -26,14 +27,15 @@ def formula_report(kernel: Kernel, scheduler: Scheduler) -> str:
         f"  inputs and outputs are below {'2p' if scheduler.field.is_lazy else 'p'}",
     ]
     for number, text in enumerate(definition.body.split("\n"), 1):
-        lines += [f"  {number:>3}  {text}"] if text else []
+        if text:
+            lines.append(f"  {number:>3}  {text}")
         lines += [f"         {what:<{width}}  {bound:<14}{remark}".rstrip() for what, bound, remark in rows[number]]
     return "\n".join(lines)
 
 
 def _bound(largest: int, result: Quantity, field: Field) -> str:
     unit, name = (field.prime**2, "p^2") if result.is_wide else (field.prime, "p")
-    hundredths = -(-(100 * (largest + 1)) // unit)
+    hundredths = ceil_div(100 * (largest + 1), unit)
     if hundredths >= 10**6:
         return f"< 2^{largest.bit_length()}"
     return f"< {'' if hundredths == 100 else f'{hundredths / 100:g}'}{name}"

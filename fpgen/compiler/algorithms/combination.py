@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.algorithms import linear
 from fpgen.compiler.algorithms.context import Context
 from fpgen.compiler.algorithms.finish import add_if_negative, reduce_to
@@ -98,7 +99,10 @@ def _signed_sum(context: Context, multiples: Sequence[Addend], unit: int) -> Num
     taken = [term for factor, x, _ in variables if factor < 0 for term in _scaled(context, x, -factor)]
     most_taken = sum(term.max for term in taken)
     if taken and context.choices.pick("negative terms", ["offset", "correction"]) == "correction":
-        total, modulus = _total(context, [*added, SumTerm(program.constant(constant))]), -(-most_taken // unit) * unit
+        total, modulus = (
+            _total(context, [*added, SumTerm(program.constant(constant))]),
+            ceil_div(most_taken, unit) * unit,
+        )
         largest = max(total.max, modulus - 1)
         difference, negative = program.difference(total, _total(context, taken), context.words_for(largest))
         return add_if_negative(context, difference, negative, modulus, largest)
@@ -112,7 +116,11 @@ def _signed_sum(context: Context, multiples: Sequence[Addend], unit: int) -> Num
 
 def _scaled(context: Context, x: Number, factor: int) -> list[SumTerm]:
     program = context.program
-    options = ["additions"] * (factor <= 3) + ["shifts"] * (factor.bit_count() <= 2 < factor) + ["multiplier"]
+    options = (
+        (["additions"] if factor <= 3 else [])
+        + (["shifts"] if factor.bit_count() <= 2 < factor else [])
+        + ["multiplier"]
+    )
     match "additions" if factor == 1 else context.choices.pick("small factors", options):
         case "additions":
             return [SumTerm(x)] * factor

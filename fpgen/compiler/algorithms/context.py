@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices, Number, Place, Program
 from fpgen.contract.kernels import Argument
@@ -59,7 +60,7 @@ class Context:
         return self.program.load(place, largest), place
 
     def words_for(self, value: int) -> int:
-        return -(-value.bit_length() // self.field.word_bits)
+        return ceil_div(value.bit_length(), self.field.word_bits)
 
     def may_inline(self, products: int) -> bool:
         """Whether there is room for this many full products of elements in one kernel."""

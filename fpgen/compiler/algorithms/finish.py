@@ -164,7 +164,7 @@ def add_if_negative(
     is_all_ones = (modulus & (modulus + 1)) == 0
     # Taking the borrow off again clears every bit above the modulus, so x may have none there.
     may_borrow = is_all_ones and largest <= modulus and context.policy.works_on_flags
-    options = _CORRECTIONS + (["gap"] * (2 * len(gap) <= length)) + (["borrow"] * may_borrow)
+    options = _CORRECTIONS + (["gap"] if 2 * len(gap) <= length else []) + (["borrow"] if may_borrow else [])
     match context.choices.pick("correction", options):
         case "borrow":
             result = program.low_bits(program.less_borrow(x, negative), modulus.bit_length())

@@ -1,5 +1,6 @@
 """Reductions for primes near a power of two, which replace high limbs by their small residues."""
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.algorithms.context import Context
 from fpgen.compiler.algorithms.finish import reduce_to
 from fpgen.compiler.algorithms.slices import Slice, folded_slices, packed
@@ -41,14 +42,16 @@ def reduce_solinas(context: Context, terms: list[SumTerm]) -> Number:
     """The weight of each high limb, or of each run of high bits, is congruent to a few low weights."""
     program, shape = context.program, context.field.shape
     slices = folded_slices(shape, sum(term.max for term in terms).bit_length(), program.word_bits)
-    variant = context.choices.pick("variant", ["slices"] * bool(slices) + ["folds"] * shape.folds + ["matrix"])
+    variant = context.choices.pick(
+        "variant", (["slices"] if slices else []) + (["folds"] if shape.folds else []) + ["matrix"]
+    )
     if variant == "folds":
         return reduce_pseudo_mersenne(context, terms)
     x = program.sum(terms)
     program.phase("Solinas reduction")
     added, subtracted = _by_slices(program, x, slices) if variant == "slices" else _by_limbs(context, x)
     negative = program.sum(subtracted)
-    added.append(SumTerm(program.constant(-(-negative.max // shape.prime) * shape.prime)))
+    added.append(SumTerm(program.constant(ceil_div(negative.max, shape.prime) * shape.prime)))
     total = program.sum(added)
     return reduce_to(context, program.subtract(total, negative) if negative.max else total, context.bound)
 

@@ -66,7 +66,9 @@ class _Builder:
         self.cells = {one.name: Cell(one.name, one.is_pointer) for one in signature.arguments}
         self.kernel = LoopedKernel(signature, list(self.cells.values()), [])
         self.do = self.kernel.body.append
-        values = words_of(complement(field), field.words, field.word_bits) + [quotient_factor(field)] * keeps_factor
+        values = words_of(complement(field), field.words, field.word_bits) + (
+            [quotient_factor(field)] if keeps_factor else []
+        )
         self.complement = BytePlace(Table("complement_table", tuple(values), field.word_bits))
 
     def __getitem__(self, argument: str) -> BytePlace:

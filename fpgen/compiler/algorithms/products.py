@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.algorithms.context import Context
 from fpgen.compiler.ir import Number, Program, SumTerm
 
@@ -31,7 +32,7 @@ def _levels(context: Context, fewest: int) -> int:
 
 def _karatsuba(context: Context, x: Number, y: Number, levels: int) -> Number:
     program, limb = context.program, context.field.words_per_limb
-    half = -(-max(len(x), len(y)) // (2 * limb)) * limb
+    half = ceil_div(max(len(x), len(y)), 2 * limb) * limb
     if not levels or min(len(x), len(y)) <= half:
         return program.sum([_leaf(context, x, y)])
 
@@ -44,7 +45,7 @@ def _karatsuba(context: Context, x: Number, y: Number, levels: int) -> Number:
     length = context.words_for(largest)
     program.phase(f"Karatsuba on {len(x)} words: a product of the low halves, of the high, and for the middle term")
     form = context.choices.pick(
-        "middle term", [*["refined"] * context.policy.refines_karatsuba, "subtractive", "additive"]
+        "middle term", [*(["refined"] if context.policy.refines_karatsuba else []), "subtractive", "additive"]
     )
     if form == "refined":
         low = multiply(x0, y0)
@@ -78,7 +79,7 @@ def _refined(
     program: Program, whole: SumTerm, low: Number, raised: Number, cross: Number, negative: Number | None, half: int
 ) -> Number:
     """The low product's upper half and the high product occur together twice, so `raised` is their sum."""
-    length = -(-whole.max.bit_length() // program.word_bits) - half
+    length = ceil_div(whole.max.bit_length(), program.word_bits) - half
     upper = program.add(_add_signed(program, raised, cross, negative, length), low.below(raised, half), wrap=length)
     return program.at_most(low.below(upper, half), whole.max, equals=[whole])
 

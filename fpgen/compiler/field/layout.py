@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.field.shape import Shape
 
 
@@ -27,7 +28,7 @@ class Field:
 
     @property
     def limbs(self) -> int:
-        return max(self.least_limbs, -(-self.prime.bit_length() // self.limb_bits))
+        return max(self.least_limbs, ceil_div(self.prime.bit_length(), self.limb_bits))
 
     @property
     def words_per_limb(self) -> int:

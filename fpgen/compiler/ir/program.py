@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.ir import ops
 from fpgen.compiler.ir.choices import Choices
 from fpgen.compiler.ir.numbers import Number, Word, require
@@ -192,7 +193,7 @@ class Program:
         self.ops.append(ops.Lemma(bounded, tuple(equals)))
         for index, word in enumerate(x.words):
             word.narrow(largest >> (index * self.word_bits))
-        return bounded[: -(-bounded.max.bit_length() // self.word_bits)]
+        return bounded[: ceil_div(bounded.max.bit_length(), self.word_bits)]
 
     def witness(self, name: str, x: Number) -> Number:
         """Point out a number on the way that the routine's contract speaks of."""

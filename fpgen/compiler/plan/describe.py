@@ -21,5 +21,5 @@ def _expression(recipe: Recipe, names: list[str]) -> str:
     text = ""
     for factor, operands in recipe.summands:
         factors = [f"{names[operands[0]]}^2"] if operands == (operands[0],) * 2 else [names[one] for one in operands]
-        text += f" {'-' if factor < 0 else '+'} {'*'.join([str(abs(factor))] * (abs(factor) > 1) + factors)}"
+        text += f" {'-' if factor < 0 else '+'} {'*'.join(([str(abs(factor))] if abs(factor) > 1 else []) + factors)}"
     return text[3:] if text.startswith(" +") else f"-{text[3:]}"

@@ -66,7 +66,8 @@ class StepSelection:
             self._wide_combination(node)
         else:
             terms = [(factor, [operand]) for factor, operand in zip(node.factors, self._operands(node))]
-            terms += [(1, [self._constant(node.constant)])] * bool(node.constant)
+            if node.constant:
+                terms.append((1, [self._constant(node.constant)]))
             self.elements[number] = self._by_calls(terms) if calls else self._combine(terms)
 
     def _operands(self, node: GraphNode) -> list[Quantity]:
@@ -145,7 +146,7 @@ class StepSelection:
         return not is_square and self._choices.pick("factors of summed products", ["before", "after"]) == "before"
 
     def _wide_combination(self, node: GraphNode) -> None:
-        terms: list[tuple[int, Sequence[Quantity]]] = [(1, [self._constant(node.constant)])] * bool(node.constant)
+        terms: list[tuple[int, Sequence[Quantity]]] = [(1, [self._constant(node.constant)])] if node.constant else []
         for operand, factor in zip(node.operands, node.factors):
             if self._is_fused(operand):
                 terms.append((1, self._scaled_factors(self._operands(self._graph.nodes[operand]), factor)))

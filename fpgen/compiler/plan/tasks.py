@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.algorithms.context import Context
 from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices, Number, Program
@@ -53,5 +54,5 @@ def task_program(task: Task, context: Context, choices: Choices) -> tuple[Progra
 def stated(largest: int, bound: int, field: Field) -> int:
     """A bound that is rounded up, but never to another bit."""
     unit = field.prime << max(0, (largest // field.prime).bit_length() - 3)
-    parts = -(-((largest + 1) * _GRAIN) // unit)
-    return min(-(-(parts * unit) // _GRAIN), bound, 1 << largest.bit_length()) - 1
+    parts = ceil_div((largest + 1) * _GRAIN, unit)
+    return min(ceil_div(parts * unit, _GRAIN), bound, 1 << largest.bit_length()) - 1

@@ -24,7 +24,8 @@ def _name_apart(plan: Plan) -> None:
     results = [result for step in plan.steps for result in step.results]
     taken = {one.name for one in _inputs(plan)}
     for result in set(results) & set(plan.outputs.values()):
-        result.name += "_out" * (result.name in taken)
+        if result.name in taken:
+            result.name += "_out"
     renamed = []
     for result in reversed(results):
         if result.name in taken:

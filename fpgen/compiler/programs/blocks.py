@@ -144,5 +144,5 @@ def _as_formula(
         over,
         tuple((label, value) for value, label in constants.items()),
     )
-    starts = [*map(Position, outs), *[Position(None, slots.start)] * bool(slots), *map(Position, ins)]
+    starts = [*map(Position, outs), *([Position(None, slots.start)] if slots else []), *map(Position, ins)]
     return BlockCall(definition, starts, flags)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from itertools import product
 from math import gcd, prod
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.base.errors import InputError
 from fpgen.compiler.ir.control import (
     BytePlace,
@@ -78,7 +79,7 @@ class Counters:
                 return [*before, Repeat(counter, loop.step, end, body, average, 0 in counts, loop.line)]
             body = [*body, Set(counter, binary("+", counter, loop.step))]
         if not loop.rounds.terms:  # too many for a word are run as several laps, of which the first is short
-            laps = -(-loop.rounds.constant // modulus)
+            laps = ceil_div(loop.rounds.constant, modulus)
             lap = Repeat(left, -1, 0, body, average / laps, line=loop.line)
             return [*before, Set(left, loop.rounds.constant), *repeated("laps", laps, [lap])]
         if max(map(abs, counts)) >= modulus // 2:
@@ -103,7 +104,7 @@ class Scalars:
             if isinstance(one, Instruction) and one.mnemonic in ("bit", "digit"):
                 key, stop = (one.detail.scalar, one.detail.length), meaning.survey.bits_read[one.detail.scalar]
                 if stop > one.detail.length:
-                    self._sizes[key] = -(-stop // 8)
+                    self._sizes[key] = ceil_div(stop, 8)
 
     def _width(self, one: Instruction) -> int:
         return self._variables[one.targets[0]].width
@@ -120,7 +121,8 @@ class Scalars:
             self._copies[scalar, length], whole = copy, min(size, length // 8)
             for start, stop, value in ((0, whole, Load(BytePlace(source, 0, at), True)), (whole, size, 0)):
                 store = Store(BytePlace(copy.base, copy.offset, at), value, is_byte=True)
-                statements += [Set(at, start), Repeat(at, 1, stop, [store], stop - start)] if start < stop else []
+                if start < stop:
+                    statements += [Set(at, start), Repeat(at, 1, stop, [store], stop - start)]
             if whole < size and length % 8:
                 last = binary("&", Load(BytePlace(source, whole), is_byte=True), (1 << (length % 8)) - 1)
                 statements.append(Store(copy + whole, last, is_byte=True))
@@ -173,4 +175,4 @@ class Scalars:
 def _bytes_spanned(start: Count, width: int) -> int:
     """At most, by this many bits from a position."""
     period = gcd(8, *(factor for _, factor in start.terms))
-    return -(-(8 - period + start.constant % period + width) // 8)
+    return ceil_div(8 - period + start.constant % period + width, 8)

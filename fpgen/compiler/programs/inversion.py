@@ -1,5 +1,6 @@
 """r = 1 / a by divsteps: the driver, and the steps themselves for a target that has no faster ones."""
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.ir.control import (
     FRAME,
     BytePlace,
@@ -30,7 +31,7 @@ _MOST_ZEROS = 7  # words that are cleared with no loop
 def inversion_driver(catalogue: Catalogue) -> Driver:
     """A new f or d goes to the spare array, since the old one is still needed. So those three change places."""
     field, sizes = catalogue.field, Sizes(catalogue.field.prime, catalogue.field.limb_bits)
-    limb, batches = field.limb_bits // 8, -(-divsteps_needed(field.prime.bit_length()) // sizes.batch_steps)
+    limb, batches = field.limb_bits // 8, ceil_div(divsteps_needed(field.prime.bit_length()), sizes.batch_steps)
     size, result, given = sizes.limbs * limb, Cell("r", is_pointer=True), Cell("a", is_pointer=True)
     # Unpacked, a step works on seven limbs. That is shorter only where they fit the registers.
     is_packed = not catalogue.is_tight or field.words_per_limb > 1 or catalogue.accumulators == 1

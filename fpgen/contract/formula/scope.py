@@ -113,7 +113,7 @@ class Scope:
             raise FormulaError(f"{name} is computed at build time, and cannot change; choose another name")
         own = builder.variables[self.variable(name)]
         if own.sort is not like.sort:
-            hint = ", and a flag is `true` or `false`" * (Sort.FLAG in (own.sort, like.sort))
+            hint = ", and a flag is `true` or `false`" if Sort.FLAG in (own.sort, like.sort) else ""
             raise FormulaError(f"{name} is {own.sort.value}, and cannot become {like.sort.value}{hint}")
         if own.width != like.width:
             unit = "bits" if own.sort is Sort.DIGIT else "elements in each entry"

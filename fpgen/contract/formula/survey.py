@@ -171,7 +171,7 @@ class _Surveyor:
         if not written.issuperset(reached):
             index = next(index for index in reached if index not in written)
             fault = "is out of range, and is read" if index >= self.found.entries[table] else "is read"
-            why = "; a digit may reach it" * bool(instruction.operands)
+            why = "; a digit may reach it" if instruction.operands else ""
             raise FormulaError(f"the entry {name}[{index}] {fault} before it is set{self._round()}{why}")
 
     def _refuse_index(self, name: str, index: int, limit: int) -> None:

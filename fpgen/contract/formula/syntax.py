@@ -26,6 +26,7 @@ _LEVEL_OF_NOT = 4
 _BRANCHES = ("if", "while", "else", "elif")
 _NO_BRANCH = "a formula cannot branch on a value with `{}`; compute both sides, and use select(flag, if_true, if_false)"
 _KEYWORDS = ("for", "return", "precompute", *_BRANCHES, "break", "continue", "end", "endfor", "done")
+_NEGATIONS = dict.fromkeys("!~", "; negate a flag with `not`")
 _UPDATES = {"+=": "+", "-=": "-", "*=": "*", "^=": "xor"}  # the last is as RFC 7748 has it
 _LOOP_FORM = "write a loop like `for i = 0 to 9:` or `for i = 9 downto 0:`, by ones, with its lines indented below"
 _OTHER_NOTATIONS = {  # of what may follow an operand
@@ -268,7 +269,7 @@ class _Line:
     def _name(self) -> str:
         if not NAME.fullmatch(token := self._tokens[-1]):
             is_product = token[0].isdigit() and not _INTEGER.fullmatch(token)
-            way_out = "; write a product with *" if is_product else "; negate a flag with `not`" * (token in "!~")
+            way_out = "; write a product with *" if is_product else _NEGATIONS.get(token, "")
             raise FormulaError(f"a name is due where {token[:40]} stands{way_out}")
         return self._tokens.pop()
 

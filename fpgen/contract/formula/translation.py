@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.formula.counts import Count
 from fpgen.contract.formula.definition import Definition, FormulaError
 from fpgen.contract.formula.library import library_formula
@@ -286,7 +287,7 @@ class _Body:
                 f"a digit has the same bits in every round, and at least one, like {tree.name}[i : i + 4]"
             )
         reach = span.constant if start.terms else max(1, min(span.constant, length - start.constant))
-        if (width := -(-reach // stride.constant)) > WIDEST_DIGIT:
+        if (width := ceil_div(reach, stride.constant)) > WIDEST_DIGIT:
             raise FormulaError(f"the digit has {width:,} bits, and the limit is {WIDEST_DIGIT}")
         return self._builder.value(
             "digit", _DIGIT, detail=ScalarBits(scalar, length, start, stride.constant), width=width

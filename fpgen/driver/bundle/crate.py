@@ -64,12 +64,13 @@ def _factors(number: int) -> set[int]:
         if rest % divisor == 0:
             found.add(divisor)
             rest = gmpy2.remove(rest, divisor)[0]
-    waiting = [rest] * (rest > 1)
+    waiting = [rest] if rest > 1 else []
     while waiting:
         rest = waiting.pop()
         part = 1 if gmpy2.is_prime(rest) else _rho(rest)
         found |= set() if 1 < part < rest else {int(rest)}
-        waiting += [part, rest // part] if 1 < part < rest else []
+        if 1 < part < rest:
+            waiting += [part, rest // part]
     return found
 
 

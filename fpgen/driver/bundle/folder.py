@@ -78,7 +78,7 @@ def build_bundle(
     jobs = list(map(crate.with_encoder, jobs)) if options.rust else jobs
     targets = dict.fromkeys(job.target for job in jobs if is_partial)
     flags = "".join(f" --target {target}" for target in targets)
-    flags += f" --effort {options.effort}" * (options.effort > 1) + " --rust" * options.rust
+    flags += (f" --effort {options.effort}" if options.effort > 1 else "") + (" --rust" if options.rust else "")
     with cache.keeping(options.cache):
         if found := cache.recall(key := ("bundle", list(map(job_key, jobs)), options, flags)):
             return bundle_from(json.loads(found[0])), found[1]

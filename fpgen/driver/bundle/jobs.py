@@ -6,6 +6,7 @@ from typing import Any
 
 from fpgen.backends.jobs import checked_job
 from fpgen.base import cache
+from fpgen.base.arithmetic import ceil_div
 from fpgen.base.errors import InputError
 from fpgen.contract.machines import ISAS, c, x86_64
 from fpgen.spec import Job, Spec, parse_target
@@ -37,7 +38,7 @@ def bundle_jobs(spec: Spec, targets: Sequence[str] = ()) -> list[Job]:
     if len(pinned) > 1:
         raise InputError(f"{spec.source}: a bundle has one `radix` for all targets; move it out of `targets`")
     leader = next((job for job in jobs if job.reduction != "auto"), None)
-    size = -(-jobs[0].prime.bit_length() // _WIDEST_LIMB) * _WIDEST_LIMB
+    size = ceil_div(jobs[0].prime.bit_length(), _WIDEST_LIMB) * _WIDEST_LIMB
     if pinned:
         radix = pinned.pop()
     elif leader:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import gmpy2
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.base.errors import CheckError, InputError
 from fpgen.contract.curve_api import SCALARS
 from fpgen.contract.helper_cases import Case, HelperCases, Input, Numbers
@@ -114,7 +115,7 @@ def _constants(manifest: Manifest) -> dict[str, bytes]:
 
     constants = {name: stored(parts) for name, parts in manifest.constants.items()}
     constants |= {name: stored((0,)) for name, helper in manifest.promised_helpers.items() if helper.is_constant}
-    modulus = manifest.prime.to_bytes(-(-manifest.prime.bit_length() // 8), "little")
+    modulus = manifest.prime.to_bytes(ceil_div(manifest.prime.bit_length(), 8), "little")
     return constants if manifest.helpers is None else constants | dict(zip(EXPORTS, (stored((1,)), modulus)))
 
 

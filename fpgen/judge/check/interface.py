@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.base.errors import CheckError
 from fpgen.contract.kernels import Argument, ArgumentKind
 from fpgen.contract.lanes import LANES
@@ -51,7 +52,7 @@ def require_true_header(directory: Path, manifest: Manifest) -> None:
 def _facts(manifest: Manifest) -> Iterator[tuple[str, str]]:
     name, bits = manifest.name, manifest.prime.bit_length()
     limb = f"uint{manifest.limb_bits}_t"
-    sizes = {"BITS": bits, "BYTES": -(-bits // 8), "LIMBS": manifest.limbs, "LIMB_BITS": manifest.limb_bits}
+    sizes = {"BITS": bits, "BYTES": ceil_div(bits, 8), "LIMBS": manifest.limbs, "LIMB_BITS": manifest.limb_bits}
     for macro, value in sizes.items():
         yield f"{name.upper()}_{macro} == {value}", f"{name.upper()}_{macro} is {value}"
     types = {f"{name}_limb": limb, f"{name}_element": f"{limb}[{manifest.limbs}]"}

@@ -70,7 +70,7 @@ def compilations(directory: Path, manifest: Manifest) -> Iterator[tuple[Path, Im
 
 
 def variant_name(source: Path, image: Image) -> str:
-    remarks = [f"on {image.target}"] * (source.suffix == ".c") + ["without ADX"] * image.is_fallback
+    remarks = ([f"on {image.target}"] if source.suffix == ".c" else []) + (["without ADX"] if image.is_fallback else [])
     return " ".join([str(source), *remarks, *_macros(image.defines)])
 
 

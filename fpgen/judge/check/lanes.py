@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.base.errors import CheckError
 from fpgen.contract.formula import Integers
 from fpgen.contract.kernels import Argument
@@ -41,7 +42,7 @@ class LaneHarness(Harness):
         lane_kernel, noise = self._kernels[kernel], random.Random(kernel)
         bound, radix = self._form(lane_kernel.reads_ordinary)
         source = OperandSource(replace(self.manifest, bound=bound, radix=radix), f"{kernel} {calls}")
-        singles, count = source.cases(lane_kernel.scalar or kernel), -(-calls // LANES)
+        singles, count = source.cases(lane_kernel.scalar or kernel), ceil_div(calls, LANES)
         if isinstance(self.machine, Machine):
             count = min(count, max(_FEWEST_CALLS, _INTERPRETED_CYCLES // max(1, self.records[kernel].cycles)))
 

@@ -38,7 +38,7 @@ class Claim:
     scope: Scope = field(repr=False)
 
     def failure(self, reason: Unproved) -> Unproved:
-        failure = Unproved(f"the claim `{self.text[:100]}{'...' * (len(self.text) > 100)}` fails: {reason}")
+        failure = Unproved(f"the claim `{self.text[:100]}{'...' if len(self.text) > 100 else ''}` fails: {reason}")
         failure.line = self.line
         return failure
 

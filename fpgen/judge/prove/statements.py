@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.judge.prove.hints import Claim
 from fpgen.judge.prove.symbolic.terms import Node, Term, Unproved, ones
 from fpgen.judge.prove.words import Words
@@ -62,7 +63,7 @@ def read_statement(hint: Claim, prime: int, word_bits: int) -> StatedCongruence 
             terms = [
                 (-factor if sign else factor, numbers) for sign, text in signed for factor, numbers in [product(text)]
             ]
-            return StatedCongruence(result, -(-bound // int(match[2] or 1)) - 1, scale, terms)
+            return StatedCongruence(result, ceil_div(bound, int(match[2] or 1)) - 1, scale, terms)
     except (ValueError, ZeroDivisionError):
         pass
     raise Unproved("it cannot be read")

@@ -12,6 +12,7 @@ from itertools import zip_longest
 from math import prod
 from typing import NamedTuple
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.kernels import ArgumentKind
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import Manifest
@@ -76,7 +77,7 @@ class _Ledger:
         """It is also found without the words that its bound shows to be zero."""
         earlier, meaning = self.known(words), self._symbols.short(meaning, (self._radix, self._radix**2))
         known = _Known(words, min(largest, earlier.largest) if earlier else largest, meaning)
-        for length in range(-(-known.largest.bit_length() // self._word_bits), len(words)):
+        for length in range(ceil_div(known.largest.bit_length(), self._word_bits), len(words)):
             self._known[_trimmed(words[:length])] = known
         self._known[_trimmed(words)] = known
 

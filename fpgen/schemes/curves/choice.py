@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.spec import Job
 from fpgen.spec.thrift import Thrift
 
@@ -90,7 +91,7 @@ class CurveBudget:
         """The bits of a signed odd digit, for a point that is given at run time. The scalars share their doublings."""
 
         def price(width: int) -> float:
-            entries, digits = 1 << (width - 1), -(-bits // width) - 1
+            entries, digits = 1 << (width - 1), ceil_div(bits, width) - 1
             each = width * prices.doubling + scalars * (prices.addition + entries * prices.columns * self.scan_price)
             return digits * each + entries * prices.entry
 

@@ -13,7 +13,7 @@ from fpgen.schemes.curves.text import block
 def tables(comb: Comb, point: str, entry: str) -> list[str]:
     """They take the point G/2, and leave it 2^m times that. `entry` is what the table T keeps of a `point`."""
     lines = [_tables(comb, point, entry, 0, comb.blocks, comb.rounds)]
-    return lines + [_tables(comb, point, entry, comb.blocks, 1, comb.short)] * bool(comb.short)
+    return lines + ([_tables(comb, point, entry, comb.blocks, 1, comb.short)] if comb.short else [])
 
 
 def _tables(comb: Comb, point: str, entry: str, first: int, count: int, spacing: int) -> str:
@@ -40,7 +40,7 @@ def offsets(comb: Comb, point: str, start: str) -> list[str]:
     """From 2^m times the point `start`, the table E of what the top digit stands for."""
     lines = [f"E[0] = plus({point}, negated({start}, true))", f"{point} = plus({point}, {point})"]
     later = block(f"for digit = 1 to {(1 << comb.rest) - 1}", f"E[digit] = plus(E[digit - 1], {point})")
-    return lines + [later] * bool(comb.rest)
+    return lines + ([later] if comb.rest else [])
 
 
 def offset(comb: Comb) -> str:

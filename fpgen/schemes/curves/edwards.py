@@ -1,5 +1,6 @@
 """Complete Edwards curves. A loop's point has E and H in the place of T, which is their product."""
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.curve import EDWARDS, Curve
 from fpgen.contract.formula import Definition
 from fpgen.schemes.curves import combs
@@ -12,7 +13,7 @@ _DOUBLING = 3 + 4 * SQUARE + 1
 
 
 def programs(curve: Curve, budget: CurveBudget) -> Written:
-    bits = 8 * -(-curve.order.bit_length() // 8)
+    bits = 8 * ceil_div(curve.order.bit_length(), 8)
     written = fixed_base(curve, budget, bits, _RESULT, "XY = F*H")
     windows = Windows(budget.window(bits, Prices(_DOUBLING, _addition(curve) + 1, _addition(curve) + 3, 4)), bits)
     written.programs |= {"curve_add": "plus", "curve_mul": _variable_base(windows, _form(curve), _double(budget))}
@@ -67,8 +68,8 @@ def fixed_base(
         assert base
         written.constants |= {"base_x": base[0], "base_y": base[1]}
         lines = _combed(comb, _form(curve), _double(budget))
-        lines[2:2] = ["X, Y, Z, F = X*blind, Y*blind, Z*blind, F*blind"] * is_blinded
-        written.programs["curve_mul_base"] = program(result, "blind" * is_blinded, {"k": bits}, *lines, end)
+        lines[2:2] = ["X, Y, Z, F = X*blind, Y*blind, Z*blind, F*blind"] if is_blinded else []
+        written.programs["curve_mul_base"] = program(result, "blind" if is_blinded else "", {"k": bits}, *lines, end)
         written.choices["curve_mul_base"] = f"{comb}, in extended Edwards coordinates"
     return written
 

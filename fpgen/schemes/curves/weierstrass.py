@@ -34,12 +34,13 @@ def programs(curve: Curve, budget: CurveBudget, split_from: int = FEWEST_BITS) -
     else:
         windows, variable = Windows(budget.window(bits, prices), bits), "curve_mul"
         written.programs[variable] = _variable_base(windows, has_a, budget)
-    written.choices[variable] = f"{windows} that share one Z, in {'modified ' * has_a}Jacobian coordinates"
-    written.choices[variable] += "; the endomorphism halves the doublings" * bool(found)
+    written.choices[variable] = f"{windows} that share one Z, in {'modified ' if has_a else ''}Jacobian coordinates"
+    if found:
+        written.choices[variable] += "; the endomorphism halves the doublings"
     if curve.a == curve.prime - 3 and budget.is_thrifty:  # it only calls kernels, so a second formula is short
         double = "X, Y, Z = double_minus_3(X, Y, Z)"
     else:
-        double = "W = a*Z^4\n" * has_a + _doubled(has_a, budget.has_dear_products)
+        double = ("W = a*Z^4\n" if has_a else "") + _doubled(has_a, budget.has_dear_products)
         doubling += has_a * (1 + 2 * SQUARE)
     if comb := budget.comb(bits, Prices(doubling, addition, 0, 2), least_rest=1):
         add = "X, Y, Z = add_signed" if budget.is_roomy or not has_a else "HH, X, Y, Z = add_signed_with_ratio"
@@ -77,7 +78,7 @@ def _table(windows: Windows, has_a: bool, double: str) -> list[str]:
     last = windows.entries - 1
     return [
         "U, ZZ = PZ, PZ^2\nx, y = PX*PZ, PY*ZZ\nX, Y, Z = x, y, 1",
-        "W = a*ZZ^2\n" * has_a + "is_infinite = U == 0",
+        ("W = a*ZZ^2\n" if has_a else "") + "is_infinite = U == 0",
         double,
         "U, ZZ = U*Z, Z^2\nx, y = x*ZZ, y*(ZZ*Z)",
         block(f"for j = 0 to {last - 1}", "T[j] = x, y", "H, X, Y, x, y = add_same_z(X, Y, x, y)", "Ratio[j] = H"),
@@ -105,7 +106,8 @@ def _split(windows: Windows, order: int) -> Definition:
                 digit(str(index)),
                 f"x, y = negated_affine({entry}, negative)\n{_POINT} = plus({_POINT}, x*U, y, UUU)",
             ]
-        end += [block(f"for j = 1 to {width}", f"{_POINT} = plus({_POINT}, {_POINT})")] * bool(index)
+        if index:
+            end.append(block(f"for j = 1 to {width}", f"{_POINT} = plus({_POINT}, {_POINT})"))
     end += ["OX, OY, OZ = infinity()"]
     end += [f"{name} = select(is_infinite, O{name}, {name})" for name in "XYZ"]
     scalars = dict.fromkeys(("k1", "k2"), width * (top + 1))
@@ -133,7 +135,7 @@ def _variable_base(windows: Windows, has_a: bool, budget: CurveBudget) -> Defini
         X = select(is_infinite, OX, select(is_odd, X, SX))
         Y = select(is_infinite, OY, select(is_odd, Y, SY))
         Z = select(is_infinite, OZ, select(is_odd, Z, SZ))"""
-    start = f"X, Y = {windows.top()}\nZ = 1" + "\nW = a*U^4" * has_a
+    start = f"X, Y = {windows.top()}\nZ = 1" + ("\nW = a*U^4" if has_a else "")
     loop = block(f"for i = {windows.digits - 1} downto 1", doublings, windows.signed("i"), added)
     return program(_POINT, _GIVEN, {"k": windows.bits}, *_table(windows, has_a, double), start, loop, doublings, end)
 

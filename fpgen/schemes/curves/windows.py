@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from fpgen.base.arithmetic import ceil_div
+
 
 class Windows(NamedTuple):
     width: int
@@ -15,14 +17,14 @@ class Windows(NamedTuple):
     @property
     def digits(self) -> int:
         """The signed ones, below the top one."""
-        return -(-self.bits // self.width) - 1
+        return ceil_div(self.bits, self.width) - 1
 
     def top(self) -> str:
         start = self.width * self.digits + 1
         return f"T[k[{start} : {start + self.width - 1}]]" if start < self.bits else "T[0]"
 
     def signed(self, index: str, scalar: str = "k", skipped: int = 1) -> str:
-        start = f"{self.width}*{index}" + f" + {skipped}" * bool(skipped)
+        start = f"{self.width}*{index}" + (f" + {skipped}" if skipped else "")
         return f"half, negative = signed({scalar}[{start} : {start} + {self.width}])"
 
     def __str__(self) -> str:

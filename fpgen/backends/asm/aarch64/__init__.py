@@ -58,7 +58,7 @@ class AArch64(Target):
         routine.products = (sum(_SIXTHS.get(insn.op.timing, 0) for insn in routine.insns) + 3) // 6
         routine.insns = load_from_pages(join_pairs(routine.insns), (*self.scratch_registers, *routine.saved))
         pairs = len(routine.saved) // 2 + bool(routine.calls)
-        moves = [out_of_order.MOVES_STACK] * bool(routine.frame or pairs) + ["alu"] * (2 * len(routine.calls))
+        moves = ([out_of_order.MOVES_STACK] if routine.frame or pairs else []) + ["alu"] * (2 * len(routine.calls))
         prologue, epilogue = ["branch", *moves, *["store pair"] * pairs], [*["load pair"] * pairs, *moves, "branch"]
         out_of_order.model_cycles(self._core, routine, prologue, epilogue)
 

@@ -41,15 +41,17 @@ class A64Writer(Writer):
         return value > 0 and (value + 1).bit_count() == 1 if operator in ("&", "|", "^") else 0 <= value < _IMMEDIATES
 
     def operate(self, operator: Operator, target: str, left: str, right: str | int) -> None:
-        self.emit(f"{_MNEMONICS[operator]} {target}, {left}, {'#' * isinstance(right, int)}{right}")
+        self.emit(f"{_MNEMONICS[operator]} {target}, {left}, {'#' if isinstance(right, int) else ''}{right}")
 
     def nonzero(self, target: str, source: str, is_unsigned: bool) -> None:
         self.emit(f"cmp {f'w{source[1:]}' if is_unsigned else source}, #0", f"cset {target}, ne")
 
     def point(self, target: str, base: str, offset: int) -> None:
         name, (pages, rest) = "add" if offset >= 0 else "sub", divmod(abs(offset), _IMMEDIATES)
-        self.emit(*[f"{name} {target}, {base}, #{pages}, lsl #12"] * bool(pages))
-        self.emit(*[f"{name} {target}, {target if pages else base}, #{rest}"] * bool(rest or not pages))
+        if pages:
+            self.emit(f"{name} {target}, {base}, #{pages}, lsl #12")
+        if rest or not pages:
+            self.emit(f"{name} {target}, {target if pages else base}, #{rest}")
 
     def point_at_table(self, target: str, symbol: str) -> None:
         """Through another register, so that no linker rewrites the pair."""
@@ -81,7 +83,9 @@ class A64Writer(Writer):
             self.point("x3", "x1", 8 * done)
             self.emit("mov x4, x2", f"mov x5, #{entries}")
             with self.loop(entries) as label:
-                self.emit("subs x4, x4, #1", "sbc x6, xzr, xzr", *["dup v0.2d, x6"] * bool(totals))
+                self.emit("subs x4, x4, #1", "sbc x6, xzr, xzr")
+                if totals:
+                    self.emit("dup v0.2d, x6")
                 for offset, total in totals.items():
                     self.emit(f"ldr q1, [x3, #{offset}]", f"bit v{total}.16b, v1.16b, v0.16b")
                 for offset in odd:

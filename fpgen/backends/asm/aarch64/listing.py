@@ -32,10 +32,10 @@ def render(routine: Routine, prefix: str, symbol: str) -> Listing:
 
 def _prologue(routine: Routine) -> list[tuple[int, dict[int, tuple[str, str]]]]:
     """Each step of the stack pointer, and the pairs to save after it by their offsets. One step does if STP reaches."""
-    pairs = [*zip(routine.saved[::2], routine.saved[1::2]), *[("x29", "x30")] * bool(routine.calls)]
+    pairs = [*zip(routine.saved[::2], routine.saved[1::2]), *([("x29", "x30")] if routine.calls else [])]
     near = routine.frame if routine.frame + 16 * len(pairs) <= LARGEST_PAIR_OFFSET else 0
     first = (near + 16 * len(pairs), {near + 16 * index: pair for index, pair in enumerate(pairs)})
-    return [first] * bool(first[0]) + [(step, {}) for step in _steps(routine.frame - near, _HALF_PAGE)]
+    return ([first] if first[0] else []) + [(step, {}) for step in _steps(routine.frame - near, _HALF_PAGE)]
 
 
 def _steps(size: int, most: int = _LARGEST_IMMEDIATE) -> list[int]:

@@ -7,7 +7,7 @@ from fpgen.contract.machines.convention import numbered
 
 
 def _next(cursor: Cursor, advances: bool = True) -> str:
-    return f"[{cursor.register}]{', #8' * advances}"
+    return f"[{cursor.register}]{', #8' if advances else ''}"
 
 
 class A64Passes(Passes):
@@ -49,7 +49,8 @@ class A64Passes(Passes):
         self.emit(f"mul {target}, {target}, {other}")
 
     def add_multiple(self, total: Cursor, source: Cursor, carries_in: bool = False) -> None:
-        self.emit(*["mov x13, #0"] * (not carries_in))
+        if not carries_in:
+            self.emit("mov x13, #0")
         with self.loop(self.words):
             self.emit(
                 f"ldr x7, {_next(total, False)}", f"ldr x8, {_next(source)}", "mul x9, x11, x8", "umulh x10, x11, x8"

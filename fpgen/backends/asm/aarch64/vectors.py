@@ -38,7 +38,9 @@ _ADD_UPPER = _op("usra {0}.2d, {1}.2d, #32", "vector shift and add")
 def _multiply(mnemonic: str, is_upper: bool, element: int | None) -> Opcode:
     lanes = "4s" if is_upper else "2s"
     second = lanes if element is None else f"s[{element}]"
-    return _op(f"{mnemonic}{'2' * is_upper} {{0}}.2d, {{1}}.{lanes}, {{2}}.{second}", "vector product", Kind.MULTIPLY)
+    return _op(
+        f"{mnemonic}{'2' if is_upper else ''} {{0}}.2d, {{1}}.{lanes}, {{2}}.{second}", "vector product", Kind.MULTIPLY
+    )
 
 
 class Product(NamedTuple):

@@ -62,7 +62,7 @@ class AArch64Words(ChainedRowLowering):
         if carry_in and not x.max and not y.max:
             bit = self.flags[CARRY].bit = self.emit(_CARRY_BIT)
             return bit
-        return self._arithmetic(("adc" if carry_in else "add") + "s" * carry_out, x, y)
+        return self._arithmetic(("adc" if carry_in else "add") + ("s" if carry_out else ""), x, y)
 
     def subtract_word(self, x: Value, y: Value, borrow_in: bool) -> Value:
         if borrow_in and not x.max and not y.max:

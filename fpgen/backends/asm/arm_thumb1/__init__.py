@@ -8,6 +8,7 @@ from fpgen.backends.asm.arm_thumb1.passes import Thumb1Passes
 from fpgen.backends.asm.arm_thumb1.sums import Thumb1Lowering
 from fpgen.backends.asm.mir.instructions import Address, Insn, Kind, Region, Temp
 from fpgen.backends.asm.target import BareEntry, Listing, RegisterBudget, Routine, Target, purpose
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.ir import Choices, Program
 
 _HALF_PRODUCTS = 4  # in a product of limbs
@@ -53,7 +54,7 @@ class ArmThumb1(Target):
         routine.saved = sorted(saved | {"lr"}) if saved or routine.calls or "lr" in kept else []
         if routine.calls:
             routine.frame += (routine.frame + 4 * len(routine.saved)) % 8
-        routine.products = -(-sum(insn.op.kind is Kind.MULTIPLY for insn in routine.insns) // _HALF_PRODUCTS)
+        routine.products = ceil_div(sum(insn.op.kind is Kind.MULTIPLY for insn in routine.insns), _HALF_PRODUCTS)
         rendered, routine.cycles = self.listing(routine, "", ""), Counter()
         for insn, lines in zip(routine.insns, rendered.lines):
             routine.cycles[purpose(insn)] += _cycles(lines.split("\n"))

@@ -53,7 +53,9 @@ class Thumb1Writer(Writer):
         elif operator in ("+", "-"):
             self.emit(f"{name} {target}, {left}, {right}")
         else:
-            self.emit(*[f"mov {target}, {left}"] * (target != left), f"{name} {target}, {right}")
+            if target != left:
+                self.emit(f"mov {target}, {left}")
+            self.emit(f"{name} {target}, {right}")
 
     def nonzero(self, target: str, source: str, is_unsigned: bool) -> None:
         self.emit(f"rsbs {target}, {source}, #0", f"sbcs {target}, {target}", f"rsbs {target}, {target}, #0")
@@ -103,7 +105,7 @@ class Thumb1Writer(Writer):
                 self._gather(totals, entries, words)
                 self.emit("ldr r0, [sp, #8]", "subs r0, #1")
                 self.branch("r0", 0, False, f"{label}b", _FAR)
-        for width in [len(totals)] * (passes == 1) + [rest] * bool(rest):
+        for width in ([len(totals)] if passes == 1 else []) + ([rest] if rest else []):
             self._gather(totals[:width], entries, words)
         return True
 

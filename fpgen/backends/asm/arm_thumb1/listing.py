@@ -111,7 +111,7 @@ def _lines(insn: Insn, prefix: str, bare_callees: Collection[str], moved: int) -
         return [f"ldrh {register_of(insn.results[0])}, [{base}, #{offset - moved + 2 * HALVES.index(insn.op)}]"]
     names = [register_of(operand) for operand in (*insn.results, *insn.operands)]
     if insn.op is COPY:
-        return [f"mov {names[0]}, {names[1]}"] * (names[0] != names[1])
+        return [f"mov {names[0]}, {names[1]}"] if names[0] != names[1] else []
     return [_IN_PLACE.sub(r"\1 \2, #", insn.op.text.format(*names))]
 
 

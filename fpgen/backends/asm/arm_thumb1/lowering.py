@@ -85,7 +85,7 @@ class Thumb1Words(Lowering):
     def shift(self, x: Value, amount: int, signed: bool = False) -> Value:
         word = self.emit(_with_immediate("lsls" if amount < 0 else "asrs" if signed else "lsrs", abs(amount)), x)
         if amount < 0:
-            return word.narrow(min(x.max << -amount, self.ones >> -amount << -amount))
+            return word.narrow(min(x.max << -amount, (self.ones >> -amount) << -amount))
         return word if signed else word.narrow(x.max >> amount)
 
     def funnel(self, high: Value, low: Value, amount: int) -> Value:

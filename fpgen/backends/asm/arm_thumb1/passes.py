@@ -75,7 +75,9 @@ class Thumb1Passes(Passes):
         """r2 and r3 have the factor's halves. A word of the sum gathers in r4, and what it carries in r7."""
         shifted = ("lsrs r6, r5, #16", "lsls r5, r5, #16")
         added = ("adds r4, r4, r5", "adcs r7, r6")
-        self.emit("lsrs r3, r2, #16", "uxth r2, r2", *["movs r7, #0"] * (not carries_in))
+        self.emit("lsrs r3, r2, #16", "uxth r2, r2")
+        if not carries_in:
+            self.emit("movs r7, #0")
         with self.loop(self.words, counter="r12"):
             self.emit("ldr r4, [r0]", "adds r4, r4, r7", "movs r7, #0", "adcs r7, r7")
             self.emit("ldrh r5, [r1]", "muls r5, r3, r5", *shifted, *added)

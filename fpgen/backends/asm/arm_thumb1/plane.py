@@ -27,7 +27,8 @@ class Plane:
     def put_all(self, start: int, words: Sequence[Value]) -> None:
         """Words that are in memory, so that none is read before its turn."""
         for column, word in enumerate(words[: max(0, self.length - start)], start):
-            self.waiting[column] += [word] * bool(word.max)
+            if word.max:
+                self.waiting[column].append(word)
 
     def is_blank(self, start: int, stop: int) -> bool:
         """Whether a row over these columns would add nothing, and so has no carry to lose."""
@@ -58,7 +59,8 @@ class Plane:
         """No later row reaches below this column."""
         for column in sorted(column for column in self._window if column < stop):
             word = self._window.pop(column)
-            self.waiting[column] += [word] * bool(word.max)
+            if word.max:
+                self.waiting[column].append(word)
 
     def settle(self, start: int, stop: int, span: int) -> None:
         """Leave at most one word in each of these columns. Each run of `span` is finished before the next is begun."""
@@ -87,7 +89,8 @@ class Plane:
             words = self.waiting[column]
             x, y = (words.pop() if words else lowering.zero for _ in range(2))
             total, carry = self._add(column, x, y, carry)
-            words += [total] * bool(total.max)
+            if total.max:
+                words.append(total)
         if carry:
             self.waiting[end].insert(0, self._add(end, lowering.zero, lowering.zero, True)[0])
 

@@ -70,7 +70,7 @@ def multiple_transfers(insns: list[Insn]) -> tuple[dict[Insn, list[str]], dict[I
             continue
         if found and found[2] == moved[found[1]] and (run := _run_from(insns, position, lowest_later)):
             pointer, names = register_of(found[1]), [_word_of(one) for one in run]
-            mnemonic, back = "ldm" if insn.op is LOAD else "stm", "!" * (pointer not in names)
+            mnemonic, back = "ldm" if insn.op is LOAD else "stm", "!" if pointer not in names else ""
             texts |= {one: [] for one in run} | {insn: [f"{mnemonic} {pointer}{back}, {{{', '.join(names)}}}"]}
             moved[found[1]] += 4 * len(run)
         elif distance := sum(moved.get(temp, 0) for temp in temps_of(insn)):

@@ -11,6 +11,7 @@ from itertools import groupby, pairwise
 from fpgen.backends.asm.arm_thumb1.lowering import HALF_BITS, Thumb1Words
 from fpgen.backends.asm.arm_thumb1.plane import Plane
 from fpgen.backends.asm.mir.instructions import Value
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.ir import ops
 
 _ALL = 1 << 10
@@ -102,8 +103,8 @@ class _Sum:
 
     def _tiles(self, words: Words, choice: str) -> Iterator[tuple[int, Words]]:
         width = self._pick(choice, list(dict.fromkeys(min(width, len(words)) for width in (4, 3, 2))))
-        count = -(-len(words) // width)
-        ends = [-(-len(words) * index // count) for index in range(count + 1)]
+        count = ceil_div(len(words), width)
+        ends = [ceil_div(len(words) * index, count) for index in range(count + 1)]
         return ((first, words[first:stop]) for first, stop in pairwise(ends))
 
     def _strip(self, start: int, xs: Words, tile: Words) -> None:
@@ -182,7 +183,7 @@ class _Sum:
         factor = -pow(modulus, -1, radix) % radix
         limbs = lowering.words(lowering.program.constant(modulus + (factor == 1)))  # then the word itself is dropped
         free = next(index for index, word in enumerate(limbs) if word.max)
-        sizes = [free] * (free > 1) + [4, 3, 2, 1]
+        sizes = ([free] if free > 1 else []) + [4, 3, 2, 1]
         size = self._pick("quotient block", list(dict.fromkeys(min(one, self._dropped) for one in sizes)))
         quotient: list[Value] = []
         for first in range(0, self._dropped, size):

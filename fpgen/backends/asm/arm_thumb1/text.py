@@ -38,10 +38,10 @@ def pointed(register: str, base: str, offset: int) -> list[str]:
         return [f"{mnemonic} {register}, {base}, #{distance}"]
     if base != "sp" and distance <= 3 * 255:
         steps = [f"{mnemonic} {register}, #{min(255, distance - done)}" for done in range(0, distance, 255)]
-        return [f"mov {register}, {base}"] * (register != base) + steps
+        return ([f"mov {register}, {base}"] if register != base else []) + steps
     kept = BORROWED if register == base else base
-    number = built_constant(register, distance) + [f"rsbs {register}, {register}, #0"] * (offset < 0)
-    return [f"mov {kept}, {base}"] * (register == base) + [*number, f"add {register}, {kept}"]
+    number = built_constant(register, distance) + ([f"rsbs {register}, {register}, #0"] if offset < 0 else [])
+    return ([f"mov {kept}, {base}"] if register == base else []) + [*number, f"add {register}, {kept}"]
 
 
 def reaches(base: str, offset: int, is_byte: bool = False) -> bool:
@@ -52,7 +52,7 @@ def reaches(base: str, offset: int, is_byte: bool = False) -> bool:
 
 def transfer(is_load: bool, register: str, base: str, offset: int, is_byte: bool = False) -> list[str]:
     """At any offset, and without a change of the carry."""
-    mnemonic = ("ldr" if is_load else "str") + "b" * is_byte
+    mnemonic = ("ldr" if is_load else "str") + ("b" if is_byte else "")
     if reaches(base, offset, is_byte):
         return [f"{mnemonic} {register}, [{base}, #{offset}]"]
     is_own = is_load and register != base
@@ -75,7 +75,7 @@ def _near(pointer: str, base: str, offset: int, reach: int) -> tuple[list[str], 
         lines = [f"movs {pointer}, #{near >> 8}", f"rev16 {pointer}, {pointer}"]
     else:
         doublings = max(2, offset.bit_length() - 8)
-        near = offset >> doublings << doublings
+        near = (offset >> doublings) << doublings
         lines = [f"movs {pointer}, #{near >> doublings}", *[f"add {pointer}, {pointer}"] * doublings]
     return [*lines, f"add {pointer}, {base}"], offset - near
 

@@ -65,7 +65,8 @@ class ArmThumb2(Target):
         if spare := next((name for name in self.bare_registers if name not in saved), None):
             for temp in (one for one in temps if one.register == "lr"):  # so that the return needs no stack
                 temp.register, saved = spare, list(dict.fromkeys([*saved, spare]))
-        routine.saved, routine.changes = ["lr"] * any(one.register == "lr" for one in temps), self.bare_registers
+        routine.saved = ["lr"] if any(one.register == "lr" for one in temps) else []
+        routine.changes = self.bare_registers
         self.finish(routine)
         routine.bare_entry = BareEntry(saved, 2 * (1 + len(saved) + _REFILL) + 1)
         routine.cycles["prologue"] += routine.bare_entry.cycles

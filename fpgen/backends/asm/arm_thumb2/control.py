@@ -35,7 +35,7 @@ class ThumbWriter(Writer):
         return 0 <= offset <= _LARGEST_OFFSET
 
     def transfer(self, is_load: bool, register: str, base: str, offset: int, width: Width) -> None:
-        self.emit(f"{'ldr' if is_load else 'str'}{'b' * (width == 'byte')} {register}, [{base}, #{offset}]")
+        self.emit(f"{'ldr' if is_load else 'str'}{'b' if width == 'byte' else ''} {register}, [{base}, #{offset}]")
 
     def takes(self, operator: Operator, value: int) -> bool:
         return 0 <= value <= _LARGEST_OFFSET if operator in ("+", "-") else value >= 0 and is_immediate(value)
@@ -86,7 +86,8 @@ class ThumbWriter(Writer):
         if 0 <= value < 256:
             last = [line for line in self.lines[-2:] if not line.startswith("    str ")][-1:]
             is_known = not value and last == [f"    subs {register}, #1"]
-            self.emit(*[f"cmp {register}, #{value}"] * (not is_known))
+            if not is_known:
+                self.emit(f"cmp {register}, #{value}")
         elif -256 < value < 0:
             self.emit(f"cmn {register}, #{-value}")
         else:

@@ -37,7 +37,7 @@ class ArmLowering(RowLowering):
         return self.emit(_op(f"{mnemonic} {{0}}, {{1}}, {{2}}", Kind.CARRY), x, y)
 
     def add_word(self, x: Value, y: Value, carry_in: bool, carry_out: bool) -> Value:
-        return self._arithmetic(("adc" if carry_in else "add") + "s" * carry_out, x, y)
+        return self._arithmetic(("adc" if carry_in else "add") + ("s" if carry_out else ""), x, y)
 
     def subtract_word(self, x: Value, y: Value, borrow_in: bool) -> Value:
         if borrow_in and not x.max and not y.max:

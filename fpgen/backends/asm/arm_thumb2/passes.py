@@ -12,8 +12,8 @@ _SUMS = ("r6", "r7")
 
 def _move(operation: str, cursor: Cursor, registers: list[str], advances: bool = True) -> str:
     if len(registers) == 1 and not (advances and cursor.register != "lr"):
-        return f"{operation[:2]}r {registers[0]}, [{cursor.register}]{', #4' * advances}"
-    return f"{operation} {cursor.register}{'!' * advances}, {{{', '.join(registers)}}}"
+        return f"{operation[:2]}r {registers[0]}, [{cursor.register}]{', #4' if advances else ''}"
+    return f"{operation} {cursor.register}{'!' if advances else ''}, {{{', '.join(registers)}}}"
 
 
 class ThumbPasses(Passes):
@@ -67,8 +67,10 @@ class ThumbPasses(Passes):
         """The product and the reduction in one pass, with their carries in r10 and r11."""
         words = self.words
         straight = words if words <= _WHOLE_ROW else 2 + (words - 2) % _UNROLLED
-        pointers, looped = ["r0", "r2", *["r3"] * reduces], words - straight
-        self.emit("ldr r8, [r1], #4", *[f"ldr r9, [r3, #{4 * words}]"] * reduces)
+        pointers, looped = ["r0", "r2", *(["r3"] if reduces else [])], words - straight
+        self.emit("ldr r8, [r1], #4")
+        if reduces:
+            self.emit(f"ldr r9, [r3, #{4 * words}]")
         for index in range(straight):
             self._step(index, reduces)
         if looped:
@@ -76,7 +78,9 @@ class ThumbPasses(Passes):
                 for index in range(straight, straight + _UNROLLED):
                     self._step(index, reduces)
                 self.emit(*(f"adds {pointer}, #{4 * _UNROLLED}" for pointer in pointers))
-        self.emit(f"str {_SUMS[(straight - 1) % 2]}, [r0, #{4 * (straight - 1)}]", *["add r10, r11"] * reduces)
+        self.emit(f"str {_SUMS[(straight - 1) % 2]}, [r0, #{4 * (straight - 1)}]")
+        if reduces:
+            self.emit("add r10, r11")
         self.emit(f"str r10, [r0, #{4 * straight}]")
         for pointer in pointers:
             self.move_on(pointer, pointer, 4 * ((pointer == "r0") - looped))
@@ -84,14 +88,21 @@ class ThumbPasses(Passes):
     def _step(self, index: int, reduces: bool) -> None:
         """The word before is stored after this one's loads, where a store is free. q takes the place of a zero."""
         total, offset = _SUMS[index % 2], 4 * index
-        self.emit(f"ldr r4, [r2, #{offset}]", *[f"ldr r5, [r3, #{offset}]"] * reduces, f"ldr {total}, [r0, #{offset}]")
+        self.emit(f"ldr r4, [r2, #{offset}]")
+        if reduces:
+            self.emit(f"ldr r5, [r3, #{offset}]")
+        self.emit(f"ldr {total}, [r0, #{offset}]")
         if index:
             self.emit(f"str {'r9' if reduces and index == 1 else _SUMS[1 - index % 2]}, [r0, #{offset - 4}]")
         else:
-            self.emit("mov r10, #0", *["mov r11, #0"] * reduces)
+            self.emit("mov r10, #0")
+            if reduces:
+                self.emit("mov r11, #0")
         self.emit(f"umaal {total}, r10, r8, r4")
         if reduces:
-            self.emit(*[f"mul r9, {total}, r9"] * (index == 0), f"umaal {total}, r11, r9, r5")
+            if index == 0:
+                self.emit(f"mul r9, {total}, r9")
+            self.emit(f"umaal {total}, r11, r9, r5")
 
     def combine(self, work: Combination) -> None:
         """In one pass. r7 gathers a word of the total, and r11 has the modulus's carry or the bits that are shifted."""
@@ -134,5 +145,5 @@ class ThumbPasses(Passes):
         else:
             self.emit(named("mov r7, r10", "total[]"), named(f"add r7, r11, r7, {shifted}", "shifted[]"))
             self.emit(named(f"sub r7, r7, r8, lsl #{31 - work.shift}", "top[0]"))
-        self.emit(named("add r7, r7, #0x80000000", "raised[0]"), f"stm r0!, {{{'r6, ' * bool(work.modulus)}r7}}")
+        self.emit(named("add r7, r7, #0x80000000", "raised[0]"), f"stm r0!, {{{'r6, ' if work.modulus else ''}r7}}")
         work.conclude()

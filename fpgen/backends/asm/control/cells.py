@@ -50,7 +50,7 @@ def _lives(driver: Driver) -> tuple[dict[Cell, _Life], list[int]]:
     def visit(statements: Sequence[Statement], loops: tuple[_Life, ...], times: float) -> None:
         for statement in statements:
             now, inside = next(clock), loops
-            calls.extend([now] * isinstance(statement, Call))
+            calls.extend([now] if isinstance(statement, Call) else [])
             if isinstance(statement, Repeat):
                 inside = (*loops, span := _Life(now, now))
                 visit(statement.body, inside, times * statement.rounds)

@@ -56,7 +56,7 @@ def _framed(
         for cell, register in zip(parameters, code.arrivals)
     )
     # For the frame, finding a table may be a call like any other.
-    calls = callees or [name] * code.makes_calls
+    calls = callees or ([name] if code.makes_calls else [])
     routine = WrittenRoutine(
         [Insn(ENTRY, arguments)], list(code.lost) or code.saved, code.frame, calls, lines=code.lines
     )

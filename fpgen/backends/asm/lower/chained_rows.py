@@ -3,6 +3,7 @@
 from fpgen.backends.asm.lower.rows import Columns, RowLowering
 from fpgen.backends.asm.lower.tiling import WHOLE_ROWS
 from fpgen.backends.asm.mir.instructions import Value
+from fpgen.base.arithmetic import ceil_div
 
 
 class ChainedRowLowering(RowLowering):
@@ -11,7 +12,9 @@ class ChainedRowLowering(RowLowering):
     tile_widths: tuple[int, ...]  # the likeliest first
 
     def widths(self, limbs: int) -> list[int | str]:
-        tiles = list(dict.fromkeys(-(-limbs // -(-limbs // width)) for width in self.tile_widths if width < limbs))
+        tiles = list(
+            dict.fromkeys(ceil_div(limbs, ceil_div(limbs, width)) for width in self.tile_widths if width < limbs)
+        )
         return [WHOLE_ROWS, *tiles] if limbs <= max(self.tile_widths) else [*tiles, WHOLE_ROWS]
 
     def gather(self, columns: Columns, start: int, length: int) -> tuple[list[Value], Value]:
@@ -47,5 +50,5 @@ class ChainedRowLowering(RowLowering):
         total = extra.max + sum(
             part << (i * self.bits) for values in (parts, [w.max for w in words]) for i, part in enumerate(values)
         )
-        length = min(len(words), -(-total.bit_length() // self.bits))
+        length = min(len(words), ceil_div(total.bit_length(), self.bits))
         return length, min(self.ones, total >> (max(0, length - 1) * self.bits))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from fpgen.backends.asm.lower.words import Lowering
 from fpgen.backends.asm.mir import instructions
 from fpgen.backends.asm.mir.instructions import Value
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.ir import Number, ops
 
 Limb = tuple[Value, ...]  # one word, or two where the multiplier is wider than a register
@@ -44,7 +45,7 @@ def largest(limb: Limb, bits: int) -> int:
 
 def limbs_of(lowering: Lowering, words: list[Value]) -> list[Limb]:
     size = lowering.program.words_per_limb
-    words = lowering.padded(words, -(-len(words) // size) * size)
+    words = lowering.padded(words, ceil_div(len(words), size) * size)
     return [tuple(words[start : start + size]) for start in range(0, len(words), size)]
 
 
@@ -54,7 +55,7 @@ def expand(lowering: Lowering, op: ops.Sum, terms: list[ops.SumTerm]) -> Partial
     dropped = len(op.montgomery.quotient) if op.montgomery else op.skip
     length = dropped + len(op.out)
     total = ((op.out.max + 1) << (dropped * bits)) - 1 if op.exact else 2 << (length * bits)
-    heap = PartialProducts(-(-length // size), total, op.skip // size)
+    heap = PartialProducts(ceil_div(length, size), total, op.skip // size)
     for term in terms:
         column, padding = divmod(term.shift, size)
         xs = limbs_of(lowering, [lowering.zero] * padding + lowering.words(term.x))

@@ -8,6 +8,7 @@ from fpgen.backends.asm.lower.partial_products import Limb, PartialProducts, Row
 from fpgen.backends.asm.lower.words import Lowering
 from fpgen.backends.asm.mir.instructions import Value
 from fpgen.backends.asm.mir.notes import Remark
+from fpgen.base.arithmetic import ceil_div
 from fpgen.compiler.ir import Number, ops
 
 DOUBLED_OPERAND, BY_ROWS, BY_DIAGONALS = "double an operand", "double the cross products", "double the diagonals"
@@ -77,7 +78,7 @@ class SumLowering(Lowering):
                 cross = [*[self.zero] * len(limbs[0]), *self.add(cross, diagonal, len(diagonal))]
         else:
             cross, _ = self.evaluate(partial_products.cross_products(self, x))
-        length = -(-(x.max**2).bit_length() // self.bits)
+        length = ceil_div((x.max**2).bit_length(), self.bits)
         words = self.add_doubled(cross, self._diagonal(limbs, 0), length)
         if (top_max := x.max**2 >> ((length - 1) * self.bits)) < self.ones - _PROVER_SLACK:
             words[-1].narrow(top_max)
@@ -140,7 +141,7 @@ class _Scan:
         """Count `amount` into the accumulator's bound, and return how many words it then needs."""
         bits, start = self.lowering.bits, self.column * self.size
         self.total_max = min(self.total_max + amount, self.heap.largest >> (start * bits))
-        return min(-(-self.total_max.bit_length() // bits), self.heap.columns * self.size - start)
+        return min(ceil_div(self.total_max.bit_length(), bits), self.heap.columns * self.size - start)
 
     def _add(self, limb: Limb) -> None:
         self.total = self.lowering.add(self.total, limb, self._grow(largest(limb, self.lowering.bits)))

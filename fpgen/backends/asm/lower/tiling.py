@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fpgen.backends.asm.lower.partial_products import PartialProducts, Row
 from fpgen.backends.asm.mir.instructions import Value
+from fpgen.base.arithmetic import ceil_div
 
 WHOLE_ROWS = 0
 _FEWEST_TITLED = 4  # products that earn a comment of their own
@@ -58,8 +59,8 @@ def _titled(steps: list[TileRow]) -> list[TileRow | str]:
 
 def _spans(length: int, width: int) -> list[range]:
     """The fewest spans of at most `width`, as even as they can be, the wider first."""
-    count = -(-length // width)
-    edges = [-(-index * length // count) for index in range(count + 1)] if count else []
+    count = ceil_div(length, width)
+    edges = [ceil_div(index * length, count) for index in range(count + 1)] if count else []
     return [range(start, stop) for start, stop in pairwise(edges)]
 
 

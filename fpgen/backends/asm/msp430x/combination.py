@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from fpgen.backends.asm.control.combination import Combination, named
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.machines.msp430x import MASKED_CYCLES
 
 _OUT, _FACTORS, _LEFT = "r12", "r15", "r6"
@@ -47,11 +48,12 @@ def _next_limb(pointer: str, port: str) -> list[str]:
 
 def _loop(work: Combination, rounds: int, body: Callable[[], None]) -> None:
     """Interrupts are let in after each stretch of rounds. The body counts down, and leaves the flags for the jump."""
-    code, stretches = work.code, -(-rounds // _MOST_ROUNDS)
+    code, stretches = work.code, ceil_div(rounds, _MOST_ROUNDS)
     if not rounds:
         return
     code.constant(_LEFT, rounds - (stretches - 1) * _MOST_ROUNDS)
-    code.emit(*[f"mov #{stretches}, {_STRETCHES}(r1)"] * (stretches > 1))
+    if stretches > 1:
+        code.emit(f"mov #{stretches}, {_STRETCHES}(r1)")
     with code.loop(rounds) as label:
         body()
         code.emit(f"ptr_add 4, {_OUT}", f"dec {_LEFT}", f"jnz {label}b")
@@ -106,7 +108,8 @@ def _reducing(work: Combination) -> None:
             code.emit(named(f"{'addc' if at else 'add'} &RES{at}, {word}", name), f"mov {word}, {place}")
         code.emit(f"mov {_OVERFLOW if may_overflow else '#0'}, {low}", f"addc &RES2, {low}")
         code.emit(f"clr {high}", f"addc &RES3, {high}")
-        code.emit(*[f"clr {_OVERFLOW}", f"addc &SUMEXT, {_OVERFLOW}"] * may_overflow)
+        if may_overflow:
+            code.emit(f"clr {_OVERFLOW}", f"addc &SUMEXT, {_OVERFLOW}")
 
     def round_(has_modulus: bool) -> None:
         _products(work)

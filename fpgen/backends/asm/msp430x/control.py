@@ -50,7 +50,7 @@ class MspWriter(Writer):
         return 0 <= offset < (1 << 15)
 
     def transfer(self, is_load: bool, register: str, base: str, offset: int, width: Width) -> None:
-        name, place = f"mov{'.b' * (width == 'byte')}", f"{offset}({base})"
+        name, place = f"mov{'.b' if width == 'byte' else ''}", f"{offset}({base})"
         if width == "pointer":
             self.emit(f"ptr_{'load' if is_load else 'store'} {register}, {offset}")
         else:
@@ -63,10 +63,12 @@ class MspWriter(Writer):
 
     def operate(self, operator: Operator, target: str, left: str, right: str | int) -> None:
         name, is_shift = _MNEMONICS[operator], operator in ("<<", ">>")
-        self.emit(*[f"mov {right}, r11"] * (is_shift and isinstance(right, str)))
-        self.emit(*[f"mov {left}, {target}"] * (target != left))
+        if is_shift and isinstance(right, str):
+            self.emit(f"mov {right}, r11")
+        if target != left:
+            self.emit(f"mov {left}, {target}")
         if not is_shift:
-            self.emit(f"{name} {'#' * isinstance(right, int)}{right}, {target}")
+            self.emit(f"{name} {'#' if isinstance(right, int) else ''}{right}, {target}")
         elif isinstance(right, int):
             self.emit(*(f"{name} {min(rest, _LONGEST_SHIFT)}, {target}" for rest in range(right, 0, -_LONGEST_SHIFT)))
         else:
@@ -79,8 +81,10 @@ class MspWriter(Writer):
         self.emit(f"cmp #1, {source}", f"subc {target}, {target}", f"add #1, {target}")
 
     def point(self, target: str, base: str, offset: int) -> None:
-        self.emit(*[f"ptr_copy {base}, {target}"] * (target != base))
-        self.emit(*[f"ptr_{'add' if offset > 0 else 'sub'} {abs(offset)}, {target}"] * bool(offset))
+        if target != base:
+            self.emit(f"ptr_copy {base}, {target}")
+        if offset:
+            self.emit(f"ptr_{'add' if offset > 0 else 'sub'} {abs(offset)}, {target}")
 
     def point_at_table(self, target: str, symbol: str) -> None:
         self.emit(f"ptr_table .L{symbol}, {target}")

@@ -65,7 +65,7 @@ def _text(insn: Insn) -> str:
         if insn.steps and op.access:
             return f"mov_next {address_of(source, 'r1')[0]}, {op.access.register}"
         if is_indirect(source):
-            operands[index] = f"@{address_of(source, 'r1')[0]}{'+' * (insn.steps)}"
+            operands[index] = f"@{address_of(source, 'r1')[0]}{'+' if insn.steps else ''}"
     template = "mov {0}, {1}" if op is STORE else "mov {1}, {0}" if op is LOAD or op is COPY else op.text
     return template.format(*map(_operand, insn.results), *operands)
 
@@ -94,5 +94,6 @@ def _call(insn: Insn, prefix: str) -> str:
             lines.append(_point(f"r{number}", place))
         else:
             lines.append(_load(f"r{number}", address_of(place, "r1")[1], is_pointer=bool(passed.words)))
-            lines += [_move_by(f"r{number}", offset)] if offset else []
+            if offset:
+                lines.append(_move_by(f"r{number}", offset))
     return "\n".join([*lines, f"call_kernel {prefix}_{insn.callee.kernel}"])

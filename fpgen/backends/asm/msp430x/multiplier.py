@@ -20,7 +20,7 @@ def _read(mnemonic: str, register: str, through_pointer: bool) -> Opcode:
     return Opcode(
         f"{mnemonic} {f'@{{{1 + adds}}}' if through_pointer else f'&{register}'}, {{0}}",
         Kind.CARRY,
-        tied=(0,) * adds,
+        tied=(0,) if adds else (),
         reads=CARRY * (mnemonic == "addc"),
         writes=CARRY * adds,
         access=Access(register, False, through_pointer),
@@ -88,7 +88,9 @@ class MultiplierLowering(MspLowering):
         return [*first, ("OP2L", copied(self, y[0]) if fills_wait else y[0]), ("OP2H", y[1])]
 
     def _add_result(self, word: Value, register: str, bound: int, carry: bool) -> tuple[Value, bool]:
-        pointer = [self.constant(self._base + OFFSETS[register])] * (register == "SUMEXT" and self._points_at_overflow)
+        pointer = (
+            [self.constant(self._base + OFFSETS[register])] if register == "SUMEXT" and self._points_at_overflow else []
+        )
         mnemonic = "addc" if carry else "add" if word.max else "mov"
         inputs = [] if mnemonic == "mov" else [word if word.max else self.zero]
         total = self.emit(_read(mnemonic, register, bool(pointer)), *inputs, *pointer, largest=word.max + bound + carry)

@@ -42,9 +42,12 @@ class MspPasses(Passes):
     def _over(self, step: int, behind: Sequence[Cursor], keeps_carry: bool = False) -> Iterator[None]:
         """`behind` are those that the round does not advance. The carry waits in r9."""
         with self.loop(self.words // step):
-            self.emit(*["rrc r9"] * keeps_carry)
+            if keeps_carry:
+                self.emit("rrc r9")
             yield
-            self.emit(*["mov r2, r9"] * keeps_carry, *(f"ptr_add {2 * step}, {one.register}" for one in behind))
+            if keeps_carry:
+                self.emit("mov r2, r9")
+            self.emit(*(f"ptr_add {2 * step}, {one.register}" for one in behind))
 
     def chain(self, result: Cursor, x: Cursor, y: Cursor, subtract: bool) -> None:
         """A subtraction ends every product, so it is the more unrolled."""
@@ -68,7 +71,7 @@ class MspPasses(Passes):
             self.emit(f"clr 0({result.register})")
 
     def choose(self, flag: str, if_set: Cursor, if_clear: Cursor, written: Sequence[Cursor]) -> None:
-        first, second = (f"@{one.register}{'+' * (one not in written)}" for one in (if_set, if_clear))
+        first, second = (f"@{one.register}{'+' if one not in written else ''}" for one in (if_set, if_clear))
         self.emit(f"cmp #1, {flag}", f"subc {flag}, {flag}")
         with self._over(1, written):
             self.emit(f"mov {first}, r11", f"mov {second}, r9", "xor r9, r11", f"bic {flag}, r11")
@@ -87,16 +90,21 @@ class MspPasses(Passes):
         self.emit(*(f"clr {one}" for one in (*self._carried, _OVERFLOW, _COLUMN)), f"mov #1, {_OPERANDS.length}")
         if band:
             self.emit(f"ptr_copy {_OUT}, {_QUOTIENT.climbing}", f"clr {_QUOTIENT.length}")
-            self.emit(*[f"ptr_add {size * (band.start - 1)}, {_QUOTIENT.descending}"] * (band.start > 1))
+            if band.start > 1:
+                self.emit(f"ptr_add {size * (band.start - 1)}, {_QUOTIENT.descending}")
         with self.code.running(2 * limbs - 1):
             seeds = zip((*self._carried, _OVERFLOW, "#0"), self._results)
-            self.emit("1:", *["allow_interrupts", "mask_again"] * is_long)  # between columns, the sum is in registers
+            # between columns, the sum is in registers
+            self.emit("1:")
+            if is_long:
+                self.emit("allow_interrupts", "mask_again")
             self.emit(*(f"mov {seed}, &{register}" for seed, register in seeds), f"clr {_OVERFLOW}")
             self._accumulate(_OPERANDS, 2 * limbs - 1, limbs * limbs)
             self.emit(f"inc {_COLUMN}")
             if band:
                 self._band_products(band)
-            self.emit(*[f"cmp #{limbs + 1}, {_COLUMN}", "jhs 6f"] * reduces)
+            if reduces:
+                self.emit(f"cmp #{limbs + 1}, {_COLUMN}", "jhs 6f")
         with self.code.running(limbs if reduces else 2 * limbs - 1):
             self._cancel_limb() if reduces else self._store_limb()
             self.emit(f"cmp #{limbs}, {_COLUMN}", "jhs 7f")
@@ -159,7 +167,8 @@ class MspPasses(Passes):
         self._accumulate(run, limbs + len(band) - 1, limbs * len(band))
         self.emit("4:", f"cmp #{band.stop}, {_COLUMN}", "jhs 8f")
         with self.code.running(band.stop - 1):
-            self.emit(*[f"cmp #{band.start}, {_COLUMN}", "jlo 5f"] * (band.start > 1))
+            if band.start > 1:
+                self.emit(f"cmp #{band.start}, {_COLUMN}", "jlo 5f")
         with self.code.running(len(band)):
             self.emit(f"ptr_add {size}, {run.descending}", f"inc {run.length}", "jmp 5f")
         with self.code.running(2 * limbs - band.stop):
@@ -192,7 +201,7 @@ class MspPasses(Passes):
         self.emit(*(f"mov &{word}, {2 * index}({_OUT})" for index, word in enumerate(low)))
         self.emit(*(f"mov_next {_OUT}, {port}" for port in first))
         self._write_constant(self._limbs(0), second)
-        totals = zip(self._results, (_LEFT, *[f"0({_OUT})"] * (size == 2), *self._carried))
+        totals = zip(self._results, (_LEFT, *([f"0({_OUT})"] if size == 2 else []), *self._carried))
         self.emit(*(f"{'addc' if index else 'add'} &{word}, {total}" for index, (word, total) in enumerate(totals)))
         self.emit(f"adc {_OVERFLOW}")
 

@@ -29,7 +29,9 @@ def fill_waits(insns: list[Insn], limit: int) -> list[Insn]:
                     break
     moved, ordered = set(fillers.values()), []
     for position, insn in enumerate(insns):
-        ordered += [insn] * (position not in moved) + ([insns[fillers[position]]] if position in fillers else [])
+        ordered += ([insn] if position not in moved else []) + (
+            [insns[fillers[position]]] if position in fillers else []
+        )
     return ordered
 
 

@@ -32,7 +32,8 @@ class RiscvWriter(Writer):
         else:
             self.constant(target, high)
             self.emit(f"slli {target}, {target}, 12")
-        self.emit(*[f"addi {target}, {target}, {low}"] * bool(low))
+        if low:
+            self.emit(f"addi {target}, {target}, {low}")
 
     def reaches(self, offset: int, width: Width) -> bool:
         return offset in IMMEDIATES
@@ -47,7 +48,7 @@ class RiscvWriter(Writer):
     def operate(self, operator: Operator, target: str, left: str, right: str | int) -> None:
         if operator == "-" and isinstance(right, int):
             operator, right = "+", -right
-        self.emit(f"{_MNEMONICS[operator]}{'i' * isinstance(right, int)} {target}, {left}, {right}")
+        self.emit(f"{_MNEMONICS[operator]}{'i' if isinstance(right, int) else ''} {target}, {left}, {right}")
 
     def nonzero(self, target: str, source: str, is_unsigned: bool) -> None:
         if is_unsigned and self.bits == 64:

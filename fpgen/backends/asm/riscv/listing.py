@@ -24,7 +24,7 @@ def frame_of(routine: Routine, word_bytes: int) -> RiscvFrame:
     saved_bytes = word_bytes * len(routine.saved)
     size = _aligned(routine.frame + saved_bytes)
     first = size if size <= _LARGEST_STEP else _aligned(saved_bytes)
-    steps = [first] * bool(first) + [min(_LARGEST_STEP, size - done) for done in range(first, size, _LARGEST_STEP)]
+    steps = ([first] if first else []) + [min(_LARGEST_STEP, size - done) for done in range(first, size, _LARGEST_STEP)]
     return RiscvFrame(steps, {name: first - word_bytes * count for count, name in enumerate(routine.saved, 1)})
 
 
@@ -98,7 +98,7 @@ class Printer:
             return [f"addi {register}, zero, {value}"]
         if is_short(constant, self._bits) or (self._bits == 32 and not self._base):
             high, low = _halves(value)
-            return [f"lui {register}, {high:#x}", *[f"addi {register}, {register}, {low}"] * bool(low)]
+            return [f"lui {register}, {high:#x}", *([f"addi {register}, {register}, {low}"] if low else [])]
         offset = self._offsets.setdefault(constant, len(self._offsets) * self._bits // 8)
         if not self._base or offset not in IMMEDIATES:
             upper, lower = self._relative(register, offset)
@@ -121,7 +121,8 @@ class Printer:
             register, position = f"a{number}", address_of(place, "sp")[1]
             if offset is not None:
                 lines += self._access(self._load, register, "sp", position, through=register)
-                lines += [f"addi {register}, {register}, {offset}"] * bool(offset)
+                if offset:
+                    lines.append(f"addi {register}, {register}, {offset}")
             elif position in IMMEDIATES:
                 lines.append(f"addi {register}, sp, {position}")
             else:

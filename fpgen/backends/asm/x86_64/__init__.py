@@ -75,7 +75,8 @@ class X86(Target):
     def __init__(self, chip: Chip) -> None:
         super().__init__(chip)
         # MULX needs rdx, and MUL rax as well.
-        self.scratch_registers = (*["rax"] * (ADX in chip.core.features), "rcx", "rsi", "rdi", "r8", "r9", "r10", "r11")
+        rax = ["rax"] if ADX in chip.core.features else []
+        self.scratch_registers = (*rax, "rcx", "rsi", "rdi", "r8", "r9", "r10", "r11")
 
     def fitted_to(self, program: Program) -> "X86":
         """A kernel that does not multiply has the multiplier's registers too, and its third argument stays in one."""
@@ -100,7 +101,7 @@ class X86(Target):
         if routine.calls:
             routine.frame += (routine.frame + 8 * len(routine.saved) + 8) % 16
         routine.products = sum(insn.op.kind is Kind.MULTIPLY for insn in routine.insns)
-        frame = ["alu"] * bool(routine.frame)
+        frame = ["alu"] if routine.frame else []
         prologue = [*["overhead"] * (2 + 4 * len(routine.calls)), *["store"] * len(routine.saved), *frame]
         epilogue = [*["load"] * len(routine.saved), *frame, "overhead", "overhead"]
         independent = None

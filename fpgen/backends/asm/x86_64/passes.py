@@ -26,7 +26,9 @@ class X86Passes(Passes):
             self.emit(f"mov %rax, {self._word(result)}")
 
     def mask_of_borrow(self, after_subtraction: bool) -> None:
-        self.emit(*["cmc"] * (not after_subtraction), "sbb %rdx, %rdx")
+        if not after_subtraction:
+            self.emit("cmc")
+        self.emit("sbb %rdx, %rdx")
 
     def subtract_masked(self, result: Cursor, table: Cursor, after_subtraction: bool) -> None:
         """AND loses the carry, so that waits in rsi as a mask."""
@@ -53,7 +55,8 @@ class X86Passes(Passes):
         self.emit(f"imul %{other}, %{target}")
 
     def add_multiple(self, total: Cursor, source: Cursor, carries_in: bool = False) -> None:
-        self.emit(*["xor %r11d, %r11d"] * (not carries_in))
+        if not carries_in:
+            self.emit("xor %r11d, %r11d")
         with self.loop(self.words):
             self.emit(f"mov {self._word(source)}, %rax", "mul %r10", "add %r11, %rax", "adc $0, %rdx")
             self.emit(f"add %rax, {self._word(total)}", "adc $0, %rdx", "mov %rdx, %r11")

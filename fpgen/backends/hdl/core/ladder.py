@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fpgen.backends.hdl.netlist import Signal
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.formula.procedure import Procedure
 
 SECRET_BITS = BLIND_BITS = 256
@@ -49,7 +50,7 @@ class Ladder:
 
     @property
     def element_bits(self) -> int:
-        return -(-self.prime.bit_length() // 8) * 8
+        return ceil_div(self.prime.bit_length(), 8) * 8
 
     @property
     def key_bits(self) -> int:

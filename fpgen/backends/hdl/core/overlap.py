@@ -13,6 +13,7 @@ from random import Random
 from typing import NamedTuple
 
 from fpgen.backends.hdl.core.tasks import TaskList, TaskResult, UnitKind
+from fpgen.base.arithmetic import ceil_div
 
 FLAG_LEAD = 3
 """A flag is fetched this many cycles before the first task that it steers."""
@@ -36,7 +37,7 @@ class Overlap(NamedTuple):
 def overlap(step: TaskList, jobs: int, pools: Mapping[UnitKind, Pool]) -> Overlap:
     demand = Counter(task.unit for task in step.tasks)
     size = len(step.tasks)
-    for period in count(max(-(-jobs * wanted // pools[unit].size) for unit, wanted in demand.items())):
+    for period in count(max(ceil_div(jobs * wanted, pools[unit].size) for unit, wanted in demand.items())):
         gaps = _gaps(step, pools, period)
         if (earliest := _earliest(size, gaps)) is None:
             continue

@@ -29,7 +29,7 @@ def prove_group_law(kernel: str, definition: Definition, curve: Curve) -> None:
     form = _FORMS[curve.model]
     if curve.model == MONTGOMERY and kernel == "curve_mul_base" and (found := curve.edwards_form()):
         curve, form = found[0], f"above1 s, {found[1]} below1 s"
-    orders = dict.fromkeys([GENERATOR, *[GIVEN, IMAGE] * (curve.model == WEIERSTRASS)], curve.order)
+    orders = dict.fromkeys([GENERATOR, *([GIVEN, IMAGE] if curve.model == WEIERSTRASS else [])], curve.order)
     ring = Coordinates(curve, orders, [name for name, _ in definition.scalars])
     if kernel == "curve_add":
         ring = Coordinates(curve, {}, [])  # with no order, neither point is taken to be finite
@@ -49,7 +49,7 @@ def prove_group_law(kernel: str, definition: Definition, curve: Curve) -> None:
                 raise Unproved(f"{scalar} is shorter than the order")
             whole = sum((point.masked(ring.bit(scalar, at)).times(1 << at) for at in range(bits)), ring.point("", 0))
             due += whole.times(2) - point.times((1 << bits) - 1) if is_half else whole
-        _require(ring, form, _run(ring, definition, [ring.point(GIVEN, factor)] * has_point), due, "k*P")
+        _require(ring, form, _run(ring, definition, [ring.point(GIVEN, factor)] if has_point else []), due, "k*P")
 
 
 def _inputs(ring: Coordinates, definition: Definition, points: list[Multiple]) -> Mapping[str, Value]:

@@ -179,7 +179,7 @@ class Progress:
 
     def _combine(self, cpu: Cpu, given: Mapping[str, Content], reduces: bool) -> None:
         sizes, roles = self._sizes, "de" if reduces else "fg"
-        row = self._fact(cpu, given["row"], 0, 2, "first row", "second row", *["sign"] * (not reduces))
+        row = self._fact(cpu, given["row"], 0, 2, "first row", "second row", *(["sign"] if not reduces else []))
         if row.role == "sign":
             self._apply_sign(cpu, given, row.steps)
             return

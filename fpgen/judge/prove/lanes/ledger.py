@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from math import prod
 from typing import NamedTuple
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.judge.prove.algebra.poly import Poly
 from fpgen.judge.prove.identities import Symbols
 from fpgen.judge.prove.lanes.cpu import LaneTerm
@@ -164,7 +165,7 @@ class Ledger:
             for value in (self._variables[variable] for variable in monomial):
                 corners = [corner * end for corner in corners for end in (value.least, value.most)]
             least, most = least + min(corners), most + max(corners)
-        return -(-least >> bits), most >> bits
+        return ceil_div(least, 1 << bits), most >> bits
 
 
 def _joined(values: Sequence[LaneValue], bits: int) -> LaneValue:

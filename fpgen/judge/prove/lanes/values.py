@@ -7,6 +7,7 @@ what it gives the next.
 from dataclasses import dataclass, field
 from itertools import count
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.lanes import LIMB_BITS
 from fpgen.judge.prove.lanes.cpu import LaneTerm
 from fpgen.judge.prove.symbolic.terms import Unproved, ones
@@ -49,7 +50,7 @@ def combination(*terms: tuple[int, LaneValue], bits: int = 0) -> LaneValue:
         return terms[0][1]
     least = sum(factor * (value.least if factor > 0 else value.most) for factor, value in terms)
     most = sum(factor * (value.most if factor > 0 else value.least) for factor, value in terms)
-    return LaneValue("sum", -(-least >> bits), most >> bits, terms, bits)
+    return LaneValue("sum", ceil_div(least, 1 << bits), most >> bits, terms, bits)
 
 
 class LaneValues:

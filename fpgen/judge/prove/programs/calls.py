@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import combinations
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.formula import Definition, Pair, meaning_of
 from fpgen.contract.formula.interpreter import Interpreter, after_prelude
 from fpgen.contract.helper_programs import fp2_inverse
@@ -163,7 +164,7 @@ class Calls:
         written, values = contract.writes[argument.name], list[Value]()
         partly = [part for part in written if self._degree == 2 and part ^ 1 not in written]
         needed = self._elements([*contract.reads[argument.name], *partly])
-        for index in range(-(-argument.parts // self._degree) if argument.read else 0):
+        for index in range(ceil_div(argument.parts, self._degree) if argument.read else 0):
             offsets = range(index * self._size, (index + 1) * self._size, cpu.word_bytes)
             if index in needed:
                 values.append(self.value_of(cpu, [cpu.memory.load(pointer + offset) for offset in offsets]))

@@ -96,7 +96,7 @@ class _Decoder:
             return "mov.a", [register(upper), self.indexed(lower)]
         if form in (0, 1, 3) and upper not in (_PC, _SR, _CG):
             return "mov.a", [self.source(upper, {0: 2, 1: 3, 3: 1}[form]), register(lower)]
-        return f".word {upper << 8 | form << 4 | lower:#06x}", []
+        return f".word {(upper << 8) | (form << 4) | lower:#06x}", []
 
 
 def decode(word_at: Callable[[int], int], address: int) -> Instruction:

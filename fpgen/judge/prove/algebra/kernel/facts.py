@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.judge.prove.algebra.kernel.rules import Rules, most_of, require
 from fpgen.judge.prove.algebra.kernel.theorems import Bound, Divisibility, Equation
 from fpgen.judge.prove.algebra.kernel.variables import Split
@@ -49,7 +50,7 @@ class Facts:
         for monomial, weight in zero.items():
             if len(monomial) == 1:
                 least, most = self.variables.interval((Poly({monomial: weight}) - zero) * (1 if weight > 0 else -1))
-                self.numbers.tighten(monomial[0], -(-least // abs(weight)), most // abs(weight))
+                self.numbers.tighten(monomial[0], ceil_div(least, abs(weight)), most // abs(weight))
 
     def narrow(self, split_high: int, upper: Bound, lower: Bound) -> None:
         """Bound the two parts of a sum by bounds on the sum."""
