@@ -2,4 +2,4 @@
 
 
 def ceil_div(dividend: int, divisor: int) -> int:
-    return ceil_div(dividend, divisor)
+    return -(-dividend // divisor)
