@@ -10,6 +10,9 @@ const BATCHES: usize = 150;
 
 fn race(labels: [&str; 3], mut ours: impl FnMut(u8) -> bool, mut theirs: impl FnMut(u8) -> bool) {
     fn time(call: &mut impl FnMut(u8) -> bool) -> f64 {
+        if is_x86_feature_detected!("avx") {
+            unsafe { std::arch::x86_64::_mm256_zeroupper() } // wolfSSL leaves them in use, which slows any SSE code
+        }
         let start = Instant::now();
         assert!((0..CALLS as u8).all(|i| call(black_box(i))));
         start.elapsed().as_secs_f64() * 1e6 / CALLS as f64

@@ -62,7 +62,7 @@ def protocol(
     with progress_line("building"):
         options = Options(prove=prove, cache=cache)
         folder = build_folder(chosen, target, cpu and parse_cpu(cpu, target), options, limb_bits, optimize)
-    stored.apply(stored.changes(out, folder.field, folder.files), force)
+    stored.apply(stored.changes(out, folder.field, folder.files), force, [stored.written_in(out)])
     click.echo(f"{out}: {chosen.name} for {target}; see {chosen.name}.h and example.c")
     if not prove:
         click.echo("Its kernels are tested, but not proved, as --no-prove asks.")

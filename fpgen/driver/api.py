@@ -69,7 +69,7 @@ def build(
     if check:
         require_up_to_date(list(changes), notes)
     else:
-        stored.apply(changes, force)
+        stored.apply(changes, force, map(stored.written_in, folders))
         for note in notes:
             logging.getLogger("fpgen").warning("fpgen: %s", note)
     return folders

@@ -82,7 +82,7 @@ def _tried(job: Job, effort: int) -> _Trial:
     """A curve's cycles are roughly those of making a key, an exchange, a signature and its check."""
     compiled = compile_for_target(job := with_curve_programs(job), effort)
     cycles = {name: figures.cycles for name, figures in compiled.figures.items()}
-    with scratch_folder(job) as folder:
+    with scratch_folder(job.name, job.target) as folder:
         size = assembled(job, folder, compiled.assembly("")).total
     if not job.scalar_job:
         return _Trial(job, size, cycles.get("inv", 0), compiled.table_bytes)

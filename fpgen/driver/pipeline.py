@@ -19,7 +19,7 @@ from fpgen.contract.kernels import FACTOR_BOUND, KERNELS
 from fpgen.contract.lanes import LaneForm
 from fpgen.contract.manifest import FILE_NAME, KernelRecord, Manifest, manifest_from
 from fpgen.driver.banner import job_banner
-from fpgen.driver.scratch import Sizes, assembled, scratch_folder
+from fpgen.driver.scratch import AssembledSizes, assembled, scratch_folder, write_texts
 from fpgen.spec import Job
 
 _IR_PROOF = (
@@ -75,9 +75,8 @@ def _curve(job: Job, options: Options) -> Built:
     assert job.scalar_job
     scalars, base = build_files(job.scalar_job, options), _first_that_is_proved(job, options)
     manifest, files = join_curve(base.manifest, base.files, scalars.manifest, scalars.files)
-    with scratch_folder(job) as folder:
-        for name, text in files.items():
-            (folder / name).write_bytes(text.encode())
+    with scratch_folder(job.name, job.target) as folder:
+        write_texts(folder, files)
         if options.check:
             check_curve(folder, manifest)
         if base.manifest.proved_files:
@@ -112,13 +111,12 @@ def _first_that_is_proved(job: Job, options: Options) -> Built:
 def emit_files(compiled: Compiled, options: Options) -> Built:
     job = compiled.job
     banner = job_banner(job, options.effort, options.selftest, options.rust)
-    with scratch_folder(job) as folder:
+    with scratch_folder(job.name, job.target) as folder:
         files = compiled.assembly(banner)
         manifest = _manifest(compiled, assembled(job, folder, files))
         files |= compiled.c_files(manifest, banner, options.selftest, options.rust)
         manifest.files = {name: sha256(text.encode()) for name, text in files.items()}
-        for name, text in (files | {FILE_NAME: manifest.to_json()}).items():
-            (folder / name).write_bytes(text.encode())
+        write_texts(folder, files | {FILE_NAME: manifest.to_json()})
         if options.check:
             from fpgen.judge.check import check_directory
 
@@ -140,7 +138,7 @@ def _proved(compiled: Compiled, folder: Path, manifest: Manifest) -> Manifest:
     return replace(manifest, ir_proof=_IR_PROOF.format(target=witness.job.target))
 
 
-def _manifest(compiled: Compiled, sizes: Sizes) -> Manifest:
+def _manifest(compiled: Compiled, sizes: AssembledSizes) -> Manifest:
     job, field = compiled.job, compiled.field
     formulas = {name: signature.definition for name, signature in job.formula_signatures.items()}
     formulas |= (helpers := job.helper_programs)

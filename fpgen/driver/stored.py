@@ -1,6 +1,6 @@
 """A folder of earlier output: what fpgen wrote there, and how that differs from a new build."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -36,9 +36,10 @@ def changes(folder: Path, manifest: Manifest, files: Mapping[str, str]) -> Chang
     return found
 
 
-def apply(found: Changes, force: bool) -> None:
+def apply(found: Changes, force: bool, written: Iterable[Hashes]) -> None:
+    """`written` says, for each folder, what fpgen put there."""
     new = {path: text for path, text in found.items() if text is not None}
-    known = {path: sums for folder in {path.parent for path in new} for path, sums in written_in(folder).items()}
+    known = {path: sums for hashes in written for path, sums in hashes.items()}
     write_generated(new, force, known, obsolete=found.keys() - new.keys())
 
 

@@ -2,7 +2,6 @@
 
 import ctypes
 import struct
-import tempfile
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from fpgen.base.resources import PROTOCOL
 from fpgen.driver.protocol_folder import Folder
+from fpgen.driver.scratch import scratch_folder, write_texts
 from fpgen.judge.emulate import link, open_machine
 from fpgen.judge.emulate.toolchain import run_tool, zig
 
@@ -33,9 +33,8 @@ class CallOutcome:
 
 @contextmanager
 def _written(folder: Folder) -> Iterator[list[Path]]:
-    with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
-        for name, text in folder.files.items():
-            Path(scratch, name).write_bytes(text.encode())
+    with scratch_folder() as scratch:
+        write_texts(scratch, folder.files)
         yield [*(Path(scratch, name) for name in folder.sources), PROTOCOL / "seeded_rng.c"]
 
 

@@ -1,9 +1,7 @@
 """Cycles, bytes and stack for each kernel."""
 
-import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from fpgen.base.workers import run_all
@@ -12,6 +10,7 @@ from fpgen.cli.report.table import table
 from fpgen.contract.machines import hosts_of
 from fpgen.contract.manifest_format import Spent
 from fpgen.driver.pipeline import Built, Options, build_files
+from fpgen.driver.scratch import scratch_folder, write_texts
 from fpgen.judge.emulate import link
 from fpgen.judge.emulate.native import runs_lanes_natively, runs_natively, time_kernel
 from fpgen.spec import Job
@@ -37,11 +36,10 @@ def _row(built: Built) -> Row:
         for name, record in manifest.kernel_records.items()
     }
     target, cpu = manifest.hosts[0]
-    with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
-        for name, text in built.files.items():
-            Path(scratch, name).write_bytes(text.encode())
+    with scratch_folder() as folder:
+        write_texts(folder, built.files)
         keep = [record.symbol for record in manifest.kernel_records.values()]
-        image = link([Path(scratch, manifest.kernel_file)], target, cpu=cpu, keep=keep)
+        image = link([folder / manifest.kernel_file], target, cpu=cpu, keep=keep)
     for name, figures in kernels.items():
         figures["bytes"] = image.sizes[manifest.records[name].symbol]
     for name, figures in kernels.items() if runs_natively(target, cpu) else ():

@@ -1,16 +1,15 @@
 """`fpgen bundle`: from specs to folders on disk."""
 
 import json
-import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from fpgen.base import cache
-from fpgen.base.errors import CheckError, InputError
+from fpgen.base.errors import InputError
 from fpgen.base.output import content_of
-from fpgen.base.ownership import Hashes, is_marked, is_untouched, require_ours, sha256, write_generated
+from fpgen.base.ownership import Hashes, is_marked, is_untouched, require_ours, sha256
 from fpgen.base.workers import run_all
 from fpgen.contract.bundle_manifest import BundleManifest, bundle_from, load_bundle
 from fpgen.contract.machines import c
@@ -20,6 +19,7 @@ from fpgen.driver.bundle import crate
 from fpgen.driver.bundle.jobs import bundle_jobs
 from fpgen.driver.bundle.join import bundle_banner, join
 from fpgen.driver.pipeline import Built, Options, build_files, job_key
+from fpgen.driver.scratch import scratch_folder, write_texts
 from fpgen.driver.symbols import require_distinct_symbols
 from fpgen.judge.bundle import check_joined, has_stale_proof, require_intact_frame
 from fpgen.spec import Job
@@ -62,9 +62,7 @@ def write_bundles(
     if check:
         api.require_up_to_date(list(changes), [])
     else:
-        new = {path: text for path, text in changes.items() if text is not None}
-        known = {path: sums for folder in folders for path, sums in _written_in(folder).items()}
-        write_generated(new, force, known, obsolete=changes.keys() - new.keys())
+        stored.apply(changes, force, map(_written_in, folders))
     return folders
 
 
@@ -107,15 +105,11 @@ def _joined(
 
 
 def _check(manifest: BundleManifest, files: dict[str, str], is_proved: bool) -> None:
-    with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
-        for name, text in files.items():
-            Path(scratch, name).write_bytes(text.encode())
-        try:
-            check_joined(Path(scratch), manifest)
-            if is_proved:
-                require_intact_frame(Path(scratch), manifest)
-        except CheckError as error:
-            raise CheckError(f"nothing was written: {str(error).replace(scratch + '/', '')}") from None
+    with scratch_folder() as folder:
+        write_texts(folder, files)
+        check_joined(folder, manifest)
+        if is_proved:
+            require_intact_frame(folder, manifest)
 
 
 def _stored(folder: Path) -> BundleManifest | None:
