@@ -9,7 +9,7 @@ from fpgen.schemes.curves.text import Written
 from fpgen.spec import Job
 from fpgen.spec.formulas import SpecFormula
 
-_BESIDE_A_LADDER = 160  # elements of a table
+_BESIDE_A_LADDER = 100  # elements of a table
 # Percentages of its time that a microcontroller is taken to spend in one program, which set the price of its bytes.
 _OF_A_FIRMWARE, _RARELY = 30, 4
 
