@@ -66,6 +66,20 @@ def test_every_scalar_on_a_tiny_curve(name):
             assert is_point(curve, run(curve, found["curve_mul_base"], [], k), group[k % curve.order])
 
 
+def test_the_joint_multiplication_is_right_or_fails():
+    curve, found = programs("prime")
+    definition, rng, failures = found["curve_joint_mul"], random.Random(0), 0
+    procedure = meaning_of(definition, curve.prime, None).procedure
+    for secret in [0, *(rng.randrange(curve.order) for _ in range(600))]:
+        point, (k, v) = curve.multiply(secret, curve.generator), (rng.getrandbits(n) for _, n in definition.scalars)
+        inputs = {name: Pair(one % curve.prime, 0) for name, one in zip(definition.input_names, given(curve, point))}
+        results = evaluate(procedure, inputs, {"k": k, "v": v})
+        failures += (failed := results.pop("failed"))
+        due = curve.multiply(k + v * secret, curve.generator)
+        assert failed or is_point(curve, [value.real for value in results.values()], due)
+    assert 5 < failures < 100
+
+
 def drawn_curve(rng, model):
     """With its points counted."""
     while True:
@@ -153,6 +167,10 @@ def changed(definition, old, new):
         ("prime", "curve_mul", "- 2*V", "- V", "no law"),
         ("prime", "curve_mul_base", "Sum[half], AX", "Sum[0], AX", "another multiple|equal or opposite"),
         ("prime", "curve_mul_base", "base_x, base_y", "base_x, -base_y", "another multiple|no law|not shown"),
+        ("prime", "curve_joint_mul", "failed = Z == 0", "failed = SZ == 0", "not shown to fail"),  # misses the last sum
+        ("prime", "curve_joint_mul", "failed = Z == 0", "failed = is_infinite", "not shown to fail"),
+        ("prime", "curve_joint_mul", "failed = Z == 0", "failed = Z != 0", "without a cause"),
+        ("prime", "curve_joint_mul", "is_odd = v[0]", "is_odd = k[0]", "another multiple"),
         ("prime", "curve_add", "3*b*ZZ", "2*b*ZZ", "does not obey"),
         ("edwards", "curve_mul", "T[0], true", "T[0], false", "another multiple"),
         ("edwards", "curve_mul", "(2*d)*T", "d*T", "no law"),

@@ -97,6 +97,7 @@ def _build_defines(field: Manifest) -> dict[str, Any]:
         "IS_SMALLEST": int(field.is_small),
         "HAS_MUL_BASE": "curve_mul_base" in stacks,
         "HAS_DOUBLE_MUL": "curve_double_mul" in stacks or "curve_double_mul_split" in stacks,
+        "HAS_JOINT_MUL": "curve_joint_mul" in stacks,
         "ADD_STACK": stacks.get("curve_add", False),
         "MUL_STACK": stacks["curve_mul"],
         "MUL_BASE_STACK": stacks.get("curve_mul_base", stacks["curve_mul"]),

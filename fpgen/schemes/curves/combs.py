@@ -11,7 +11,7 @@ from fpgen.schemes.curves.text import block
 
 
 def tables(comb: Comb, point: str, entry: str) -> list[str]:
-    """They take the point G/2, and leave it 2^m times that. `entry` is what the table T keeps of a `point`."""
+    """They take the point G/2, and leave it 2^m times that. `entry` is what the table keeps of a `point`."""
     lines = [_tables(comb, point, entry, 0, comb.blocks, comb.rounds)]
     return lines + ([_tables(comb, point, entry, comb.blocks, 1, comb.short)] if comb.short else [])
 
@@ -30,7 +30,9 @@ def _tables(comb: Comb, point: str, entry: str, first: int, count: int, spacing:
             block("for half = 0 to 2^tooth - 1", f"Sum[2^tooth + half] = plus(Sum[half], {point})"),
         ),
         block(
-            f"for half = 0 to {comb.entries - 1}", f"{point} = Sum[half]", f"T[{comb.entries}*table + half] = {entry}"
+            f"for half = 0 to {comb.entries - 1}",
+            f"{point} = Sum[half]",
+            f"Comb[{comb.entries}*table + half] = {entry}",
         ),
         f"{point} = {kept}",
     )
@@ -50,27 +52,25 @@ def offset(comb: Comb) -> str:
 def digit(comb: Comb, table: str, start: str, stride: int) -> tuple[str, str]:
     """A statement, and the entry that it chooses, to be negated if `negative`."""
     bits = f"k[{start} : {start} + {comb.teeth * stride} : {stride}]"
-    return f"half, negative = signed({bits})", f"T[{comb.entries}*{table} + half]"
+    return f"entry, negative = signed({bits})", f"Comb[{comb.entries}*{table} + entry]"
 
 
 def rounds(comb: Comb, first_table: int, double: str, added: Callable[[str], str]) -> list[str]:
     """`added` gives the statement that adds an entry. The first round starts at `first_table`."""
-    span = comb.teeth * comb.rounds
+    return [_sweep(comb, first_table, str(comb.rounds - 1), added), columns(comb, comb.rounds - 2, double, added)]
 
-    def sweep(first: int, column: str) -> str:
-        last = comb.blocks - 1
-        table = str(first) if first == last else "table"
-        choose, entry = digit(comb, table, f"{span}*{table} + {column}", comb.rounds)
-        body = f"{choose}\n{added(entry)}"
-        return "" if first > last else body if first == last else block(f"for table = {first} to {last}", body)
 
-    choose, entry = digit(comb, str(comb.blocks), f"{span * comb.blocks} + column", comb.short)
+def columns(comb: Comb, first: int, double: str, added: Callable[[str], str]) -> str:
+    """The rounds from that column down, each after a doubling."""
+    choose, entry = digit(comb, str(comb.blocks), f"{comb.teeth * comb.rounds * comb.blocks} + column", comb.short)
     if_due = f"for once = 1 to ({comb.rounds + comb.short - 1} - column) // {comb.rounds}"
-    later = block(
-        f"for column = {comb.rounds - 2} downto 0",
-        double,
-        sweep(0, "column"),
-        block(if_due, choose, added(entry)) if comb.short else "",
-    )
-    first = sweep(first_table, str(comb.rounds - 1))
-    return [first, later if comb.rounds > 1 else ""]
+    short = block(if_due, choose, added(entry)) if comb.short else ""
+    return block(f"for column = {first} downto 0", double, _sweep(comb, 0, "column", added), short) * (first >= 0)
+
+
+def _sweep(comb: Comb, first: int, column: str, added: Callable[[str], str]) -> str:
+    last = comb.blocks - 1
+    table = str(first) if first == last else "table"
+    choose, entry = digit(comb, table, f"{comb.teeth * comb.rounds}*{table} + {column}", comb.rounds)
+    body = f"{choose}\n{added(entry)}"
+    return "" if first > last else body if first == last else block(f"for table = {first} to {last}", body)

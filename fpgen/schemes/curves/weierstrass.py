@@ -1,5 +1,6 @@
 """Short Weierstrass curves. The cheap formulas serve only where no exception can arise, and the complete one after."""
 
+from dataclasses import replace
 from functools import partial
 
 from fpgen.contract.curve import WEIERSTRASS, Curve
@@ -46,7 +47,10 @@ def programs(curve: Curve, budget: CurveBudget, split_from: int = FEWEST_BITS) -
         add = "X, Y, Z = add_signed" if budget.is_roomy or not has_a else "HH, X, Y, Z = add_signed_with_ratio"
         written.programs["curve_mul_base"] = _fixed_base(comb, bits, double, add)
         written.choices["curve_mul_base"] = f"{comb}, in Jacobian coordinates"
-    if not budget.is_thrifty:
+        if not (budget.is_thrifty or found) and comb.rounds <= windows.width * windows.digits:
+            written.programs["curve_joint_mul"] = _joint(windows, comb, has_a, budget, double, add)
+            written.choices["curve_joint_mul"] = "both of those on one run of doublings, with entries read by address"
+    if found and not budget.is_thrifty:
         written.add_double(_POINT, variable)
     return written
 
@@ -114,15 +118,25 @@ def _split(windows: Windows, order: int) -> Definition:
     return program(_POINT, _GIVEN, scalars, *_table(windows, False, _doubled(False)), *start, loop, *end)
 
 
-def _variable_base(windows: Windows, has_a: bool, budget: CurveBudget) -> Definition:
+def _high_digits(windows: Windows, has_a: bool, budget: CurveBudget, scalar: str, lowest: int, spare: int) -> list[str]:
+    """The table, the digits down to the `lowest`, and then the `spare` doublings, all on the isomorphic curve."""
     double = _doubled(has_a, budget.has_dear_products)
-    doublings = block(f"for j = 1 to {windows.width}", double)
     if not has_a:
         added = "X, Y, Z = add_signed(X, Y, Z, T[half], negative)"
     elif budget.is_roomy:
         added = "X, Y, Z, W = add_signed_modified(X, Y, Z, W, T[half], negative)"
     else:
         added = "HH, X, Y, Z = add_signed_with_ratio(X, Y, Z, T[half], negative)\nW = W*HH^2"
+    step = block(f"for j = 1 to {windows.width}", double), windows.signed("i", scalar), added
+    return [
+        *_table(windows, has_a, double),
+        f"X, Y = {windows.top(scalar)}\nZ = 1" + "\nW = a*U^4" * has_a,
+        block(f"for i = {windows.digits - 1} downto {lowest}", *step),
+        block(f"for j = 1 to {spare}", double),
+    ]
+
+
+def _variable_base(windows: Windows, has_a: bool, budget: CurveBudget) -> Definition:
     end = f"""
         {windows.signed("0")}
         x, y = negated_affine(T[half], negative)
@@ -135,22 +149,45 @@ def _variable_base(windows: Windows, has_a: bool, budget: CurveBudget) -> Defini
         X = select(is_infinite, OX, select(is_odd, X, SX))
         Y = select(is_infinite, OY, select(is_odd, Y, SY))
         Z = select(is_infinite, OZ, select(is_odd, Z, SZ))"""
-    start = f"X, Y = {windows.top()}\nZ = 1" + ("\nW = a*U^4" if has_a else "")
-    loop = block(f"for i = {windows.digits - 1} downto 1", doublings, windows.signed("i"), added)
-    return program(_POINT, _GIVEN, {"k": windows.bits}, *_table(windows, has_a, double), start, loop, doublings, end)
+    return program(
+        _POINT, _GIVEN, {"k": windows.bits}, *_high_digits(windows, has_a, budget, "k", 1, windows.width), end
+    )
+
+
+def _joint(windows: Windows, comb: Comb, has_a: bool, budget: CurveBudget, double: str, add: str) -> Definition:
+    """k*G + v*P, for public scalars. Any addition may meet an exception. Z then stays 0, and the program fails."""
+    width, lowest = windows.width, -(-comb.rounds // windows.width)
+
+    def added(entry: str, flag: str) -> str:
+        return f"X, Y = X*UU, Y*UUU\n{add}(X, Y, Z, {entry}, {flag})\nZ = Z*U"
+
+    digit = f"half, negative = signed(v[column + 1 : column + 1 + {width}])"
+    if_due = block(f"for once = 1 to ({width} - column % {width}) // {width}", digit, added("T[half]", "negative"))
+    end = f"""
+        failed = Z == 0
+        is_odd = v[0]
+        {_POINT} = select(is_odd, SX, X*Z), select(is_odd, SY, Y), select(is_odd, SZ, Z^3)
+        {_POINT} = plus({_POINT}, {combs.offset(comb)})"""
+    joint = program(
+        *(_POINT, _GIVEN, dict.fromkeys("kv", windows.bits), _comb_tables(comb)),
+        *_high_digits(windows, has_a, budget, "v", lowest, width * lowest - comb.rounds),
+        "Z, UU = Z*U, U^2\nUUU = UU*U",
+        combs.columns(comb, comb.rounds - 1, f"{double}\n{if_due}", lambda entry: f"{add}(X, Y, Z, {entry}, negative)"),
+        *("SX, SY, SZ = X*Z, Y, Z^3", added("T[0]", "true"), end),
+    )
+    return replace(joint, public=("k", "v"), returns="failed")
+
+
+def _comb_tables(comb: Comb) -> str:
+    tables, offsets = combs.tables(comb, "AX, AY, AZ", "AX/AZ, AY/AZ"), combs.offsets(comb, "AX, AY, AZ", "base(), 1")
+    return block("precompute", "AX, AY = base()\nAZ = 1", *tables, *offsets)
 
 
 def _fixed_base(comb: Comb, bits: int, double: str, add: str) -> Definition:
     """The signed digits sum to less than the order, so no two points are equal or opposite before the last."""
-    prelude = block(
-        "precompute",
-        "AX, AY = base()\nAZ = 1",
-        *combs.tables(comb, "AX, AY, AZ", "AX/AZ, AY/AZ"),
-        *combs.offsets(comb, "AX, AY, AZ", "base(), 1"),
-    )
     choose, entry = combs.digit(comb, "0", str(comb.rounds - 1), comb.rounds)
     return program(
-        *(_POINT, "", {"k": bits}, prelude, choose, f"X, Y = negated_affine({entry}, negative)\nZ = 1"),
+        *(_POINT, "", {"k": bits}, _comb_tables(comb), choose, f"X, Y = negated_affine({entry}, negative)\nZ = 1"),
         *combs.rounds(comb, 1, double, lambda chosen: f"{add}(X, Y, Z, {chosen}, negative)"),
         f"{_POINT} = plus(X*Z, Y, Z^3, {combs.offset(comb)})",
     )

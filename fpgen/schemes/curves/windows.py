@@ -19,9 +19,9 @@ class Windows(NamedTuple):
         """The signed ones, below the top one."""
         return ceil_div(self.bits, self.width) - 1
 
-    def top(self) -> str:
+    def top(self, scalar: str = "k") -> str:
         start = self.width * self.digits + 1
-        return f"T[k[{start} : {start + self.width - 1}]]" if start < self.bits else "T[0]"
+        return f"T[{scalar}[{start} : {start + self.width - 1}]]" if start < self.bits else "T[0]"
 
     def signed(self, index: str, scalar: str = "k", skipped: int = 1) -> str:
         start = f"{self.width}*{index}" + (f" + {skipped}" if skipped else "")

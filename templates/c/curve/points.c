@@ -38,7 +38,7 @@ static void multiply_base(limb *r, const uint8_t *k)
 #endif
 }
 
-/* r = u * G + v * p, for public numbers. It may overwrite p. */
+/* r = u * G + v * p, for public numbers. It may overwrite p, which is not r. */
 static void multiply_both(limb *r, limb *p, const uint8_t *u, const uint8_t *v)
 {
 #if defined(HAS_DOUBLE_MUL) && defined(SPLIT_CONSTANTS)
@@ -48,6 +48,10 @@ static void multiply_both(limb *r, limb *p, const uint8_t *u, const uint8_t *v)
 #elif defined(HAS_DOUBLE_MUL)
     FP(curve_double_mul)(r, p, u, v);
 #else
+#ifdef HAS_JOINT_MUL
+    if (!FP(curve_joint_mul)(r, p, u, v)) /* it fails only where two points meet, as a chosen key can make them */
+        return;
+#endif
     multiply(p, p, v);
     multiply_base(r, u);
     FP(curve_add)(r, r, p);

@@ -6,16 +6,19 @@ from fpgen.contract.curve import EDWARDS, MONTGOMERY, WEIERSTRASS, Curve
 from fpgen.contract.endomorphism import endomorphism_of
 from fpgen.contract.formula import Definition, meaning_of
 from fpgen.judge.prove.group.coordinates import Coordinates, Unknown, Value
+from fpgen.judge.prove.group.exceptions import require_failure_at_exceptions
 from fpgen.judge.prove.group.laws import products
 from fpgen.judge.prove.group.multiples import GENERATOR, GIVEN, IMAGE, Multiple
 from fpgen.judge.prove.group.runner import LawRunner, applied, matched
 from fpgen.judge.prove.symbolic.terms import Unproved
 
+_MAY_FAIL = "curve_joint_mul"  # it returns 1 if it does
 # The point that each scalar multiplies. The bits of the two that go with P and its image stand for +1 and -1.
 _TERMS = {
     "curve_mul": [GIVEN],
     "curve_mul_base": [GENERATOR],
     "curve_double_mul": [GENERATOR, GIVEN],
+    _MAY_FAIL: [GENERATOR, GIVEN],
     "curve_mul_split": [GIVEN, IMAGE],
     "curve_double_mul_split": [GENERATOR, GIVEN, IMAGE],
 }
@@ -40,8 +43,11 @@ def prove_group_law(kernel: str, definition: Definition, curve: Curve) -> None:
     terms = _TERMS[kernel]
     if len(definition.scalars) != len(terms) or (IMAGE in terms and not endomorphism_of(curve)):
         raise Unproved("its arguments are not those of this operation")
-    has_point = GIVEN in terms
-    for factor in (1, 0)[: 1 + (has_point and curve.model == WEIERSTRASS)]:  # P is finite, and then it is not
+    has_point, ring.meets_no_exception = GIVEN in terms, kernel == _MAY_FAIL
+    if bool(definition.returns) != ring.meets_no_exception or (definition.returns and curve.model != WEIERSTRASS):
+        raise Unproved("its arguments are not those of this operation")
+    may_be_infinite = has_point and curve.model == WEIERSTRASS and not definition.returns
+    for factor in (1, 0)[: 1 + may_be_infinite]:  # P is finite, and then it is not
         due = ring.point("", 0)
         for (scalar, bits), name in zip(definition.scalars, terms):
             point, is_half = ring.point(name, 1 if name == GENERATOR else factor), IMAGE in terms and name != GENERATOR
@@ -50,6 +56,8 @@ def prove_group_law(kernel: str, definition: Definition, curve: Curve) -> None:
             whole = sum((point.masked(ring.bit(scalar, at)).times(1 << at) for at in range(bits)), ring.point("", 0))
             due += whole.times(2) - point.times((1 << bits) - 1) if is_half else whole
         _require(ring, form, _run(ring, definition, [ring.point(GIVEN, factor)] if has_point else []), due, "k*P")
+    if definition.returns:
+        require_failure_at_exceptions(definition, curve)
 
 
 def _inputs(ring: Coordinates, definition: Definition, points: list[Multiple]) -> Mapping[str, Value]:
@@ -67,7 +75,10 @@ def _inputs(ring: Coordinates, definition: Definition, points: list[Multiple]) -
 def _run(ring: Coordinates, definition: Definition, points: list[Multiple]) -> list[Value]:
     inputs = _inputs(ring, definition, points)
     runner = LawRunner(meaning_of(definition, ring.curve.prime, None).procedure, ring)
-    return list(runner.precompute().call(inputs).values())
+    results = runner.precompute().call(inputs)
+    if definition.returns and results.pop(definition.returns) != ring.truth(False):
+        raise Unproved("it may fail without a cause")
+    return list(results.values())
 
 
 def _require(ring: Coordinates, form: str, results: list[Value], due: Multiple, claim: str) -> None:

@@ -42,6 +42,8 @@ _NO_LAW = Unknown("an element comes from arithmetic that no law describes")
 class Coordinates(Domain[Value, Multiple]):
     def __init__(self, curve: Curve, orders: Mapping[str, int], scalars: Sequence[str]) -> None:
         self.curve, self._orders, self._scalars = curve, orders, scalars
+        self.meets_no_exception = False  # where `exceptions` shows that the program fails if it does
+        self.finite: set[Multiple | None] = set()  # those whose affine coordinates have been seen
         self._numbers = count()
         self._ratios: dict[tuple[Multiple, Known], Known] = {}
 
@@ -72,7 +74,8 @@ class Coordinates(Domain[Value, Multiple]):
 
     def settled(self, value: Known) -> Known:
         """A projective coordinate of a point that is finite, as an affine one."""
-        if value.multiple and value.coordinates[0] in _OF_FINITE and value.multiple.is_never_zero:
+        multiple = value.multiple
+        if multiple and value.coordinates[0] in _OF_FINITE and (multiple in self.finite or multiple.is_never_zero):
             coordinates = _OF_FINITE[value.coordinates[0]]
             return replace(value, coordinates=coordinates, multiple=value.multiple if coordinates else None)
         return value

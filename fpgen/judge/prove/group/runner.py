@@ -50,6 +50,7 @@ def matched(ring: Coordinates, form: str, values: Sequence[Value]) -> Match | Un
     known = [value for value in values if isinstance(value, Known)]
     if len(known) < len(values):
         return next(value for value in values if isinstance(value, Unknown))
+    ring.finite.update(value.multiple for value in known if value.coordinates == ("x",))
     pairs, units = list(zip(products(form), known, strict=True)), dict[str, Known]()
     points = {product.point: value.multiple for product, value in pairs if product.point and value.multiple}
     ones = {name: Known(1) for product, _ in pairs for name in product.units}
@@ -122,7 +123,8 @@ def _results(ring: Coordinates, law: Law, points: dict[int, Multiple], flag: Mul
         return {3: image}
     if law.rule in ("same", "negate"):
         return {3: first - first.masked(flag).times(2)}
-    if law.rule == "chord" and not ((first + second).is_never_zero and (first - second).is_never_zero):
+    may_meet = law.rule == "chord" and not ring.meets_no_exception
+    if may_meet and not ((first + second).is_never_zero and (first - second).is_never_zero):
         raise Unproved("an incomplete addition may be given points that are equal or opposite")
     if law.rule != "step":
         return {3: first + second}
