@@ -29,8 +29,7 @@ jacobian_double_am3:
 jacobian_double_modified:  # for any a, with W = a*Z^4 as a fourth coordinate
   inout: {p: [X, Y, Z, W]}
   body: |
-    XX = X^2
-    L = XX + (XX + W)/2
+    L = (3*X^2 + W)/2
     YY = Y^2
     Z = Y*Z
     S = X*YY

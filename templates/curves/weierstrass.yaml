@@ -28,6 +28,19 @@ double_a0:
   inout: {p: [X, Y, Z]}
   body: X, Y, Z, W = jacobian_double_modified(X, Y, Z, 0)
 
+double_by_calls:  # jacobian_double_modified, with one addition fewer where none are merged
+  inout: {p: [X, Y, Z, W]}
+  body: |
+    XX = X^2
+    L = XX + (XX + W)/2
+    YY = Y^2
+    Z = Y*Z
+    S = X*YY
+    YYYY = YY^2
+    W = YYYY*W
+    X = L^2 - 2*S
+    Y = L*(S - X) - YYYY
+
 double_minus_3:  # for a = -3, with no W
   inout: {p: [X, Y, Z]}
   body: |

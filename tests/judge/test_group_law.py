@@ -18,6 +18,7 @@ from fpgen.judge.prove.symbolic.terms import Unproved
 from fpgen.schemes.curves import weierstrass, with_curve_programs
 from fpgen.schemes.curves.choice import CurveBudget
 from fpgen.spec import load_spec, spec_from_mapping
+from fpgen.spec.thrift import Thrift
 from tests.schemes.small_curves import TINY
 
 
@@ -108,11 +109,19 @@ def test_random_curves_with_any_room_for_tables(model):
     for _ in range(12):
         curve, room = drawn_curve(rng, model), rng.choice([0, 14, 30, 100, 1000])
         job = replace(plain.job(rng.choice(["x86_64", "msp430x"])), prime=curve.prime, curve=curve, comb_elements=room)
+        job = replace(job, thrift=rng.choice([Thrift.NONE, Thrift.CALLED_SUMS]))
         for formula in with_curve_programs(job).formulas:
             prove_group_law(formula.name, formula.definition, curve)
             if formula.name == "curve_mul_base":
                 k = rng.getrandbits(formula.definition.scalars[0][1])
                 assert is_point(curve, run(curve, formula.definition, [], k), curve.multiply(k, curve.generator))
+
+
+def test_one_table_whose_top_tooth_is_past_the_end():
+    curve, found = programs("ed25519", comb_elements=16)
+    assert "k[258*0 + column" in found["curve_mul_base"].body
+    k = (1 << 256) - 5
+    assert is_point(curve, run(curve, found["curve_mul_base"], [], k), curve.multiply(k, curve.generator))
 
 
 def barreto_naehrig(rng, bits):

@@ -70,7 +70,8 @@ def columns(comb: Comb, first: int, double: str, added: Callable[[str], str]) ->
 
 def _sweep(comb: Comb, first: int, column: str, added: Callable[[str], str]) -> str:
     last = comb.blocks - 1
-    table = str(first) if first == last else "table"
+    is_alone = first == last and not column.isdigit()  # a digit at a fixed place would be cut at the scalar's end
+    table = str(first) if is_alone else "table"
     choose, entry = digit(comb, table, f"{comb.teeth * comb.rounds}*{table} + {column}", comb.rounds)
     body = f"{choose}\n{added(entry)}"
-    return "" if first > last else body if first == last else block(f"for table = {first} to {last}", body)
+    return "" if first > last else body if is_alone else block(f"for table = {first} to {last}", body)

@@ -12,6 +12,7 @@ from fpgen.schemes.curves.text import Written, block, program
 from fpgen.schemes.curves.windows import Windows
 
 _POINT, _GIVEN = "X, Y, Z", "PX, PY, PZ"
+_DOUBLE_A0 = "X, Y, Z = double_a0(X, Y, Z)"
 _FEWEST_FOR_TABLES = 8  # a smaller order may divide a multiple in a table
 _NARROW = 3  # bits of a digit, where the stack is short
 
@@ -41,7 +42,7 @@ def programs(curve: Curve, budget: CurveBudget, split_from: int = FEWEST_BITS) -
     if curve.a == curve.prime - 3 and budget.is_thrifty:  # it only calls kernels, so a second formula is short
         double = "X, Y, Z = double_minus_3(X, Y, Z)"
     else:
-        double = ("W = a*Z^4\n" if has_a else "") + _doubled(has_a, budget.has_dear_products)
+        double = ("W = a*Z^4\n" if has_a else "") + _doubled(has_a, budget)
         doubling += has_a * (1 + 2 * SQUARE)
     if comb := budget.comb(bits, Prices(doubling, addition, 0, 2), least_rest=1):
         add = "X, Y, Z = add_signed" if budget.is_roomy or not has_a else "HH, X, Y, Z = add_signed_with_ratio"
@@ -72,9 +73,10 @@ def _by_complete_additions(windows: Windows) -> Definition:
     return program(_POINT, _GIVEN, {"k": windows.bits}, start, table, f"{_POINT} = {windows.top()}", loop, end)
 
 
-def _doubled(has_a: bool, by_squares: bool = False) -> str:
-    formula = "double_by_squares" if by_squares else "jacobian_double_modified"
-    return f"X, Y, Z, W = {formula}(X, Y, Z, W)" if has_a else "X, Y, Z = double_a0(X, Y, Z)"
+def _doubled(has_a: bool, budget: CurveBudget) -> str:
+    usual = "double_by_calls" if budget.is_thrifty else "jacobian_double_modified"
+    formula = "double_by_squares" if budget.has_dear_products else usual
+    return f"X, Y, Z, W = {formula}(X, Y, Z, W)" if has_a else _DOUBLE_A0
 
 
 def _table(windows: Windows, has_a: bool, double: str) -> list[str]:
@@ -97,7 +99,7 @@ def _split(windows: Windows, order: int) -> Definition:
     width, top = windows.width, windows.digits
     complete = next(count for count in range(top + 2) if 3 * 4 ** (width * (top + 1 - count)) < order)
     first, second = (partial(windows.signed, scalar=scalar, skipped=0) for scalar in ("k1", "k2"))
-    add, doublings = "X, Y, Z = add_signed(X, Y, Z, {}, negative)", block(f"for j = 1 to {width}", _doubled(False))
+    add, doublings = "X, Y, Z = add_signed(X, Y, Z, {}, negative)", block(f"for j = 1 to {width}", _DOUBLE_A0)
     add_image = add.format("endomorphism(T[half])")
     start = [first(str(top)), "X, Y = negated_affine(T[half], negative)\nZ = 1", second(str(top)), add_image]
     loop = block(
@@ -115,12 +117,12 @@ def _split(windows: Windows, order: int) -> Definition:
     end += ["OX, OY, OZ = infinity()"]
     end += [f"{name} = select(is_infinite, O{name}, {name})" for name in "XYZ"]
     scalars = dict.fromkeys(("k1", "k2"), width * (top + 1))
-    return program(_POINT, _GIVEN, scalars, *_table(windows, False, _doubled(False)), *start, loop, *end)
+    return program(_POINT, _GIVEN, scalars, *_table(windows, False, _DOUBLE_A0), *start, loop, *end)
 
 
 def _high_digits(windows: Windows, has_a: bool, budget: CurveBudget, scalar: str, lowest: int, spare: int) -> list[str]:
     """The table, the digits down to the `lowest`, and then the `spare` doublings, all on the isomorphic curve."""
-    double = _doubled(has_a, budget.has_dear_products)
+    double = _doubled(has_a, budget)
     if not has_a:
         added = "X, Y, Z = add_signed(X, Y, Z, T[half], negative)"
     elif budget.is_roomy:
