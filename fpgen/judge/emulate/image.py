@@ -1,16 +1,13 @@
 """A linked program, as the emulators and the prover see it."""
 
 import io
-import struct
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from fpgen.contract.machines import ISAS, Convention, Core, Isa
-
-_FUNCTION = 2  # STT_FUNC
+from fpgen.judge.emulate.objects.elf_symbols import FUNCTION, symbols_of
 
 
 @dataclass(frozen=True)
@@ -64,9 +61,10 @@ class Image:
             if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section["sh_size"]
         ]
         image = Image(target, cpu, defines, elf, sections, {}, {})
-        for name, address, size, kind in _symbols(file):
-            image.symbols[name] = address & ~1 if kind == _FUNCTION and image.isa.is_thumb else address
-            image.sizes[name] = size
+        for name, address, size, kind, *_ in symbols_of(file):
+            if name:
+                image.symbols[name] = address & ~1 if kind == FUNCTION and image.isa.is_thumb else address
+                image.sizes[name] = size
         return image
 
     def constant(self, address: int, size: int) -> bytes | None:
@@ -83,15 +81,3 @@ class Image:
         ]
         start, name = max(around, default=(0, ""))
         return f"{name}+{address - start:#x}" if name else f"{address:#x}"
-
-
-def _symbols(file: ELFFile) -> Iterator[tuple[str, int, int, int]]:
-    """Read the table directly: with a label for each source line, pyelftools would take seconds."""
-    table, names = file.get_section_by_name(".symtab"), file.get_section_by_name(".strtab")
-    if table is None or names is None:
-        return
-    text, wide = names.data(), file.elfclass == 64
-    for entry in struct.iter_unpack("<IBBHQQ" if wide else "<IIIBBH", table.data()):
-        start, address, size, info = (entry[0], entry[4], entry[5], entry[1]) if wide else entry[:4]
-        if start:
-            yield text[start : text.index(0, start)].decode(errors="replace"), address, size, info & 15

@@ -6,46 +6,52 @@ from collections.abc import Callable
 from fpgen.backends.asm.mir.instructions import CALL, STORE, Insn, Value, overlap_of
 
 
+class _Order:
+    """Closures would refer to each other, and so keep every candidate alive until the collector runs."""
+
+    def __init__(self) -> None:
+        self.waiting: dict[Value, Insn] = {}
+        self.placed: list[Insn] = []
+
+    def place(self, insn: Insn) -> None:
+        for value in insn.inputs:
+            if source := self.waiting.get(value):
+                self._release(source)
+        self.placed.append(insn)
+
+    def release_all(self, is_due: Callable[[Insn], object]) -> None:
+        for source in [source for source in self.waiting.values() if is_due(source)]:
+            if source.values[0] in self.waiting:
+                self._release(source)
+
+    def _release(self, source: Insn) -> None:
+        for result in source.values:
+            del self.waiting[result]
+        self.place(source)
+
+
+def _is_named(source: Insn) -> bool:
+    """Claims name these, whether or not anything reads them."""
+    return any(value.name for value in source.values)
+
+
 def sink_floating(insns: list[Insn]) -> list[Insn]:
     """An instruction that floats waits for its first reader, for a change of the flags that it reads, or for a call."""
-    waiting: dict[Value, Insn] = {}
-    ordered: list[Insn] = []
-    flags_awaited = 0
-
-    def release(source: Insn) -> None:
-        for result in source.values:
-            del waiting[result]
-        place(source)
-
-    def release_all(is_due: Callable[[Insn], object]) -> None:
-        for source in [source for source in waiting.values() if is_due(source)]:
-            if source.values[0] in waiting:
-                release(source)
-
-    def is_named(source: Insn) -> bool:
-        """Claims name these, whether or not anything reads them."""
-        return any(value.name for value in source.values)
-
-    def place(insn: Insn) -> None:
-        for value in insn.inputs:
-            if source := waiting.get(value):
-                release(source)
-        ordered.append(insn)
-
+    order, flags_awaited = _Order(), 0
     read = {value for insn in insns for value in insn.inputs}
     for insn in insns:
         if insn.floats and not insn.op.writes:
-            waiting.update(dict.fromkeys(insn.values, insn))
+            order.waiting.update(dict.fromkeys(insn.values, insn))
             flags_awaited |= insn.op.reads
             continue
         if insn.op is CALL:  # it may overwrite what they read
-            release_all(lambda source: is_named(source) or not read.isdisjoint(source.values))
+            order.release_all(lambda source: _is_named(source) or not read.isdisjoint(source.values))
         elif changed := insn.op.writes & flags_awaited:
-            release_all(lambda source: source.op.reads & changed)
+            order.release_all(lambda source: source.op.reads & changed)
             flags_awaited &= ~changed
-        place(insn)
-    release_all(is_named)
-    return ordered
+        order.place(insn)
+    order.release_all(_is_named)
+    return order.placed
 
 
 def place_stores(insns: list[Insn]) -> list[Insn]:

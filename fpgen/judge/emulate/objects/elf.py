@@ -7,8 +7,8 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.relocation import RelocationSection
 from elftools.elf.sections import Section as ElfSection
-from elftools.elf.sections import Symbol, SymbolTableSection
 
+from fpgen.judge.emulate.objects.elf_symbols import FUNCTION, GLOBAL, LOCAL, SECTION, ElfSymbol, symbols_of
 from fpgen.judge.emulate.objects.model import Fixup, Location, ObjectFile, Relocation, Role, Section
 
 # By machine and relocation type: what is written, and into how many bytes.
@@ -50,31 +50,29 @@ def read_elf(content: bytes) -> ObjectFile:
         for index, header in enumerate(headers)
         if header["sh_flags"] & SH_FLAGS.SHF_ALLOC and header["sh_size"]
     }
-    symbols = [symbol for table in headers if isinstance(table, SymbolTableSection) for symbol in table.iter_symbols()]
+    symbols = symbols_of(file)
 
-    def locate(symbol: Symbol, addend: int = 0) -> Location | None:
-        section = sections.get(symbol["st_shndx"])
-        if section is None or symbol["st_info"]["type"] not in ("STT_NOTYPE", "STT_OBJECT", "STT_FUNC", "STT_SECTION"):
+    def locate(symbol: ElfSymbol, addend: int = 0) -> Location | None:
+        section = sections.get(symbol.section)
+        if section is None or symbol.kind > SECTION:
             return None
         if machine != "EM_ARM" or section.role is Role.CONSTANTS:
-            return Location(section, symbol["st_value"] + addend)
+            return Location(section, symbol.value + addend)
         # A linker switches to Arm state for any symbol but a Thumb function's.
-        is_thumb = symbol["st_info"]["type"] == "STT_FUNC" and symbol["st_value"] % 2
-        return Location(section, symbol["st_value"] - 1) if is_thumb else None
+        is_thumb = symbol.kind == FUNCTION and symbol.value % 2
+        return Location(section, symbol.value - 1) if is_thumb else None
 
     # A shared library may take a global symbol from elsewhere. The MSP430X has none.
-    bindings = ("STB_LOCAL", "STB_GLOBAL") if machine == "EM_MSP430" else ("STB_LOCAL",)
+    bindings = (LOCAL, GLOBAL) if machine == "EM_MSP430" else (LOCAL,)
     for table in headers:
         if isinstance(table, RelocationSection) and table["sh_info"] in sections:
             for entry in table.iter_relocations():
-                symbol, (fixup, size) = (
-                    symbols[entry["r_info_sym"]],
-                    _FIXUPS[machine].get(entry["r_info_type"], _UNKNOWN),
-                )
-                is_bound = symbol["st_info"]["bind"] in bindings
+                symbol = symbols[entry["r_info_sym"]]
+                fixup, size = _FIXUPS[machine].get(entry["r_info_type"], _UNKNOWN)
+                is_bound = symbol.binding in bindings
                 target = locate(symbol, entry["r_addend"] if entry.is_RELA() else 0) if is_bound else None
                 sections[table["sh_info"]].relocations.append(Relocation(entry["r_offset"], size, fixup, target))
-    exported = [one for one in symbols if one["st_info"]["bind"] != "STB_LOCAL" and one["st_shndx"] != "SHN_UNDEF"]
+    exported = [one for one in symbols if one.binding != LOCAL and one.section]
     return ObjectFile(list(sections.values()), {symbol.name: locate(symbol) for symbol in exported})
 
 
