@@ -50,7 +50,7 @@ def test_they_are_proved_as_they_stand(tmp_path):
         (M4, "inv_divsteps", r"subs r1, #1", "subs r1, #2", STEP),
         (M4, "inv_divsteps", r"movs r6, #5", "movs r6, #4", STEP),
         ("aarch64", "inv_divsteps", r"asr #63", "asr #62", STEP),
-        ("x86_64", "inv_divsteps", r"cmovs", "cmovns", STEP),
+        ("x86_64", "inv_divsteps", r"cmovne", "cmove", STEP),
         (RV, "inv_divsteps", r"(srai \w+, \w+), 63", r"\1, 40", STEP),
         (M4, "inv_combine", r"\beors?(\.w)?", "orr.w", RESULT),
         (M4, "inv_combine_mod_p", r"\bsbcs?(\.w)?", "sub.w", RESULT),

@@ -127,7 +127,8 @@ class Writer(ABC):
         """Write the whole primitive, if this target has a step that is faster than the common one."""
         if not (plan := self.DIVSTEPS):
             return False
-        self.arrivals, self.saved, limb = self.arriving(1), list(plan.saved), sizes.limb_bits // 8
+        self.arrivals, limb = self.arriving(1), sizes.limb_bits // 8
+        self.saved = [register for register in plan.saved if rounds > 1 or register != plan.counter]
         offsets = [RunSlot.BALANCE * limb, *range(RunSlot.HALF_F * limb, (RunSlot.G + 1) * limb, self.bits // 8)]
         for register, offset in zip(plan.words, offsets, strict=True):
             self.transfer(True, register, self.arrivals[0], offset, "word")

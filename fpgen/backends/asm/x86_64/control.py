@@ -24,7 +24,7 @@ class X86Writer(Writer):
     ARGUMENTS, SPARES = ("ARGUMENT1", "ARGUMENT2", "ARGUMENT3", "ARGUMENT4"), ("r10", "r11")
     SAVED, SCRATCH = ("rbx", "rbp", "r12", "r13", "r14", "r15"), ("rdi", "rsi", "r8", "r9")
     ACCUMULATORS, CALLEE_BYTES = 4, ISA.convention([WINDOWS]).home_bytes
-    DIVSTEPS = DivstepRegisters(("rax", "rsi", "r8"), "r11")
+    DIVSTEPS = DivstepRegisters(("rax", "rsi", "r8"), "rbx", ("rbx",))
 
     def arriving(self, count: int) -> list[str]:
         return list(self.SCRATCH if count <= len(self.SCRATCH) else (*self.SCRATCH[:2], *self.SAVED))[:count]
@@ -116,9 +116,10 @@ class X86Writer(Writer):
         self.emit(*(f"mov {total}, {offset}(%rdi)" for offset, total in singles.items()))
 
     def divstep(self, index: int) -> list[str]:
-        """rdx is what g/2 gains. The carry says whether g is odd, and so does the sign of r9, which is otherwise 0."""
+        """In three cycles. r9 is 1 if delta > 0, rcx the balance after a swap, r11 is g/2, and rdx what that gains."""
         return [
-            *("mov %r8, %r9", "shl $63, %r9", "cqo", "xor %rsi, %rdx", "mov $-2, %rcx", "sub %rax, %rcx"),
-            *("sar $1, %r8", "cmovnc %r9, %rdx", "adc %r8, %rdx", "test %rax, %r9", "lea -1(%rax), %rax"),
-            *("cmovs %rcx, %rax", "cmovs %r8, %rsi", "mov %rdx, %r8"),
+            *["xor %r10d, %r10d"] * (index == 0),
+            *("mov %rax, %r9", "shr $63, %r9", "cqo", "mov %r8, %r11", "mov $-2, %rcx", "sub %rax, %rcx"),
+            *("xor %rsi, %rdx", "sar $1, %r11", "cmovnc %r10, %rdx", "adc %r11, %rdx", "test %r8, %r9"),
+            *("lea -1(%rax), %rax", "cmovne %rcx, %rax", "cmovne %r11, %rsi", "mov %rdx, %r8"),
         ]
