@@ -9,20 +9,21 @@ multiply (f, g) by a matrix and divide it by 2^s. Its entries lie in (-2^s, 2^s]
 to at most 2^s. A run finds that matrix on two limbs: above the low bits of f and of g lie their rows of the identity,
 and the steps on these packed numbers carry the rows along. A batch is three runs, and its matrix fits limbs.
 In less code, `batch` takes all its steps on the low limbs and the matrix's entries, with nothing packed.
+The last batches read only low bits of f and g, and `combine_low` keeps no others. At the end bit 1 of f is its sign.
 One last row gives 2p + d, or 2p - d if f is negative, and `redc` reduces that.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Literal, get_args
 
 from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.kernels import Argument, ArgumentKind, Signature
 
-Kind = Literal[
-    "enter", "pack", "divsteps", "first_merge", "merge", "last_merge", "batch", "combine", "combine_mod_p", "sign_row"
-]
+Update = Literal["combine", "combine_low", "combine_mod_p"]
+Kind = Literal["enter", "pack", "divsteps", "first_merge", "merge", "last_merge", "batch", Update, "sign_row"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+UPDATES: tuple[Update, ...] = get_args(Update)
 RUNS = 3  # in a batch
 LIMB_WIDTHS = (32, 64)
 
@@ -62,6 +63,10 @@ def divsteps_needed(bits: int) -> int:
 class Sizes:
     prime: int
     limb_bits: int
+    is_low: bool = False  # whether only the lower half of a number counts, as if that were all
+
+    def of(self, kind: Kind) -> "Sizes":
+        return replace(self, is_low=kind == "combine_low")
 
     @property
     def run_steps(self) -> int:
@@ -74,7 +79,8 @@ class Sizes:
     @property
     def limbs(self) -> int:
         """Of f, g, d and e, which stay between -2p and 2p."""
-        return ceil_div(self.prime.bit_length() + 2, self.limb_bits)
+        whole = ceil_div(self.prime.bit_length() + 2, self.limb_bits)
+        return whole // 2 + 1 if self.is_low else whole
 
     @property
     def bias(self) -> int:
@@ -126,9 +132,9 @@ class Sizes:
         def limbs(name: str, count: int, *, read: bool = True, written: bool = False, same: str = "") -> Argument:
             return Argument(name, ArgumentKind.LIMBS, read, written, limbs=count, overlaps=same or None)
 
-        run, f, g = limbs("run", len(RunSlot), written=True, same="run"), limbs("f", self.limbs), limbs("g", self.limbs)
-        result = limbs("r", self.limbs, read=False, written=True, same="y")
-        row = result, limbs("x", self.limbs), limbs("y", self.limbs, same="y"), limbs("row", 2)
+        run, f, g = limbs("run", len(RunSlot), written=True, same="run"), limbs("f", 1), limbs("g", 1)
+        result = limbs("r", length := self.of(kind).limbs, read=False, written=True, same="y")
+        row = result, limbs("x", length), limbs("y", length, same="y"), limbs("row", 2)
         arguments, summary = {
             "enter": (
                 (limbs("g", self.limbs, read=False, written=True), Argument("a", ArgumentKind.ELEMENTS)),
@@ -144,10 +150,11 @@ class Sizes:
                 f"{self.batch_steps} divsteps, on the lowest limbs of f and g and on their matrix",
             ),
             "combine": (row, f"r = (row[0]*x + row[1]*y) / 2^{self.batch_steps}"),
+            "combine_low": (row, f"r = (row[0]*x + row[1]*y) / 2^{self.batch_steps}, but for its highest bits"),
             "combine_mod_p": (row, f"r = (row[0]*x + row[1]*y + q*p) / 2^{self.shift(True)}, for a q below that"),
             "sign_row": (
                 (limbs("row", 2, read=False, written=True), f),
-                f"row = (the sign of f, 1) times 2^{self.batch_steps}",
+                f"row = (1 if f is 1 mod 4 and else -1, 1) times 2^{self.batch_steps}",
             ),
         }[kind]
         return Signature(arguments, summary, is_built_in=False)

@@ -82,6 +82,8 @@ class _Printer:
         assert isinstance(statement, Repeat)
         counter, body = self.names[statement.counter], [f"    {line}" for line in self.statements(statement.body)]
         test, step = f"{counter} != {self._word(statement.end)}", f"    {counter} += {self._word(statement.step)};"
+        if not statement.step:
+            return [f"if ({test}) {{", *body, "}"]
         return (
             [f"while ({test}) {{", *body, step, "}"]
             if statement.may_skip

@@ -10,7 +10,7 @@ from fpgen.contract.inversion import Kind, RunSlot, Sizes
 
 
 def inversion_program(kind: Kind, field: Field, policy: Policy, choices: Choices) -> Program:
-    sizes = Sizes(field.prime, field.limb_bits)
+    sizes = Sizes(field.prime, field.limb_bits).of(kind)
     builder = _Builder(replace(Context.blank(field, policy, sizes.signature(kind).arguments), choices=choices), sizes)
     match kind:
         case "enter":
@@ -19,7 +19,7 @@ def inversion_program(kind: Kind, field: Field, policy: Policy, choices: Choices
             builder.pack()
         case "first_merge" | "merge" | "last_merge":
             builder.merge(is_first=kind == "first_merge", is_last=kind == "last_merge")
-        case "combine" | "combine_mod_p":
+        case "combine" | "combine_low" | "combine_mod_p":
             builder.combine(reduces=kind == "combine_mod_p")
         case "sign_row":
             builder.sign_row()
@@ -180,7 +180,8 @@ class _Builder:
 
     def sign_row(self) -> None:
         program, steps = self.program, self._sizes.batch_steps
-        is_positive, one = self._top_bit(self._load("f", "top", self._sizes.limbs - 1)), program.constant(1 << steps)
-        signed = program.subtract(program.shift_left(is_positive, steps + 1), one, wrap=self._limb)
+        is_negative = program.shift_right(program.low_bits(self._load("f", "f"), 2), 1)
+        one = program.constant(1 << steps)
+        signed = program.subtract(one, program.shift_left(is_negative, steps + 1), wrap=self._limb)
         program.store(signed, Place("row"), self._limb)
         program.store(one, Place("row", self._limb), self._limb)

@@ -100,7 +100,7 @@ class Call(NamedTuple):
 
 
 class Repeat(NamedTuple):
-    """Run the body and add `step` to the counter, until that equals `end`."""
+    """Run the body and add `step` to the counter, until that equals `end`. With no step, run it just once."""
 
     counter: Cell
     step: int
@@ -192,6 +192,11 @@ def repeated(name: str, rounds: int, body: list[Statement]) -> list[Statement]:
         return body * rounds
     counter = Cell(name)
     return [Set(counter, rounds), Repeat(counter, -1, 0, body, rounds)]
+
+
+def unless_equal(cell: Cell, value: int, share: float, body: list[Statement]) -> list[Statement]:
+    """`share` is how often the body runs."""
+    return [Repeat(cell, 0, value, body, share, may_skip=True)]
 
 
 def repeated_by(name: str, count: Expression, average: float, body: list[Statement], line: int = 0) -> list[Statement]:

@@ -9,14 +9,13 @@ from fpgen.compiler.ir.control import (
     Driver,
     Expression,
     Load,
-    NonZero,
     Repeat,
     Set,
     Statement,
     Store,
     binary,
     repeated,
-    repeated_by,
+    unless_equal,
 )
 from fpgen.compiler.programs.catalogue import Catalogue
 from fpgen.contract.helper_programs import INVERSE
@@ -49,15 +48,23 @@ def inversion_driver(catalogue: Catalogue) -> Driver:
         return call(kind, y, x, y, rows + 2 * limb)
 
     def unless_last(*body: Statement) -> list[Statement]:
-        if catalogue.is_tight:
-            return list(body)
-        return repeated_by("more", NonZero(binary("-", left, 1)), 1 - 1 / batches, list(body))
+        return list(body) if catalogue.is_tight else unless_equal(left, 1, 1 - 1 / batches, list(body))
 
     def unless_first(*body: Statement) -> list[Statement]:
-        return repeated_by("more", NonZero(binary("-", left, batches)), 1 - 1 / batches, list(body))
+        return unless_equal(left, batches, 1 - 1 / batches, list(body))
+
+    def updated(kind: Kind) -> list[Statement]:
+        return [call(kind, spare, f, g, rows), *unless_last(second(kind, f, g, rows))]
 
     rows, steps = run + slots.FF * limb, call("divsteps" if is_packed else "batch", run)
-    new_fg = [call("combine", spare, f, g, rows), *unless_last(second("combine", f, g, rows))]
+    new_fg, low = updated("combine"), sizes.of("combine_low").limbs
+    if catalogue.unrolls_inversion and low < sizes.limbs:
+        late, count = Cell("is_late"), (low * sizes.limb_bits - 3) // sizes.batch_steps
+        new_fg = [
+            Set(late, binary(">>", binary("-", left, count + 1), field.word_bits - 1)),
+            *unless_equal(late, 1, 1 - count / batches, new_fg),
+            *unless_equal(late, 0, count / batches, updated("combine_low")),
+        ]
     if catalogue.unrolls_inversion:  # d and e lag by a batch, and fill the time in which each run's steps wait
         kept, frame = BytePlace(FRAME, frame), frame + 4 * limb
         new_d = call("combine_mod_p", spare, d, e, kept)

@@ -17,6 +17,7 @@ from fpgen.compiler.ir.control import (
     repeated,
     repeated_by,
     scaled,
+    unless_equal,
 )
 from fpgen.compiler.programs.catalogue import Catalogue
 from fpgen.contract.formula import Definition
@@ -78,7 +79,8 @@ class _Power:
         multiply: list[Statement] = [Call(self._mul, (total, total, BytePlace(self.base)))]
         step = [
             Call(self._mul, (total, total, total)),
-            *repeated_by("bit", bit, (exponent.bit_count() - 1) / max(1, bits), multiply),
+            Set(is_set := Cell("bit"), bit),
+            *unless_equal(is_set, 0, (exponent.bit_count() - 1) / max(1, bits), multiply),
         ]
         loop: list[Statement] = [Set(position, bits - 1), Repeat(position, -1, -1, step, bits)] if bits else []
         return [self._copy(total, BytePlace(self.base)), *loop, self._copy(BytePlace(self.result), total)], 1
@@ -108,7 +110,7 @@ class _Power:
         step = [
             *(Set(number, column(0)), Set(target, slot), Set(number, column(1)), Set(source, slot)),
             *repeated_by("squarings", column(2), average(2), square),
-            *repeated_by("products", column(3), average(3), multiply),
+            *(Set(number, column(3)), *unless_equal(number, 0, average(3), multiply)),
             Set(link, BytePlace(link, len(rows[0]))),
         ]
         body = [

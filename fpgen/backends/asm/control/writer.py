@@ -217,10 +217,11 @@ class Writer(ABC):
         end, start = self.signed(loop.end), len(self.lines)
         with self.loop(loop.rounds) as label:
             self._statements(loop.body)
-            stepped = Binary("+", loop.counter, loop.step)
-            counter = self._evaluated(stepped, self.WORK, self._register_of(loop.counter))
-            self._keep(loop.counter, counter)
-            self.branch(counter, end, False, f"{label}b", len(self.lines) - start)
+            if loop.step:
+                stepped = Binary("+", loop.counter, loop.step)
+                counter = self._evaluated(stepped, self.WORK, self._register_of(loop.counter))
+                self._keep(loop.counter, counter)
+                self.branch(counter, end, False, f"{label}b", len(self.lines) - start)
         if loop.may_skip:  # the test is written last, when its distance is known
             body, self.lines[start:] = self.lines[start:], []
             self.branch(self._evaluated(loop.counter, self.WORK), end, True, f"{label + 1}f", len(body))

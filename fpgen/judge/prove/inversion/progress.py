@@ -5,10 +5,11 @@ This is where the facts of `contract.inversion` are used, and the bound on the n
 
 from collections.abc import Mapping
 from itertools import combinations
+from math import inf
 from typing import NamedTuple
 
 from fpgen.contract.formula import Pair
-from fpgen.contract.inversion import BatchSlot, Kind, RunSlot, Sizes, divsteps_needed
+from fpgen.contract.inversion import UPDATES, BatchSlot, Kind, RunSlot, Sizes, divsteps_needed
 from fpgen.contract.manifest import Manifest
 from fpgen.contract.reference import may_be_same
 from fpgen.judge.prove.programs.elements import Expressions, Value
@@ -26,6 +27,7 @@ class _Fact(NamedTuple):
     role: str
     steps: int
     since: int = 0  # the steps before its batch, or before its run
+    bits: float = inf  # how many of the lowest are right
 
 
 class Progress:
@@ -52,11 +54,10 @@ class Progress:
             self._divsteps(cpu, given["run"])
         elif kind == "batch":
             self._batch(cpu, given["state"])
-        elif kind in ("combine", "combine_mod_p"):
-            self._combine(cpu, given, reduces=kind == "combine_mod_p")
+        elif kind in UPDATES:
+            self._combine(cpu, given, kind)
         elif kind == "sign_row":
-            f = self._fact(cpu, given["f"], 0, self._sizes.limbs, "f")
-            self._set(cpu, given["row"], 0, 2, _Fact("sign", f.steps))
+            self._set(cpu, given["row"], 0, 2, _Fact("sign", self._steps_of_low_bits(cpu, given["f"], 0, "f", 2)))
         else:
             self._merge(cpu, given["run"], kind)
 
@@ -124,10 +125,20 @@ class Progress:
         if not holds:
             raise Unproved("its operands are not of the same step")
 
+    def _steps_of_low_bits(self, cpu: Cpu, pointer: Content, start: int, role: str, bits: int) -> int:
+        """Of the lowest limb of f or g, in which this many bits must be right."""
+        self._require(self._sizes.limbs > 1)  # so the bias is not in it
+        lowest = [(self._manifest.prime >> (8 * at)) & ones(cpu.word_bits) for at in self._offsets(cpu, 0, 1)]
+        if role == "f" and self._words(cpu, pointer, start, 1) == lowest:
+            return 0
+        if (fact := self._fact(cpu, pointer, start, 1, role)).bits < bits:
+            raise Unproved(f"too few bits of {role} are left")
+        return fact.steps
+
     def _pack(self, cpu: Cpu, given: Mapping[str, Content]) -> None:
-        f, g = (self._fact(cpu, given[name], 0, self._sizes.limbs, name) for name in "fg")
-        self._require(f.steps == g.steps and self._sizes.limbs > 1)  # so the bias is not in the lowest limb
-        self._keep(cpu, given["run"], f.steps, f.steps, has_next=True)
+        f, g = (self._steps_of_low_bits(cpu, given[name], 0, name, self._sizes.batch_steps) for name in "fg")
+        self._require(f == g)
+        self._keep(cpu, given["run"], f, f, has_next=True)
 
     def _keep(self, cpu: Cpu, run: Content, steps: int, since: int, has_next: bool) -> None:
         """All of `run` but the balance."""
@@ -151,19 +162,17 @@ class Progress:
         self._set(cpu, run, RunSlot.HALF_F, 2, packed._replace(steps=steps))
 
     def _batch(self, cpu: Cpu, state: Content) -> None:
-        """It starts from the lowest limbs of f and g, in which there is no bias, and from the identity."""
-        is_first = self._words(cpu, state, BatchSlot.F, 1) == [self._manifest.prime & ones(self._sizes.limb_bits)]
-        f = _Fact("f", 0) if is_first else self._fact(cpu, state, BatchSlot.F, 1, "f")
-        g = self._fact(cpu, state, BatchSlot.G, 1, "g")
-        self._require(f.steps == g.steps and self._sizes.limbs > 1)
+        slots = (BatchSlot.F, "f"), (BatchSlot.G, "g")
+        since, other = (self._steps_of_low_bits(cpu, state, *slot, self._sizes.batch_steps) for slot in slots)
+        self._require(since == other)
         if self._words(cpu, state, BatchSlot.FF, 4) != [1, 0, 0, 1]:
             raise Unproved("its matrix does not start as the identity")
-        self._step_balance(cpu, state, f.steps, steps := f.steps + self._sizes.batch_steps)
+        self._step_balance(cpu, state, since, steps := since + self._sizes.batch_steps)
         for slot, role in ((BatchSlot.F, ""), (BatchSlot.FF, "first row"), (BatchSlot.GF, "second row")):
-            self._set(cpu, state, slot, 2, _Fact(role, steps, f.steps))
+            self._set(cpu, state, slot, 2, _Fact(role, steps, since))
 
     def _merge(self, cpu: Cpu, run: Content, kind: Kind) -> None:
-        """The low limbs start right in all their bits, so they serve a whole batch."""
+        """The low limbs start right in as many bits as a batch has steps."""
         roles = {
             RunSlot.HALF_F: "packed numbers",
             RunSlot.LOW_F: "low limbs",
@@ -177,15 +186,17 @@ class Progress:
         cpu.memory.store(run, cpu.memory.load(run))  # it may write the balance back
         self._keep(cpu, run, packed.steps, since, has_next=kind != "last_merge")
 
-    def _combine(self, cpu: Cpu, given: Mapping[str, Content], reduces: bool) -> None:
-        sizes, roles = self._sizes, "de" if reduces else "fg"
-        row = self._fact(cpu, given["row"], 0, 2, "first row", "second row", *(["sign"] if not reduces else []))
+    def _combine(self, cpu: Cpu, given: Mapping[str, Content], kind: Kind) -> None:
+        """A number that is cut short is right below where its bias would be. The division then costs as many bits."""
+        sizes, roles = self._sizes.of(kind), "de" if kind == "combine_mod_p" else "fg"
+        row = self._fact(cpu, given["row"], 0, 2, "first row", "second row", *["sign"] * (kind == "combine"))
         if row.role == "sign":
             self._apply_sign(cpu, given, row.steps)
             return
         x, y = (self._fact(cpu, given[name], 0, sizes.limbs, role) for name, role in zip("xy", roles))
         self._require(x.steps == y.steps == row.since and row.steps == row.since + sizes.batch_steps)
-        self._set(cpu, given["r"], 0, sizes.limbs, _Fact(roles[row.role == "second row"], row.steps))
+        bits = min(x.bits, y.bits, sizes.limbs * sizes.limb_bits - 1 if sizes.is_low else inf) - sizes.batch_steps
+        self._set(cpu, given["r"], 0, sizes.limbs, _Fact(roles[row.role == "second row"], row.steps, bits=bits))
 
     def _apply_sign(self, cpu: Cpu, given: Mapping[str, Content], steps: int) -> None:
         """The result's own bias cancels the one that y lacks. So its words are 2p + d or 2p - d, as a plain number."""

@@ -21,7 +21,7 @@ _MATRIX = ((RunSlot.FF, RunSlot.FG), (RunSlot.GF, RunSlot.GG))
 
 
 def prove_routine(kind: Kind, manifest: Manifest, outcome: Outcome, recorder: Recorder) -> None:
-    sizes, word_bits = Sizes(manifest.prime, manifest.limb_bits), ISAS[manifest.target].word_bits
+    sizes, word_bits = Sizes(manifest.prime, manifest.limb_bits).of(kind), ISAS[manifest.target].word_bits
     if kind in ("divsteps", "batch"):
         (before,), (after,) = outcome.inputs.values(), outcome.outputs.values()
         prove_divsteps(kind == "divsteps", sizes, word_bits, before, after)
@@ -41,7 +41,7 @@ def prove_routine(kind: Kind, manifest: Manifest, outcome: Outcome, recorder: Re
                 contract.pack()
             case "first_merge" | "merge" | "last_merge":
                 contract.merge(is_first=kind == "first_merge", is_last=kind == "last_merge")
-            case "combine" | "combine_mod_p":
+            case "combine" | "combine_low" | "combine_mod_p":
                 contract.combine(reduces=kind == "combine_mod_p")
             case "sign_row":
                 contract.sign_row()
@@ -186,6 +186,7 @@ class _Contract:
         return quotient, u + v, shift
 
     def sign_row(self) -> None:
-        one, is_positive = 1 << self._sizes.batch_steps, self._top_bit("f", self._sizes.limbs - 1)
-        self._proof.congruent(self._left("row", 0), is_positive * (2 * one) - one, self._radix)
+        one, word = 1 << self._sizes.batch_steps, number_of(self._proof, (self._outcome.inputs["f"][0],))
+        is_negative = self._cut(self._cut(word, 2)[0], 1)[1]
+        self._proof.congruent(self._left("row", 0), one - is_negative * (2 * one), self._radix)
         self._proof.equal(self._left("row", 1), Poly.of(one))
