@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from fpgen.backends.c import function_of, lower
-from fpgen.backends.c.control import driver_function
+from fpgen.backends.c.control import driver_function, with_x86_divsteps
 from fpgen.backends.c.kernel import PortableKernel
 from fpgen.backends.c.words import PRODUCT_PRICE
 from fpgen.backends.emit.c_files import render_c_files
@@ -19,7 +19,9 @@ from fpgen.compiler.field import Field
 from fpgen.compiler.ir import Choices, Program, ops
 from fpgen.compiler.ir.control import Call, executed
 from fpgen.compiler.programs.profile import profile
+from fpgen.contract.inversion import Sizes
 from fpgen.contract.manifest import Manifest
+from fpgen.contract.primitives import Primitive
 from fpgen.spec import Job
 
 _WORK, _STEP_WORK = 4000, 800  # for each unit of effort, how many statements to price
@@ -61,6 +63,8 @@ class PortableCompiler(Chooser[PortableKernel]):
     def _written(self, name: str) -> PortableKernel:
         driver = self.request.drivers[name]
         function, statements = driver_function(driver, self._prefix, self.field.word_bits), list(executed(driver.body))
+        if self.request.primitives.get(name) == Primitive("divsteps") and self.field.word_bits == 64:
+            function = with_x86_divsteps(function, Sizes(self.field.prime, self.field.limb_bits))
         price = sum(
             times * (1 + (self.best(one.routine).cycles if isinstance(one, Call) else 0)) for one, times in statements
         )

@@ -1,7 +1,9 @@
 """A driver as the body of a C function."""
 
+import re
 from collections.abc import Sequence
 
+from fpgen.backends.asm.x86_64.control import X86Writer
 from fpgen.backends.c.text import CFunction
 from fpgen.compiler.ir.control import (
     Binary,
@@ -21,6 +23,7 @@ from fpgen.compiler.ir.control import (
     executed,
     parts_of,
 )
+from fpgen.contract.inversion import Sizes
 
 _FRAME_WORDS = 48  # saved registers and the red zone
 
@@ -36,6 +39,30 @@ def driver_function(driver: Driver, prefix: str, word_bits: int) -> CFunction:
     mentioned = {part for one, _ in executed(driver.body) for part in parts_of(one) if isinstance(part, Cell)}
     lines += [f"(void){name};" for cell, name in printer.names.items() if cell not in mentioned or not cell.is_pointer]
     return CFunction(lines + body, driver.frame + 8 * (len(printer.names) + _FRAME_WORDS))
+
+
+def with_x86_divsteps(plain: CFunction, sizes: Sizes) -> CFunction:
+    """No compiler shares a flag between conditional moves, and so C's step takes half as long again as x86-64's own."""
+    registers, step = X86Writer.DIVSTEPS.words, X86Writer.divstep
+    changed = {name for line in step(1) for name in re.findall(r"%(\w+)", line)} - set(registers)
+    text = [*map(_in_both_dialects, step(0)), f".rept {sizes.run_steps - 1}", *map(_in_both_dialects, step(1)), ".endr"]
+    outputs = ", ".join(f'"+r"({name})' for name in registers)
+    lines = [
+        "#if defined(ON_X86_64) && (defined(__GNUC__) || defined(__clang__)) && !defined(FPGEN_PLAIN_C)",
+        *(f'register word {name} __asm__("{name}") = run_[{slot}];' for slot, name in enumerate(registers)),
+        "__asm__(",
+        *(f'    "{line}\\n"' for line in text),
+        f"""    : {outputs} : : {", ".join(f'"{name}"' for name in (*sorted(changed), "cc"))});""",
+        *(f"run_[{slot}] = {name};" for slot, name in enumerate(registers)),
+    ]
+    return CFunction([*lines, "#else", *plain.lines, "#endif"], plain.stack)
+
+
+def _in_both_dialects(instruction: str) -> str:
+    """From AT&T's, for a compiler that may be set to Intel's."""
+    mnemonic, _, operands = instruction.partition(" ")
+    others = re.sub(r"(-?\d+)\((\w+)\)", r"[\2 + \1]", re.sub(r"[%$]", "", operands)).split(", ")
+    return f"{mnemonic} {{{operands.replace('%', '%%')}|{', '.join(reversed(others))}}}" if operands else mnemonic
 
 
 class _Printer:

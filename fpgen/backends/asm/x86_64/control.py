@@ -24,7 +24,7 @@ class X86Writer(Writer):
     ARGUMENTS, SPARES = ("ARGUMENT1", "ARGUMENT2", "ARGUMENT3", "ARGUMENT4"), ("r10", "r11")
     SAVED, SCRATCH = ("rbx", "rbp", "r12", "r13", "r14", "r15"), ("rdi", "rsi", "r8", "r9")
     ACCUMULATORS, CALLEE_BYTES = 4, ISA.convention([WINDOWS]).home_bytes
-    DIVSTEPS = DivstepRegisters(("rax", "rsi", "r8"), "rbx", ("rbx",))
+    DIVSTEPS: DivstepRegisters = DivstepRegisters(("rax", "rsi", "r8"), "rbx", ("rbx",))
 
     def arriving(self, count: int) -> list[str]:
         return list(self.SCRATCH if count <= len(self.SCRATCH) else (*self.SCRATCH[:2], *self.SAVED))[:count]
@@ -115,7 +115,8 @@ class X86Writer(Writer):
         self.emit(*(f"movdqu {total}, {offset}(%rdi)" for offset, total in vectors.items()))
         self.emit(*(f"mov {total}, {offset}(%rdi)" for offset, total in singles.items()))
 
-    def divstep(self, index: int) -> list[str]:
+    @staticmethod
+    def divstep(index: int) -> list[str]:
         """In three cycles. r9 is 1 if delta > 0, rcx the balance after a swap, r11 is g/2, and rdx what that gains."""
         return [
             *["xor %r10d, %r10d"] * (index == 0),
