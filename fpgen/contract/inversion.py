@@ -151,7 +151,7 @@ class Sizes:
             ),
             "combine": (row, f"r = (row[0]*x + row[1]*y) / 2^{self.batch_steps}"),
             "combine_low": (row, f"r = (row[0]*x + row[1]*y) / 2^{self.batch_steps}, but for its highest bits"),
-            "combine_mod_p": (row, f"r = (row[0]*x + row[1]*y + q*p) / 2^{self.shift(True)}, for a q below that"),
+            "combine_mod_p": (row, f"r = (row[0]*x + row[1]*y + q*p) / 2^{self.shift(True)}, for a |q| below that"),
             "sign_row": (
                 (limbs("row", 2, read=False, written=True), f),
                 f"row = (1 if f is 1 mod 4 and else -1, 1) times 2^{self.batch_steps}",

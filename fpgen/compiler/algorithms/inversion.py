@@ -164,16 +164,21 @@ class _Builder:
             program.witness(f"lifted_{name}", program.add(one, lift, wrap=limb)) for name, one in zip("xy", factors)
         )
         terms = [SumTerm(u, numbers[0]), SumTerm(v, numbers[1])]
+        shape, length = self._context.field.shape, self._length + limb
+        ways = ["added", *["taken off"] * (shape.gap.bit_length() + 2 * self._bits <= shape.bits)]
+        is_taken = reduces and self._context.choices.pick("multiple of p", ways[::-1]) != "added"
         if reduces:
             program.phase("The multiple of p that makes the division exact")
             low = program.witness("low", self._dot((u, v), [number[:limb] for number in numbers]))
-            factor = program.constant(pow(-sizes.prime, -1, 1 << self._bits))
+            factor = program.constant(pow(sizes.prime if is_taken else -sizes.prime, -1, 1 << self._bits))
             whole = program.witness("cancelling", program.sum([SumTerm(low, factor)], wrap=limb))
-            terms.append(
-                SumTerm(program.witness("quotient", program.low_bits(whole, shift)), program.constant(sizes.prime))
-            )
+            quotient = program.witness("taken" if is_taken else "quotient", program.low_bits(whole, shift))
+            terms.append(SumTerm(quotient, program.constant(shape.gap if is_taken else sizes.prime)))
         program.phase("The products")
-        total = program.shift_right(program.witness("total", program.sum(terms, wrap=self._length + limb)), shift)
+        total = program.sum(terms, wrap=length)
+        if is_taken:  # p is a power of two less the gap
+            total = program.subtract(total, program.shift_left(quotient, shape.bits), wrap=length)
+        total = program.shift_right(program.witness("total", total), shift)
         for name, number in zip("xy", numbers):
             total = program.witness(f"less_{name}", program.subtract(total, number, wrap=self._length))
         return total, program.add(u, v, wrap=limb), shift

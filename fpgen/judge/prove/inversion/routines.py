@@ -178,8 +178,9 @@ class _Contract:
         total = u * self._given("x") + v * self._given("y")
         if reduces:
             low = self._wrapped("low", u * self._given("x", 0) + v * self._given("y", 0), self._bits)
-            cancelling = self._wrapped("cancelling", low * pow(-sizes.prime, -1, self._radix), self._bits)
-            total += self._wrapped("quotient", cancelling, shift) * sizes.prime
+            name, modulus = ("taken", -sizes.prime) if "taken" in self._witnesses else ("quotient", sizes.prime)
+            cancelling = self._wrapped("cancelling", low * pow(-modulus, -1, self._radix), self._bits)
+            total += self._wrapped(name, cancelling, shift) * modulus
         quotient = self._cut(self._wrapped("total", total, length + self._bits), shift)[1]
         for name in "xy":
             quotient = self._wrapped(f"less_{name}", quotient - self._given(name), length)
