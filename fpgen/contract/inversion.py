@@ -21,9 +21,11 @@ from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.kernels import Argument, ArgumentKind, Signature
 
 Update = Literal["combine", "combine_low", "combine_mod_p"]
-Kind = Literal["enter", "pack", "divsteps", "first_merge", "merge", "last_merge", "batch", Update, "sign_row"]
+RunKind = Literal["pack", "divsteps", "first_merge", "merge", "last_merge"]
+Kind = Literal["enter", RunKind, "batch", Update, "sign_row"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 UPDATES: tuple[Update, ...] = get_args(Update)
+RUN_KINDS: tuple[RunKind, ...] = get_args(RunKind)
 RUNS = 3  # in a batch
 LIMB_WIDTHS = (32, 64)
 

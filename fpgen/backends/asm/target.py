@@ -83,6 +83,7 @@ class Target(ABC):
     likeliest_order = "handed on"
     works_on_flags = refines_karatsuba = False
     has_bare_blocks = False
+    has_still_pointers = False  # whether a register changes only as an instruction's result
     prefers_calls = False  # whether even its fastest blocks spend most of their time in kernels
     shared_limbs = 1 << 30  # from here on, a field with formulas over F_p^2 has one split `mul_wide` and one `redc`
     memory_limit = 500_000  # bytes for one kernel's arrays and its stack

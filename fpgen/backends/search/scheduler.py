@@ -8,8 +8,10 @@ from math import fsum, inf
 from fpgen.backends.asm import Routine, Target
 from fpgen.backends.asm.control.routine import looped, written
 from fpgen.backends.asm.control.writer import Writer
+from fpgen.backends.asm.mir.instructions import Temp
 from fpgen.backends.asm.schedule.candidate import schedule
 from fpgen.backends.asm.schedule.verify import verify
+from fpgen.backends.asm.target import WrittenRoutine
 from fpgen.backends.search.chooser import Chooser, Search, Trial
 from fpgen.backends.search.descent import Budget, Candidate, Made
 from fpgen.backends.search.request import Request
@@ -22,7 +24,7 @@ from fpgen.compiler.ir.control import Call, Repeat, executed
 from fpgen.compiler.ir.passes import LoopedKernel
 from fpgen.compiler.plan import BY_CALLS, CALLS_OVER_FP2, Plan
 from fpgen.compiler.programs.profile import profile
-from fpgen.contract.inversion import Sizes
+from fpgen.contract.inversion import RUN_KINDS, Sizes
 from fpgen.contract.kernels import Signature
 from fpgen.contract.manifest_format import Spent
 
@@ -159,11 +161,21 @@ class Scheduler(Chooser[Kernel]):
             return False
 
         lost = next(filter(None, map(self.changes, driver.calls)), [])
-        routine = written(driver, self.target, self.request.prefix, self.request.suffix, name, own_way, lost)
+        keepers = set(filter(self._keeps_first, driver.calls))
+        routine = written(driver, self.target, self.request.prefix, self.request.suffix, name, own_way, lost, keepers)
         calls = [(self.best(one.routine), times) for one, times in executed(driver.body) if isinstance(one, Call)]
         kernel = self._kernel(name, routine, calls, {"code": "loops"}, None)
         kernel.profile = profile(driver.body, lambda callee: self.best(callee).cycles)
         return kernel
+
+    def _keeps_first(self, name: str) -> bool:
+        primitive = self.request.primitives.get(name)
+        if not (self.target.has_still_pointers and primitive and primitive.kind in RUN_KINDS):
+            return False
+        if isinstance(routine := self.best(name).routine, WrittenRoutine):
+            return self.has_own_divsteps
+        results = (one for insn in routine.insns[1:] for one in insn.results if isinstance(one, Temp))
+        return all(one.register != routine.arguments[0].register for one in results)
 
     def _kernel(
         self,

@@ -24,7 +24,7 @@ class AArch64(Target):
     # x18 is the platform's, and x29 stays a frame pointer.
     scratch_registers = tuple(f"x{number}" for number in (*range(3, 18), 2, 1, 0))
     saved_registers = tuple(f"x{number}" for number in range(19, 29))
-    has_bare_blocks = True
+    has_bare_blocks = has_still_pointers = True
     inline_products = 900
     product_price, formula_products, formula_words = 8, 1200, 4000
     likeliest_order = "interleaved"

@@ -19,6 +19,7 @@ def written(
     name: str,
     own_way: Callable[[Writer], bool],
     lost: Sequence[str],
+    keepers: Collection[str],
 ) -> WrittenRoutine:
     """`own_way` may write the routine as the target does it best, and says whether it has.
 
@@ -26,7 +27,7 @@ def written(
     """
     code = target.writer(target.chip, prefix, prefix + suffix, target.pointer_bytes)
     if not own_way(code):
-        code.lost = lost
+        code.lost, code.keepers = lost, keepers
         code.write(driver)
     return _framed(code, target, name, driver.parameters, driver.calls, driver.tables)
 

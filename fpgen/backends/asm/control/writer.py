@@ -1,8 +1,9 @@
 """A driver's text, and what it costs. The target's template adds the prologue and the epilogue."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Literal, NamedTuple
 
 from fpgen.backends.asm.control.cells import Home, homes_of
@@ -56,6 +57,7 @@ class Writer(ABC):
         self.arrivals: list[str] = []
         self.saved: list[str] = []
         self.lost: Sequence[str] = ()  # in any call
+        self.keepers: Collection[str] = ()  # the callees that leave their first argument in its register
         self.frame = 0
         self.saves_space = False
         self.makes_calls = False  # of any kind
@@ -110,6 +112,9 @@ class Writer(ABC):
     @abstractmethod
     def cost(self, instruction: str) -> float:
         """In cycles."""
+
+    def put_again(self, put: Callable[[], None]) -> None:  # noqa: B027
+        """Under any convention in which a callee does not keep its first argument after all."""
 
     def scan(self, entries: int, words: int) -> bool:
         """Write the whole primitive, if this target has a way that is faster than the common one."""
@@ -188,7 +193,7 @@ class Writer(ABC):
         return (value + half) % (2 * half) - half
 
     def _statements(self, statements: Sequence[Statement]) -> None:
-        for statement in statements:
+        for before, statement in zip([None, *statements], statements):
             match statement:
                 case Set(cell, value):
                     self._keep(cell, self._evaluated(value, self.WORK, self._register_of(cell)))
@@ -198,16 +203,21 @@ class Writer(ABC):
                 case Return(value):
                     self._put(value, self.RESULT)
                 case Call():
-                    self._call(statement)
+                    kept = before.arguments[0] if isinstance(before, Call) and before.routine in self.keepers else None
+                    self._call(statement, kept)
                 case Repeat():
                     self._repeat(statement)
 
-    def _call(self, call: Call) -> None:
+    def _call(self, call: Call, kept: BytePlace | Expression | None) -> None:
+        """The first argument's register still has `kept`."""
         if call.lines:
             span = dict.fromkeys((call.lines[0], call.lines[-1]))
             self.lines += ["", f"    /* Line{'s' * (len(span) - 1)} {' to '.join(map(str, span))}. */"]
         for register, argument in zip(self.ARGUMENTS, call.arguments, strict=False):
-            self._put(argument, register)
+            if register == self.ARGUMENTS[0] and argument == kept:
+                self.put_again(partial(self._put, argument, register))
+            else:
+                self._put(argument, register)
         self.call(f"{self.prefix}_{call.routine}")
         self.makes_calls = True
         if call.result:

@@ -17,7 +17,7 @@ class Riscv(Target):
     scratch_registers = (*(f"t{number}" for number in range(6)), *(f"a{number}" for number in reversed(range(8))))
     saved_registers = tuple(f"s{number}" for number in (*range(1, 12), 0))  # s0 last: it may be a frame pointer
     karatsuba_leaf = 8
-    has_bare_blocks = True
+    has_bare_blocks = has_still_pointers = True
     inline_products = 600
     product_price, formula_products, formula_words = 5, 600, 2000
 

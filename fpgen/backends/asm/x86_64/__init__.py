@@ -63,7 +63,7 @@ class X86(Target):
     pointer_bytes = 8
     saved_registers = ("rbx", "rbp", "r12", "r13", "r14", "r15")
     karatsuba_leaf = 24
-    has_bare_blocks = True
+    has_bare_blocks = has_still_pointers = True
     inline_products = 900
     shared_limbs = 12  # fitted to timings of SIDH: at 10 limbs inlining still wins
     product_price, formula_products, formula_words = 3, 1200, 4000

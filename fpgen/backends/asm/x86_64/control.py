@@ -1,5 +1,7 @@
 """The control IR on x86-64, with no extension."""
 
+from collections.abc import Callable
+
 from fpgen.backends.asm.control.writer import DivstepRegisters, Width, Writer
 from fpgen.compiler.ir.control import Operator
 from fpgen.contract.machines.x86_64 import ISA, WINDOWS, low_half
@@ -78,6 +80,13 @@ class X86Writer(Writer):
 
     def call(self, symbol: str) -> None:
         self.emit(f"call CALLEE({symbol})")
+
+    def put_again(self, put: Callable[[], None]) -> None:
+        """Zen hands a stored word to its load at once, but only while the pointer's register is not written."""
+        self.lines.append("#if WINDOWS_CONVENTION")
+        with self.running(0):
+            put()
+        self.lines.append("#endif")
 
     def cost(self, instruction: str) -> float:
         return 1 / _INSTRUCTIONS_PER_CYCLE

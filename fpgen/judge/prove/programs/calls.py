@@ -85,6 +85,8 @@ class Calls:
         if contract.primitive and contract.primitive.of_inversion:
             self._of_inversion(cpu, contract, contract.primitive.of_inversion, given)
             cpu.return_from_callee(contract.changes)
+            if contract.keeps_first:
+                cpu.registers[convention.arguments[0]] = given[arguments[0].name]
             return
         self._require_apart(contract, given)
         if contract.name == "redc":

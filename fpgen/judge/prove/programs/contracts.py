@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
+from fpgen.contract.inversion import RUN_KINDS
 from fpgen.contract.kernels import Signature
 from fpgen.contract.machines import ISAS
 from fpgen.contract.manifest import Manifest
@@ -21,6 +22,7 @@ class Contract(NamedTuple):
     primitive: Primitive | None
     stack: int
     changes: list[str]
+    keeps_first: bool  # whether it leaves its first argument in its register
     reads: Parts  # those that must be elements
     writes: Parts  # the others stay as they are
 
@@ -40,9 +42,16 @@ class Contracts:
                 return None
             record, signature = self._manifest.record(name), self._manifest.signature(name)
             self._found[address] = Contract(
-                name, signature, record.primitive, record.stack, record.changes, *self._touched(name)
+                name, signature, record.primitive, record.stack, record.changes, self._keeps_first(name), *self._touched(name)
             )
         return self._found.get(address)
+
+    def _keeps_first(self, name: str) -> bool:
+        """Only the routines of an inversion's run are looked at. A run takes the one path that there is."""
+        primitive, arrays = self._manifest.record(name).primitive, self._manifest.signature(name).arrays
+        if not primitive or primitive.of_inversion not in RUN_KINDS:
+            return False
+        return self._runner.run(name, {one.name: one.name for one in arrays}, Terms()).keeps_first
 
     def _touched(self, name: str) -> tuple[Parts, Parts]:
         """A block's `inout` array spans elements that are not its own. A run shows which it leaves alone."""

@@ -27,6 +27,7 @@ class Outcome:
     inputs: dict[str, list[Node]]  # the words of each argument at entry
     outputs: dict[str, list[Term]]
     accesses: list[tuple[str, int, bool]]
+    keeps_first: bool  # whether the first argument is still in its register
 
 
 def start_cpu(code: Code, terms: Terms, frame_bytes: int) -> Cpu:
@@ -115,6 +116,7 @@ class Runner:
     def run(self, kernel: str, aliasing: Aliasing, terms: Terms, observer: Observer | None = None) -> Outcome:
         cpu, entry = self.start(kernel, terms)
         inputs = self._pass_arguments(cpu, kernel, aliasing)
+        first = cpu.registers[register := cpu.convention.arguments[0]]
         run_to_return(cpu, entry, observer)
         outputs = {}
         for argument in self._manifest.signature(kernel).arrays:
@@ -124,7 +126,7 @@ class Runner:
                 if None in words:
                     raise Unproved(f"it never writes word {words.index(None)} of {argument.name}")
                 outputs[argument.name] = [cpu.data(word, cpu.word_bits) for word in words if word is not None]
-        return Outcome(inputs, outputs, cpu.memory.accesses)
+        return Outcome(inputs, outputs, cpu.memory.accesses, cpu.registers[register] == first)
 
     def _pass_arguments(self, cpu: Cpu, kernel: str, aliasing: Aliasing) -> dict[str, list[Node]]:
         terms, word_bits = cpu.terms, cpu.word_bits
