@@ -26,6 +26,7 @@ from fpgen.spec import Job
 
 _WORK, _STEP_WORK = 4000, 800  # for each unit of effort, how many statements to price
 _ACCUMULATORS = 8
+_MOST_JOINED_LIMBS = 9  # in an inversion that is one function
 # A C compiler's time grows faster than a function's length, so less is inlined than in assembly.
 _FOR_SPEED = Policy(None, 24, 300, product_price=PRODUCT_PRICE, formula_products=200, formula_words=400)
 _FOR_SIZE = replace(_FOR_SPEED, inline_products=0, shares_square=True, formula_products=0, formula_words=0)
@@ -137,7 +138,11 @@ def compile_portable(job: Job, effort: float = 1, refused: Mapping[str, int] | N
     for name in (names := job.exported):
         status.announce(job.name, job.target, "compiling", name, names)
         compiler.best(name)
-    return PortableCompilation(job, compiler.field, compiler.with_callees(names), compiler.request)
+    field, request = compiler.field, compiler.request
+    is_short = field.word_bits == 64 and field.limbs <= _MOST_JOINED_LIMBS
+    joined = {name for name, one in request.primitives.items() if one.of_inversion and is_short}
+    kernels = [replace(kernel, is_joined=kernel.name in joined) for kernel in compiler.with_callees(names)]
+    return PortableCompilation(job, field, kernels, request)
 
 
 def _cheapest_compiler(job: Job, effort: float) -> PortableCompiler:

@@ -24,6 +24,7 @@ class PortableKernel:
     statements: int
     tried: list[Trial] = field(default_factory=list)
     profile: list[Spent] = field(default_factory=list)  # of a program
+    is_joined: bool = False  # whether it is inlined in its callers
 
     @property
     def cycles(self) -> int:

@@ -89,6 +89,7 @@ def _functions(manifest: Manifest, kernels: Sequence[PortableKernel]) -> list[di
             "result": "int" if kernel.signature.returns else "void",
             "summary": kernel.signature.summary,
             "is_public": kernel.name in manifest.records,
+            "is_joined": kernel.is_joined,
             "lines": kernel.function.lines,
         }
         for kernel in kernels

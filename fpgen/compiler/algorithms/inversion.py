@@ -178,7 +178,11 @@ class _Builder:
         total = program.sum(terms, wrap=length)
         if is_taken:  # p is a power of two less the gap
             total = program.subtract(total, program.shift_left(quotient, shape.bits), wrap=length)
-        total = program.shift_right(program.witness("total", total), shift)
+        total = program.witness("total", total)
+        if shift == self._bits - 1 and self._context.policy.works_on_flags:  # a doubling is one chain
+            total = program.add(total, total)[limb:]
+        else:
+            total = program.shift_right(total, shift)
         for name, number in zip("xy", numbers):
             total = program.witness(f"less_{name}", program.subtract(total, number, wrap=self._length))
         return total, program.add(u, v, wrap=limb), shift

@@ -69,8 +69,15 @@ def inversion_driver(catalogue: Catalogue) -> Driver:
         kept, frame = BytePlace(FRAME, frame), frame + 4 * limb
         new_d = call("combine_mod_p", spare, d, e, kept)
         batch = [
-            *(call("pack", run, f, g), steps, *unless_first(new_d), call("first_merge", run), steps),
-            *(*unless_first(second("combine_mod_p", d, e, kept), *_rotated(old, d, spare)), call("merge", run), steps),
+            *(
+                call("pack", run, f, g),
+                steps,
+                call("first_merge", run),
+                *unless_first(new_d),
+                steps,
+                call("merge", run),
+            ),
+            *(*unless_first(second("combine_mod_p", d, e, kept), *_rotated(old, d, spare)), steps),
             *(call("last_merge", run), *new_fg, *_rotated(old, f, spare)),
             *(Store(kept + at, Load(rows + at)) for at in range(0, 4 * limb, word)),
         ]

@@ -42,7 +42,13 @@ class Contracts:
                 return None
             record, signature = self._manifest.record(name), self._manifest.signature(name)
             self._found[address] = Contract(
-                name, signature, record.primitive, record.stack, record.changes, self._keeps_first(name), *self._touched(name)
+                name,
+                signature,
+                record.primitive,
+                record.stack,
+                record.changes,
+                self._keeps_first(name),
+                *self._touched(name),
             )
         return self._found.get(address)
 
