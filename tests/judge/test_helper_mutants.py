@@ -10,16 +10,21 @@ from fpgen.backends.asm_compiler import compile_job
 from fpgen.contract.manifest import FILE_NAME
 from fpgen.judge.prove.folder import Prover
 from fpgen.spec import spec_from_mapping
+from tests.backends.helpers.test_inversion import tight
 from tests.judge.judged import manifest_of, write_files
 
 M4, RV, MSP = "arm-thumb2", "riscv64", "msp430x"
+TIGHT_M4, TIGHT_RV = f"{M4} tight", f"{RV} tight"
 STEP, RESULT, DIFFERS = "not shown to be a divstep", "claim|its result", "is not shown to be what the program gives"
 
 
 @cache
 def compilation(target):
+    """After a space may come "tight", for the inversion that `max_bytes` takes."""
+    target, _, is_tight = target.partition(" ")
     spec = {"name": "f", "prime": "2^130 - 5", "range": "lazy", "kernels": ["mul"], "powers": {"long": "(p - 3)/4"}}
-    return compile_job(spec_from_mapping(spec).job(target, "adx" if target == "x86_64" else None), effort=0.1)
+    job = spec_from_mapping(spec).job(target, "adx" if target == "x86_64" else None)
+    return compile_job(tight(job) if is_tight else job, effort=0.1)
 
 
 def verdict(folder, target, helper, routine=None, pattern=None, replacement=None):
@@ -62,6 +67,17 @@ def test_they_are_proved_as_they_stand(tmp_path):
         (M4, "inv_sign_row", r"\bsubs(\.w)?", "adds.w", RESULT),
         (M4, "inv", r"movs (r\d), #0\n", r"movs \1, #1\n", "high words of w"),
         (M4, "inv", r"adds r2, #44", "adds r2, #4", "2p less the bias"),
+        ("x86_64", "inv_combine_low", r"\bsbb\b", "sub", RESULT),
+        ("x86_64", "inv", r"sub \$3, %rax", "sub $4, %rax", "too few bits"),
+        ("x86_64", "inv_pack", r"(?m)^    ret", "    add $8, %rdi\n    ret", "not in the driver's frame"),
+        (TIGHT_M4, "inv", r"movs r0, #1\n", "movs r0, #2\n", "identity"),
+        (TIGHT_M4, "inv_batch", r"mls r6, r9", "mls r6, r8", STEP),
+        (TIGHT_M4, "inv_batch", r"#30", "#29", STEP),
+        (TIGHT_M4, "inv_combine", r"eors r6, r5", "eors r6, r4", RESULT),
+        (TIGHT_M4, "inv_combine_mod_p", r"\bsbc\b", "sub", RESULT),
+        (TIGHT_RV, "inv_batch", r"(slli \w+, \w+), 1\n", r"\1, 2\n", STEP),
+        (TIGHT_RV, "inv_combine", r"sltu t0, t1, t0", "sltu t0, t0, t1", RESULT),
+        (TIGHT_RV, "inv_combine_mod_p", r"mul a7, a7", "add a7, a7", RESULT),
         (MSP, "inv_combine", r"xor r10, r7", "xor r11, r7", RESULT),
         (MSP, "inv_combine", r"rla r4", "rra r4", RESULT),
         (MSP, "inv_combine", r"mov #4, r6", "mov #3, r6", "never writes"),

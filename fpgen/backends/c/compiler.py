@@ -26,6 +26,7 @@ from fpgen.spec import Job
 
 _WORK, _STEP_WORK = 4000, 800  # for each unit of effort, how many statements to price
 _ACCUMULATORS = 8
+_SETTLED = ("signs",)  # the other way subtracts, which is dear where a compiler has no borrow flag
 _MOST_JOINED_LIMBS = 9  # in an inversion that is one function
 # A C compiler's time grows faster than a function's length, so less is inlined than in assembly.
 _FOR_SPEED = Policy(None, 24, 300, product_price=PRODUCT_PRICE, formula_products=200, formula_words=400)
@@ -77,7 +78,7 @@ class PortableCompiler(Chooser[PortableKernel]):
 
     def _search_for(self, name: str) -> Search:
         start = self.best("redc").choices if name in ("mul", "sqr") else {}
-        return Search(start, Budget(_WORK * self.effort, 4 * self.effort, 0.04 * self.effort))
+        return Search(start, Budget(_WORK * self.effort, 4 * self.effort, 0.04 * self.effort), _SETTLED)
 
     def _scored(self, kernel: PortableKernel) -> Candidate[PortableKernel]:
         return Candidate(kernel, kernel.price, kernel.statements)

@@ -22,7 +22,9 @@ def buffer_name(buffer: str) -> str:
 
 class _Lowering:
     def __init__(self, program: Program, prefix: str) -> None:
-        self._program, self._prefix, self._words = program, prefix, Words(program.word_bits)
+        # An inversion's rows are so short that x86-64 gains little from unbroken chains, and other hosts lose much.
+        fuses_products = program.word_bits == 32 or any(argument.limbs for argument in program.arguments)
+        self._program, self._prefix, self._words = program, prefix, Words(program.word_bits, fuses_products)
         self._cells: dict[Word, CWord] = {}
         self._overlaps = {argument.name: argument.overlaps for argument in program.arguments}
         # A word is loaded when it is first read, or just before anything may overwrite it.

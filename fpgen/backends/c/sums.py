@@ -44,7 +44,7 @@ class _Total:
             shift = bits + 1 - row.factor.max.bit_length()
             shifted = [words.funnel(high, low, shift) for low, high in pairwise([ZERO, *cells, ZERO])]
             above = words.chain(above, shifted, length)
-        elif bits == 32:  # a product and two words are one double word, which every compiler handles well
+        elif words.fuses_products:
             lows, high = [], ZERO
             for index, cell in enumerate(cells):
                 low, high = words.multiply_add(row.factor, cell, word_at(above, index), high)

@@ -36,8 +36,9 @@ def word_at(cells: Sequence[CWord], index: int) -> CWord:
 
 
 class Words:
-    def __init__(self, bits: int) -> None:
-        self.bits, self.ones = bits, (1 << bits) - 1
+    def __init__(self, bits: int, fuses_products: bool) -> None:
+        """A fused product and two words are one double word, which needs no carry flag."""
+        self.bits, self.ones, self.fuses_products = bits, (1 << bits) - 1, fuses_products
         self.statements: list[CStatement] = []
         self._hidden: dict[CWord, CWord] = {}
 

@@ -69,14 +69,8 @@ def inversion_driver(catalogue: Catalogue) -> Driver:
         kept, frame = BytePlace(FRAME, frame), frame + 4 * limb
         new_d = call("combine_mod_p", spare, d, e, kept)
         batch = [
-            *(
-                call("pack", run, f, g),
-                steps,
-                call("first_merge", run),
-                *unless_first(new_d),
-                steps,
-                call("merge", run),
-            ),
+            *(call("pack", run, f, g), steps, call("first_merge", run), *unless_first(new_d)),
+            *(steps, call("merge", run)),
             *(*unless_first(second("combine_mod_p", d, e, kept), *_rotated(old, d, spare)), steps),
             *(call("last_merge", run), *new_fg, *_rotated(old, f, spare)),
             *(Store(kept + at, Load(rows + at)) for at in range(0, 4 * limb, word)),
@@ -160,7 +154,7 @@ def _divsteps(catalogue: Catalogue, sizes: Sizes) -> Driver:
         Set(half, binary("signed >>", g, 1)),
         Set(g, binary("+", binary("&", binary("^", h, swap), odd), binary("-", half, odd))),
         Set(swap, binary("&", swap, odd)),
-        Set(h, binary("^", binary("&", binary("^", h, half), swap), h)),
+        Set(h, binary("+", binary("&", g, swap), h)),
         Set(balance, binary("-", binary("^", balance, swap), 1)),
     ]
     unrolled = sizes.run_steps if catalogue.unrolls_inversion else 2

@@ -41,15 +41,8 @@ class Contracts:
             if self._runner.entry(name).address != address:
                 return None
             record, signature = self._manifest.record(name), self._manifest.signature(name)
-            self._found[address] = Contract(
-                name,
-                signature,
-                record.primitive,
-                record.stack,
-                record.changes,
-                self._keeps_first(name),
-                *self._touched(name),
-            )
+            effects = record.changes, self._keeps_first(name), *self._touched(name)
+            self._found[address] = Contract(name, signature, record.primitive, record.stack, *effects)
         return self._found.get(address)
 
     def _keeps_first(self, name: str) -> bool:
