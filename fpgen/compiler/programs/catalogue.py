@@ -45,7 +45,7 @@ class Catalogue:
     @property
     def unrolls_inversion(self) -> bool:
         """Where words are long, so is memory."""
-        return self.field.word_bits == 64 and not self.loops_divsteps
+        return self.field.word_bits == 64 and not self.is_tight
 
     @property
     def signatures(self) -> dict[str, Signature]:
