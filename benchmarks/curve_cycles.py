@@ -6,6 +6,7 @@ python -m benchmarks.curve_cycles [TABLE...] needs GCC for Arm.
 import sys
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from statistics import median_low
@@ -18,16 +19,20 @@ from fpgen.backends.jobs import checked_job
 from fpgen.base.output import publish
 from fpgen.base.resources import SPECS
 from fpgen.base.workers import run_all
+from fpgen.cli.measure.code_hooks import KernelMeter
 from fpgen.contract.curve_schemes import Edwards, Weierstrass, scheme_of
 from fpgen.contract.manifest import Manifest
 from fpgen.driver.pipeline import Options, build_files
 from fpgen.judge.check.curve_calls import CurveCalls
 from fpgen.judge.emulate import link
+from fpgen.judge.emulate.machine import Run
+from fpgen.judge.emulate.unicorn_machine import UnicornMachine
 from fpgen.spec import spec_from_mapping
 
 Build = tuple[str, str, dict[str, Any]]  # a bundled curve, a target, and more keys
 
-_M4, _OTHERS = "arm-thumb2", ("arm-thumb1", "msp430x", "riscv32", "riscv64")
+_M4, _OTHERS = "arm-thumb2", ("arm-thumb1", "msp430x", "aarch64", "riscv32", "riscv64")
+_CPUS = {"aarch64": "cortex-a57"}
 _ECDSA, _EDDSA = ("public", "shared", "sign_digest", "verify_digest"), ("from_seed", "sign", "verify")
 _TABLES: dict[str, list[Build]] = {
     "p256-m4": [("secp256r1", _M4, keys) for keys in ({}, {"max_bytes": 8000}, {"optimize": "size"})],
@@ -47,6 +52,14 @@ def measure(folder: Path, field: Manifest) -> list[int]:
     functions = _ECDSA if isinstance(scheme, Weierstrass) else _EDDSA
     flags = ["-Os" if field.is_small or "max_bytes" in field.spec or field.multiplier_base else "-O2"]
     calls, samples = CurveCalls(folder, field, functions, flags), []
+    meter = None
+    if field.target == "aarch64" and isinstance(calls.machine, UnicornMachine):  # its emulator counts no cycles
+        meter = KernelMeter(calls.machine, field)
+
+    def run_of(function: str, inputs: Sequence[Any]) -> Run:
+        run = calls(function, *inputs).run
+        return replace(run, cycles=meter.read()) if meter else run
+
     for _ in range(_SAMPLES):
         inputs: Sequence[Sequence[Any]]
         text = draw.randbytes(32)
@@ -58,7 +71,7 @@ def measure(folder: Path, field: Manifest) -> list[int]:
             assert isinstance(scheme, Edwards)
             secret = scheme.from_seed(seed := draw.randbytes(scheme.sizes["SEED"]))
             inputs = [seed], [secret, text], [scheme.sign(secret, text), secret[len(seed) :], text]
-        samples.append([calls(function, *own).run for function, own in zip(functions, inputs)])
+        samples.append(list(map(run_of, functions, inputs)))
     if any(run.result for runs in samples for run in runs):
         raise SystemExit(f"{field.name} failed")
     (stub := folder / "hash.c").write_text(f"void fpgen_{field.curve.hash}(void) {{}}\n")
@@ -72,7 +85,7 @@ def measure(folder: Path, field: Manifest) -> list[int]:
 
 def _row(name: str, target: str, keys: dict[str, Any]) -> list[object]:
     spec = spec_from_mapping(yaml.safe_load((SPECS / "curves" / f"{name}.yaml").read_bytes()) | keys)
-    built = build_files(checked_job(spec, target), Options(check=False, cache=True))
+    built = build_files(checked_job(spec, target, _CPUS.get(target)), Options(check=False, cache=True))
     with tempfile.TemporaryDirectory(prefix="fpgen-") as scratch:
         publish({Path(scratch, file): text for file, text in built.files.items()})
         label = "".join(f", `{key}: {value}`" for key, value in keys.items())

@@ -20,21 +20,25 @@ def hook_instructions(machine: UnicornMachine, function: Any, state: Any, addres
 
 
 class KernelMeter:
-    """Adds up the manifest's cycles for the kernels that a program calls."""
+    """Adds up the manifest's cycles for the assembly that C calls, of a field and of its companion."""
 
     def __init__(self, machine: UnicornMachine, field: Manifest) -> None:
-        linked = {name: kernel for name, kernel in field.kernels.items() if kernel.symbol in machine.image.symbols}
-        self._calls = {name: ctypes.c_uint64() for name in linked}
-        for name, kernel in linked.items():
-            entry = machine.image.symbols[kernel.symbol]
-            hook_instructions(machine, host_library("counter").on_arrival, self._calls[name], entry)
+        linked = [
+            (record, own.signature(name))
+            for own in filter(None, (field, field.companion))
+            for name, record in own.scalar_records.items()
+            if record.symbol in machine.image.symbols
+        ]
+        self._calls = {record.symbol: ctypes.c_uint64() for record, _ in linked}
+        for symbol, count in self._calls.items():
+            hook_instructions(machine, host_library("counter").on_arrival, count, machine.image.symbols[symbol])
         # A kernel's figure includes the cheaper ones that it calls, which are counted as well: take them out.
         self._own_cycles: dict[str, int] = {}
-        longest = max(argument.elements for name in linked for argument in field.signature(name).arguments)
-        zeros = machine.allocate(longest * field.element_bytes)
-        for name, kernel in sorted(linked.items(), key=lambda item: item[1].cycles):
-            machine.call(kernel.symbol, *(zeros if one.is_pointer else 0 for one in field.signature(name).arguments))
-            self._own_cycles[name] = kernel.cycles - self.read()
+        longest = max(argument.elements for _, signature in linked for argument in signature.arguments)
+        zeros = machine.allocate((longest + 1) * field.element_bytes)  # a curve's order may be longer than p
+        for record, signature in sorted(linked, key=lambda pair: pair[0].cycles):
+            machine.call(record.symbol, *(zeros if one.is_pointer else 0 for one in signature.arguments))
+            self._own_cycles[record.symbol] = record.cycles - self.read()
 
     def read(self) -> int:
         """The cycles since the last reading."""
