@@ -168,11 +168,12 @@ def changed(definition, old, new):
     [
         # The last digit is added by the incomplete formula, which meets equal points for one k.
         ("secp256r1", "curve_mul", "i = 62 downto 1", "i = 62 downto 0", "equal or opposite"),
-        ("prime", "curve_mul", "k[2*i + 1 : 2*i + 1 + 2]", "k[2*i : 2*i + 2]", "another multiple|equal or opposite"),
+        ("prime", "curve_mul", "2*i + 1 -", "2*i -", "another multiple|equal or opposite"),
         ("prime", "curve_mul", "select(is_odd, X, SX)", "X", "not the coordinates"),
         ("prime", "curve_mul", "is_odd = k[0]", "is_odd = k[1]", "another multiple"),
         ("prime", "curve_mul", "is_infinite = U == 0", "is_infinite = false", "not shown to give"),
         ("prime", "curve_mul", "W = a*U^4", "W = a*U^2", "not the coordinates"),
+        ("prime", "curve_mul", "H*ZZ + X", "H*Z + X", "no law"),
         ("prime", "curve_mul", "- 2*V", "- V", "no law"),
         ("prime", "curve_mul_base", "Sum[half], AX", "Sum[0], AX", "another multiple|equal or opposite"),
         ("prime", "curve_mul_base", "base_x, base_y", "base_x, -base_y", "another multiple|no law|not shown"),

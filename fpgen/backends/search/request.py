@@ -31,6 +31,7 @@ class Request:
     cold: Collection[str] = ()
     bare: Collection[str] = ()  # the blocks that save no register where the target allows: their drivers do, once
     is_thrifty: bool = False  # whether bytes are short
+    calls_often: bool = False  # whether blocks spend much of their time in kernels, even where most could be inline
     suffix: str = ""  # after the prefix, in the symbols of a second set of routines; both sets share the tables
     modulus: BytePlace | None = None  # if an inversion's updates loop: where they find p
 
@@ -57,7 +58,8 @@ def request_for(job: Job, field: Field, accumulators: int) -> Request:
     cold |= {one.name for one in job.formulas if one.is_derived and one.name not in catalogue.drivers}
     cold |= (catalogue.formulas.keys() - blocks.keys() - job.signatures.keys()) - catalogue.drivers.keys()
     cold |= {name for name, one in catalogue.primitives.items() if one.kind in _RUN_ONCE}
-    busy = blocks.keys() if job.thrift else blocks.keys() - cold
+    calls_often = bool(job.thrift or (job.curve and job.chip.isa.is_microcontroller))
+    busy = blocks.keys() if calls_often else blocks.keys() - cold
     return Request(
         catalogue.signatures,
         {name: float(f"{share:.2g}") for name, share in blocks.items()} | job.shares,
@@ -66,8 +68,9 @@ def request_for(job: Job, field: Field, accumulators: int) -> Request:
         catalogue.drivers,
         catalogue.primitives,
         cold,
-        () if job.is_small else {name for name in busy if catalogue.products(name) >= _FEWEST_BARE},
+        () if job.is_small else {name for name in busy if catalogue.products(name) >= _FEWEST_BARE - calls_often},
         bool(job.thrift),
+        calls_often,
         modulus=catalogue.modulus if catalogue.loops_divsteps else None,
     )
 

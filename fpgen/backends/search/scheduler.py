@@ -105,7 +105,7 @@ class Scheduler(Chooser[Kernel]):
 
     def _accept(self, kernel: Kernel) -> None:
         verify(kernel.routine.insns, kernel.routine.lowered, self.field.word_bits // 8)
-        is_called_often = self.request.bare and (self.request.is_thrifty or self.target.prefers_calls)
+        is_called_often = self.request.bare and (self.request.calls_often or self.target.prefers_calls)
         if is_called_often and kernel.name in _CALLED_BY_BLOCKS and not kernel.calls:
             self.target.add_bare_entry(kernel.routine)
             kernel.spent, kernel.stack = Counter(kernel.routine.cycles), self.target.stack_bytes(kernel.routine, 0)

@@ -21,7 +21,7 @@ from fpgen.compiler.ir.control import (
 from fpgen.compiler.programs.catalogue import Catalogue
 from fpgen.contract.primitives import Primitive
 
-_PICKED_AT_A_TIME = 8  # words
+_PICKED_AT_A_TIME = 16  # words
 
 
 def primitive(catalogue: Catalogue, wanted: Primitive) -> str:

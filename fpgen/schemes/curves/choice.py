@@ -49,6 +49,9 @@ class Comb(NamedTuple):
     def elements(self, columns: int) -> int:
         return self.tables * self.entries * columns + ((columns + 1) << self.rest)
 
+    def is_finite(self, order: int) -> bool:
+        return all((((2 * digit + 1) << self.bits) - 1) % order for digit in range(1 << self.rest))
+
     def __str__(self) -> str:
         return (
             f"a signed comb of {self.teeth} teeth, with {self.tables} tables of {self.entries} points: "
@@ -98,8 +101,8 @@ class CurveBudget:
         widths = range(2, 3 if self.is_small else self.most_windows.bit_length() + 1)
         return min((width for width in widths if width == 2 or 2 * width <= bits), key=price)
 
-    def comb(self, bits: int, prices: Prices, least_rest: int) -> Comb | None:
-        """None if no table fits."""
+    def comb(self, bits: int, prices: Prices, least_rest: int, order: int = 0) -> Comb | None:
+        """None if no table fits. Given the group's order, the top digit never stands for infinity."""
 
         def price(comb: Comb) -> tuple[float, int]:
             scanned = comb.additions * comb.entries * prices.columns + ((prices.columns + 1) << comb.rest)
@@ -107,7 +110,7 @@ class CurveBudget:
             return round(total, 1), comb.elements(prices.columns)
 
         fitting = (one for one in _combs(bits, least_rest) if one.elements(prices.columns) <= self.comb_elements)
-        return min(fitting, key=price, default=None)
+        return min((one for one in fitting if not order or one.is_finite(order)), key=price, default=None)
 
 
 def _combs(bits: int, least_rest: int) -> Iterator[Comb]:

@@ -45,8 +45,8 @@ def offsets(comb: Comb, point: str, start: str) -> list[str]:
     return lines + ([later] if comb.rest else [])
 
 
-def offset(comb: Comb) -> str:
-    return f"E[k[{comb.bits} : {comb.bits + comb.rest}]]" if comb.rest else "E[0]"
+def offset(comb: Comb, table: str = "E") -> str:
+    return f"{table}[k[{comb.bits} : {comb.bits + comb.rest}]]" if comb.rest else f"{table}[0]"
 
 
 def digit(comb: Comb, table: str, start: str, stride: int) -> tuple[str, str]:

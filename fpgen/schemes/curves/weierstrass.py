@@ -34,7 +34,7 @@ def programs(curve: Curve, budget: CurveBudget, split_from: int = FEWEST_BITS) -
         windows, variable = Windows(budget.window(found.bits, prices, scalars=2), found.bits), "curve_mul_split"
         written.constants["beta"], written.programs[variable] = found.beta, _split(windows, curve.order)
     else:
-        windows, variable = Windows(budget.window(bits, prices), bits), "curve_mul"
+        windows, variable = Windows(budget.window(bits, prices), bits, not budget.is_thrifty), "curve_mul"
         written.programs[variable] = _variable_base(windows, has_a, budget)
     written.choices[variable] = f"{windows} that share one Z, in {'modified ' if has_a else ''}Jacobian coordinates"
     if found:
@@ -44,13 +44,15 @@ def programs(curve: Curve, budget: CurveBudget, split_from: int = FEWEST_BITS) -
     else:
         double = ("W = a*Z^4\n" if has_a else "") + _doubled(has_a, budget)
         doubling += has_a * (1 + 2 * SQUARE)
-    if comb := budget.comb(bits, Prices(doubling, addition, 0, 2), least_rest=1):
+    if comb := budget.comb(bits, Prices(doubling, addition, 0, 2), least_rest=1, order=curve.order):
         add = "X, Y, Z = add_signed" if budget.is_roomy or not has_a else "HH, X, Y, Z = add_signed_with_ratio"
         written.programs["curve_mul_base"] = _fixed_base(comb, bits, double, add)
         written.choices["curve_mul_base"] = f"{comb}, in Jacobian coordinates"
-        if not (budget.is_thrifty or found) and comb.rounds <= windows.width * windows.digits:
+        unscanned = replace(budget, scan_price=0, most_windows=2 * budget.most_windows)  # and it calls no `plus`
+        windows = Windows(unscanned.window(bits, prices), bits, is_flush=True)
+        if not (budget.is_thrifty or found) and comb.rounds <= bits - windows.width:
             written.programs["curve_joint_mul"] = _joint(windows, comb, has_a, budget, double, add)
-            written.choices["curve_joint_mul"] = "both of those on one run of doublings, with entries read by address"
+            written.choices["curve_joint_mul"] = f"that comb and {windows}, on one run of doublings"
     if found and not budget.is_thrifty:
         written.add_double(_POINT, variable)
     return written
@@ -80,16 +82,19 @@ def _doubled(has_a: bool, budget: CurveBudget) -> str:
 
 
 def _table(windows: Windows, has_a: bool, double: str) -> list[str]:
-    """Its points share the Z called U, so they are affine on an isomorphic curve, where the loop then runs."""
+    """Its points share the Z called U, so they are affine on an isomorphic curve, where the loop then runs.
+
+    Until then an entry holds its H for its x: that is both the ratio of two Zs, and x less that of 2P.
+    """
     last = windows.entries - 1
     return [
         "U, ZZ = PZ, PZ^2\nx, y = PX*PZ, PY*ZZ\nX, Y, Z = x, y, 1",
         ("W = a*ZZ^2\n" if has_a else "") + "is_infinite = U == 0",
         double,
         "U, ZZ = U*Z, Z^2\nx, y = x*ZZ, y*(ZZ*Z)",
-        block(f"for j = 0 to {last - 1}", "T[j] = x, y", "H, X, Y, x, y = add_same_z(X, Y, x, y)", "Ratio[j] = H"),
+        block(f"for j = 0 to {last - 1}", "before = y\nH, X, Y, x, y = add_same_z(X, Y, x, y)\nT[j] = H, before"),
         f"T[{last}] = x, y\nZ = 1",
-        block(f"for j = {last - 1} downto 0", "x, y = T[j]\nZ = Z*Ratio[j]\nZZ = Z^2\nT[j] = x*ZZ, y*(ZZ*Z)"),
+        block(f"for j = {last - 1} downto 0", "H, y = T[j]\nZ = Z*H\nZZ = Z^2\nT[j] = H*ZZ + X, y*(ZZ*Z)"),
         "U = U*Z",
     ]
 
@@ -139,9 +144,10 @@ def _high_digits(windows: Windows, has_a: bool, budget: CurveBudget, scalar: str
 
 
 def _variable_base(windows: Windows, has_a: bool, budget: CurveBudget) -> Definition:
+    choose, entry = windows.lowest("k")
     end = f"""
-        {windows.signed("0")}
-        x, y = negated_affine(T[half], negative)
+        {choose}
+        x, y = negated_affine({entry}, negative)
         Z, UUU = Z*U, U^3
         {_POINT} = plus(X*Z, Y, Z^3, x*U, y, UUU)
         x, y = negated_affine(T[0], true)
@@ -152,29 +158,37 @@ def _variable_base(windows: Windows, has_a: bool, budget: CurveBudget) -> Defini
         Y = select(is_infinite, OY, select(is_odd, Y, SY))
         Z = select(is_infinite, OZ, select(is_odd, Z, SZ))"""
     return program(
-        _POINT, _GIVEN, {"k": windows.bits}, *_high_digits(windows, has_a, budget, "k", 1, windows.width), end
+        _POINT,
+        _GIVEN,
+        {"k": windows.bits},
+        *_high_digits(windows, has_a, budget, "k", 1, windows.width - windows.lack),
+        end,
     )
 
 
 def _joint(windows: Windows, comb: Comb, has_a: bool, budget: CurveBudget, double: str, add: str) -> Definition:
     """k*G + v*P, for public scalars. Any addition may meet an exception. Z then stays 0, and the program fails."""
-    width, lowest = windows.width, -(-comb.rounds // windows.width)
+    width, lack, (choose, entry) = windows.width, windows.lack, windows.lowest("v")
+    lowest = -(-(comb.rounds + lack) // width)
 
     def added(entry: str, flag: str) -> str:
         return f"X, Y = X*UU, Y*UUU\n{add}(X, Y, Z, {entry}, {flag})\nZ = Z*U"
 
     digit = f"half, negative = signed(v[column + 1 : column + 1 + {width}])"
-    if_due = block(f"for once = 1 to ({width} - column % {width}) // {width}", digit, added("T[half]", "negative"))
+    if_due = block(
+        f"for once = 1 to ({width} - (column + {lack}) % {width}) // {width}", digit, added("T[half]", "negative")
+    )
     end = f"""
         failed = Z == 0
         is_odd = v[0]
-        {_POINT} = select(is_odd, SX, X*Z), select(is_odd, SY, Y), select(is_odd, SZ, Z^3)
-        {_POINT} = plus({_POINT}, {combs.offset(comb)})"""
+        {_POINT} = select(is_odd, SX, X*Z), select(is_odd, SY, Y), select(is_odd, SZ, Z^3)"""
     joint = program(
         *(_POINT, _GIVEN, dict.fromkeys("kv", windows.bits), _comb_tables(comb)),
-        *_high_digits(windows, has_a, budget, "v", lowest, width * lowest - comb.rounds),
+        *_high_digits(windows, has_a, budget, "v", lowest, width * lowest - lack - comb.rounds),
         "Z, UU = Z*U, U^2\nUUU = UU*U",
         combs.columns(comb, comb.rounds - 1, f"{double}\n{if_due}", lambda entry: f"{add}(X, Y, Z, {entry}, negative)"),
+        f"{choose}\n{added(entry, 'negative')}" * bool(lack),
+        f"{add}(X, Y, Z, {combs.offset(comb, 'Last')}, false)",
         *("SX, SY, SZ = X*Z, Y, Z^3", added("T[0]", "true"), end),
     )
     return replace(joint, public=("k", "v"), returns="failed")
@@ -182,7 +196,8 @@ def _joint(windows: Windows, comb: Comb, has_a: bool, budget: CurveBudget, doubl
 
 def _comb_tables(comb: Comb) -> str:
     tables, offsets = combs.tables(comb, "AX, AY, AZ", "AX/AZ, AY/AZ"), combs.offsets(comb, "AX, AY, AZ", "base(), 1")
-    return block("precompute", "AX, AY = base()\nAZ = 1", *tables, *offsets)
+    affine = block(f"for digit = 0 to {(1 << comb.rest) - 1}", "AX, AY, AZ = E[digit]\nLast[digit] = AX/AZ, AY/AZ")
+    return block("precompute", "AX, AY = base()\nAZ = 1", *tables, *offsets, affine)
 
 
 def _fixed_base(comb: Comb, bits: int, double: str, add: str) -> Definition:
@@ -191,5 +206,5 @@ def _fixed_base(comb: Comb, bits: int, double: str, add: str) -> Definition:
     return program(
         *(_POINT, "", {"k": bits}, _comb_tables(comb), choose, f"X, Y = negated_affine({entry}, negative)\nZ = 1"),
         *combs.rounds(comb, 1, double, lambda chosen: f"{add}(X, Y, Z, {chosen}, negative)"),
-        f"{_POINT} = plus(X*Z, Y, Z^3, {combs.offset(comb)})",
+        f"{_POINT} = plus(X*Z, Y, Z^3, {combs.offset(comb, 'Last')}, 1)",
     )

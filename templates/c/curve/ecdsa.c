@@ -142,9 +142,20 @@ int API(sign_digest)(uint8_t sig[SIGNATURE_BYTES], const uint8_t secret[SECRET_B
 int API(verify_digest)(const uint8_t sig[SIGNATURE_BYTES], const uint8_t pub[PUBLIC_BYTES], const uint8_t *digest,
                        size_t n)
 {
-    point key, sum;
+    union { /* to save stack */
+        point key;
+        scalar x;
+    } first;
+    union {
+        struct {
+            scalar s, t;
+        } early;
+        point sum;
+    } second;
+    limb *const key = first.key, *const sum = second.sum;
+    scalar_limb *const s = second.early.s, *const t = second.early.t;
     uint8_t u[SCALAR_BYTES], v[SCALAR_BYTES];
-    scalar r, s, t;
+    scalar r;
     if (load_scalar(r, sig) || load_scalar(s, sig + SCALAR_BYTES) || load_point(key, pub))
         return 1;
     SCALAR(inv)(s, s);
@@ -162,8 +173,8 @@ int API(verify_digest)(const uint8_t sig[SIGNATURE_BYTES], const uint8_t pub[PUB
             return 0;
     }
 #endif
-    reduce_x(t, sum);
-    return !SCALAR(equal)(t, r);
+    reduce_x(first.x, sum);
+    return !SCALAR(equal)(first.x, r);
 }
 
 static void hash_message(uint8_t *digest, const uint8_t *message, size_t n)

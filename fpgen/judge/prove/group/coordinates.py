@@ -44,6 +44,7 @@ class Coordinates(Domain[Value, Multiple]):
         self.curve, self._orders, self._scalars = curve, orders, scalars
         self.meets_no_exception = False  # where `exceptions` shows that the program fails if it does
         self.finite: set[Multiple | None] = set()  # those whose affine coordinates have been seen
+        self._gaps: dict[int, tuple[Known, Known]] = {}  # the units that are differences: the second less the first
         self._numbers = count()
         self._ratios: dict[tuple[Multiple, Known], Known] = {}
 
@@ -52,6 +53,20 @@ class Coordinates(Domain[Value, Multiple]):
 
     def unit(self) -> Known:
         return Known(1, frozenset([(next(self._numbers), 1)]))
+
+    def note_gap(self, unit: Known, first: Known, second: Known) -> None:
+        ((number, _),) = unit.units
+        self._gaps[number] = first, second
+
+    def _across_gap(self, gap: Known, start: Known) -> Value:
+        """Their sum, if they are a known difference and its first coordinate, both times one factor."""
+        for number, _ in gap.units if not gap.coordinates else ():
+            if number in self._gaps:
+                factor = self.scaled(gap, Known(1, frozenset([(number, 1)])), -1)
+                first, second = (self.scaled(one, factor) for one in self._gaps[number])
+                if first == start:
+                    return second
+        return _NO_LAW
 
     def instance(self, product: LawTerm, units: Mapping[str, Known], points: Mapping[int, Multiple]) -> Known:
         value = Known(number_of(product, self.curve))
@@ -91,6 +106,8 @@ class Coordinates(Domain[Value, Multiple]):
             return known[0]
         if mnemonic == "inverse" and known[0].number and not known[0].coordinates:
             return self.scaled(Known(1), known[0], -1)
+        if mnemonic == "add":
+            return self._across_gap(*known)
         if mnemonic != "multiply":
             return _NO_LAW
         x, y = sorted(known, key=lambda one: not one.coordinates)

@@ -109,6 +109,8 @@ def applied(ring: Coordinates, definition: Definition, given: Sequence[Value | M
             failure = Unknown(f"{error}: {place}")
             continue
         units |= {name: ring.unit() for one in outputs for name in one.units if name not in units}
+        if law.units.get("h") == "run s^2":
+            ring.note_gap(units["h"], *(ring.instance(one, units, points) for one in products("x1 s^2, x2 s^2")))
         return [ring.instance(one, units, points) for one in outputs]
     return [failure or Unknown(f"a formula does not obey the group law: {place}")] * len(definition.output_names)
 
