@@ -16,7 +16,7 @@ from fpgen.compiler.ir.passes import (
     Naming,
     ProductPass,
 )
-from fpgen.contract.inversion import Kind, Sizes
+from fpgen.contract.inversion import UPDATES, Kind, Sizes
 from fpgen.contract.kernels import KERNELS, Signature, only_flag
 
 SELECTIONS = ("cswap", "cmov", "select")
@@ -53,8 +53,8 @@ def looped_part(kind: Kind, field: Field, keeps_factor: bool, modulus: BytePlace
     """Of an inversion, if loops make it shorter. `modulus` is for `CombinePass`."""
     sizes = Sizes(field.prime, field.limb_bits)
     builder = _Builder(sizes.signature(kind), field, keeps_factor)
-    if kind in ("combine", "combine_mod_p"):
-        builder.do(CombinePass(modulus if kind == "combine_mod_p" else None))
+    if kind in UPDATES:
+        builder.do(CombinePass(sizes.of(kind), modulus if kind == "combine_mod_p" else None))
     elif kind == "enter" and field.is_lazy and field.limbs <= sizes.limbs:
         _enter(builder, sizes.limbs * field.words_per_limb)
     return builder.kernel if builder.kernel.body else None

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fpgen.compiler.ir.control import BytePlace, Call, Cell
+from fpgen.contract.inversion import Sizes
 from fpgen.contract.kernels import Signature
 
 
@@ -62,6 +63,7 @@ class AddToWord(NamedTuple):
 class CombinePass(NamedTuple):
     """All of an inversion's `combine`, or with a modulus all of its `combine_mod_p`."""
 
+    sizes: Sizes
     modulus: BytePlace | None = None  # a limb of -1 / p, and then p
 
 

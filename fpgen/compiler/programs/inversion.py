@@ -23,7 +23,7 @@ from fpgen.contract.inversion import RUNS, BatchSlot, Kind, RunSlot, Sizes, divs
 from fpgen.contract.kernels import Signature
 from fpgen.contract.primitives import Primitive
 
-_FEW_LIMBS = 16  # up to here, merges on limbs of two words take so much of the time that each has its own code
+_MOST_LAVISH_LIMBS = 20  # of two words; a longer field needs the room for its products
 _MOST_ZEROS = 7  # words that are cleared with no loop
 
 
@@ -58,7 +58,9 @@ def inversion_driver(catalogue: Catalogue) -> Driver:
 
     rows, steps = run + slots.FF * limb, call("divsteps" if is_packed else "batch", run)
     new_fg, low = updated("combine"), sizes.of("combine_low").limbs
-    if catalogue.unrolls_inversion and low < sizes.limbs:
+    # Where limbs are slow, each merge has its own code. There and on wide cores, so have the last batches' updates.
+    is_lavish = field.words_per_limb > 1 and not catalogue.is_tight and sizes.limbs <= _MOST_LAVISH_LIMBS
+    if (catalogue.unrolls_inversion and low < sizes.limbs) or (is_lavish and low + 2 < sizes.limbs):
         late, count = Cell("is_late"), (low * sizes.limb_bits - 3) // sizes.batch_steps
         new_fg = [
             Set(late, binary(">>", binary("-", left, count + 1), field.word_bits - 1)),
@@ -77,7 +79,7 @@ def inversion_driver(catalogue: Catalogue) -> Driver:
         ]
         last: list[Statement] = [new_d, Set(d, BytePlace(spare))]
     else:
-        if field.words_per_limb > 1 and not catalogue.is_tight and sizes.limbs <= _FEW_LIMBS:
+        if is_lavish:
             merges = (call(kind, run) for kind in ("first_merge", "merge", "last_merge"))
             batch = [call("pack", run, f, g), *(one for merge in merges for one in (steps, merge))]
         elif is_packed:

@@ -12,7 +12,6 @@ They flip bits, as `algorithms.inversion` may. Each names these words, with x's 
 """
 
 from fpgen.backends.asm.control.writer import Writer
-from fpgen.compiler.field import Field
 from fpgen.compiler.ir.control import BytePlace, Table
 from fpgen.contract.inversion import Sizes
 
@@ -22,11 +21,11 @@ def named(instruction: str, name: str) -> str:
 
 
 class Combination:
-    def __init__(self, code: Writer, field: Field, modulus: BytePlace | None) -> None:
-        sizes, self.code, self.modulus, self.prime = Sizes(field.prime, field.limb_bits), code, modulus, field.prime
-        self.limbs, self._limb = sizes.limbs, field.words_per_limb
+    def __init__(self, code: Writer, sizes: Sizes, modulus: BytePlace | None) -> None:
+        self.code, self.modulus, self.prime = code, modulus, sizes.prime
+        self.limbs, self._limb = sizes.limbs, sizes.limb_bits // code.bits
         self.words, self.size_bits = self.limbs * self._limb, sizes.batch_steps + 1
-        self.shift = field.limb_bits if modulus else sizes.batch_steps
+        self.shift = sizes.limb_bits if modulus else sizes.batch_steps
         self.scale = self.shift - sizes.shift(bool(modulus))
         self.products = 3 * self.limbs + 1 if modulus else 2 * self.limbs
         for array, words in (("row", 2 * self._limb), ("x", self.words), ("y", self.words)):

@@ -145,8 +145,8 @@ class Passes(ABC):
                 self.product(reduces=table is not None)
             case AddToWord():
                 self._add_to_word(one)
-            case CombinePass(modulus):
-                self.combine(work := Combination(code, self.field, modulus))
+            case CombinePass(sizes, modulus):
+                self.combine(work := Combination(code, sizes, modulus))
                 self.products = work.products
             case Call(routine, places):
                 # The last first, since it may come from the register of one before it.
