@@ -3,6 +3,7 @@
 Words wrap round. Only a `Repeat` branches. The prover holds each count and address to be the same for all inputs.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -157,6 +158,16 @@ def parts_of(whole: object) -> Iterator[object]:
             yield from parts_of(inner)
         case tuple():
             yield from (part for item in whole for part in parts_of(item))
+
+
+def drop_copies(driver: Driver) -> None:
+    """A cell that is only set, and then copied by the next statement, gives way to its copy."""
+    mentions = Counter(part for one, _ in executed(driver.body) for part in parts_of(one) if isinstance(part, Cell))
+    for body in [driver.body, *(one.body for one, _ in executed(driver.body) if isinstance(one, Repeat))]:
+        for at in reversed(range(1, len(body))):
+            match body[at - 1 : at + 1]:
+                case [Set(first, value), Set(second, source)] if source is first and mentions[first] == 2:
+                    body[at - 1 : at + 1] = [Set(second, value)]
 
 
 def binary(operator: Operator, left: Expression, right: Expression) -> Expression:

@@ -18,11 +18,13 @@ from fpgen.compiler.ir.control import (
     Set,
     Statement,
     binary,
+    drop_copies,
     scaled,
 )
 from fpgen.compiler.programs.blocks import Content, Position, block_call, content_of
 from fpgen.compiler.programs.catalogue import Catalogue
 from fpgen.compiler.programs.counters import Counters, Scalars
+from fpgen.compiler.programs.cursors import Cursors
 from fpgen.compiler.programs.inversion import inversion_driver
 from fpgen.compiler.programs.kernel_calls import COPY, KernelCall, Spare, kernel_calls
 from fpgen.compiler.programs.powers import power_driver
@@ -119,6 +121,7 @@ class _Writer:
         self._secrets = secrets_of(meaning.procedure)
         self._cells: dict[int, Cell] = {}
         self._tables: dict[int, BytePlace] = {}
+        self._cursors = Cursors(self._located)
 
     def driver(self) -> Driver:
         definition, inputs = self._definition, self._procedure.inputs
@@ -131,6 +134,7 @@ class _Writer:
         body += self._ending_in_place() or self._written(self._steps)
         if definition.returns:
             body.append(Return(self._flag(self._procedure.outputs[definition.returns])))
+        drop_copies(self._driver)
         return self._driver
 
     def _ending_in_place(self) -> list[Statement] | None:
@@ -166,13 +170,15 @@ class _Writer:
         row, distance = position.row, position.at * self._size
         if not isinstance(row, Entry):
             return BytePlace(FRAME if row is None else self._parameters[row], distance)
-        table, row_bytes = self._table(row.table), self._procedure.variables[row.table].width * self._size
-        index = scaled(self._counters.value(row.position, before), row_bytes)
-        return (
-            table + (distance + index)
-            if isinstance(index, int)
-            else BytePlace(table.base, table.offset + distance, index)
-        )
+        return self._cursors.place(row, self._entry_bytes(row), before) + distance
+
+    def _entry_bytes(self, entry: Entry) -> int:
+        return self._procedure.variables[entry.table].width * self._size
+
+    def _located(self, entry: Entry, before: list[Statement]) -> BytePlace:
+        table = self._table(entry.table)
+        index = scaled(self._counters.value(entry.position, before), self._entry_bytes(entry))
+        return table + index if isinstance(index, int) else BytePlace(table.base, table.offset, index)
 
     def _table(self, variable: int) -> BytePlace:
         field, width = self._catalogue.field, self._procedure.variables[variable].width
@@ -198,13 +204,17 @@ class _Writer:
             elif not isinstance(step, Instruction):
                 read.clear()
             if isinstance(step, Looped):
-                is_run = self._counters.is_run(step.loop)
-                statements += self._counters.looped(step.loop, self._written(step.body)) if is_run else []
+                statements += self._loop(step) if self._counters.is_run(step.loop) else []
             elif isinstance(step, Block):
                 statements += self._block(step)
             else:
                 statements += [self._shared(step)] if isinstance(step, Shared) else self._instruction(step)
         return statements
+
+    def _loop(self, step: Looped) -> list[Statement]:
+        with self._cursors.within(step.loop) as cursors:
+            body = self._written(step.body)
+        return [*cursors.before, *self._counters.looped(step.loop, [*cursors.opening, *body, *cursors.closing])]
 
     def _block(self, block: Block) -> list[Statement]:
         field, before = self._catalogue.field, list[Statement]()

@@ -99,8 +99,8 @@ class Writer(ABC):
     def point_at_table(self, target: str, symbol: str) -> None:
         """It may change the spares."""
 
-    def index(self, pointer: str, distance: str) -> None:
-        self.operate("+", pointer, pointer, distance)
+    def index(self, target: str, pointer: str, distance: str) -> None:
+        self.operate("+", target, pointer, distance)
 
     @abstractmethod
     def branch(self, register: str, value: int, if_equal: bool, label: str, lines: int) -> None:
@@ -300,9 +300,10 @@ class Writer(ABC):
             base, offset = self.STACK_POINTER, offset + self._own_start
         if isinstance(place.index, int):
             return base, offset
-        if base != free[0] or offset:
+        if base == self.STACK_POINTER or offset:
             self.point(free[0], base, offset)
-        self.index(free[0], self._evaluated(place.index, free[1:]))
+            base = free[0]
+        self.index(free[0], base, self._evaluated(place.index, free[1:]))
         return free[0], 0
 
     def _addressed(self, place: BytePlace, width: Width, free: Sequence[str]) -> tuple[str, int]:

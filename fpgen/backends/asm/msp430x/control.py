@@ -89,8 +89,9 @@ class MspWriter(Writer):
     def point_at_table(self, target: str, symbol: str) -> None:
         self.emit(f"ptr_table .L{symbol}, {target}")
 
-    def index(self, pointer: str, distance: str) -> None:
-        self.emit(f"ptr_index {distance}, {pointer}")
+    def index(self, target: str, pointer: str, distance: str) -> None:
+        self.point(target, pointer, 0)
+        self.emit(f"ptr_index {distance}, {target}")
 
     def branch(self, register: str, value: int, if_equal: bool, label: str, lines: int) -> None:
         if value or self.lines[-1:] != [f"    sub #1, {register}"]:
