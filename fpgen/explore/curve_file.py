@@ -31,8 +31,8 @@ def read_parameters(text: str, name: str | None) -> Parameters:
     """`name` chooses among several."""
     if text.lstrip().startswith(("{", "[")):
         return _from_database(text, name)
-    if "-----BEGIN EC PARAMETERS-----" in text:
-        return _from_pem(text[text.index("-----BEGIN EC PARAMETERS-----") :])
+    if block := re.search("-----BEGIN (EC|SM2) PARAMETERS-----", text):
+        return _from_pem(text[block.start() :])
     return _from_text(text)
 
 

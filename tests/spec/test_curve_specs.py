@@ -11,6 +11,7 @@ from fpgen.base.errors import InputError
 from fpgen.base.resources import SPECS
 from fpgen.cli import main
 from fpgen.contract.curve import curve_from, square_roots
+from fpgen.explore.curve_file import read_parameters
 from fpgen.spec import bundled_names, load_spec, parse_spec, spec_from_mapping
 from tests.schemes.c_layer_builds import need, run
 from tests.schemes.small_curves import TINY
@@ -115,6 +116,12 @@ def test_what_openssl_may_give_instead(options, cause, form, tmp_path):
     run("openssl", "ecparam", "-name", *options.split(), *form, "-out", tmp_path / "c")
     result = printed(tmp_path / "c")
     assert result.exit_code == 2 and cause in result.stderr
+
+
+def test_sm2_has_a_pem_label_of_its_own(tmp_path):
+    need("openssl")
+    run("openssl", "ecparam", "-name", "SM2", "-param_enc", "explicit", "-out", tmp_path / "sm2.pem")
+    assert read_parameters((tmp_path / "sm2.pem").read_text(), None)["prime"] == 2**256 - 2**224 - 2**96 + 2**64 - 1
 
 
 def test_an_entry_of_std_curves(tmp_path):
