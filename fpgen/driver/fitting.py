@@ -38,10 +38,8 @@ def completed(job: Job, effort: int) -> Job:
         trials = list(_trials(replace(job, thrift=step), effort, job.max_bytes))
         sizes += [trial.size for trial in trials]
         if fastest := min((one for one in trials if one.size <= job.max_bytes), key=attrgetter("cycles"), default=None):
-            if best and fastest.cycles > best.cycles:
-                break
-            best = fastest
-            if not job.curve:
+            best = min(best or fastest, fastest, key=attrgetter("cycles"))
+            if not job.curve or (best is not fastest and step != Thrift.CALLED_PARTS):  # the next one may undo that
                 break
     if not best:
         raise InputError(
