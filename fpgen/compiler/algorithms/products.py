@@ -49,12 +49,12 @@ def _karatsuba(context: Context, x: Number, y: Number, levels: int) -> Number:
     )
     if form == "refined":
         low = multiply(x0, y0)
-        term = _leaf(context, x1, x1 if x is y else y1) if levels == 1 else SumTerm(multiply(x1, y1))
-        raised = program.sum([term, SumTerm(low[half:])])
         x_distance, x_negative = _distance(program, x0, x1, half)
         y_distance, y_negative = (x_distance, None) if x is y else _distance(program, y1, y0, half)
         cross = multiply(x_distance, y_distance)
         negative = None if y_negative is None else program.masked("xor", x_negative, y_negative)
+        term = _leaf(context, x1, x1 if x is y else y1) if levels == 1 else SumTerm(multiply(x1, y1))
+        raised = program.sum([term, SumTerm(low[half:])])
         return _refined(program, SumTerm(x, y), low[:half], raised, cross, negative, half)
     if form == "additive":
         x_sum = program.add(x0, x1)
@@ -80,7 +80,8 @@ def _refined(
 ) -> Number:
     """The low product's upper half and the high product occur together twice, so `raised` is their sum."""
     length = ceil_div(whole.max.bit_length(), program.word_bits) - half
-    upper = program.add(_add_signed(program, raised, cross, negative, length), low.below(raised, half), wrap=length)
+    both = program.add(raised, low.below(raised, half), wrap=length)
+    upper = _add_signed(program, both, cross, negative, length)
     return program.at_most(low.below(upper, half), whole.max, equals=[whole])
 
 
