@@ -24,90 +24,113 @@ from fpgen.contract.kernels import Signature
 from fpgen.contract.primitives import Primitive
 
 _MOST_LAVISH_LIMBS = 20  # of two words; a longer field needs the room for its products
+_FEWEST_SPARED = {1: 1, 2: 3}  # limbs for which a shorter update pays, by the words in a limb
 _MOST_ZEROS = 7  # words that are cleared with no loop
 
 
 def inversion_driver(catalogue: Catalogue) -> Driver:
-    """A new f or d goes to the spare array, since the old one is still needed. So those three change places."""
-    field, sizes = catalogue.field, Sizes(catalogue.field.prime, catalogue.field.limb_bits)
-    limb, batches = field.limb_bits // 8, ceil_div(divsteps_needed(field.prime.bit_length()), sizes.batch_steps)
-    size, result, given = sizes.limbs * limb, Cell("r", is_pointer=True), Cell("a", is_pointer=True)
-    # Unpacked, a step works on seven limbs. That is shorter only where they fit the registers.
-    is_packed = not catalogue.is_tight or field.words_per_limb > 1 or catalogue.accumulators == 1
-    slots = RunSlot if is_packed else BatchSlot
-    run, numbers = BytePlace(FRAME), BytePlace(FRAME, len(slots) * limb)
-    e, g, wide = numbers + 3 * size, numbers + 4 * size, numbers + 3 * size
-    f, d, spare, old = (Cell(name, is_pointer=True) for name in ("f", "d", "spare", "old"))
-    word, left, frame = catalogue.word_bytes, Cell("batches"), wide.offset + 2 * max(size, catalogue.part_bytes)
+    return _Inversion(catalogue).driver()
 
-    def call(kind: Kind, *places: BytePlace | Cell) -> Call:
-        arguments = tuple(BytePlace(one) if isinstance(one, Cell) else one for one in places)
-        return Call(_routine(catalogue, sizes, kind), arguments)
 
-    def second(kind: Kind, x: Cell, y: BytePlace, rows: BytePlace) -> Call:
-        return call(kind, y, x, y, rows + 2 * limb)
+class _Inversion:
+    """A new f goes to the spare array, and a new d to the old f's. So those three change places."""
 
-    def unless_last(*body: Statement) -> list[Statement]:
-        return list(body) if catalogue.is_tight else unless_equal(left, 1, 1 - 1 / batches, list(body))
+    def __init__(self, catalogue: Catalogue) -> None:
+        field = catalogue.field
+        self._catalogue, self._sizes = catalogue, Sizes(field.prime, field.limb_bits)
+        self._limb, self._size = field.limb_bits // 8, self._sizes.limbs * field.limb_bits // 8
+        self._batches = ceil_div(divsteps_needed(field.prime.bit_length()), self._sizes.batch_steps)
+        is_split = field.words_per_limb > 1
+        # Unpacked, a step works on seven limbs. That is shorter only where they fit the registers.
+        self._is_packed = not catalogue.is_tight or is_split or catalogue.accumulators == 1
+        # Whether each merge has its own code, and so have the last batches' updates.
+        self._is_lavish = catalogue.unrolls_inversion or (
+            is_split and not catalogue.is_tight and self._sizes.limbs <= _MOST_LAVISH_LIMBS
+        )
+        slots = RunSlot if self._is_packed else BatchSlot
+        self._run, self._rows = BytePlace(FRAME), BytePlace(FRAME, slots.FF * self._limb)
+        self._numbers = BytePlace(FRAME, len(slots) * self._limb)
+        self._e, self._g = (self._numbers + at * self._size for at in (3, 4))
+        self._f, self._d, self._spare = (Cell(name, is_pointer=True) for name in ("f", "d", "spare"))
+        self._left = Cell("batches")
 
-    def unless_first(*body: Statement) -> list[Statement]:
-        return unless_equal(left, batches, 1 - 1 / batches, list(body))
-
-    def updated(kind: Kind) -> list[Statement]:
-        return [call(kind, spare, f, g, rows), *unless_last(second(kind, f, g, rows))]
-
-    rows, steps = run + slots.FF * limb, call("divsteps" if is_packed else "batch", run)
-    new_fg, low = updated("combine"), sizes.of("combine_low").limbs
-    # Where limbs are slow, each merge has its own code. There and on wide cores, so have the last batches' updates.
-    is_lavish = field.words_per_limb > 1 and not catalogue.is_tight and sizes.limbs <= _MOST_LAVISH_LIMBS
-    if (catalogue.unrolls_inversion and low < sizes.limbs) or (is_lavish and low + 2 < sizes.limbs):
-        late, count = Cell("is_late"), (low * sizes.limb_bits - 3) // sizes.batch_steps
-        new_fg = [
-            Set(late, binary(">>", binary("-", left, count + 1), field.word_bits - 1)),
-            *unless_equal(late, 1, 1 - count / batches, new_fg),
-            *unless_equal(late, 0, count / batches, updated("combine_low")),
-        ]
-    if catalogue.unrolls_inversion:  # d and e lag by a batch, and fill the time in which each run's steps wait
-        kept, frame = BytePlace(FRAME, frame), frame + 4 * limb
-        new_d = call("combine_mod_p", spare, d, e, kept)
+    def driver(self) -> Driver:
+        catalogue, sizes, limb, size, word = (
+            self._catalogue,
+            self._sizes,
+            self._limb,
+            self._size,
+            self._catalogue.word_bytes,
+        )
+        result, given, old = (Cell(name, is_pointer=True) for name in ("r", "a", "old"))
+        f, d, spare, wide, table = self._f, self._d, self._spare, self._e, self._table()
         batch = [
-            *(call("pack", run, f, g), steps, call("first_merge", run), *unless_first(new_d)),
-            *(steps, call("merge", run)),
-            *(*unless_first(second("combine_mod_p", d, e, kept), *_rotated(old, d, spare)), steps),
-            *(call("last_merge", run), *new_fg, *_rotated(old, f, spare)),
-            *(Store(kept + at, Load(rows + at)) for at in range(0, 4 * limb, word)),
+            *self._steps(),
+            *self._new_f_and_g(),
+            *self._updated("combine_mod_p", f, d, self._e),
+            *(Set(cell, BytePlace(other)) for cell, other in ((old, d), (d, f), (f, spare), (spare, old))),
         ]
-        last: list[Statement] = [new_d, Set(d, BytePlace(spare))]
-    else:
-        if is_lavish:
-            merges = (call(kind, run) for kind in ("first_merge", "merge", "last_merge"))
-            batch = [call("pack", run, f, g), *(one for merge in merges for one in (steps, merge))]
-        elif is_packed:
-            batch = [call("pack", run, f, g), *repeated("runs", RUNS, [steps, call("merge", run)])]
-        else:
-            starts: list[Expression] = [Load(BytePlace(f)), Load(g), 1, 0, 0, 1]
-            batch = [*(Store(run + slot * limb, start) for slot, start in enumerate(starts, BatchSlot.F)), steps]
-        batch += [*new_fg, call("combine_mod_p", f, d, e, rows), *unless_last(second("combine_mod_p", d, e, rows))]
-        batch, last = [*batch, *_rotated(old, d, f, spare)], []
-    # Each batch divides d by more than its steps call for, and `redc` by the radix.
-    first_e = (field.radix**3 << sizes.dropped(batches)) % field.prime
-    constants = field.prime, first_e + sizes.bias, 2 * field.prime
-    joined = sum(one << (8 * (limb + at * size)) for at, one in enumerate(constants))
-    joined += pow(-field.prime, -1, 1 << field.limb_bits)
-    catalogue.modulus = table = BytePlace(catalogue.table([joined], (limb + 3 * size) // word))
-    body: list[Statement] = [
-        call("enter", g, given),
-        *_first_numbers(numbers + size, table, limb, size, word, (field.prime + sizes.bias) >> (8 * (size - word))),
-        *(Set(spare, numbers), Set(f, numbers + size), Set(d, numbers + 2 * size)),
-        Store(run + RunSlot.BALANCE * limb, -1),
-        *(Set(left, batches), Repeat(left, -1, 0, batch, batches)),
-        *last,
-        call("sign_row", rows, f),
-        call("combine", wide, d, table + limb + 2 * size, rows),
-        *_zeros(wide + size, 2 * catalogue.part_bytes - size, word),
-        Call("redc", (BytePlace(result), wide)),
-    ]
-    return Driver(Signature.of(INVERSE), [result, given], body, frame)
+        top = (sizes.prime + sizes.bias) >> (8 * (size - word))
+        body: list[Statement] = [
+            self._call("enter", self._g, given),
+            *_first_numbers(self._numbers + size, table, limb, size, word, top),
+            *(Set(cell, self._numbers + at * size) for at, cell in enumerate((spare, f, d))),
+            Store(self._run + RunSlot.BALANCE * limb, -1),
+            *(Set(self._left, self._batches), Repeat(self._left, -1, 0, batch, self._batches)),
+            self._call("sign_row", self._rows, f),
+            self._call("combine", wide, d, table + limb + 2 * size, self._rows),
+            *_zeros(wide + size, 2 * catalogue.part_bytes - size, word),
+            Call("redc", (BytePlace(result), wide)),
+        ]
+        return Driver(Signature.of(INVERSE), [result, given], body, wide.offset + 2 * max(size, catalogue.part_bytes))
+
+    def _table(self) -> BytePlace:
+        """A limb of -1 / p, and then p, the first e, and 2p."""
+        catalogue, sizes, prime = self._catalogue, self._sizes, self._sizes.prime
+        # Each batch divides d by more than its steps call for, and `redc` by the radix.
+        first_e = (catalogue.field.radix**3 << sizes.dropped(self._batches)) % prime
+        numbers = enumerate((prime, first_e + sizes.bias, 2 * prime))
+        joined = sum(one << (8 * (self._limb + at * self._size)) for at, one in numbers)
+        joined += pow(-prime, -1, 1 << sizes.limb_bits)
+        catalogue.modulus = BytePlace(catalogue.table([joined], (self._limb + 3 * self._size) // catalogue.word_bytes))
+        return catalogue.modulus
+
+    def _call(self, kind: Kind, *places: BytePlace | Cell) -> Call:
+        arguments = tuple(BytePlace(one) if isinstance(one, Cell) else one for one in places)
+        return Call(_routine(self._catalogue, self._sizes, kind), arguments)
+
+    def _steps(self) -> list[Statement]:
+        """Those of one batch, which leave its matrix."""
+        call, run = self._call, self._run
+        if not self._is_packed:
+            starts: list[Expression] = [Load(BytePlace(self._f)), Load(self._g), 1, 0, 0, 1]
+            stores = (Store(run + slot * self._limb, start) for slot, start in enumerate(starts, BatchSlot.F))
+            return [*stores, call("batch", run)]
+        pack, steps = call("pack", run, self._f, self._g), call("divsteps", run)
+        if not self._is_lavish:
+            return [pack, *repeated("runs", RUNS, [steps, call("merge", run)])]
+        return [pack, steps, call("first_merge", run), steps, call("merge", run), steps, call("last_merge", run)]
+
+    def _updated(self, kind: Kind, result: Cell, x: Cell, y: BytePlace) -> list[Statement]:
+        """The last batch's y is never read."""
+        first = self._call(kind, result, x, y, self._rows)
+        second: list[Statement] = [self._call(kind, y, x, y, self._rows + 2 * self._limb)]
+        return [
+            first,
+            *(second if self._catalogue.is_tight else unless_equal(self._left, 1, 1 - 1 / self._batches, second)),
+        ]
+
+    def _new_f_and_g(self) -> list[Statement]:
+        sizes, field, places = self._sizes, self._catalogue.field, (self._spare, self._f, self._g)
+        low, whole = sizes.of("combine_low").limbs, self._updated("combine", *places)
+        if not self._is_lavish or sizes.limbs - low < _FEWEST_SPARED[field.words_per_limb]:
+            return whole
+        late, count = Cell("is_late"), (low * sizes.limb_bits - 3) // sizes.batch_steps
+        return [
+            Set(late, binary(">>", binary("-", self._left, count + 1), field.word_bits - 1)),
+            *unless_equal(late, 1, 1 - count / self._batches, whole),
+            *unless_equal(late, 0, count / self._batches, self._updated("combine_low", *places)),
+        ]
 
 
 def _first_numbers(f: BytePlace, table: BytePlace, start: int, size: int, step: int, top: int) -> list[Statement]:
@@ -128,11 +151,6 @@ def _zeros(place: BytePlace, size: int, step: int) -> list[Statement]:
         return [Set(zero, 0), *(Store(place + at, zero) for at in range(0, size, step))]
     clear: list[Statement] = [Store(BytePlace(to), 0), Set(to, BytePlace(to, step))]
     return [Set(to, place), *repeated("zeros", size // step, clear)]
-
-
-def _rotated(*cells: Cell) -> list[Statement]:
-    """Each takes the array of the next, and the last that which the first has taken."""
-    return [Set(cell, BytePlace(other)) for cell, other in zip(cells, (*cells[1:], cells[0]))]
 
 
 def _routine(catalogue: Catalogue, sizes: Sizes, kind: Kind) -> str:
