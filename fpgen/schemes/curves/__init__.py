@@ -11,7 +11,7 @@ from fpgen.spec.formulas import SpecFormula
 
 _BESIDE_A_LADDER = 100  # elements of a table
 # Percentages of its time that a microcontroller is taken to spend in one program, which set the price of its bytes.
-_OF_A_FIRMWARE, _RARELY = 30, 4
+_OF_A_FIRMWARE, _RARELY = 40, 4
 
 
 def curve_programs(job: Job) -> Written:
