@@ -35,7 +35,8 @@ def cycles(trace: list[tuple[str, str]], cpu: str, calls: int) -> float:
     made: dict[str, int] = {}
     for name, reads, writes in decoded * calls:
         timing = core.timings[name]
-        operations.append(PipelineOperation(timing, timing.slots, [(made[each], 0) for each in reads if each in made]))
+        sources = tuple((made[each], 0) for each in reads if each in made)
+        operations.append(PipelineOperation(timing, timing.slots, sources))
         made |= dict.fromkeys(writes, len(operations) - 1)
     return simulate(core, operations)[-1] / calls
 

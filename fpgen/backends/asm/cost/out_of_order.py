@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from fpgen.backends.asm.cost.pipeline import Pipeline, PipelineOperation, simulate
@@ -24,27 +25,37 @@ def model_cycles(core: Pipeline, routine: Routine, prologue: Sequence[str], epil
     """
     real = [insn for insn in routine.insns if insn.op is not NOTE]
     operations, shares, inputs, outputs = _decode(core, real, prologue, epilogue)
-    length, calls = len(operations), next((count for most, count in _CALLS if len(real) <= most), 1)
-    for start in range(length, calls * length, length):
-        operations += [
-            PipelineOperation(timing, slots, [(start + index, late) for index, late in sources])
-            for timing, slots, sources in operations[:length]
-        ]
-        if MOVES_STACK in prologue:
-            moves = len(real[0].results) + prologue.index(MOVES_STACK), epilogue.index(MOVES_STACK) - len(epilogue)
-            operations[start + moves[0]].sources.append((start + moves[1], 0))
-        for index, offset in inputs if core.chains_calls else ():
-            if offset in outputs:
-                operations[start + index].sources.append((start - length + outputs[offset], 0))
-    retired = simulate(core, operations)
-    first = retired[length - 1]
-    pace = (retired[-1] - first) / (calls - 1) if calls > 1 else first
-    mean = (first + (_RUN - 1) * pace) / _RUN
+    waits = [(index, outputs[offset]) for index, offset in inputs if core.chains_calls and offset in outputs]
+    if MOVES_STACK in prologue:
+        last_move = len(operations) - len(epilogue) + epilogue.index(MOVES_STACK)
+        waits.append((len(real[0].results) + prologue.index(MOVES_STACK), last_move))
+    calls = next((count for most, count in _CALLS if len(real) <= most), 1)
+    mean = _mean_cycles(core, tuple(operations), tuple(waits), calls)
     cycles = round(mean)
     routine.surcharge = mean - cycles
     # Whole numbers only: sums of floats differ between versions of Python, and so would the winner of a tie.
     edges = [0, *(so_far * cycles // shares.total() for so_far in accumulate(shares.values()))]
     routine.cycles = Counter({name: stop - start for name, (start, stop) in zip(shares, pairwise(edges))})
+
+
+@lru_cache(maxsize=32)  # about half of a search's candidates are the same to the core as a recent one
+def _mean_cycles(
+    core: Pipeline, call: tuple[PipelineOperation, ...], waits: tuple[tuple[int, int], ...], calls: int
+) -> float:
+    """Each of `waits` is an operation, and one of the call before that it waits for."""
+    operations, length = list(call), len(call)
+    for start in range(length, calls * length, length):
+        operations += [
+            PipelineOperation(timing, slots, tuple([(start + index, late) for index, late in sources]))
+            for timing, slots, sources in call
+        ]
+        for index, earlier in waits:
+            waiting = operations[start + index]
+            operations[start + index] = waiting._replace(sources=(*waiting.sources, (start - length + earlier, 0)))
+    retired = simulate(core, operations)
+    first = retired[length - 1]
+    pace = (retired[-1] - first) / (calls - 1) if calls > 1 else first
+    return (first + (_RUN - 1) * pace) / _RUN
 
 
 def _decode(
@@ -59,10 +70,10 @@ def _decode(
 
     def framing(name: str, sources: list[tuple[int, int]]) -> PipelineOperation:
         timing = timings["alu" if name == MOVES_STACK else name]
-        return PipelineOperation(timing, timing.slots, sources)
+        return PipelineOperation(timing, timing.slots, tuple(sources))
 
-    operations = [framing(name, stack * (name == "store pair")) for name in opening]
-    closing = [framing(name, stack * (name in ("load pair", MOVES_STACK))) for name in epilogue]
+    operations = [framing(name, stack if name == "store pair" else []) for name in opening]
+    closing = [framing(name, stack if name in ("load pair", MOVES_STACK) else []) for name in epilogue]
     shares = Counter(prologue=sum(operation.slots for operation in operations + closing))
     inputs: list[tuple[int, int]] = []
     outputs: dict[int, int] = {}
@@ -73,10 +84,11 @@ def _decode(
         timing = timings[op.timing or _UNTIMED.get(op.kind, "move")]
         slots = timing.slots + (timing.splits and type(last) is not Temp)
         if type(last) is Address:
-            address = [made[key] for key in (last.base, last) if key in made] + stack * (type(last.base) is Region)
+            frame = stack if type(last.base) is Region else []
+            address = [made[key] for key in (last.base, last) if key in made] + frame
             if op.kind is Kind.STORE:
                 made[last] = (len(operations), 0)
-                sources += stack * (type(last.base) is Region)
+                sources += frame
                 if array_of(last) == "r":
                     outputs[last.offset] = len(operations)
             else:
@@ -85,13 +97,13 @@ def _decode(
                     timing, sources = timings[op.timing or "load"], address
                 else:
                     sources.append((len(operations), 0))
-                    operations.append(PipelineOperation(timings["load"], 0, address))
+                    operations.append(PipelineOperation(timings["load"], 0, tuple(address)))
         if op.reads:
             sources += [made[flag] for flag in (CARRY, OVERFLOW) if op.reads & flag and flag in made]
         if op.writes:
             made.update((flag, (len(operations), 0)) for flag in (CARRY, OVERFLOW) if op.writes & flag)
         for index, result in enumerate(insn.results):
             made[result] = (len(operations), index * timing.stagger)
-        operations.append(PipelineOperation(timing, slots, sources))
+        operations.append(PipelineOperation(timing, slots, tuple(sources)))
         shares[purpose(insn)] += slots + (timing.busy - 1) * core.width
     return operations + closing, shares, inputs, outputs

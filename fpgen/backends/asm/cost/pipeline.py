@@ -17,7 +17,7 @@ class Timing(NamedTuple):
     stagger: int = 0  # how much later a second result comes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pipeline:
     width: int
     window: int
@@ -32,7 +32,7 @@ class Pipeline:
 class PipelineOperation(NamedTuple):
     timing: Timing
     slots: int
-    sources: list[tuple[int, int]]  # earlier operations, each with the extra cycles that its result takes
+    sources: tuple[tuple[int, int], ...]  # earlier operations, each with the extra cycles that its result takes
 
 
 class _Ports:

@@ -35,6 +35,7 @@ _ICE_LAKE = Pipeline(
     chains_calls=True,
     binds_early=True,
 )
+_ICE_LAKE_APART = replace(_ICE_LAKE, chains_calls=False)
 _SHORT_INSNS = 100  # a kernel this short is also simulated on independent calls, where its ports may be the limit
 _CYCLES_PER_INSN, _CYCLES_PER_SAVE = 0.25, 0.6  # what stands for that in a longer one; fitted to timings
 _CYCLES_PER_FRAME = 1.1  # a short kernel that spills is slower than the simulation says; fitted to timings
@@ -106,7 +107,7 @@ class X86(Target):
         epilogue = [*["load"] * len(routine.saved), *frame, "overhead", "overhead"]
         independent = None
         if len(routine.insns) <= _SHORT_INSNS:
-            out_of_order.model_cycles(replace(_ICE_LAKE, chains_calls=False), routine, prologue, epilogue)
+            out_of_order.model_cycles(_ICE_LAKE_APART, routine, prologue, epilogue)
             independent = routine.cycles.total() + routine.surcharge + _CYCLES_PER_FRAME * bool(routine.frame)
         out_of_order.model_cycles(_ICE_LAKE, routine, prologue, epilogue)
         if independent is None:
