@@ -24,12 +24,12 @@ from fpgen.compiler.ir.control import (
 from fpgen.compiler.programs.blocks import Content, Position, block_call, content_of
 from fpgen.compiler.programs.catalogue import Catalogue
 from fpgen.compiler.programs.counters import Counters, Scalars
-from fpgen.compiler.programs.cursors import Cursors
 from fpgen.compiler.programs.inversion import inversion_driver
 from fpgen.compiler.programs.kernel_calls import COPY, KernelCall, Spare, kernel_calls
 from fpgen.compiler.programs.powers import power_driver
 from fpgen.compiler.programs.primitives import primitive
 from fpgen.compiler.programs.slots import assign_slots
+from fpgen.compiler.programs.stepping import SteppingPointers
 from fpgen.compiler.programs.steps import MOST_ARGUMENTS, Block, Cutter, Looped, Row, Shared, Step, pruned, secrets_of
 from fpgen.contract.formula import Definition, Meaning, Pair, meaning_of
 from fpgen.contract.formula.interpreter import precomputed
@@ -121,7 +121,7 @@ class _Writer:
         self._secrets = secrets_of(meaning.procedure)
         self._cells: dict[int, Cell] = {}
         self._tables: dict[int, BytePlace] = {}
-        self._cursors = Cursors(self._located)
+        self._pointers = SteppingPointers(self._located)
 
     def driver(self) -> Driver:
         definition, inputs = self._definition, self._procedure.inputs
@@ -170,7 +170,7 @@ class _Writer:
         row, distance = position.row, position.at * self._size
         if not isinstance(row, Entry):
             return BytePlace(FRAME if row is None else self._parameters[row], distance)
-        return self._cursors.place(row, self._entry_bytes(row), before) + distance
+        return self._pointers.place(row, self._entry_bytes(row), before) + distance
 
     def _entry_bytes(self, entry: Entry) -> int:
         return self._procedure.variables[entry.table].width * self._size
@@ -212,9 +212,9 @@ class _Writer:
         return statements
 
     def _loop(self, step: Looped) -> list[Statement]:
-        with self._cursors.within(step.loop) as cursors:
+        with self._pointers.within(step.loop) as moves:
             body = self._written(step.body)
-        return [*cursors.before, *self._counters.looped(step.loop, [*cursors.opening, *body, *cursors.closing])]
+        return [*moves.before, *self._counters.looped(step.loop, [*moves.opening, *body, *moves.closing])]
 
     def _block(self, block: Block) -> list[Statement]:
         field, before = self._catalogue.field, list[Statement]()

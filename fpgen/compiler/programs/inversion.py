@@ -55,13 +55,8 @@ class _Inversion:
         self._left = Cell("batches")
 
     def driver(self) -> Driver:
-        catalogue, sizes, limb, size, word = (
-            self._catalogue,
-            self._sizes,
-            self._limb,
-            self._size,
-            self._catalogue.word_bytes,
-        )
+        catalogue, sizes = self._catalogue, self._sizes
+        limb, size, word = self._limb, self._size, catalogue.word_bytes
         result, given, old = (Cell(name, is_pointer=True) for name in ("r", "a", "old"))
         f, d, spare, wide, table = self._f, self._d, self._spare, self._e, self._table()
         batch = [

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from fpgen.backends.asm.control.passes import Cursor, Passes, RowRegisters
+from fpgen.backends.asm.control.cursor import Cursor, RowRegisters
+from fpgen.backends.asm.control.passes import Passes
 from fpgen.contract.machines.convention import numbered
 
 _PARKED = {"r1": "r8", "r2": "r9", "r3": "r10"}

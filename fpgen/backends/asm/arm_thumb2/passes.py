@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from fpgen.backends.asm.control.combination import Combination, named
-from fpgen.backends.asm.control.passes import Cursor, Passes, RowRegisters
+from fpgen.backends.asm.control.cursor import Cursor, RowRegisters
+from fpgen.backends.asm.control.passes import Passes
 from fpgen.contract.machines.convention import numbered
 
 _WHOLE_ROW, _UNROLLED = 8, 4  # a row of up to 8 words is written out, and a longer one loops over 4 at a time

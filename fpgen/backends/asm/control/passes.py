@@ -5,9 +5,10 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from fpgen.backends.asm.control.combination import Combination
+from fpgen.backends.asm.control.common_combination import CommonCombination
+from fpgen.backends.asm.control.cursor import Cursor, RowRegisters
 from fpgen.backends.asm.control.writer import Writer
 from fpgen.compiler.algorithms.looped import complement
 from fpgen.compiler.field import Field
@@ -25,22 +26,6 @@ from fpgen.compiler.ir.passes import (
     Pass,
     ProductPass,
 )
-
-
-class Cursor(NamedTuple):
-    """Where an array starts, for a loop over it. The offset is 0 unless the loops use an index."""
-
-    register: str
-    offset: int = 0
-
-
-class RowRegisters(NamedTuple):
-    rows: str  # counts them
-    source: str  # runs over b or the complement
-    factor: str
-    quotient: str
-    carry: str
-    spare: str
 
 
 class Passes(ABC):
@@ -253,114 +238,7 @@ class Passes(ABC):
         self.move_on(total, total, self.word_bytes - (0 if reduces else passed))
 
     def combine(self, work: Combination) -> None:
-        """Each term in turn is flipped into the frame, and its multiple is added to a total there."""
-        code, roles, (to, source, _, mask) = self.code, self.ROW, self.ARGUMENTS
-        step, bits, word, factor = self.word_bytes, code.bits, roles.spare, roles.factor
-        self.words = words = work.words
-        result, x, y, row, excess, _, total = range(0, 7 * step, step)
-        top = total + words * step
-        code.frame = (flipped := top + step) + words * step
-
-        def slot(is_load: bool, register: str, offset: int) -> None:
-            code.transfer(is_load, register, code.STACK_POINTER, offset, "word")
-
-        def add_to_slot(offset: int, register: str, name: str = "") -> None:
-            slot(True, word, offset)
-            code.operate("+", word, word, register)
-            work.name(name)
-            slot(False, word, offset)
-
-        def advance(*pointers: str) -> None:
-            for pointer in pointers:
-                code.point(pointer, pointer, step)
-
-        for register, offset in zip(self.ARGUMENTS, (result, x, y, row)):
-            slot(False, register, offset)
-        code.point(to, code.STACK_POINTER, excess)
-        self.words += 3
-        self.clear(Cursor(to))
-        self.words = words
-        with self.loop(2, counter=roles.rows):
-            slot(True, source, row)
-            code.transfer(True, factor, source, 0, "word")
-            advance(source)
-            slot(False, source, row)
-            code.operate(">>", word, factor, bits - 1)
-            code.constant(mask, 0)
-            code.operate("-", mask, mask, word)
-            work.name("mask[]")
-            code.operate("^", factor, factor, mask)
-            code.operate("+", factor, factor, word)
-            work.name("magnitude[]")
-            code.operate("<<", factor, factor, spare_bits := bits - work.size_bits)
-            code.operate(">>", factor, factor, spare_bits)
-            work.name("size[]")
-            if work.scale:
-                code.operate("<<", factor, factor, work.scale)
-                work.name("scaled[]")
-            code.operate("&", roles.carry, mask, factor)
-            work.name("owed[]")
-            add_to_slot(excess, factor)
-            slot(True, source, x)
-            slot(True, word, y)
-            slot(False, word, x)
-            code.point(to, code.STACK_POINTER, flipped)
-            with self.loop(words):
-                code.transfer(True, word, source, 0, "word")
-                code.operate("^", word, word, mask)
-                work.name("flipped[]")
-                code.transfer(False, word, to, 0, "word")
-                advance(to, source)
-            code.point(to, code.STACK_POINTER, total)
-            code.point(source, code.STACK_POINTER, flipped)
-            self.add_multiple(Cursor(to), Cursor(source), carries_in=True)
-            add_to_slot(top, roles.carry)
-        code.point(to, code.STACK_POINTER, total)
-        if work.modulus:
-            work.point_at_modulus(source)
-            code.transfer(True, factor, source, 0, "word")
-            slot(True, word, total)
-            self.multiply_low(factor, word)
-            work.name("q[0]")
-            advance(source)
-            self.add_multiple(Cursor(to), Cursor(source))
-            add_to_slot(top, roles.carry)
-        work.load("total", words + (not work.modulus), "sp", total + step * bool(work.modulus))
-        slot(True, word, excess)
-        work.name("excess[0]")
-        code.operate("<<", mask, word, (bits - 1 - work.shift) % bits)
-        if work.modulus:
-            slot(False, mask, excess)
-            code.operate(">>", word, word, 1)
-            slot(False, word, excess + step)
-            for register, offset in ((to, top - step), (source, excess), (mask, top - step)):
-                code.point(register, code.STACK_POINTER, offset)
-            self.words = 2
-            self.chain(Cursor(to), Cursor(mask), Cursor(source), subtract=True)
-            work.load("top", 2, "sp", top - step)
-        slot(True, to, result)
-        code.point(source, code.STACK_POINTER, total)
-        with self.loop(words):
-            code.transfer(True, word, source, step, "word")
-            if not work.modulus:
-                code.transfer(True, factor, source, 0, "word")
-                code.operate(">>", factor, factor, work.shift)
-                code.operate("<<", word, word, bits - work.shift)
-                code.operate("+", word, word, factor)
-                work.name("shifted[]")
-            code.transfer(False, word, to, 0, "word")
-            advance(to, source)
-        code.point(to, to, -step)
-        code.transfer(True, word, to, 0, "word")
-        if not work.modulus:
-            code.operate("-", word, word, mask)
-            work.name("top[0]")
-        code.constant(mask, 1)
-        code.operate("<<", mask, mask, bits - 1)
-        code.operate("+", word, word, mask)
-        work.name("raised[0]")
-        code.transfer(False, word, to, 0, "word")
-        work.conclude(is_interleaved=False)
+        CommonCombination(self, work).write()
 
 
 def _needed(passes: Sequence[Pass]) -> list[Cell | Table]:

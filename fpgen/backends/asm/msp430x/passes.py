@@ -6,7 +6,8 @@ from math import gcd
 from typing import NamedTuple
 
 from fpgen.backends.asm.control.combination import Combination
-from fpgen.backends.asm.control.passes import Cursor, Passes
+from fpgen.backends.asm.control.cursor import Cursor
+from fpgen.backends.asm.control.passes import Passes
 from fpgen.backends.asm.msp430x.combination import write_combination
 from fpgen.compiler.algorithms.looped import complement, quotient_factor, words_of
 from fpgen.compiler.ir.passes import LoopedKernel

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from fpgen.backends.asm.control.passes import Cursor, Passes, RowRegisters
+from fpgen.backends.asm.control.cursor import Cursor, RowRegisters
+from fpgen.backends.asm.control.passes import Passes
 from fpgen.contract.machines.convention import numbered
 
 

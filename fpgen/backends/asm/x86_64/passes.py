@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from fpgen.backends.asm.control.passes import Cursor, Passes, RowRegisters
+from fpgen.backends.asm.control.cursor import Cursor, RowRegisters
+from fpgen.backends.asm.control.passes import Passes
 
 
 class X86Passes(Passes):

@@ -13,8 +13,8 @@ Locator = Callable[[Entry, list[Statement]], BytePlace]
 
 
 @dataclass
-class LoopCursors:
-    """What its cursors add to one loop."""
+class PointerMoves:
+    """What its pointers add to one loop."""
 
     before: list[Statement] = field(default_factory=list)
     opening: list[Statement] = field(default_factory=list)  # of each round
@@ -22,32 +22,32 @@ class LoopCursors:
     anchors: dict[Entry, tuple[Cell, int]] = field(default_factory=dict)  # by an index's counters: its constant
 
 
-class Cursors:
+class SteppingPointers:
     def __init__(self, locate: Locator) -> None:
         self._locate = locate
-        self._open: list[tuple[Loop, LoopCursors]] = []
+        self._open: list[tuple[Loop, PointerMoves]] = []
 
     @contextmanager
-    def within(self, loop: Loop) -> Iterator[LoopCursors]:
-        self._open.append((loop, own := LoopCursors()))
+    def within(self, loop: Loop) -> Iterator[PointerMoves]:
+        self._open.append((loop, own := PointerMoves()))
         yield own
         self._open.pop()
 
     def place(self, entry: Entry, entry_bytes: int, before: list[Statement]) -> BytePlace:
-        """C lets a pointer go just past an array, and no further. So a cursor moves by one entry in each round."""
+        """C lets a pointer go just past an array, and no further. So this one moves by one entry in each round."""
         factors, index = dict(entry.position.terms), entry.position
         loop, own = next((pair for pair in reversed(self._open) if pair[0].counter in index.counters), (None, None))
         if not (loop and own) or index.nonlinear or loop.rounds.terms or abs(factors[loop.counter]) != 1:
             return self._locate(entry, before)
         if (key := entry._replace(position=Count(0, index.terms))) not in own.anchors:
-            own.anchors[key] = (cursor := Cell("cursor", is_pointer=True), index.constant)
+            own.anchors[key] = (pointer := Cell("entry", is_pointer=True), index.constant)
             first = index + (loop.first - Count.of_counter(loop.counter)).times(factors[loop.counter])
             rises = factors[loop.counter] == loop.step
             start = self._locate(entry._replace(position=first if rises else first + Count(1)), own.before)
-            own.before.append(Set(cursor, start))
+            own.before.append(Set(pointer, start))
             if rises:
-                own.closing.append(Set(cursor, BytePlace(cursor, entry_bytes)))
+                own.closing.append(Set(pointer, BytePlace(pointer, entry_bytes)))
             else:
-                own.opening.append(Set(cursor, BytePlace(cursor, -entry_bytes)))
-        cursor, constant = own.anchors[key]
-        return BytePlace(cursor, (index.constant - constant) * entry_bytes)
+                own.opening.append(Set(pointer, BytePlace(pointer, -entry_bytes)))
+        pointer, constant = own.anchors[key]
+        return BytePlace(pointer, (index.constant - constant) * entry_bytes)
