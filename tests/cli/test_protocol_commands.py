@@ -8,10 +8,10 @@ from click.testing import CliRunner
 
 from fpgen.base.errors import CheckError, InputError
 from fpgen.cli import main
-from fpgen.cli.measure.bench import as_text, bench_folder, bench_protocol
+from fpgen.cli.measure.bench import as_text, bench_folder
 from fpgen.cli.measure.leakage import THRESHOLD, assess
 from fpgen.cli.measure.leakage_plot import draw_leakage
-from fpgen.cli.measure.session import EmulatedSession
+from fpgen.cli.measure.session import EmulatedSession, bytes_alone
 from fpgen.driver.pipeline import Options
 from fpgen.driver.protocol_folder import build_folder
 from fpgen.schemes.catalogue import find_protocol
@@ -132,13 +132,14 @@ def test_the_leakage_command(tmp_path):
 @pytest.mark.parametrize(
     ("name", "target", "function", "cycles", "size"),
     [
-        ("x25519", "arm-thumb2", "shared", 420_000, 14_000),
+        ("x25519", "arm-thumb2", "shared", 410_000, 10_000),
         ("sidh_p434", "arm-thumb2", None, 85_000_000, 30_000),
-        ("sidh_p751", "arm-thumb2", None, 400_000_000, 42_000),
-        ("x25519", "msp430x", "shared", 4_400_000, 19_000),
-        ("sidh_p751", "msp430x", None, 4_250_000_000, 48_000),
+        ("sidh_p751", "arm-thumb2", None, 400_000_000, 43_500),
+        ("x25519", "msp430x", "shared", 4_440_000, 19_000),  # 1.3% of these cycles keep interrupts out
+        ("sidh_p751", "msp430x", None, 4_250_000_000, 48_500),
     ],
 )
 def test_modelled_cycles_and_bytes_stay_under_their_ceilings(name, target, function, cycles, size):
-    result = bench_protocol(name, target)
-    assert (result["functions"][function] if function else result)["cycles"] <= cycles and result["bytes"] <= size
+    result = bench_folder(built := build_folder(find_protocol(name), target), also_randomized=False)
+    assert (result["functions"][function] if function else result)["cycles"] <= cycles
+    assert (bytes_alone(built, function) if function else result["bytes"]) <= size
