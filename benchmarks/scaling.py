@@ -44,7 +44,7 @@ def run_fpgen(*arguments: str) -> tuple[float, int]:
 
 def build(target: str, label: str, *spec: str) -> Sample:
     with tempfile.TemporaryDirectory(prefix="fpgen-") as out:
-        usage = (*run_fpgen("build", *spec, "--target", target, "--out", out), *run_fpgen("prove", out))
+        usage = (*run_fpgen("build", *spec, "--target", target, "--no-cache", "--out", out), *run_fpgen("prove", out))
         kernels = json.loads(next(Path(out).rglob("manifest.json")).read_text())["kernels"]
     return Sample(target, label, sum(kernel["bytes"] for kernel in kernels.values()), *usage)
 

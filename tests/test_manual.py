@@ -74,7 +74,7 @@ def test_the_readme_s_curve_is_valid():
 def test_each_figure_in_the_readme_stands_on_the_page_that_it_links_to():
     speed = (ROOT / "README.md").read_text().partition("## Speed")[2].partition("## Limits")[0]
     rows = re.findall(r"^\| \[.*?\]\(([\w./-]+).*?\|(.*)$", speed, re.M)
-    figures = r"\d+(?:[.,]\d+)+"
+    figures = r"\d+(?:[.,]\d+)+|\d{3}"
     for page, cells in rows:
         assert set() < set(re.findall(figures, cells)) <= set(re.findall(figures, (ROOT / page).read_text())), cells
     assert len(rows) > 10

@@ -13710,7 +13710,7 @@ LOCAL(p751_fp2_sqr_constants):
  * p751_inv(r, a): r = [r], a = [a]
  *   r in x0: 12 words, below 2p
  *   a in x1: 12 words, below 2p
- * 3555 limb products, 28605 modelled cycles, 816 bytes of stack.
+ * 3441 limb products, 27637 modelled cycles, 768 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -13729,9 +13729,9 @@ LOCAL(p751_inv):
     CFI(.cfi_startproc)
     hint #34                            /* bti c */
     SEH(.seh_proc p751_inv)
-    sub sp, sp, #80
-    SEH(.seh_stackalloc 80)
-    CFI(.cfi_adjust_cfa_offset 80)
+    sub sp, sp, #64
+    SEH(.seh_stackalloc 64)
+    CFI(.cfi_adjust_cfa_offset 64)
     stp x19, x20, [sp, #0]
     SEH2(.seh_save_regp x19, 0)
     CFI2(.cfi_rel_offset x19, 0)
@@ -13744,138 +13744,145 @@ LOCAL(p751_inv):
     SEH2(.seh_save_regp x23, 32)
     CFI2(.cfi_rel_offset x23, 32)
     CFI2(.cfi_rel_offset x24, 40)
-    stp x25, x26, [sp, #48]
-    SEH2(.seh_save_regp x25, 48)
-    CFI2(.cfi_rel_offset x25, 48)
-    CFI2(.cfi_rel_offset x26, 56)
-    stp x29, x30, [sp, #64]
-    SEH(.seh_save_fplr 64)
-    CFI2(.cfi_rel_offset x29, 64)
-    CFI2(.cfi_rel_offset x30, 72)
-    add x29, sp, #64
+    stp x29, x30, [sp, #48]
+    SEH(.seh_save_fplr 48)
+    CFI2(.cfi_rel_offset x29, 48)
+    CFI2(.cfi_rel_offset x30, 56)
+    add x29, sp, #48
     SEH(.seh_nop)
-    sub sp, sp, #592
-    SEH(.seh_stackalloc 592)
-    CFI(.cfi_adjust_cfa_offset 592)
+    sub sp, sp, #560
+    SEH(.seh_stackalloc 560)
+    CFI(.cfi_adjust_cfa_offset 560)
     SEH(.seh_endprologue)
-    mov x25, x0
+    mov x24, x0
     mov x19, x1
     add x0, sp, #456
     mov x1, x19
     bl CALLEE(p751_inv_enter)
     add x19, sp, #168
-    adrp x16, PAGE_OF(LOCAL(p751_table_02b1f78ce6))
-    add x9, x16, IN_PAGE(LOCAL(p751_table_02b1f78ce6))
-    mov x20, x9
-    mov x21, #36
+    adrp x16, PAGE_OF(LOCAL(p751_table_a9cbfe8c58))
+    add x20, x16, IN_PAGE(LOCAL(p751_table_a9cbfe8c58))
+    mov x22, #12
 2:
-    ldr x9, [x20, #0]
-    str x9, [x19, #0]
+    ldr x21, [x20, #8]
+    str x21, [x19, #0]
+    str x21, [x19, #96]
+    ldr x9, [x20, #104]
+    str x9, [x19, #192]
     add x19, x19, #8
     add x20, x20, #8
-    sub x21, x21, #1
-    cbnz x21, 2b
-    add x19, sp, #72
+    sub x22, x22, #1
+    cbnz x22, 2b
+    mov x21, #63260
+    movk x21, #54593, lsl #16
+    movk x21, #28645, lsl #32
+    movk x21, #32768, lsl #48
+    str x21, [sp, #256]
+    str x21, [sp, #352]
+    add x22, sp, #72
     add x20, sp, #168
-    add x22, sp, #264
+    add x21, sp, #264
     mov x9, #-1
     str x9, [sp, #0]
-    mov x21, #29
+    mov x19, #29
 2:
     add x0, sp, #0
     mov x1, x20
     add x2, sp, #456
     bl CALLEE(p751_inv_pack)
-    add x0, sp, #0
     bl CALLEE(p751_inv_divsteps)
-    sub x9, x21, #29
-    cmp x9, #0
-    cset x24, ne
-    cbz x24, 5f
-4:
-    mov x0, x19
-    mov x1, x22
-    add x2, sp, #360
-    add x3, sp, #552
-    bl CALLEE(p751_inv_combine_mod_p)
-    sub x24, x24, #1
-    cbnz x24, 4b
-5:
-    add x0, sp, #0
     bl CALLEE(p751_inv_first_merge)
-    add x0, sp, #0
     bl CALLEE(p751_inv_divsteps)
-    sub x9, x21, #29
-    cmp x9, #0
-    cset x24, ne
-    cbz x24, 5f
-4:
-    add x0, sp, #360
-    mov x1, x22
-    add x2, sp, #360
-    add x3, sp, #568
-    bl CALLEE(p751_inv_combine_mod_p)
-    mov x23, x22
-    mov x22, x19
-    mov x19, x23
-    sub x24, x24, #1
-    cbnz x24, 4b
-5:
-    add x0, sp, #0
     bl CALLEE(p751_inv_merge)
-    add x0, sp, #0
     bl CALLEE(p751_inv_divsteps)
-    add x0, sp, #0
     bl CALLEE(p751_inv_last_merge)
-    mov x0, x19
+    sub x9, x19, #8
+    lsr x23, x9, #63
+    mov x10, #1
+    cmp x23, x10
+    b.eq 5f
+4:
+    mov x0, x22
     mov x1, x20
     add x2, sp, #456
     add x3, sp, #40
     bl CALLEE(p751_inv_combine)
-    sub x9, x21, #1
-    cmp x9, #0
-    cset x24, ne
-    cbz x24, 5f
-4:
+    mov x10, #1
+    cmp x19, x10
+    b.eq 7f
+6:
     add x0, sp, #456
     mov x1, x20
     add x2, sp, #456
     add x3, sp, #56
     bl CALLEE(p751_inv_combine)
-    sub x24, x24, #1
-    cbnz x24, 4b
+7:
 5:
-    mov x23, x20
-    mov x20, x19
-    mov x19, x23
-    ldr x9, [sp, #40]
-    str x9, [sp, #552]
-    ldr x9, [sp, #48]
-    str x9, [sp, #560]
-    ldr x9, [sp, #56]
-    str x9, [sp, #568]
-    ldr x9, [sp, #64]
-    str x9, [sp, #576]
-    sub x21, x21, #1
-    cbnz x21, 2b
-    mov x0, x19
-    mov x1, x22
+    cbz x23, 5f
+4:
+    mov x0, x22
+    mov x1, x20
+    add x2, sp, #456
+    add x3, sp, #40
+    bl CALLEE(p751_inv_combine_low)
+    mov x10, #1
+    cmp x19, x10
+    b.eq 7f
+6:
+    add x0, sp, #456
+    mov x1, x20
+    add x2, sp, #456
+    add x3, sp, #56
+    bl CALLEE(p751_inv_combine_low)
+7:
+5:
+    mov x0, x20
+    mov x1, x21
     add x2, sp, #360
-    add x3, sp, #552
+    add x3, sp, #40
     bl CALLEE(p751_inv_combine_mod_p)
-    mov x22, x19
+    mov x10, #1
+    cmp x19, x10
+    b.eq 5f
+4:
     add x0, sp, #360
-    mov x1, x22
-    mov x2, x20
-    bl CALLEE(p751_inv_apply_sign)
-    mov x0, x25
+    mov x1, x21
+    add x2, sp, #360
+    add x3, sp, #56
+    bl CALLEE(p751_inv_combine_mod_p)
+5:
+    mov x23, x21
+    mov x21, x20
+    mov x20, x22
+    mov x22, x23
+    sub x19, x19, #1
+    cbnz x19, 2b
+    add x0, sp, #40
+    mov x1, x20
+    bl CALLEE(p751_inv_sign_row)
+    add x0, sp, #360
+    mov x1, x21
+    adrp x16, PAGE_OF(LOCAL(p751_table_a9cbfe8c58))
+    add x2, x16, IN_PAGE(LOCAL(p751_table_a9cbfe8c58))
+    add x2, x2, #200
+    add x3, sp, #40
+    bl CALLEE(p751_inv_combine)
+    add x19, sp, #456
+    mov x20, #12
+2:
+    mov x9, #0
+    str x9, [x19, #0]
+    add x19, x19, #8
+    sub x20, x20, #1
+    cbnz x20, 2b
+    mov x0, x24
     add x1, sp, #360
     bl CALLEE(p751_redc)
 
     SEH(.seh_startepilogue)
-    add sp, sp, #592
-    SEH(.seh_stackalloc 592)
-    CFI(.cfi_adjust_cfa_offset -592)
+    add sp, sp, #560
+    SEH(.seh_stackalloc 560)
+    CFI(.cfi_adjust_cfa_offset -560)
     ldp x19, x20, [sp, #0]
     SEH2(.seh_save_regp x19, 0)
     CFI(.cfi_restore x19)
@@ -13888,17 +13895,13 @@ LOCAL(p751_inv):
     SEH2(.seh_save_regp x23, 32)
     CFI(.cfi_restore x23)
     CFI(.cfi_restore x24)
-    ldp x25, x26, [sp, #48]
-    SEH2(.seh_save_regp x25, 48)
-    CFI(.cfi_restore x25)
-    CFI(.cfi_restore x26)
-    ldp x29, x30, [sp, #64]
-    SEH(.seh_save_fplr 64)
+    ldp x29, x30, [sp, #48]
+    SEH(.seh_save_fplr 48)
     CFI(.cfi_restore x29)
     CFI(.cfi_restore x30)
-    add sp, sp, #80
-    SEH(.seh_stackalloc 80)
-    CFI(.cfi_adjust_cfa_offset -80)
+    add sp, sp, #64
+    SEH(.seh_stackalloc 64)
+    CFI(.cfi_adjust_cfa_offset -64)
     SEH(.seh_endepilogue)
     ret
     SEH(.seh_endproc)
@@ -13911,7 +13914,7 @@ LOCAL(p751_inv):
  * p751_sqrt(r, a): r = [r], a = [a]; returns 1 if none, else 0
  *   r in x0: 12 words, below 2p
  *   a in x1: 12 words, below 2p
- * 95512 limb products, 633790 modelled cycles, 2336 bytes of stack.
+ * 95512 limb products, 633732 modelled cycles, 2336 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -13975,9 +13978,8 @@ SYMBOL(p751_sqrt):
     /* Line 3. */
     add x0, sp, #288
     bl CALLEE(p751_is_zero_1_by_1)
-    mov x19, x0
-    eor x20, x19, #1
-    mov x19, x20
+    mov x20, x0
+    eor x19, x20, #1
     add x0, sp, #96
     adrp x16, PAGE_OF(LOCAL(p751_table_76c6eb62e5))
     add x1, x16, IN_PAGE(LOCAL(p751_table_76c6eb62e5))
@@ -13994,13 +13996,13 @@ SYMBOL(p751_sqrt):
     add x0, sp, #0
     bl CALLEE(p751_is_odd_1_by_1)
     mov x20, x0
-    add x0, sp, #384
+    add x0, sp, #0
     adrp x16, PAGE_OF(LOCAL(p751_table_76c6eb62e5))
     add x1, x16, IN_PAGE(LOCAL(p751_table_76c6eb62e5))
     add x2, sp, #96
     bl CALLEE(p751_sub)
     mov x0, x21
-    add x1, sp, #384
+    add x1, sp, #0
     add x2, sp, #96
     mov x3, x20
     bl CALLEE(p751_select)
@@ -14036,7 +14038,7 @@ SYMBOL(p751_sqrt):
 /*
  * p751_is_square(a): a = [a]; returns 1 if is_one, else 0
  *   a in x0: 12 words, below 2p
- * 95386 limb products, 632813 modelled cycles, 2224 bytes of stack.
+ * 95386 limb products, 632755 modelled cycles, 2224 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -14095,8 +14097,7 @@ SYMBOL(p751_is_square):
     bl CALLEE(p751_is_zero_1_by_1)
     mov x19, x0
     eor x20, x19, #1
-    mov x19, x20
-    mov x0, x19
+    mov x0, x20
 
     SEH(.seh_startepilogue)
     ldp x19, x20, [sp, #384]
@@ -14122,7 +14123,7 @@ SYMBOL(p751_is_square):
  * p751_fp2_inv(r, a): r = [u, v], a = [x, y]
  *   r in x0: 2 elements of 12 words, each below 2p
  *   a in x1: 2 elements of 12 words, each below 2p
- * 4033 limb products, 31900 modelled cycles, 1328 bytes of stack.
+ * 3919 limb products, 30932 modelled cycles, 1280 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -14159,6 +14160,12 @@ SYMBOL(p751_fp2_inv):
     SEH(.seh_endprologue)
     mov x20, x0
     mov x19, x1
+    add x0, sp, #0
+    mov x1, x19
+    bl CALLEE(p751_copy_13e27fa656)
+    add x0, sp, #96
+    add x1, x19, #96
+    bl CALLEE(p751_copy_13e27fa656)
     add x0, sp, #288
     mov x1, x19
     bl CALLEE(p751_sqr)
@@ -14169,12 +14176,6 @@ SYMBOL(p751_fp2_inv):
     add x1, sp, #288
     add x2, sp, #384
     bl CALLEE(p751_add)
-    add x0, sp, #0
-    mov x1, x19
-    bl CALLEE(p751_copy_13e27fa656)
-    add x0, sp, #96
-    add x1, x19, #96
-    bl CALLEE(p751_copy_13e27fa656)
 
     /* Line 1. */
     add x0, sp, #192
@@ -14221,7 +14222,7 @@ SYMBOL(p751_fp2_inv):
  * p751_fp2_sqrt(r, a): r = [u, v], a = [x, y]; returns 1 if none, else 0
  *   r in x0: 2 elements of 12 words, each below 2p
  *   a in x1: 2 elements of 12 words, each below 2p
- * 192132 limb products, 1275303 modelled cycles, 2624 bytes of stack.
+ * 192132 limb products, 1275151 modelled cycles, 2528 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -14256,28 +14257,28 @@ SYMBOL(p751_fp2_sqrt):
     CFI2(.cfi_rel_offset x30, 40)
     add x29, sp, #32
     SEH(.seh_nop)
-    sub sp, sp, #768
-    SEH(.seh_stackalloc 768)
-    CFI(.cfi_adjust_cfa_offset 768)
+    sub sp, sp, #672
+    SEH(.seh_stackalloc 672)
+    CFI(.cfi_adjust_cfa_offset 672)
     SEH(.seh_endprologue)
     mov x21, x0
     mov x19, x1
-    add x0, sp, #576
-    mov x1, x19
-    bl CALLEE(p751_sqr)
-    add x0, sp, #672
-    add x1, x19, #96
-    bl CALLEE(p751_sqr)
-    add x0, sp, #192
-    add x1, sp, #576
-    add x2, sp, #672
-    bl CALLEE(p751_add)
     add x0, sp, #0
     mov x1, x19
     bl CALLEE(p751_copy_13e27fa656)
     add x0, sp, #96
     add x1, x19, #96
     bl CALLEE(p751_copy_13e27fa656)
+    add x0, sp, #288
+    mov x1, x19
+    bl CALLEE(p751_sqr)
+    add x0, sp, #384
+    add x1, x19, #96
+    bl CALLEE(p751_sqr)
+    add x0, sp, #192
+    add x1, sp, #288
+    add x2, sp, #384
+    bl CALLEE(p751_add)
 
     /* Line 2. */
     add x0, sp, #384
@@ -14299,25 +14300,19 @@ SYMBOL(p751_fp2_sqrt):
     add x0, sp, #480
     bl CALLEE(p751_is_zero_1_by_1)
     mov x19, x0
-    eor x22, x19, #1
-    mov x20, x22
-    add x0, sp, #576
+    eor x20, x19, #1
+    add x0, sp, #384
     add x1, sp, #0
     add x2, sp, #288
     bl CALLEE(p751_add)
     add x0, sp, #192
-    add x1, sp, #576
+    add x1, sp, #384
     adrp x16, PAGE_OF(LOCAL(p751_table_574150a2ad))
     add x2, x16, IN_PAGE(LOCAL(p751_table_574150a2ad))
     bl CALLEE(p751_mul)
-    add x0, sp, #384
-    add x1, sp, #192
-    adrp x16, PAGE_OF(LOCAL(p751_table_76c6eb62e5))
-    add x2, x16, IN_PAGE(LOCAL(p751_table_76c6eb62e5))
-    bl CALLEE(p751_sub)
 
     /* Line 6. */
-    add x0, sp, #384
+    add x0, sp, #192
     bl CALLEE(p751_is_zero_1_by_1)
     mov x19, x0
     add x0, sp, #192
@@ -14330,15 +14325,15 @@ SYMBOL(p751_fp2_sqrt):
     add x0, sp, #0
     add x1, sp, #192
     bl CALLEE(p751_power_00163fa0b8)
-    add x0, sp, #576
+    add x0, sp, #384
     add x1, sp, #0
     bl CALLEE(p751_sqr)
-    add x0, sp, #576
-    add x1, sp, #576
+    add x0, sp, #384
+    add x1, sp, #384
     add x2, sp, #192
     bl CALLEE(p751_mul)
     add x0, sp, #288
-    add x1, sp, #576
+    add x1, sp, #384
     adrp x16, PAGE_OF(LOCAL(p751_table_75ebfe2d2b))
     add x2, x16, IN_PAGE(LOCAL(p751_table_75ebfe2d2b))
     bl CALLEE(p751_sub)
@@ -14348,66 +14343,61 @@ SYMBOL(p751_fp2_sqrt):
     bl CALLEE(p751_is_zero_1_by_1)
     mov x22, x0
     mov x19, x22
-    add x0, sp, #576
+    add x0, sp, #480
     add x1, sp, #192
     adrp x16, PAGE_OF(LOCAL(p751_table_75ebfe2d2b))
     add x2, x16, IN_PAGE(LOCAL(p751_table_75ebfe2d2b))
     bl CALLEE(p751_mul)
-    add x0, sp, #576
-    add x1, sp, #576
+    add x0, sp, #480
+    add x1, sp, #480
     add x2, sp, #192
     mov x3, x19
     bl CALLEE(p751_select)
-    add x0, sp, #672
+    add x0, sp, #576
     add x1, sp, #0
     adrp x16, PAGE_OF(LOCAL(p751_table_75ebfe2d2b))
     add x2, x16, IN_PAGE(LOCAL(p751_table_75ebfe2d2b))
     bl CALLEE(p751_mul)
-    add x0, sp, #672
-    add x1, sp, #672
+    add x0, sp, #576
+    add x1, sp, #576
     add x2, sp, #0
     mov x3, x19
     bl CALLEE(p751_select)
-    add x0, sp, #576
-    add x1, sp, #672
-    add x2, sp, #576
+    add x0, sp, #480
+    add x1, sp, #576
+    add x2, sp, #480
     bl CALLEE(p751_mul)
-    add x0, sp, #672
-    add x1, sp, #672
+    add x0, sp, #576
+    add x1, sp, #576
     add x2, sp, #96
     bl CALLEE(p751_mul)
-    add x0, sp, #672
-    add x1, sp, #672
+    add x0, sp, #576
+    add x1, sp, #576
     adrp x16, PAGE_OF(LOCAL(p751_table_574150a2ad))
     add x2, x16, IN_PAGE(LOCAL(p751_table_574150a2ad))
     bl CALLEE(p751_mul)
     add x0, sp, #288
-    add x1, sp, #672
-    add x2, sp, #576
+    add x1, sp, #576
+    add x2, sp, #480
     mov x3, x19
     bl CALLEE(p751_select)
     add x0, sp, #384
-    add x1, sp, #576
-    add x2, sp, #672
+    add x1, sp, #480
+    add x2, sp, #576
     mov x3, x19
     bl CALLEE(p751_select)
-    add x0, sp, #480
-    add x1, sp, #288
-    adrp x16, PAGE_OF(LOCAL(p751_table_76c6eb62e5))
-    add x2, x16, IN_PAGE(LOCAL(p751_table_76c6eb62e5))
-    bl CALLEE(p751_sub)
 
     /* Line 15. */
-    add x0, sp, #480
+    add x0, sp, #288
     bl CALLEE(p751_is_zero_1_by_1)
     mov x19, x0
-    add x0, sp, #576
+    add x0, sp, #96
     add x1, sp, #384
     add x2, sp, #288
     mov x3, x19
     bl CALLEE(p751_select)
     add x0, sp, #0
-    add x1, sp, #576
+    add x1, sp, #96
     adrp x16, PAGE_OF(LOCAL(p751_table_dd17f3c260))
     add x2, x16, IN_PAGE(LOCAL(p751_table_dd17f3c260))
     bl CALLEE(p751_mul)
@@ -14417,33 +14407,33 @@ SYMBOL(p751_fp2_sqrt):
     bl CALLEE(p751_is_odd_1_by_1)
     mov x19, x0
     mov x22, x19
-    add x0, sp, #576
+    add x0, sp, #0
     adrp x16, PAGE_OF(LOCAL(p751_table_75ebfe2d2b))
     add x1, x16, IN_PAGE(LOCAL(p751_table_75ebfe2d2b))
     adrp x16, PAGE_OF(LOCAL(p751_table_2f514d0e15))
     add x2, x16, IN_PAGE(LOCAL(p751_table_2f514d0e15))
     mov x3, x22
     bl CALLEE(p751_select)
-    add x0, sp, #576
+    add x0, sp, #0
     adrp x16, PAGE_OF(LOCAL(p751_table_76c6eb62e5))
     add x1, x16, IN_PAGE(LOCAL(p751_table_76c6eb62e5))
-    add x2, sp, #576
+    add x2, sp, #0
     mov x3, x20
     bl CALLEE(p751_select)
     mov x0, x21
     add x1, sp, #288
-    add x2, sp, #576
+    add x2, sp, #0
     bl CALLEE(p751_mul)
     add x0, x21, #96
     add x1, sp, #384
-    add x2, sp, #576
+    add x2, sp, #0
     bl CALLEE(p751_mul)
     mov x0, x20
 
     SEH(.seh_startepilogue)
-    add sp, sp, #768
-    SEH(.seh_stackalloc 768)
-    CFI(.cfi_adjust_cfa_offset -768)
+    add sp, sp, #672
+    SEH(.seh_stackalloc 672)
+    CFI(.cfi_adjust_cfa_offset -672)
     ldp x19, x20, [sp, #0]
     SEH2(.seh_save_regp x19, 0)
     CFI(.cfi_restore x19)
@@ -14520,7 +14510,7 @@ LOCAL(p751_copy_13e27fa656):
  * p751_power_00163fa0b8(r, a): r = [r], a = [a]
  *   r in x0: 12 words, below 2p
  *   a in x1: 12 words, below 2p
- * 95147 limb products, 631115 modelled cycles, 1808 bytes of stack.
+ * 95147 limb products, 631057 modelled cycles, 1808 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -14573,8 +14563,7 @@ LOCAL(p751_power_00163fa0b8):
     mov x1, x19
     bl CALLEE(p751_copy_13e27fa656)
     adrp x16, PAGE_OF(LOCAL(p751_table_5dba651d7d))
-    add x9, x16, IN_PAGE(LOCAL(p751_table_5dba651d7d))
-    mov x23, x9
+    add x23, x16, IN_PAGE(LOCAL(p751_table_5dba651d7d))
     mov x24, #90
 2:
     ldrb w22, [x23, #0]
@@ -14601,8 +14590,8 @@ LOCAL(p751_power_00163fa0b8):
     sub x21, x21, #1
     cbnz x21, 4b
 5:
-    ldrb w21, [x23, #3]
-    cbz x21, 5f
+    ldrb w22, [x23, #3]
+    cbz x22, 5f
 4:
     ldrb w22, [x23, #4]
     mov x0, x19
@@ -14613,8 +14602,6 @@ LOCAL(p751_power_00163fa0b8):
     lsl x9, x9, #5
     add x2, x2, x9
     bl CALLEE(p751_mul)
-    sub x21, x21, #1
-    cbnz x21, 4b
 5:
     add x23, x23, #5
     sub x24, x24, #1
@@ -14656,6 +14643,63 @@ LOCAL(p751_power_00163fa0b8):
     CFI(.cfi_endproc)
 #if defined(__ELF__)
     .size p751_power_00163fa0b8, . - p751_power_00163fa0b8
+#endif
+
+/*
+ * p751_inv_pack(run, f, g): start a batch of divsteps, from the lowest limbs of f and g
+ *   run in x0: 9 limbs
+ *   f in x1: 1 limbs
+ *   g in x2: 1 limbs
+ * 0 limb products, 5 modelled cycles, 0 bytes of stack.
+ *   shifted operands: apart
+ *   registers: 27 of 28
+ *   multiplications start early by: 48
+ */
+#if defined(__APPLE__)
+    .text
+#elif defined(_WIN32)
+    .section .text$p751_inv_pack, "xr"
+    .def p751_inv_pack; .scl 3; .type 32; .endef
+#else
+    .section .text.p751_inv_pack, "ax", %progbits
+    .type p751_inv_pack, %function
+#endif
+    .p2align 4
+SYMBOL(p751_inv_pack):
+LOCAL(p751_inv_pack):
+    CFI(.cfi_startproc)
+    hint #34                            /* bti c */
+    /* load: f[0:1] = &f+0 */
+    /* load: g[0:1] = &g+0 */
+    /* claim: f[0] <= 0xffffffffffffffff as start_f */
+    /* claim: t3[0] = f[0] % 2^20 */
+    /* claim: g[0] <= 0xffffffffffffffff as start_g */
+    /* claim: t4[0] = g[0] % 2^20 */
+    /* claim: t5[0] = t3[0] >> 1 */
+    /* claim: t6[0] = t5[0] + 0x10000000000 */
+    ldr x3, [x1, #0]
+    and x4, x3, #0xfffff                /* t3[0] */
+    lsr x4, x4, #1                      /* t5[0] */
+    mov x5, #0x10000000000
+    add x4, x5, x4                      /* t6[0] */
+    /* claim: t7[0] = t4[0] + 0x4000000000000000 */
+    ldr x5, [x2, #0]
+    and x6, x5, #0xfffff                /* t4[0] */
+    mov x7, #0x4000000000000000
+    add x6, x6, x7                      /* t7[0] */
+    stp x4, x6, [x0, #8]
+    mov x3, x3
+    mov x4, x5
+    stp x3, x4, [x0, #24]
+    mov x3, #0x1
+    mov x4, #0x0
+    stp x3, x4, [x0, #40]
+    stp x4, x3, [x0, #56]
+
+    ret
+    CFI(.cfi_endproc)
+#if defined(__ELF__)
+    .size p751_inv_pack, . - p751_inv_pack
 #endif
 
 /*
@@ -14869,692 +14913,6 @@ LOCAL(p751_inv_divsteps):
     CFI(.cfi_endproc)
 #if defined(__ELF__)
     .size p751_inv_divsteps, . - p751_inv_divsteps
-#endif
-
-/*
- * p751_inv_combine(r, x, y, row): r = (row[0]*x + row[1]*y) / 2^60
- *   r in x0: 12 limbs
- *   x in x1: 12 limbs
- *   y in x2: 12 limbs
- *   row in x3: 2 limbs
- * 24 limb products, 157 modelled cycles, 112 bytes of stack.
- *   signs: by flipping bits
- *   shifted operands: apart
- *   registers: 27 of 28
- *   multiplications start early by: 48
- */
-#if defined(__APPLE__)
-    .text
-#elif defined(_WIN32)
-    .section .text$p751_inv_combine, "xr"
-    .def p751_inv_combine; .scl 3; .type 32; .endef
-#else
-    .section .text.p751_inv_combine, "ax", %progbits
-    .type p751_inv_combine, %function
-#endif
-    .p2align 4
-SYMBOL(p751_inv_combine):
-LOCAL(p751_inv_combine):
-    CFI(.cfi_startproc)
-    hint #34                            /* bti c */
-    SEH(.seh_proc p751_inv_combine)
-    sub sp, sp, #112
-    SEH(.seh_stackalloc 112)
-    CFI(.cfi_adjust_cfa_offset 112)
-    stp x19, x20, [sp, #32]
-    SEH2(.seh_save_regp x19, 32)
-    CFI2(.cfi_rel_offset x19, 32)
-    CFI2(.cfi_rel_offset x20, 40)
-    stp x21, x22, [sp, #48]
-    SEH2(.seh_save_regp x21, 48)
-    CFI2(.cfi_rel_offset x21, 48)
-    CFI2(.cfi_rel_offset x22, 56)
-    stp x23, x24, [sp, #64]
-    SEH2(.seh_save_regp x23, 64)
-    CFI2(.cfi_rel_offset x23, 64)
-    CFI2(.cfi_rel_offset x24, 72)
-    stp x25, x26, [sp, #80]
-    SEH2(.seh_save_regp x25, 80)
-    CFI2(.cfi_rel_offset x25, 80)
-    CFI2(.cfi_rel_offset x26, 88)
-    stp x27, x28, [sp, #96]
-    SEH2(.seh_save_regp x27, 96)
-    CFI2(.cfi_rel_offset x27, 96)
-    CFI2(.cfi_rel_offset x28, 104)
-    SEH(.seh_endprologue)
-    str x0, [sp, #0]
-    /* load: of_x[0:1] = &row+0 */
-    /* load: of_y[0:1] = &row+8 */
-
-    /* The factors' signs and magnitudes. */
-    /* claim: t3[0] = of_x[0] >> 63 */
-    /* claim: t4[0] = 0 - t3[0] mod 2^64 */
-    ldp x4, x3, [x3, #0]
-    lsr x5, x4, #63                     /* t3[0] */
-    subs x6, xzr, x5                    /* t4[0] */
-    /* claim: t5[0] = (t4[0] ? 2^64 - 1 - of_x[0] : of_x[0]) */
-    /* claim: t6[0] = t5[0] + t3[0] mod 2^64 */
-    /* claim: t7[0] = t6[0] % 2^61 */
-    /* claim: t7[0] <= 0x1fffffffffffffff as size_x */
-    /* claim: t7[0] <= 0x1fffffffffffffff as scaled_x */
-    /* claim: t8[0] = of_y[0] >> 63 */
-    /* claim: t9[0] = 0 - t8[0] mod 2^64 */
-    lsr x7, x3, #63                     /* t8[0] */
-    subs x8, xzr, x7                    /* t9[0] */
-    /* claim: t10[0] = (t9[0] ? 2^64 - 1 - of_y[0] : of_y[0]) */
-    /* claim: t11[0] = t10[0] + t8[0] mod 2^64 */
-    /* claim: t12[0] = t11[0] % 2^61 */
-    /* claim: t12[0] <= 0x1fffffffffffffff as size_y */
-    /* claim: t12[0] <= 0x1fffffffffffffff as scaled_y */
-    /* claim: t13[0] = (t4[0] ? t7[0] : 0) */
-    /* claim: t14[0] = (t9[0] ? t12[0] : 0) */
-    /* claim: t15[0] = t13[0] + t14[0] */
-    /* claim: t16[0] = t7[0] + t12[0] */
-
-    /* The products. */
-    /* load: x[0:12] = &x+0 */
-    /* claim: t18[0:12] = (t4[0] ? 2^768 - 1 - x[0:12] : x[0:12]) */
-    /* claim: t18[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_x */
-    /* load: y[0:12] = &y+0 */
-    /* claim: t20[0:12] = (t9[0] ? 2^768 - 1 - y[0:12] : y[0:12]) */
-    /* claim: t20[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_y */
-    /* claim: t21[0:13] = t15[0] + t7[0]*t18[0:12] + t12[0]*t20[0:12] */
-    /* 2 rows past 12 cached limbs, into words 0 to 12. */
-    eor x4, x4, x6                      /* t5[0] */
-    add x4, x4, x5                      /* t6[0] */
-    and x4, x4, #0x1fffffffffffffff     /* t7[0] */
-    str x4, [sp, #8]
-    and x5, x4, x6                      /* t13[0] */
-    eor x3, x3, x8                      /* t10[0] */
-    add x3, x3, x7                      /* t11[0] */
-    and x3, x3, #0x1fffffffffffffff     /* t12[0] */
-    and x7, x3, x8                      /* t14[0] */
-    add x5, x5, x7                      /* t15[0] */
-    ldp x7, x9, [x1, #0]
-    eor x7, x7, x6                      /* t18[0] */
-    mul x10, x4, x7
-    adds x5, x5, x10
-    eor x9, x9, x6                      /* t18[1] */
-    mul x10, x4, x9
-    umulh x7, x4, x7
-    adcs x7, x10, x7
-    ldp x10, x11, [x1, #16]
-    eor x10, x10, x6                    /* t18[2] */
-    mul x12, x4, x10
-    umulh x9, x4, x9
-    adcs x9, x12, x9
-    eor x11, x11, x6                    /* t18[3] */
-    mul x12, x4, x11
-    umulh x10, x4, x10
-    adcs x10, x12, x10
-    ldp x12, x13, [x1, #32]
-    eor x12, x12, x6                    /* t18[4] */
-    mul x14, x4, x12
-    umulh x11, x4, x11
-    adcs x11, x14, x11
-    eor x13, x13, x6                    /* t18[5] */
-    mul x14, x4, x13
-    umulh x12, x4, x12
-    adcs x12, x14, x12
-    ldp x14, x15, [x1, #48]
-    eor x14, x14, x6                    /* t18[6] */
-    mul x16, x4, x14
-    umulh x13, x4, x13
-    adcs x13, x16, x13
-    eor x15, x15, x6                    /* t18[7] */
-    mul x16, x4, x15
-    umulh x14, x4, x14
-    adcs x14, x16, x14
-    ldp x16, x17, [x1, #64]
-    eor x16, x16, x6                    /* t18[8] */
-    mul x0, x4, x16
-    umulh x15, x4, x15
-    adcs x15, x0, x15
-    eor x17, x17, x6                    /* t18[9] */
-    mul x0, x4, x17
-    umulh x16, x4, x16
-    adcs x16, x0, x16
-    ldp x0, x1, [x1, #80]
-    eor x0, x0, x6                      /* t18[10] */
-    mul x19, x4, x0
-    umulh x17, x4, x17
-    adcs x17, x19, x17
-    eor x6, x1, x6                      /* t18[11] */
-    mul x1, x4, x6
-    umulh x0, x4, x0
-    umulh x4, x4, x6
-    adcs x6, x1, x0
-    adc x4, x4, xzr
-    ldp x1, x0, [x2, #0]
-    eor x1, x1, x8                      /* t20[0] */
-    mul x19, x3, x1
-    adds x5, x5, x19                    /* t21[0] */
-    str x5, [sp, #16]
-    eor x5, x0, x8                      /* t20[1] */
-    mul x0, x3, x5
-    adcs x7, x7, x0
-    ldp x0, x19, [x2, #16]
-    eor x0, x0, x8                      /* t20[2] */
-    mul x20, x3, x0
-    adcs x9, x9, x20
-    eor x19, x19, x8                    /* t20[3] */
-    mul x20, x3, x19
-    adcs x10, x10, x20
-    ldp x20, x21, [x2, #32]
-    eor x20, x20, x8                    /* t20[4] */
-    mul x22, x3, x20
-    adcs x11, x11, x22
-    eor x21, x21, x8                    /* t20[5] */
-    mul x22, x3, x21
-    adcs x12, x12, x22
-    ldp x22, x23, [x2, #48]
-    eor x22, x22, x8                    /* t20[6] */
-    mul x24, x3, x22
-    adcs x13, x13, x24
-    eor x23, x23, x8                    /* t20[7] */
-    mul x24, x3, x23
-    adcs x14, x14, x24
-    ldp x24, x25, [x2, #64]
-    eor x24, x24, x8                    /* t20[8] */
-    mul x26, x3, x24
-    adcs x15, x15, x26
-    eor x25, x25, x8                    /* t20[9] */
-    mul x26, x3, x25
-    adcs x16, x16, x26
-    ldp x26, x2, [x2, #80]
-    eor x26, x26, x8                    /* t20[10] */
-    mul x27, x3, x26
-    adcs x17, x17, x27
-    eor x8, x2, x8                      /* t20[11] */
-    mul x2, x3, x8
-    umulh x1, x3, x1
-    umulh x5, x3, x5
-    adcs x6, x6, x2
-    umulh x2, x3, x0
-    adc x4, x4, xzr
-    umulh x0, x3, x19
-    adds x7, x7, x1                     /* t21[1] */
-    umulh x1, x3, x20
-    umulh x19, x3, x21
-    adcs x5, x9, x5                     /* t21[2] */
-    umulh x9, x3, x22
-    umulh x20, x3, x23
-    adcs x10, x10, x2                   /* t21[3] */
-    umulh x2, x3, x24
-    umulh x21, x3, x25
-    adcs x11, x11, x0                   /* t21[4] */
-    umulh x0, x3, x26
-    umulh x8, x3, x8
-    adcs x12, x12, x1                   /* t21[5] */
-    ldr x1, [sp, #0]
-    adcs x13, x13, x19                  /* t21[6] */
-    adcs x9, x14, x9                    /* t21[7] */
-    adcs x14, x15, x20                  /* t21[8] */
-    adcs x15, x16, x2                   /* t21[9] */
-    adcs x16, x17, x21                  /* t21[10] */
-    adcs x6, x6, x0                     /* t21[11] */
-    adc x4, x4, x8                      /* t21[12] */
-    /* claim: t21[0:13] <= 0x3ffffffffffffffe000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 as total */
-    /* claim: t22[0:13] = t21[0:13] >> 60 */
-
-    /* Set the bias right. */
-    /* claim: t23[0:2] = t16[0] * 2^3 */
-    /* claim: t24[0] = t22[11] - t23[0] mod 2^64 */
-    extr x8, x4, x6, #60                /* t22[11] */
-    ldr x17, [sp, #8]
-    add x3, x17, x3                     /* t16[0] */
-    lsl x17, x3, #3                     /* t23[0] */
-    subs x8, x8, x17                    /* t24[0] */
-    /* claim: t24[0] <= 0xffffffffffffffff as top */
-    /* claim: t25[0] = t24[0] + 0x8000000000000000 mod 2^64 */
-    ldr x17, [sp, #16]
-    extr x17, x7, x17, #60              /* t22[0] */
-    extr x7, x5, x7, #60                /* t22[1] */
-    stp x17, x7, [x1, #0]
-    extr x5, x10, x5, #60               /* t22[2] */
-    extr x7, x11, x10, #60              /* t22[3] */
-    stp x5, x7, [x1, #16]
-    extr x5, x12, x11, #60              /* t22[4] */
-    extr x7, x13, x12, #60              /* t22[5] */
-    stp x5, x7, [x1, #32]
-    extr x5, x9, x13, #60               /* t22[6] */
-    extr x7, x14, x9, #60               /* t22[7] */
-    stp x5, x7, [x1, #48]
-    extr x5, x15, x14, #60              /* t22[8] */
-    extr x7, x16, x15, #60              /* t22[9] */
-    stp x5, x7, [x1, #64]
-    extr x5, x6, x16, #60               /* t22[10] */
-    mov x6, #0x8000000000000000
-    add x6, x8, x6                      /* t25[0] */
-    stp x5, x6, [x1, #80]
-    lsr x4, x4, #60                     /* t22[12] */
-    lsr x3, x3, #61                     /* t23[1] */
-
-    SEH(.seh_startepilogue)
-    ldp x19, x20, [sp, #32]
-    SEH2(.seh_save_regp x19, 32)
-    CFI(.cfi_restore x19)
-    CFI(.cfi_restore x20)
-    ldp x21, x22, [sp, #48]
-    SEH2(.seh_save_regp x21, 48)
-    CFI(.cfi_restore x21)
-    CFI(.cfi_restore x22)
-    ldp x23, x24, [sp, #64]
-    SEH2(.seh_save_regp x23, 64)
-    CFI(.cfi_restore x23)
-    CFI(.cfi_restore x24)
-    ldp x25, x26, [sp, #80]
-    SEH2(.seh_save_regp x25, 80)
-    CFI(.cfi_restore x25)
-    CFI(.cfi_restore x26)
-    ldp x27, x28, [sp, #96]
-    SEH2(.seh_save_regp x27, 96)
-    CFI(.cfi_restore x27)
-    CFI(.cfi_restore x28)
-    add sp, sp, #112
-    SEH(.seh_stackalloc 112)
-    CFI(.cfi_adjust_cfa_offset -112)
-    SEH(.seh_endepilogue)
-    ret
-    SEH(.seh_endproc)
-    CFI(.cfi_endproc)
-#if defined(__ELF__)
-    .size p751_inv_combine, . - p751_inv_combine
-#endif
-
-/*
- * p751_inv_combine_mod_p(r, x, y, row): r = (row[0]*x + row[1]*y + q*p) / 2^63, for a q below that
- *   r in x0: 12 limbs
- *   x in x1: 12 limbs
- *   y in x2: 12 limbs
- *   row in x3: 2 limbs
- * 31 limb products, 187 modelled cycles, 112 bytes of stack.
- *   signs: by flipping bits
- *   shifted operands: apart
- *   reduction tiles: 0
- *   registers: 27 of 28
- *   multiplications start early by: 48
- */
-#if defined(__APPLE__)
-    .text
-#elif defined(_WIN32)
-    .section .text$p751_inv_combine_mod_p, "xr"
-    .def p751_inv_combine_mod_p; .scl 3; .type 32; .endef
-#else
-    .section .text.p751_inv_combine_mod_p, "ax", %progbits
-    .type p751_inv_combine_mod_p, %function
-#endif
-    .p2align 4
-SYMBOL(p751_inv_combine_mod_p):
-LOCAL(p751_inv_combine_mod_p):
-    CFI(.cfi_startproc)
-    hint #34                            /* bti c */
-    SEH(.seh_proc p751_inv_combine_mod_p)
-    sub sp, sp, #112
-    SEH(.seh_stackalloc 112)
-    CFI(.cfi_adjust_cfa_offset 112)
-    stp x19, x20, [sp, #32]
-    SEH2(.seh_save_regp x19, 32)
-    CFI2(.cfi_rel_offset x19, 32)
-    CFI2(.cfi_rel_offset x20, 40)
-    stp x21, x22, [sp, #48]
-    SEH2(.seh_save_regp x21, 48)
-    CFI2(.cfi_rel_offset x21, 48)
-    CFI2(.cfi_rel_offset x22, 56)
-    stp x23, x24, [sp, #64]
-    SEH2(.seh_save_regp x23, 64)
-    CFI2(.cfi_rel_offset x23, 64)
-    CFI2(.cfi_rel_offset x24, 72)
-    stp x25, x26, [sp, #80]
-    SEH2(.seh_save_regp x25, 80)
-    CFI2(.cfi_rel_offset x25, 80)
-    CFI2(.cfi_rel_offset x26, 88)
-    stp x27, x28, [sp, #96]
-    SEH2(.seh_save_regp x27, 96)
-    CFI2(.cfi_rel_offset x27, 96)
-    CFI2(.cfi_rel_offset x28, 104)
-    SEH(.seh_endprologue)
-    /* load: of_x[0:1] = &row+0 */
-    /* load: of_y[0:1] = &row+8 */
-
-    /* The factors' signs and magnitudes. */
-    /* claim: t3[0] = of_x[0] >> 63 */
-    /* claim: t4[0] = 0 - t3[0] mod 2^64 */
-    ldp x4, x3, [x3, #0]
-    lsr x5, x4, #63                     /* t3[0] */
-    subs x6, xzr, x5                    /* t4[0] */
-    /* claim: t5[0] = (t4[0] ? 2^64 - 1 - of_x[0] : of_x[0]) */
-    /* claim: t6[0] = t5[0] + t3[0] mod 2^64 */
-    /* claim: t7[0] = t6[0] % 2^61 */
-    /* claim: t7[0] <= 0x1fffffffffffffff as size_x */
-    /* claim: t8[0] = t7[0] * 2^1 */
-    /* claim: t8[0] <= 0x3ffffffffffffffe as scaled_x */
-    /* claim: t9[0] = of_y[0] >> 63 */
-    /* claim: t10[0] = 0 - t9[0] mod 2^64 */
-    lsr x7, x3, #63                     /* t9[0] */
-    subs x8, xzr, x7                    /* t10[0] */
-    /* claim: t11[0] = (t10[0] ? 2^64 - 1 - of_y[0] : of_y[0]) */
-    /* claim: t12[0] = t11[0] + t9[0] mod 2^64 */
-    /* claim: t13[0] = t12[0] % 2^61 */
-    /* claim: t13[0] <= 0x1fffffffffffffff as size_y */
-    /* claim: t14[0] = t13[0] * 2^1 */
-    /* claim: t14[0] <= 0x3ffffffffffffffe as scaled_y */
-    /* claim: t15[0] = (t4[0] ? t8[0] : 0) */
-    /* claim: t16[0] = (t10[0] ? t14[0] : 0) */
-    /* claim: t17[0] = t15[0] + t16[0] */
-    /* claim: t18[0] = t8[0] + t14[0] */
-
-    /* The products. */
-    /* load: x[0:12] = &x+0 */
-    /* claim: t20[0:12] = (t4[0] ? 2^768 - 1 - x[0:12] : x[0:12]) */
-    /* claim: t20[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_x */
-    /* load: y[0:12] = &y+0 */
-    /* claim: t22[0:12] = (t10[0] ? 2^768 - 1 - y[0:12] : y[0:12]) */
-    /* claim: t22[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_y */
-    /* claim: t24[0:12]*2^64 = t17[0] + t8[0]*t20[0:12] + t14[0]*t22[0:12] + q23[0]*p */
-    /* 2 rows past 12 cached limbs, into words 0 to 12. */
-    eor x4, x4, x6                      /* t5[0] */
-    add x4, x4, x5                      /* t6[0] */
-    and x4, x4, #0x1fffffffffffffff     /* t7[0] */
-    lsl x4, x4, #1                      /* t8[0] */
-    str x4, [sp, #0]
-    and x5, x4, x6                      /* t15[0] */
-    eor x3, x3, x8                      /* t11[0] */
-    add x3, x3, x7                      /* t12[0] */
-    and x3, x3, #0x1fffffffffffffff     /* t13[0] */
-    lsl x3, x3, #1                      /* t14[0] */
-    and x7, x3, x8                      /* t16[0] */
-    add x5, x5, x7                      /* t17[0] */
-    ldp x7, x9, [x1, #0]
-    eor x7, x7, x6                      /* t20[0] */
-    mul x10, x4, x7
-    adds x5, x5, x10
-    eor x9, x9, x6                      /* t20[1] */
-    mul x10, x4, x9
-    umulh x7, x4, x7
-    adcs x7, x10, x7
-    ldp x10, x11, [x1, #16]
-    eor x10, x10, x6                    /* t20[2] */
-    mul x12, x4, x10
-    umulh x9, x4, x9
-    adcs x9, x12, x9
-    eor x11, x11, x6                    /* t20[3] */
-    mul x12, x4, x11
-    umulh x10, x4, x10
-    adcs x10, x12, x10
-    ldp x12, x13, [x1, #32]
-    eor x12, x12, x6                    /* t20[4] */
-    mul x14, x4, x12
-    umulh x11, x4, x11
-    adcs x11, x14, x11
-    eor x13, x13, x6                    /* t20[5] */
-    mul x14, x4, x13
-    umulh x12, x4, x12
-    adcs x12, x14, x12
-    ldp x14, x15, [x1, #48]
-    eor x14, x14, x6                    /* t20[6] */
-    mul x16, x4, x14
-    umulh x13, x4, x13
-    adcs x13, x16, x13
-    eor x15, x15, x6                    /* t20[7] */
-    mul x16, x4, x15
-    umulh x14, x4, x14
-    adcs x14, x16, x14
-    ldp x16, x17, [x1, #64]
-    eor x16, x16, x6                    /* t20[8] */
-    mul x19, x4, x16
-    umulh x15, x4, x15
-    adcs x15, x19, x15
-    eor x17, x17, x6                    /* t20[9] */
-    mul x19, x4, x17
-    umulh x16, x4, x16
-    adcs x16, x19, x16
-    ldp x19, x1, [x1, #80]
-    eor x19, x19, x6                    /* t20[10] */
-    mul x20, x4, x19
-    umulh x17, x4, x17
-    adcs x17, x20, x17
-    eor x6, x1, x6                      /* t20[11] */
-    mul x1, x4, x6
-    umulh x19, x4, x19
-    umulh x4, x4, x6
-    adcs x6, x1, x19
-    adc x4, x4, xzr
-    ldp x1, x19, [x2, #0]
-    eor x1, x1, x8                      /* t22[0] */
-    mul x20, x3, x1
-    adds x5, x5, x20                    /* q23[0] */
-    str x5, [sp, #8]
-    eor x5, x19, x8                     /* t22[1] */
-    mul x19, x3, x5
-    adcs x7, x7, x19
-    ldp x19, x20, [x2, #16]
-    eor x19, x19, x8                    /* t22[2] */
-    mul x21, x3, x19
-    adcs x9, x9, x21
-    eor x20, x20, x8                    /* t22[3] */
-    mul x21, x3, x20
-    adcs x10, x10, x21
-    ldp x21, x22, [x2, #32]
-    eor x21, x21, x8                    /* t22[4] */
-    mul x23, x3, x21
-    adcs x11, x11, x23
-    eor x22, x22, x8                    /* t22[5] */
-    mul x23, x3, x22
-    adcs x12, x12, x23
-    ldp x23, x24, [x2, #48]
-    eor x23, x23, x8                    /* t22[6] */
-    mul x25, x3, x23
-    adcs x13, x13, x25
-    eor x24, x24, x8                    /* t22[7] */
-    mul x25, x3, x24
-    adcs x14, x14, x25
-    ldp x25, x26, [x2, #64]
-    eor x25, x25, x8                    /* t22[8] */
-    mul x27, x3, x25
-    adcs x15, x15, x27
-    eor x26, x26, x8                    /* t22[9] */
-    mul x27, x3, x26
-    adcs x16, x16, x27
-    ldr x27, [x2, #80]
-    eor x27, x27, x8                    /* t22[10] */
-    mul x28, x3, x27
-    str x27, [sp, #16]
-    adcs x17, x17, x28
-    ldr x2, [x2, #88]
-    eor x8, x2, x8                      /* t22[11] */
-    mul x2, x3, x8
-    umulh x1, x3, x1
-    umulh x5, x3, x5
-    adcs x6, x6, x2
-    umulh x2, x3, x19
-    adc x4, x4, xzr
-    umulh x19, x3, x20
-    adds x7, x7, x1                     /* t24[0] */
-    umulh x1, x3, x21
-    umulh x20, x3, x22
-    umulh x21, x3, x23
-    adcs x5, x9, x5                     /* t24[1] */
-    umulh x9, x3, x24
-    stp x7, x5, [x0, #0]
-    umulh x5, x3, x25
-    umulh x7, x3, x26
-    adcs x10, x10, x2                   /* t24[2] */
-    ldr x2, [sp, #16]
-    umulh x2, x3, x2
-    umulh x8, x3, x8
-    adcs x11, x11, x19                  /* t24[3] */
-    ldr x19, [sp, #8]
-    stp x10, x11, [x0, #16]
-    mov x10, #0xeeb0000000000000
-    mul x11, x19, x10
-    adcs x12, x12, x1
-    adrp x28, PAGE_OF(LOCAL(p751_inv_combine_mod_p_constants))
-    ldr x1, [x28, IN_PAGE(LOCAL(p751_inv_combine_mod_p_constants))+0]
-    mul x22, x19, x1
-    adcs x13, x13, x20
-    ldr x20, [x28, IN_PAGE(LOCAL(p751_inv_combine_mod_p_constants))+8]
-    mul x23, x19, x20
-    adcs x14, x14, x21
-    ldr x21, [x28, IN_PAGE(LOCAL(p751_inv_combine_mod_p_constants))+16]
-    mul x24, x19, x21
-    adcs x9, x15, x9
-    ldr x15, [x28, IN_PAGE(LOCAL(p751_inv_combine_mod_p_constants))+24]
-    mul x25, x19, x15
-    adcs x5, x16, x5
-    ldr x16, [x28, IN_PAGE(LOCAL(p751_inv_combine_mod_p_constants))+32]
-    mul x26, x19, x16
-    adcs x7, x17, x7
-    ldr x17, [x28, IN_PAGE(LOCAL(p751_inv_combine_mod_p_constants))+40]
-    mul x27, x19, x17
-    adcs x6, x6, x2
-    umulh x10, x19, x10
-    umulh x2, x19, x1
-    adc x4, x4, x8
-    umulh x8, x19, x20
-    /* Clear word 0 with a multiple of the modulus. */
-    adds x11, x12, x11                  /* t24[4] */
-    umulh x12, x19, x21
-    umulh x15, x19, x15
-    adcs x13, x13, x22
-    umulh x16, x19, x16
-    adcs x14, x14, x23
-    umulh x17, x19, x17
-    adcs x9, x9, x24
-    adcs x5, x5, x25
-    adcs x7, x7, x26
-    adcs x6, x6, x27
-    adc x4, x4, xzr
-    adds x10, x13, x10                  /* t24[5] */
-    stp x11, x10, [x0, #32]
-    adcs x10, x14, x2                   /* t24[6] */
-    adcs x8, x9, x8                     /* t24[7] */
-    stp x10, x8, [x0, #48]
-    adcs x5, x5, x12                    /* t24[8] */
-    adcs x7, x7, x15                    /* t24[9] */
-    stp x5, x7, [x0, #64]
-    adcs x5, x6, x16                    /* t24[10] */
-    adc x4, x4, x17                     /* t24[11] */
-    /* claim: q23[0] <= 0xffffffffffffffff as quotient */
-    /* claim: t24[0:12] <= 0x80006fe5d541f7180e1220b9c278e54a77502464c4f77ae182ebe3637a39912ed24702b23d0be4000956fb6b3600ac320ac3697ab6078757114fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as total */
-
-    /* Set the bias right. */
-    /* claim: t25[0:2] = t18[0] * 2^63 */
-    /* claim: t26[0:2] = t24[10:12] - t25[0:2] mod 2^128 */
-    ldr x6, [sp, #0]
-    add x3, x6, x3                      /* t18[0] */
-    lsl x6, x3, #63                     /* t25[0] */
-    subs x5, x5, x6                     /* t26[0] */
-    lsr x3, x3, #1                      /* t25[1] */
-    sbcs x3, x4, x3                     /* t26[1] */
-    /* claim: t26[0:2] <= 0xffffffffffffffffffffffffffffffff as top */
-    /* claim: t27[0] = t26[1] + 0x8000000000000000 mod 2^64 */
-    mov x4, #0x8000000000000000
-    add x3, x3, x4                      /* t27[0] */
-    stp x5, x3, [x0, #80]
-
-    SEH(.seh_startepilogue)
-    ldp x19, x20, [sp, #32]
-    SEH2(.seh_save_regp x19, 32)
-    CFI(.cfi_restore x19)
-    CFI(.cfi_restore x20)
-    ldp x21, x22, [sp, #48]
-    SEH2(.seh_save_regp x21, 48)
-    CFI(.cfi_restore x21)
-    CFI(.cfi_restore x22)
-    ldp x23, x24, [sp, #64]
-    SEH2(.seh_save_regp x23, 64)
-    CFI(.cfi_restore x23)
-    CFI(.cfi_restore x24)
-    ldp x25, x26, [sp, #80]
-    SEH2(.seh_save_regp x25, 80)
-    CFI(.cfi_restore x25)
-    CFI(.cfi_restore x26)
-    ldp x27, x28, [sp, #96]
-    SEH2(.seh_save_regp x27, 96)
-    CFI(.cfi_restore x27)
-    CFI(.cfi_restore x28)
-    add sp, sp, #112
-    SEH(.seh_stackalloc 112)
-    CFI(.cfi_adjust_cfa_offset -112)
-    SEH(.seh_endepilogue)
-    ret
-    SEH(.seh_endproc)
-    CFI(.cfi_endproc)
-#if defined(__ELF__)
-    .size p751_inv_combine_mod_p, . - p751_inv_combine_mod_p
-#endif
-#if defined(__APPLE__)
-    .const
-#elif defined(_WIN32)
-    .section .rdata$p751_inv_combine_mod_p, "dr"
-#else
-    .section .rodata.p751_inv_combine_mod_p, "a", %progbits
-#endif
-    .p2align 6                          /* so that they share a page */
-LOCAL(p751_inv_combine_mod_p_constants):
-    .quad 0xe3ec968549f878a8
-    .quad 0xda959b1a13f7cc76
-    .quad 0x084e9867d6ebe876
-    .quad 0x8562b5045cb25748
-    .quad 0x0e12909f97badc66
-    .quad 0x00006fe5d541f71c
-
-/*
- * p751_inv_pack(run, f, g): start a batch of divsteps, from the lowest limbs of f and g
- *   run in x0: 9 limbs
- *   f in x1: 12 limbs
- *   g in x2: 12 limbs
- * 0 limb products, 5 modelled cycles, 0 bytes of stack.
- *   shifted operands: apart
- *   registers: 27 of 28
- *   multiplications start early by: 48
- */
-#if defined(__APPLE__)
-    .text
-#elif defined(_WIN32)
-    .section .text$p751_inv_pack, "xr"
-    .def p751_inv_pack; .scl 3; .type 32; .endef
-#else
-    .section .text.p751_inv_pack, "ax", %progbits
-    .type p751_inv_pack, %function
-#endif
-    .p2align 4
-SYMBOL(p751_inv_pack):
-LOCAL(p751_inv_pack):
-    CFI(.cfi_startproc)
-    hint #34                            /* bti c */
-    /* load: f[0:1] = &f+0 */
-    /* load: g[0:1] = &g+0 */
-    /* claim: f[0] <= 0xffffffffffffffff as start_f */
-    /* claim: t3[0] = f[0] % 2^20 */
-    /* claim: g[0] <= 0xffffffffffffffff as start_g */
-    /* claim: t4[0] = g[0] % 2^20 */
-    /* claim: t5[0] = t3[0] >> 1 */
-    /* claim: t6[0] = t5[0] + 0x10000000000 */
-    ldr x3, [x1, #0]
-    and x4, x3, #0xfffff                /* t3[0] */
-    lsr x4, x4, #1                      /* t5[0] */
-    mov x5, #0x10000000000
-    add x4, x5, x4                      /* t6[0] */
-    /* claim: t7[0] = t4[0] + 0x4000000000000000 */
-    ldr x5, [x2, #0]
-    and x6, x5, #0xfffff                /* t4[0] */
-    mov x7, #0x4000000000000000
-    add x6, x6, x7                      /* t7[0] */
-    stp x4, x6, [x0, #8]
-    mov x3, x3
-    mov x4, x5
-    stp x3, x4, [x0, #24]
-    mov x3, #0x1
-    mov x4, #0x0
-    stp x3, x4, [x0, #40]
-    stp x4, x3, [x0, #56]
-
-    ret
-    CFI(.cfi_endproc)
-#if defined(__ELF__)
-    .size p751_inv_pack, . - p751_inv_pack
 #endif
 
 /*
@@ -15930,6 +15288,832 @@ LOCAL(p751_inv_last_merge_constants):
     .quad 0x400001fffff00000
 
 /*
+ * p751_inv_combine(r, x, y, row): r = (row[0]*x + row[1]*y) / 2^60
+ *   r in x0: 12 limbs
+ *   x in x1: 12 limbs
+ *   y in x2: 12 limbs
+ *   row in x3: 2 limbs
+ * 24 limb products, 157 modelled cycles, 112 bytes of stack.
+ *   signs: by flipping bits
+ *   shifted operands: apart
+ *   registers: 27 of 28
+ *   multiplications start early by: 48
+ */
+#if defined(__APPLE__)
+    .text
+#elif defined(_WIN32)
+    .section .text$p751_inv_combine, "xr"
+    .def p751_inv_combine; .scl 3; .type 32; .endef
+#else
+    .section .text.p751_inv_combine, "ax", %progbits
+    .type p751_inv_combine, %function
+#endif
+    .p2align 4
+SYMBOL(p751_inv_combine):
+LOCAL(p751_inv_combine):
+    CFI(.cfi_startproc)
+    hint #34                            /* bti c */
+    SEH(.seh_proc p751_inv_combine)
+    sub sp, sp, #112
+    SEH(.seh_stackalloc 112)
+    CFI(.cfi_adjust_cfa_offset 112)
+    stp x19, x20, [sp, #32]
+    SEH2(.seh_save_regp x19, 32)
+    CFI2(.cfi_rel_offset x19, 32)
+    CFI2(.cfi_rel_offset x20, 40)
+    stp x21, x22, [sp, #48]
+    SEH2(.seh_save_regp x21, 48)
+    CFI2(.cfi_rel_offset x21, 48)
+    CFI2(.cfi_rel_offset x22, 56)
+    stp x23, x24, [sp, #64]
+    SEH2(.seh_save_regp x23, 64)
+    CFI2(.cfi_rel_offset x23, 64)
+    CFI2(.cfi_rel_offset x24, 72)
+    stp x25, x26, [sp, #80]
+    SEH2(.seh_save_regp x25, 80)
+    CFI2(.cfi_rel_offset x25, 80)
+    CFI2(.cfi_rel_offset x26, 88)
+    stp x27, x28, [sp, #96]
+    SEH2(.seh_save_regp x27, 96)
+    CFI2(.cfi_rel_offset x27, 96)
+    CFI2(.cfi_rel_offset x28, 104)
+    SEH(.seh_endprologue)
+    str x0, [sp, #0]
+    /* load: of_x[0:1] = &row+0 */
+    /* load: of_y[0:1] = &row+8 */
+
+    /* The factors' signs and magnitudes. */
+    /* claim: t3[0] = of_x[0] >> 63 */
+    /* claim: t4[0] = 0 - t3[0] mod 2^64 */
+    ldp x4, x3, [x3, #0]
+    lsr x5, x4, #63                     /* t3[0] */
+    subs x6, xzr, x5                    /* t4[0] */
+    /* claim: t5[0] = (t4[0] ? 2^64 - 1 - of_x[0] : of_x[0]) */
+    /* claim: t6[0] = t5[0] + t3[0] mod 2^64 */
+    /* claim: t7[0] = t6[0] % 2^61 */
+    /* claim: t7[0] <= 0x1fffffffffffffff as size_x */
+    /* claim: t7[0] <= 0x1fffffffffffffff as scaled_x */
+    /* claim: t8[0] = of_y[0] >> 63 */
+    /* claim: t9[0] = 0 - t8[0] mod 2^64 */
+    lsr x7, x3, #63                     /* t8[0] */
+    subs x8, xzr, x7                    /* t9[0] */
+    /* claim: t10[0] = (t9[0] ? 2^64 - 1 - of_y[0] : of_y[0]) */
+    /* claim: t11[0] = t10[0] + t8[0] mod 2^64 */
+    /* claim: t12[0] = t11[0] % 2^61 */
+    /* claim: t12[0] <= 0x1fffffffffffffff as size_y */
+    /* claim: t12[0] <= 0x1fffffffffffffff as scaled_y */
+    /* claim: t13[0] = (t4[0] ? t7[0] : 0) */
+    /* claim: t14[0] = (t9[0] ? t12[0] : 0) */
+    /* claim: t15[0] = t13[0] + t14[0] */
+    /* claim: t16[0] = t7[0] + t12[0] */
+
+    /* The products. */
+    /* load: x[0:12] = &x+0 */
+    /* claim: t18[0:12] = (t4[0] ? 2^768 - 1 - x[0:12] : x[0:12]) */
+    /* claim: t18[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_x */
+    /* load: y[0:12] = &y+0 */
+    /* claim: t20[0:12] = (t9[0] ? 2^768 - 1 - y[0:12] : y[0:12]) */
+    /* claim: t20[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_y */
+    /* claim: t21[0:13] = t15[0] + t7[0]*t18[0:12] + t12[0]*t20[0:12] */
+    /* 2 rows past 12 cached limbs, into words 0 to 12. */
+    eor x4, x4, x6                      /* t5[0] */
+    add x4, x4, x5                      /* t6[0] */
+    and x4, x4, #0x1fffffffffffffff     /* t7[0] */
+    str x4, [sp, #8]
+    and x5, x4, x6                      /* t13[0] */
+    eor x3, x3, x8                      /* t10[0] */
+    add x3, x3, x7                      /* t11[0] */
+    and x3, x3, #0x1fffffffffffffff     /* t12[0] */
+    and x7, x3, x8                      /* t14[0] */
+    add x5, x5, x7                      /* t15[0] */
+    ldp x7, x9, [x1, #0]
+    eor x7, x7, x6                      /* t18[0] */
+    mul x10, x4, x7
+    adds x5, x5, x10
+    eor x9, x9, x6                      /* t18[1] */
+    mul x10, x4, x9
+    umulh x7, x4, x7
+    adcs x7, x10, x7
+    ldp x10, x11, [x1, #16]
+    eor x10, x10, x6                    /* t18[2] */
+    mul x12, x4, x10
+    umulh x9, x4, x9
+    adcs x9, x12, x9
+    eor x11, x11, x6                    /* t18[3] */
+    mul x12, x4, x11
+    umulh x10, x4, x10
+    adcs x10, x12, x10
+    ldp x12, x13, [x1, #32]
+    eor x12, x12, x6                    /* t18[4] */
+    mul x14, x4, x12
+    umulh x11, x4, x11
+    adcs x11, x14, x11
+    eor x13, x13, x6                    /* t18[5] */
+    mul x14, x4, x13
+    umulh x12, x4, x12
+    adcs x12, x14, x12
+    ldp x14, x15, [x1, #48]
+    eor x14, x14, x6                    /* t18[6] */
+    mul x16, x4, x14
+    umulh x13, x4, x13
+    adcs x13, x16, x13
+    eor x15, x15, x6                    /* t18[7] */
+    mul x16, x4, x15
+    umulh x14, x4, x14
+    adcs x14, x16, x14
+    ldp x16, x17, [x1, #64]
+    eor x16, x16, x6                    /* t18[8] */
+    mul x0, x4, x16
+    umulh x15, x4, x15
+    adcs x15, x0, x15
+    eor x17, x17, x6                    /* t18[9] */
+    mul x0, x4, x17
+    umulh x16, x4, x16
+    adcs x16, x0, x16
+    ldp x0, x1, [x1, #80]
+    eor x0, x0, x6                      /* t18[10] */
+    mul x19, x4, x0
+    umulh x17, x4, x17
+    adcs x17, x19, x17
+    eor x6, x1, x6                      /* t18[11] */
+    mul x1, x4, x6
+    umulh x0, x4, x0
+    umulh x4, x4, x6
+    adcs x6, x1, x0
+    adc x4, x4, xzr
+    ldp x1, x0, [x2, #0]
+    eor x1, x1, x8                      /* t20[0] */
+    mul x19, x3, x1
+    adds x5, x5, x19                    /* t21[0] */
+    str x5, [sp, #16]
+    eor x5, x0, x8                      /* t20[1] */
+    mul x0, x3, x5
+    adcs x7, x7, x0
+    ldp x0, x19, [x2, #16]
+    eor x0, x0, x8                      /* t20[2] */
+    mul x20, x3, x0
+    adcs x9, x9, x20
+    eor x19, x19, x8                    /* t20[3] */
+    mul x20, x3, x19
+    adcs x10, x10, x20
+    ldp x20, x21, [x2, #32]
+    eor x20, x20, x8                    /* t20[4] */
+    mul x22, x3, x20
+    adcs x11, x11, x22
+    eor x21, x21, x8                    /* t20[5] */
+    mul x22, x3, x21
+    adcs x12, x12, x22
+    ldp x22, x23, [x2, #48]
+    eor x22, x22, x8                    /* t20[6] */
+    mul x24, x3, x22
+    adcs x13, x13, x24
+    eor x23, x23, x8                    /* t20[7] */
+    mul x24, x3, x23
+    adcs x14, x14, x24
+    ldp x24, x25, [x2, #64]
+    eor x24, x24, x8                    /* t20[8] */
+    mul x26, x3, x24
+    adcs x15, x15, x26
+    eor x25, x25, x8                    /* t20[9] */
+    mul x26, x3, x25
+    adcs x16, x16, x26
+    ldp x26, x2, [x2, #80]
+    eor x26, x26, x8                    /* t20[10] */
+    mul x27, x3, x26
+    adcs x17, x17, x27
+    eor x8, x2, x8                      /* t20[11] */
+    mul x2, x3, x8
+    umulh x1, x3, x1
+    umulh x5, x3, x5
+    adcs x6, x6, x2
+    umulh x2, x3, x0
+    adc x4, x4, xzr
+    umulh x0, x3, x19
+    adds x7, x7, x1                     /* t21[1] */
+    umulh x1, x3, x20
+    umulh x19, x3, x21
+    adcs x5, x9, x5                     /* t21[2] */
+    umulh x9, x3, x22
+    umulh x20, x3, x23
+    adcs x10, x10, x2                   /* t21[3] */
+    umulh x2, x3, x24
+    umulh x21, x3, x25
+    adcs x11, x11, x0                   /* t21[4] */
+    umulh x0, x3, x26
+    umulh x8, x3, x8
+    adcs x12, x12, x1                   /* t21[5] */
+    ldr x1, [sp, #0]
+    adcs x13, x13, x19                  /* t21[6] */
+    adcs x9, x14, x9                    /* t21[7] */
+    adcs x14, x15, x20                  /* t21[8] */
+    adcs x15, x16, x2                   /* t21[9] */
+    adcs x16, x17, x21                  /* t21[10] */
+    adcs x6, x6, x0                     /* t21[11] */
+    adc x4, x4, x8                      /* t21[12] */
+    /* claim: t21[0:13] <= 0x3ffffffffffffffe000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 as total */
+    /* claim: t22[0:13] = t21[0:13] >> 60 */
+
+    /* Set the bias right. */
+    /* claim: t23[0:2] = t16[0] * 2^3 */
+    /* claim: t24[0] = t22[11] - t23[0] mod 2^64 */
+    extr x8, x4, x6, #60                /* t22[11] */
+    ldr x17, [sp, #8]
+    add x3, x17, x3                     /* t16[0] */
+    lsl x17, x3, #3                     /* t23[0] */
+    subs x8, x8, x17                    /* t24[0] */
+    /* claim: t24[0] <= 0xffffffffffffffff as top */
+    /* claim: t25[0] = t24[0] + 0x8000000000000000 mod 2^64 */
+    ldr x17, [sp, #16]
+    extr x17, x7, x17, #60              /* t22[0] */
+    extr x7, x5, x7, #60                /* t22[1] */
+    stp x17, x7, [x1, #0]
+    extr x5, x10, x5, #60               /* t22[2] */
+    extr x7, x11, x10, #60              /* t22[3] */
+    stp x5, x7, [x1, #16]
+    extr x5, x12, x11, #60              /* t22[4] */
+    extr x7, x13, x12, #60              /* t22[5] */
+    stp x5, x7, [x1, #32]
+    extr x5, x9, x13, #60               /* t22[6] */
+    extr x7, x14, x9, #60               /* t22[7] */
+    stp x5, x7, [x1, #48]
+    extr x5, x15, x14, #60              /* t22[8] */
+    extr x7, x16, x15, #60              /* t22[9] */
+    stp x5, x7, [x1, #64]
+    extr x5, x6, x16, #60               /* t22[10] */
+    mov x6, #0x8000000000000000
+    add x6, x8, x6                      /* t25[0] */
+    stp x5, x6, [x1, #80]
+    lsr x4, x4, #60                     /* t22[12] */
+    lsr x3, x3, #61                     /* t23[1] */
+
+    SEH(.seh_startepilogue)
+    ldp x19, x20, [sp, #32]
+    SEH2(.seh_save_regp x19, 32)
+    CFI(.cfi_restore x19)
+    CFI(.cfi_restore x20)
+    ldp x21, x22, [sp, #48]
+    SEH2(.seh_save_regp x21, 48)
+    CFI(.cfi_restore x21)
+    CFI(.cfi_restore x22)
+    ldp x23, x24, [sp, #64]
+    SEH2(.seh_save_regp x23, 64)
+    CFI(.cfi_restore x23)
+    CFI(.cfi_restore x24)
+    ldp x25, x26, [sp, #80]
+    SEH2(.seh_save_regp x25, 80)
+    CFI(.cfi_restore x25)
+    CFI(.cfi_restore x26)
+    ldp x27, x28, [sp, #96]
+    SEH2(.seh_save_regp x27, 96)
+    CFI(.cfi_restore x27)
+    CFI(.cfi_restore x28)
+    add sp, sp, #112
+    SEH(.seh_stackalloc 112)
+    CFI(.cfi_adjust_cfa_offset -112)
+    SEH(.seh_endepilogue)
+    ret
+    SEH(.seh_endproc)
+    CFI(.cfi_endproc)
+#if defined(__ELF__)
+    .size p751_inv_combine, . - p751_inv_combine
+#endif
+
+/*
+ * p751_inv_combine_low(r, x, y, row): r = (row[0]*x + row[1]*y) / 2^60, but for its highest bits
+ *   r in x0: 7 limbs
+ *   x in x1: 7 limbs
+ *   y in x2: 7 limbs
+ *   row in x3: 2 limbs
+ * 14 limb products, 92 modelled cycles, 16 bytes of stack.
+ *   signs: by flipping bits
+ *   shifted operands: apart
+ *   registers: 27 of 28
+ *   multiplications start early by: 48
+ */
+#if defined(__APPLE__)
+    .text
+#elif defined(_WIN32)
+    .section .text$p751_inv_combine_low, "xr"
+    .def p751_inv_combine_low; .scl 3; .type 32; .endef
+#else
+    .section .text.p751_inv_combine_low, "ax", %progbits
+    .type p751_inv_combine_low, %function
+#endif
+    .p2align 4
+SYMBOL(p751_inv_combine_low):
+LOCAL(p751_inv_combine_low):
+    CFI(.cfi_startproc)
+    hint #34                            /* bti c */
+    SEH(.seh_proc p751_inv_combine_low)
+    sub sp, sp, #16
+    SEH(.seh_stackalloc 16)
+    CFI(.cfi_adjust_cfa_offset 16)
+    stp x19, x20, [sp, #0]
+    SEH2(.seh_save_regp x19, 0)
+    CFI2(.cfi_rel_offset x19, 0)
+    CFI2(.cfi_rel_offset x20, 8)
+    SEH(.seh_endprologue)
+    /* load: of_x[0:1] = &row+0 */
+    /* load: of_y[0:1] = &row+8 */
+
+    /* The factors' signs and magnitudes. */
+    /* claim: t3[0] = of_x[0] >> 63 */
+    /* claim: t4[0] = 0 - t3[0] mod 2^64 */
+    ldp x4, x3, [x3, #0]
+    lsr x5, x4, #63                     /* t3[0] */
+    subs x6, xzr, x5                    /* t4[0] */
+    /* claim: t5[0] = (t4[0] ? 2^64 - 1 - of_x[0] : of_x[0]) */
+    /* claim: t6[0] = t5[0] + t3[0] mod 2^64 */
+    /* claim: t7[0] = t6[0] % 2^61 */
+    /* claim: t7[0] <= 0x1fffffffffffffff as size_x */
+    /* claim: t7[0] <= 0x1fffffffffffffff as scaled_x */
+    /* claim: t8[0] = of_y[0] >> 63 */
+    /* claim: t9[0] = 0 - t8[0] mod 2^64 */
+    lsr x7, x3, #63                     /* t8[0] */
+    subs x8, xzr, x7                    /* t9[0] */
+    /* claim: t10[0] = (t9[0] ? 2^64 - 1 - of_y[0] : of_y[0]) */
+    /* claim: t11[0] = t10[0] + t8[0] mod 2^64 */
+    /* claim: t12[0] = t11[0] % 2^61 */
+    /* claim: t12[0] <= 0x1fffffffffffffff as size_y */
+    /* claim: t12[0] <= 0x1fffffffffffffff as scaled_y */
+    /* claim: t13[0] = (t4[0] ? t7[0] : 0) */
+    /* claim: t14[0] = (t9[0] ? t12[0] : 0) */
+    /* claim: t15[0] = t13[0] + t14[0] */
+    /* claim: t16[0] = t7[0] + t12[0] */
+
+    /* The products. */
+    /* load: x[0:7] = &x+0 */
+    /* claim: t18[0:7] = (t4[0] ? 2^448 - 1 - x[0:7] : x[0:7]) */
+    /* claim: t18[0:7] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_x */
+    /* load: y[0:7] = &y+0 */
+    /* claim: t20[0:7] = (t9[0] ? 2^448 - 1 - y[0:7] : y[0:7]) */
+    /* claim: t20[0:7] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_y */
+    /* claim: t21[0:8] = t15[0] + t7[0]*t18[0:7] + t12[0]*t20[0:7] */
+    /* 2 rows past 7 cached limbs, into words 0 to 7. */
+    eor x4, x4, x6                      /* t5[0] */
+    add x4, x4, x5                      /* t6[0] */
+    and x4, x4, #0x1fffffffffffffff     /* t7[0] */
+    and x5, x4, x6                      /* t13[0] */
+    eor x3, x3, x8                      /* t10[0] */
+    add x3, x3, x7                      /* t11[0] */
+    and x3, x3, #0x1fffffffffffffff     /* t12[0] */
+    and x7, x3, x8                      /* t14[0] */
+    add x5, x5, x7                      /* t15[0] */
+    ldp x7, x9, [x1, #0]
+    eor x7, x7, x6                      /* t18[0] */
+    mul x10, x4, x7
+    adds x5, x5, x10
+    eor x9, x9, x6                      /* t18[1] */
+    mul x10, x4, x9
+    umulh x7, x4, x7
+    adcs x7, x10, x7
+    ldp x10, x11, [x1, #16]
+    eor x10, x10, x6                    /* t18[2] */
+    mul x12, x4, x10
+    umulh x9, x4, x9
+    adcs x9, x12, x9
+    eor x11, x11, x6                    /* t18[3] */
+    mul x12, x4, x11
+    umulh x10, x4, x10
+    adcs x10, x12, x10
+    ldp x12, x13, [x1, #32]
+    eor x12, x12, x6                    /* t18[4] */
+    mul x14, x4, x12
+    umulh x11, x4, x11
+    adcs x11, x14, x11
+    eor x13, x13, x6                    /* t18[5] */
+    mul x14, x4, x13
+    umulh x12, x4, x12
+    adcs x12, x14, x12
+    ldr x14, [x1, #48]
+    eor x6, x14, x6                     /* t18[6] */
+    mul x14, x4, x6
+    umulh x13, x4, x13
+    umulh x6, x4, x6
+    adcs x13, x14, x13
+    adc x6, x6, xzr
+    ldp x14, x15, [x2, #0]
+    eor x14, x14, x8                    /* t20[0] */
+    mul x16, x3, x14
+    adds x5, x5, x16                    /* t21[0] */
+    eor x15, x15, x8                    /* t20[1] */
+    mul x16, x3, x15
+    adcs x7, x7, x16
+    ldp x16, x17, [x2, #16]
+    eor x16, x16, x8                    /* t20[2] */
+    mul x1, x3, x16
+    adcs x9, x9, x1
+    eor x17, x17, x8                    /* t20[3] */
+    mul x1, x3, x17
+    adcs x10, x10, x1
+    ldp x1, x19, [x2, #32]
+    eor x1, x1, x8                      /* t20[4] */
+    mul x20, x3, x1
+    adcs x11, x11, x20
+    eor x19, x19, x8                    /* t20[5] */
+    mul x20, x3, x19
+    adcs x12, x12, x20
+    ldr x2, [x2, #48]
+    eor x8, x2, x8                      /* t20[6] */
+    mul x2, x3, x8
+    umulh x14, x3, x14
+    umulh x15, x3, x15
+    umulh x16, x3, x16
+    umulh x17, x3, x17
+    umulh x1, x3, x1
+    umulh x19, x3, x19
+    umulh x8, x3, x8
+    adcs x13, x13, x2
+    adc x6, x6, xzr
+    adds x7, x7, x14                    /* t21[1] */
+    adcs x9, x9, x15                    /* t21[2] */
+    adcs x10, x10, x16                  /* t21[3] */
+    adcs x11, x11, x17                  /* t21[4] */
+    adcs x12, x12, x1                   /* t21[5] */
+    adcs x13, x13, x19                  /* t21[6] */
+    adc x6, x6, x8                      /* t21[7] */
+    /* claim: t21[0:8] <= 0x3ffffffffffffffe0000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 as total */
+    /* claim: t22[0:8] = t21[0:8] >> 60 */
+
+    /* Set the bias right. */
+    /* claim: t23[0:2] = t16[0] * 2^3 */
+    /* claim: t24[0] = t22[6] - t23[0] mod 2^64 */
+    extr x8, x6, x13, #60               /* t22[6] */
+    add x3, x4, x3                      /* t16[0] */
+    lsl x4, x3, #3                      /* t23[0] */
+    subs x4, x8, x4                     /* t24[0] */
+    /* claim: t24[0] <= 0xffffffffffffffff as top */
+    /* claim: t25[0] = t24[0] + 0x8000000000000000 mod 2^64 */
+    extr x5, x7, x5, #60                /* t22[0] */
+    extr x7, x9, x7, #60                /* t22[1] */
+    stp x5, x7, [x0, #0]
+    extr x5, x10, x9, #60               /* t22[2] */
+    extr x7, x11, x10, #60              /* t22[3] */
+    stp x5, x7, [x0, #16]
+    extr x5, x12, x11, #60              /* t22[4] */
+    extr x7, x13, x12, #60              /* t22[5] */
+    stp x5, x7, [x0, #32]
+    mov x5, #0x8000000000000000
+    add x4, x4, x5                      /* t25[0] */
+    str x4, [x0, #48]
+    lsr x4, x6, #60                     /* t22[7] */
+    lsr x3, x3, #61                     /* t23[1] */
+
+    SEH(.seh_startepilogue)
+    ldp x19, x20, [sp, #0]
+    SEH2(.seh_save_regp x19, 0)
+    CFI(.cfi_restore x19)
+    CFI(.cfi_restore x20)
+    add sp, sp, #16
+    SEH(.seh_stackalloc 16)
+    CFI(.cfi_adjust_cfa_offset -16)
+    SEH(.seh_endepilogue)
+    ret
+    SEH(.seh_endproc)
+    CFI(.cfi_endproc)
+#if defined(__ELF__)
+    .size p751_inv_combine_low, . - p751_inv_combine_low
+#endif
+
+/*
+ * p751_inv_combine_mod_p(r, x, y, row): r = (row[0]*x + row[1]*y + q*p) / 2^63, for a |q| below that
+ *   r in x0: 12 limbs
+ *   x in x1: 12 limbs
+ *   y in x2: 12 limbs
+ *   row in x3: 2 limbs
+ * 31 limb products, 187 modelled cycles, 112 bytes of stack.
+ *   signs: by flipping bits
+ *   shifted operands: apart
+ *   reduction tiles: 0
+ *   registers: 27 of 28
+ *   multiplications start early by: 48
+ */
+#if defined(__APPLE__)
+    .text
+#elif defined(_WIN32)
+    .section .text$p751_inv_combine_mod_p, "xr"
+    .def p751_inv_combine_mod_p; .scl 3; .type 32; .endef
+#else
+    .section .text.p751_inv_combine_mod_p, "ax", %progbits
+    .type p751_inv_combine_mod_p, %function
+#endif
+    .p2align 4
+SYMBOL(p751_inv_combine_mod_p):
+LOCAL(p751_inv_combine_mod_p):
+    CFI(.cfi_startproc)
+    hint #34                            /* bti c */
+    SEH(.seh_proc p751_inv_combine_mod_p)
+    sub sp, sp, #112
+    SEH(.seh_stackalloc 112)
+    CFI(.cfi_adjust_cfa_offset 112)
+    stp x19, x20, [sp, #32]
+    SEH2(.seh_save_regp x19, 32)
+    CFI2(.cfi_rel_offset x19, 32)
+    CFI2(.cfi_rel_offset x20, 40)
+    stp x21, x22, [sp, #48]
+    SEH2(.seh_save_regp x21, 48)
+    CFI2(.cfi_rel_offset x21, 48)
+    CFI2(.cfi_rel_offset x22, 56)
+    stp x23, x24, [sp, #64]
+    SEH2(.seh_save_regp x23, 64)
+    CFI2(.cfi_rel_offset x23, 64)
+    CFI2(.cfi_rel_offset x24, 72)
+    stp x25, x26, [sp, #80]
+    SEH2(.seh_save_regp x25, 80)
+    CFI2(.cfi_rel_offset x25, 80)
+    CFI2(.cfi_rel_offset x26, 88)
+    stp x27, x28, [sp, #96]
+    SEH2(.seh_save_regp x27, 96)
+    CFI2(.cfi_rel_offset x27, 96)
+    CFI2(.cfi_rel_offset x28, 104)
+    SEH(.seh_endprologue)
+    /* load: of_x[0:1] = &row+0 */
+    /* load: of_y[0:1] = &row+8 */
+
+    /* The factors' signs and magnitudes. */
+    /* claim: t3[0] = of_x[0] >> 63 */
+    /* claim: t4[0] = 0 - t3[0] mod 2^64 */
+    ldp x4, x3, [x3, #0]
+    lsr x5, x4, #63                     /* t3[0] */
+    subs x6, xzr, x5                    /* t4[0] */
+    /* claim: t5[0] = (t4[0] ? 2^64 - 1 - of_x[0] : of_x[0]) */
+    /* claim: t6[0] = t5[0] + t3[0] mod 2^64 */
+    /* claim: t7[0] = t6[0] % 2^61 */
+    /* claim: t7[0] <= 0x1fffffffffffffff as size_x */
+    /* claim: t8[0] = t7[0] * 2^1 */
+    /* claim: t8[0] <= 0x3ffffffffffffffe as scaled_x */
+    /* claim: t9[0] = of_y[0] >> 63 */
+    /* claim: t10[0] = 0 - t9[0] mod 2^64 */
+    lsr x7, x3, #63                     /* t9[0] */
+    subs x8, xzr, x7                    /* t10[0] */
+    /* claim: t11[0] = (t10[0] ? 2^64 - 1 - of_y[0] : of_y[0]) */
+    /* claim: t12[0] = t11[0] + t9[0] mod 2^64 */
+    /* claim: t13[0] = t12[0] % 2^61 */
+    /* claim: t13[0] <= 0x1fffffffffffffff as size_y */
+    /* claim: t14[0] = t13[0] * 2^1 */
+    /* claim: t14[0] <= 0x3ffffffffffffffe as scaled_y */
+    /* claim: t15[0] = (t4[0] ? t8[0] : 0) */
+    /* claim: t16[0] = (t10[0] ? t14[0] : 0) */
+    /* claim: t17[0] = t15[0] + t16[0] */
+    /* claim: t18[0] = t8[0] + t14[0] */
+
+    /* The products. */
+    /* load: x[0:12] = &x+0 */
+    /* claim: t20[0:12] = (t4[0] ? 2^768 - 1 - x[0:12] : x[0:12]) */
+    /* claim: t20[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_x */
+    /* load: y[0:12] = &y+0 */
+    /* claim: t22[0:12] = (t10[0] ? 2^768 - 1 - y[0:12] : y[0:12]) */
+    /* claim: t22[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_y */
+    /* claim: t24[0:12]*2^64 = t17[0] + t8[0]*t20[0:12] + t14[0]*t22[0:12] + q23[0]*p */
+    /* 2 rows past 12 cached limbs, into words 0 to 12. */
+    eor x4, x4, x6                      /* t5[0] */
+    add x4, x4, x5                      /* t6[0] */
+    and x4, x4, #0x1fffffffffffffff     /* t7[0] */
+    lsl x4, x4, #1                      /* t8[0] */
+    str x4, [sp, #0]
+    and x5, x4, x6                      /* t15[0] */
+    eor x3, x3, x8                      /* t11[0] */
+    add x3, x3, x7                      /* t12[0] */
+    and x3, x3, #0x1fffffffffffffff     /* t13[0] */
+    lsl x3, x3, #1                      /* t14[0] */
+    and x7, x3, x8                      /* t16[0] */
+    add x5, x5, x7                      /* t17[0] */
+    ldp x7, x9, [x1, #0]
+    eor x7, x7, x6                      /* t20[0] */
+    mul x10, x4, x7
+    adds x5, x5, x10
+    eor x9, x9, x6                      /* t20[1] */
+    mul x10, x4, x9
+    umulh x7, x4, x7
+    adcs x7, x10, x7
+    ldp x10, x11, [x1, #16]
+    eor x10, x10, x6                    /* t20[2] */
+    mul x12, x4, x10
+    umulh x9, x4, x9
+    adcs x9, x12, x9
+    eor x11, x11, x6                    /* t20[3] */
+    mul x12, x4, x11
+    umulh x10, x4, x10
+    adcs x10, x12, x10
+    ldp x12, x13, [x1, #32]
+    eor x12, x12, x6                    /* t20[4] */
+    mul x14, x4, x12
+    umulh x11, x4, x11
+    adcs x11, x14, x11
+    eor x13, x13, x6                    /* t20[5] */
+    mul x14, x4, x13
+    umulh x12, x4, x12
+    adcs x12, x14, x12
+    ldp x14, x15, [x1, #48]
+    eor x14, x14, x6                    /* t20[6] */
+    mul x16, x4, x14
+    umulh x13, x4, x13
+    adcs x13, x16, x13
+    eor x15, x15, x6                    /* t20[7] */
+    mul x16, x4, x15
+    umulh x14, x4, x14
+    adcs x14, x16, x14
+    ldp x16, x17, [x1, #64]
+    eor x16, x16, x6                    /* t20[8] */
+    mul x19, x4, x16
+    umulh x15, x4, x15
+    adcs x15, x19, x15
+    eor x17, x17, x6                    /* t20[9] */
+    mul x19, x4, x17
+    umulh x16, x4, x16
+    adcs x16, x19, x16
+    ldp x19, x1, [x1, #80]
+    eor x19, x19, x6                    /* t20[10] */
+    mul x20, x4, x19
+    umulh x17, x4, x17
+    adcs x17, x20, x17
+    eor x6, x1, x6                      /* t20[11] */
+    mul x1, x4, x6
+    umulh x19, x4, x19
+    umulh x4, x4, x6
+    adcs x6, x1, x19
+    adc x4, x4, xzr
+    ldp x1, x19, [x2, #0]
+    eor x1, x1, x8                      /* t22[0] */
+    mul x20, x3, x1
+    adds x5, x5, x20                    /* q23[0] */
+    str x5, [sp, #8]
+    eor x5, x19, x8                     /* t22[1] */
+    mul x19, x3, x5
+    adcs x7, x7, x19
+    ldp x19, x20, [x2, #16]
+    eor x19, x19, x8                    /* t22[2] */
+    mul x21, x3, x19
+    adcs x9, x9, x21
+    eor x20, x20, x8                    /* t22[3] */
+    mul x21, x3, x20
+    adcs x10, x10, x21
+    ldp x21, x22, [x2, #32]
+    eor x21, x21, x8                    /* t22[4] */
+    mul x23, x3, x21
+    adcs x11, x11, x23
+    eor x22, x22, x8                    /* t22[5] */
+    mul x23, x3, x22
+    adcs x12, x12, x23
+    ldp x23, x24, [x2, #48]
+    eor x23, x23, x8                    /* t22[6] */
+    mul x25, x3, x23
+    adcs x13, x13, x25
+    eor x24, x24, x8                    /* t22[7] */
+    mul x25, x3, x24
+    adcs x14, x14, x25
+    ldp x25, x26, [x2, #64]
+    eor x25, x25, x8                    /* t22[8] */
+    mul x27, x3, x25
+    adcs x15, x15, x27
+    eor x26, x26, x8                    /* t22[9] */
+    mul x27, x3, x26
+    adcs x16, x16, x27
+    ldr x27, [x2, #80]
+    eor x27, x27, x8                    /* t22[10] */
+    mul x28, x3, x27
+    str x27, [sp, #16]
+    adcs x17, x17, x28
+    ldr x2, [x2, #88]
+    eor x8, x2, x8                      /* t22[11] */
+    mul x2, x3, x8
+    umulh x1, x3, x1
+    umulh x5, x3, x5
+    adcs x6, x6, x2
+    umulh x2, x3, x19
+    adc x4, x4, xzr
+    umulh x19, x3, x20
+    adds x7, x7, x1                     /* t24[0] */
+    umulh x1, x3, x21
+    umulh x20, x3, x22
+    umulh x21, x3, x23
+    adcs x5, x9, x5                     /* t24[1] */
+    umulh x9, x3, x24
+    stp x7, x5, [x0, #0]
+    umulh x5, x3, x25
+    umulh x7, x3, x26
+    adcs x10, x10, x2                   /* t24[2] */
+    ldr x2, [sp, #16]
+    umulh x2, x3, x2
+    umulh x8, x3, x8
+    adcs x11, x11, x19                  /* t24[3] */
+    ldr x19, [sp, #8]
+    stp x10, x11, [x0, #16]
+    mov x10, #0xeeb0000000000000
+    mul x11, x19, x10
+    adcs x12, x12, x1
+    adrp x28, PAGE_OF(LOCAL(p751_inv_combine_mod_p_constants))
+    ldr x1, [x28, IN_PAGE(LOCAL(p751_inv_combine_mod_p_constants))+0]
+    mul x22, x19, x1
+    adcs x13, x13, x20
+    ldr x20, [x28, IN_PAGE(LOCAL(p751_inv_combine_mod_p_constants))+8]
+    mul x23, x19, x20
+    adcs x14, x14, x21
+    ldr x21, [x28, IN_PAGE(LOCAL(p751_inv_combine_mod_p_constants))+16]
+    mul x24, x19, x21
+    adcs x9, x15, x9
+    ldr x15, [x28, IN_PAGE(LOCAL(p751_inv_combine_mod_p_constants))+24]
+    mul x25, x19, x15
+    adcs x5, x16, x5
+    ldr x16, [x28, IN_PAGE(LOCAL(p751_inv_combine_mod_p_constants))+32]
+    mul x26, x19, x16
+    adcs x7, x17, x7
+    ldr x17, [x28, IN_PAGE(LOCAL(p751_inv_combine_mod_p_constants))+40]
+    mul x27, x19, x17
+    adcs x6, x6, x2
+    umulh x10, x19, x10
+    umulh x2, x19, x1
+    adc x4, x4, x8
+    umulh x8, x19, x20
+    /* Clear word 0 with a multiple of the modulus. */
+    adds x11, x12, x11                  /* t24[4] */
+    umulh x12, x19, x21
+    umulh x15, x19, x15
+    adcs x13, x13, x22
+    umulh x16, x19, x16
+    adcs x14, x14, x23
+    umulh x17, x19, x17
+    adcs x9, x9, x24
+    adcs x5, x5, x25
+    adcs x7, x7, x26
+    adcs x6, x6, x27
+    adc x4, x4, xzr
+    adds x10, x13, x10                  /* t24[5] */
+    stp x11, x10, [x0, #32]
+    adcs x10, x14, x2                   /* t24[6] */
+    adcs x8, x9, x8                     /* t24[7] */
+    stp x10, x8, [x0, #48]
+    adcs x5, x5, x12                    /* t24[8] */
+    adcs x7, x7, x15                    /* t24[9] */
+    stp x5, x7, [x0, #64]
+    adcs x5, x6, x16                    /* t24[10] */
+    adc x4, x4, x17                     /* t24[11] */
+    /* claim: q23[0] <= 0xffffffffffffffff as quotient */
+    /* claim: t24[0:12] <= 0x80006fe5d541f7180e1220b9c278e54a77502464c4f77ae182ebe3637a39912ed24702b23d0be4000956fb6b3600ac320ac3697ab6078757114fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as total */
+
+    /* Set the bias right. */
+    /* claim: t25[0:2] = t18[0] * 2^63 */
+    /* claim: t26[0:2] = t24[10:12] - t25[0:2] mod 2^128 */
+    ldr x6, [sp, #0]
+    add x3, x6, x3                      /* t18[0] */
+    lsl x6, x3, #63                     /* t25[0] */
+    subs x5, x5, x6                     /* t26[0] */
+    lsr x3, x3, #1                      /* t25[1] */
+    sbcs x3, x4, x3                     /* t26[1] */
+    /* claim: t26[0:2] <= 0xffffffffffffffffffffffffffffffff as top */
+    /* claim: t27[0] = t26[1] + 0x8000000000000000 mod 2^64 */
+    mov x4, #0x8000000000000000
+    add x3, x3, x4                      /* t27[0] */
+    stp x5, x3, [x0, #80]
+
+    SEH(.seh_startepilogue)
+    ldp x19, x20, [sp, #32]
+    SEH2(.seh_save_regp x19, 32)
+    CFI(.cfi_restore x19)
+    CFI(.cfi_restore x20)
+    ldp x21, x22, [sp, #48]
+    SEH2(.seh_save_regp x21, 48)
+    CFI(.cfi_restore x21)
+    CFI(.cfi_restore x22)
+    ldp x23, x24, [sp, #64]
+    SEH2(.seh_save_regp x23, 64)
+    CFI(.cfi_restore x23)
+    CFI(.cfi_restore x24)
+    ldp x25, x26, [sp, #80]
+    SEH2(.seh_save_regp x25, 80)
+    CFI(.cfi_restore x25)
+    CFI(.cfi_restore x26)
+    ldp x27, x28, [sp, #96]
+    SEH2(.seh_save_regp x27, 96)
+    CFI(.cfi_restore x27)
+    CFI(.cfi_restore x28)
+    add sp, sp, #112
+    SEH(.seh_stackalloc 112)
+    CFI(.cfi_adjust_cfa_offset -112)
+    SEH(.seh_endepilogue)
+    ret
+    SEH(.seh_endproc)
+    CFI(.cfi_endproc)
+#if defined(__ELF__)
+    .size p751_inv_combine_mod_p, . - p751_inv_combine_mod_p
+#endif
+#if defined(__APPLE__)
+    .const
+#elif defined(_WIN32)
+    .section .rdata$p751_inv_combine_mod_p, "dr"
+#else
+    .section .rodata.p751_inv_combine_mod_p, "a", %progbits
+#endif
+    .p2align 6                          /* so that they share a page */
+LOCAL(p751_inv_combine_mod_p_constants):
+    .quad 0xe3ec968549f878a8
+    .quad 0xda959b1a13f7cc76
+    .quad 0x084e9867d6ebe876
+    .quad 0x8562b5045cb25748
+    .quad 0x0e12909f97badc66
+    .quad 0x00006fe5d541f71c
+
+/*
  * p751_inv_enter(g, a): g = a mod p, to be inverted
  *   g in x0: 12 limbs
  *   a in x1: 12 words, below 2p
@@ -16066,111 +16250,46 @@ LOCAL(p751_inv_enter_constants):
     .quad 0x00006fe5d541f71c
 
 /*
- * p751_inv_apply_sign(w, d, f): w = 2p + d, or 2p - d if f is negative
- *   w in x0: 24 words, below wide_bound
- *   d in x1: 12 limbs
- *   f in x2: 12 limbs
- * 0 limb products, 14 modelled cycles, 0 bytes of stack.
+ * p751_inv_sign_row(row, f): row = (1 if f is 1 mod 4 and else -1, 1) times 2^60
+ *   row in x0: 2 limbs
+ *   f in x1: 1 limbs
+ * 0 limb products, 3 modelled cycles, 0 bytes of stack.
+ *   shifted operands: apart
  *   registers: 27 of 28
  *   multiplications start early by: 48
  */
 #if defined(__APPLE__)
     .text
 #elif defined(_WIN32)
-    .section .text$p751_inv_apply_sign, "xr"
-    .def p751_inv_apply_sign; .scl 3; .type 32; .endef
+    .section .text$p751_inv_sign_row, "xr"
+    .def p751_inv_sign_row; .scl 3; .type 32; .endef
 #else
-    .section .text.p751_inv_apply_sign, "ax", %progbits
-    .type p751_inv_apply_sign, %function
+    .section .text.p751_inv_sign_row, "ax", %progbits
+    .type p751_inv_sign_row, %function
 #endif
     .p2align 4
-SYMBOL(p751_inv_apply_sign):
-LOCAL(p751_inv_apply_sign):
+SYMBOL(p751_inv_sign_row):
+LOCAL(p751_inv_sign_row):
     CFI(.cfi_startproc)
     hint #34                            /* bti c */
-    /* load: top[0:1] = &f+88 */
-    /* claim: t2[0] = top[0] >> 63 */
-    /* claim: t3[0] = t2[0] - 1 mod 2^64 */
-    ldr x3, [x2, #88]
-    lsr x3, x3, #63                     /* t2[0] */
-    subs x3, x3, #1                     /* t3[0] */
-    /* load: d[0:12] = &d+0 */
-    /* claim: t5[0:12] = (t3[0] ? 2^768 - 1 - d[0:12] : d[0:12]) */
-    /* claim: t6[0:12] = t5[0:12] + 0x8000dfcbaa83ee381c25213f2f75b8cd0ac56a08b964ae90109d30cfadd7d0edb52b363427ef98edc7d92d0a93f0f151dd5ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffe + (t3[0] ? 1 : 0) mod 2^768 */
-    cmp x3, #1
-    ldp x4, x5, [x1, #0]
-    eor x4, x4, x3                      /* t5[0] */
-    mov x6, #0xfffffffffffffffe
-    adcs x4, x4, x6                     /* t6[0] */
-    eor x5, x5, x3                      /* t5[1] */
-    sbcs x5, x5, xzr                    /* t6[1] */
-    stp x4, x5, [x0, #0]
-    ldp x4, x5, [x1, #16]
-    eor x4, x4, x3                      /* t5[2] */
-    sbcs x4, x4, xzr                    /* t6[2] */
-    eor x5, x5, x3                      /* t5[3] */
-    sbcs x5, x5, xzr                    /* t6[3] */
-    stp x4, x5, [x0, #16]
-    ldp x4, x5, [x1, #32]
-    eor x4, x4, x3                      /* t5[4] */
-    sbcs x4, x4, xzr                    /* t6[4] */
-    eor x5, x5, x3                      /* t5[5] */
-    mov x6, #0xdd5fffffffffffff
-    adcs x5, x5, x6                     /* t6[5] */
-    stp x4, x5, [x0, #32]
-    ldp x4, x5, [x1, #48]
-    eor x4, x4, x3                      /* t5[6] */
-    adrp x7, PAGE_OF(LOCAL(p751_inv_apply_sign_constants))
-    ldr x6, [x7, IN_PAGE(LOCAL(p751_inv_apply_sign_constants))+0]
-    adcs x4, x4, x6                     /* t6[6] */
-    eor x5, x5, x3                      /* t5[7] */
-    ldr x6, [x7, IN_PAGE(LOCAL(p751_inv_apply_sign_constants))+8]
-    adcs x5, x5, x6                     /* t6[7] */
-    stp x4, x5, [x0, #48]
-    ldp x4, x5, [x1, #64]
-    eor x4, x4, x3                      /* t5[8] */
-    ldr x6, [x7, IN_PAGE(LOCAL(p751_inv_apply_sign_constants))+16]
-    adcs x4, x4, x6                     /* t6[8] */
-    eor x5, x5, x3                      /* t5[9] */
-    ldr x6, [x7, IN_PAGE(LOCAL(p751_inv_apply_sign_constants))+24]
-    adcs x5, x5, x6                     /* t6[9] */
-    stp x4, x5, [x0, #64]
-    ldp x4, x5, [x1, #80]
-    eor x4, x4, x3                      /* t5[10] */
-    ldr x6, [x7, IN_PAGE(LOCAL(p751_inv_apply_sign_constants))+32]
-    adcs x4, x4, x6                     /* t6[10] */
-    eor x3, x5, x3                      /* t5[11] */
-    ldr x5, [x7, IN_PAGE(LOCAL(p751_inv_apply_sign_constants))+40]
-    adc x3, x3, x5                      /* t6[11] */
-    stp x4, x3, [x0, #80]
-    mov x3, #0x0
-    stp x3, x3, [x0, #96]
-    stp x3, x3, [x0, #112]
-    stp x3, x3, [x0, #128]
-    stp x3, x3, [x0, #144]
-    stp x3, x3, [x0, #160]
-    stp x3, x3, [x0, #176]
+    /* load: f[0:1] = &f+0 */
+    /* claim: t2[0] = f[0] % 2^2 */
+    /* claim: t3[0] = t2[0] >> 1 */
+    /* claim: t4[0] = t3[0] * 2^61 */
+    /* claim: t5[0] = 0x1000000000000000 - t4[0] mod 2^64 */
+    ldr x3, [x1, #0]
+    and x3, x3, #0x3                    /* t2[0] */
+    lsr x3, x3, #1                      /* t3[0] */
+    lsl x3, x3, #61                     /* t4[0] */
+    mov x4, #0x1000000000000000
+    subs x3, x4, x3                     /* t5[0] */
+    stp x3, x4, [x0, #0]
 
     ret
     CFI(.cfi_endproc)
 #if defined(__ELF__)
-    .size p751_inv_apply_sign, . - p751_inv_apply_sign
+    .size p751_inv_sign_row, . - p751_inv_sign_row
 #endif
-#if defined(__APPLE__)
-    .const
-#elif defined(_WIN32)
-    .section .rdata$p751_inv_apply_sign, "dr"
-#else
-    .section .rodata.p751_inv_apply_sign, "a", %progbits
-#endif
-    .p2align 6                          /* so that they share a page */
-LOCAL(p751_inv_apply_sign_constants):
-    .quad 0xc7d92d0a93f0f151
-    .quad 0xb52b363427ef98ed
-    .quad 0x109d30cfadd7d0ed
-    .quad 0x0ac56a08b964ae90
-    .quad 0x1c25213f2f75b8cd
-    .quad 0x8000dfcbaa83ee38
 
 /*
  * p751_is_zero_1_by_1(a): 1 if a is 0 mod p, else 0
@@ -16197,8 +16316,7 @@ LOCAL(p751_is_zero_1_by_1):
     mov x3, #0
     mov x4, #0
     adrp x16, PAGE_OF(LOCAL(p751_table_8edcc3c817))
-    add x9, x16, IN_PAGE(LOCAL(p751_table_8edcc3c817))
-    mov x2, x9
+    add x2, x16, IN_PAGE(LOCAL(p751_table_8edcc3c817))
     mov x5, #12
 2:
     ldr x10, [x1, #0]
@@ -16250,8 +16368,7 @@ LOCAL(p751_is_odd_1_by_1):
     and x8, x9, #1
     mov x1, #1
     adrp x16, PAGE_OF(LOCAL(p751_table_6b2e7355e0))
-    add x9, x16, IN_PAGE(LOCAL(p751_table_6b2e7355e0))
-    mov x5, x9
+    add x5, x16, IN_PAGE(LOCAL(p751_table_6b2e7355e0))
     mov x6, #12
 2:
     ldr x2, [x4, #0]
@@ -16344,21 +16461,22 @@ LOCAL(p751_is_odd_1_by_1):
 #if defined(__APPLE__)
     .const
 #elif defined(_WIN32)
-    .section .rdata$p751_table_02b1f78ce6, "dr"
+    .section .rdata$p751_table_a9cbfe8c58, "dr"
 #else
-    .section .rodata.p751_table_02b1f78ce6, "a", %progbits
+    .section .rodata.p751_table_a9cbfe8c58, "a", %progbits
 #endif
     .p2align 6
-LOCAL(p751_table_02b1f78ce6):
-    .8byte 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff
-    .8byte 0xffffffffffffffff, 0xeeafffffffffffff, 0xe3ec968549f878a8, 0xda959b1a13f7cc76
-    .8byte 0x084e9867d6ebe876, 0x8562b5045cb25748, 0x0e12909f97badc66, 0x80006fe5d541f71c
-    .8byte 0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000
-    .8byte 0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000
-    .8byte 0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x8000000000000000
-    .8byte 0xad50eaaac1981296, 0x091c46e029cd424e, 0x6c7836bf8900aa08, 0xba8fe3b2c11e2e5f
-    .8byte 0x905c9c8ed4bc4559, 0xc8cf710a3a305a74, 0x41c6ab2b1976ac85, 0xa3e228ae94121563
-    .8byte 0x9a7d9f1972274725, 0xf2a84bfd22c9dcfd, 0x10e99ff9d04d52e3, 0x8000335ef10de52c
+LOCAL(p751_table_a9cbfe8c58):
+    .8byte 0x0000000000000001, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff
+    .8byte 0xffffffffffffffff, 0xffffffffffffffff, 0xeeafffffffffffff, 0xe3ec968549f878a8
+    .8byte 0xda959b1a13f7cc76, 0x084e9867d6ebe876, 0x8562b5045cb25748, 0x0e12909f97badc66
+    .8byte 0x00006fe5d541f71c, 0xad50eaaac1981296, 0x091c46e029cd424e, 0x6c7836bf8900aa08
+    .8byte 0xba8fe3b2c11e2e5f, 0x905c9c8ed4bc4559, 0xc8cf710a3a305a74, 0x41c6ab2b1976ac85
+    .8byte 0xa3e228ae94121563, 0x9a7d9f1972274725, 0xf2a84bfd22c9dcfd, 0x10e99ff9d04d52e3
+    .8byte 0x8000335ef10de52c, 0xfffffffffffffffe, 0xffffffffffffffff, 0xffffffffffffffff
+    .8byte 0xffffffffffffffff, 0xffffffffffffffff, 0xdd5fffffffffffff, 0xc7d92d0a93f0f151
+    .8byte 0xb52b363427ef98ed, 0x109d30cfadd7d0ed, 0x0ac56a08b964ae90, 0x1c25213f2f75b8cd
+    .8byte 0x0000dfcbaa83ee38
 
 #if defined(__APPLE__)
     .const

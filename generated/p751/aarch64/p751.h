@@ -236,11 +236,11 @@ void p751_fp2_sqr(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P7
 #define P751_STACK_fp2_conj 48
 #define P751_STACK_fp2_mul 768
 #define P751_STACK_fp2_sqr 832
-#define P751_STACK_inv 816
+#define P751_STACK_inv 768
 #define P751_STACK_sqrt 2336
 #define P751_STACK_is_square 2224
-#define P751_STACK_fp2_inv 1328
-#define P751_STACK_fp2_sqrt 2624
+#define P751_STACK_fp2_inv 1280
+#define P751_STACK_fp2_sqrt 2528
 
 /* The constants, in p751.c. The modulus is little-endian. */
 extern const p751_element p751_zero;

@@ -13604,7 +13604,7 @@ p751_fp2_sqr:
  * p751_inv(r, a): r = [r], a = [a]
  *   r in r0: 24 words, below 2p
  *   a in r1: 24 words, below 2p
- * 14935 limb products, 123602 modelled cycles, 708 bytes of stack.
+ * 14983 limb products, 121732 modelled cycles, 700 bytes of stack.
  *   code: loops
  */
     .section .text.p751_inv, "ax", %progbits
@@ -13629,131 +13629,122 @@ p751_inv.local:
     .cfi_rel_offset r10, 24
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
-    subw sp, sp, #548
-    .cfi_adjust_cfa_offset 548
-    str r0, [sp, #24]
+    subw sp, sp, #540
+    .cfi_adjust_cfa_offset 540
+    str r0, [sp, #20]
     str r1, [sp, #0]
-    add r0, sp, #448
+    add r0, sp, #444
     ldr r1, [sp, #0]
     bl p751_inv_enter.local
-    add r4, sp, #160
-    bl p751_table_9096edf0a2.local
-    mov r0, r12
-    mov r5, r0
-    movs r6, #72
+    add r4, sp, #156
+    bl p751_table_7c98d24de8.local
+    mov r5, r12
+    movs r7, #24
 2:
-    ldr r0, [r5, #0]
-    str r0, [r4, #0]
+    ldr r6, [r5, #4]
+    str r6, [r4, #0]
+    str r6, [r4, #96]
+    ldr r0, [r5, #100]
+    str r0, [r4, #192]
     adds r4, #4
     adds r5, #4
-    subs r6, #1
+    subs r7, #1
     bne.n 2b
-    add r0, sp, #64
+    movw r6, #0x6fe5
+    movt r6, #0x8000
+    str r6, [sp, #248]
+    str r6, [sp, #344]
+    add r0, sp, #60
+    str r0, [sp, #16]
+    add r0, sp, #156
     str r0, [sp, #4]
-    add r0, sp, #160
-    str r0, [sp, #8]
-    add r0, sp, #256
+    add r0, sp, #252
     str r0, [sp, #12]
     mov.w r0, #0xffffffff
-    str r0, [sp, #28]
+    str r0, [sp, #24]
     movs r0, #58
-    str r0, [sp, #16]
+    str r0, [sp, #8]
 2:
-    add r0, sp, #28
-    ldr r1, [sp, #8]
-    add r2, sp, #448
+    add r0, sp, #24
+    ldr r1, [sp, #4]
+    add r2, sp, #444
     bl p751_inv_pack.local
     movs r0, #3
     str r0, [sp, #0]
 4:
-    add r0, sp, #28
+    add r0, sp, #24
     bl p751_inv_divsteps.local
-    add r0, sp, #28
+    add r0, sp, #24
     bl p751_inv_merge.local
     ldr r0, [sp, #0]
     subs r0, #1
     str r0, [sp, #0]
-    cmp r0, #0
     bne.n 4b
-    ldr r0, [sp, #4]
-    ldr r1, [sp, #8]
-    add r2, sp, #448
-    add r3, sp, #48
-    bl p751_inv_combine.local
     ldr r0, [sp, #16]
-    subs r0, #1
-    rsbs r0, r0, #0
-    sbcs r0, r0
-    rsbs r0, r0, #0
-    str r0, [sp, #0]
-    ldr r0, [sp, #0]
-    cmp r0, #0
-    beq.n 5f
-4:
-    add r0, sp, #448
-    ldr r1, [sp, #8]
-    add r2, sp, #448
-    add r3, sp, #56
+    ldr r1, [sp, #4]
+    add r2, sp, #444
+    add r3, sp, #44
     bl p751_inv_combine.local
-    ldr r0, [sp, #0]
-    subs r0, #1
-    str r0, [sp, #0]
-    cmp r0, #0
-    bne.n 4b
-5:
     ldr r0, [sp, #8]
-    str r0, [sp, #0]
-    ldr r0, [sp, #4]
-    str r0, [sp, #8]
-    ldr r0, [sp, #0]
-    str r0, [sp, #4]
-    ldr r0, [sp, #4]
-    ldr r1, [sp, #12]
-    add r2, sp, #352
-    add r3, sp, #48
-    bl p751_inv_combine_mod_p.local
-    ldr r0, [sp, #16]
-    subs r0, #1
-    rsbs r0, r0, #0
-    sbcs r0, r0
-    rsbs r0, r0, #0
-    str r0, [sp, #20]
-    ldr r0, [sp, #20]
-    cmp r0, #0
+    cmp r0, #1
     beq.n 5f
 4:
-    add r0, sp, #352
+    add r0, sp, #444
+    ldr r1, [sp, #4]
+    add r2, sp, #444
+    add r3, sp, #52
+    bl p751_inv_combine.local
+5:
+    ldr r0, [sp, #4]
     ldr r1, [sp, #12]
-    add r2, sp, #352
-    add r3, sp, #56
+    add r2, sp, #348
+    add r3, sp, #44
     bl p751_inv_combine_mod_p.local
-    ldr r0, [sp, #20]
-    subs r0, #1
-    str r0, [sp, #20]
-    cmp r0, #0
-    bne.n 4b
+    ldr r0, [sp, #8]
+    cmp r0, #1
+    beq.n 5f
+4:
+    add r0, sp, #348
+    ldr r1, [sp, #12]
+    add r2, sp, #348
+    add r3, sp, #52
+    bl p751_inv_combine_mod_p.local
 5:
     ldr r0, [sp, #12]
-    str r0, [sp, #0]
+    mov r4, r0
     ldr r0, [sp, #4]
     str r0, [sp, #12]
-    ldr r0, [sp, #0]
-    str r0, [sp, #4]
     ldr r0, [sp, #16]
+    str r0, [sp, #4]
+    str r4, [sp, #16]
+    ldr r0, [sp, #8]
     subs r0, #1
-    str r0, [sp, #16]
-    cmp r0, #0
+    str r0, [sp, #8]
     bne.w 2b
-    add r0, sp, #352
+    add r0, sp, #44
+    ldr r1, [sp, #4]
+    bl p751_inv_sign_row.local
+    add r0, sp, #348
     ldr r1, [sp, #12]
-    ldr r2, [sp, #8]
-    bl p751_inv_apply_sign.local
-    ldr r0, [sp, #24]
-    add r1, sp, #352
+    bl p751_table_7c98d24de8.local
+    mov r2, r12
+    adds r2, #196
+    add r3, sp, #44
+    bl p751_inv_combine.local
+    add r4, sp, #444
+    movs r5, #24
+2:
+    movs r0, #0
+    str r0, [r4, #0]
+    adds r4, #4
+    subs r5, #1
+    bne.n 2b
+    ldr r0, [sp, #20]
+    add r1, sp, #348
     bl p751_redc.local
 
-    addw sp, sp, #548
-    .cfi_adjust_cfa_offset -548
+    addw sp, sp, #540
+    .cfi_adjust_cfa_offset -540
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
     .size p751_inv, . - p751_inv
@@ -13763,7 +13754,7 @@ p751_inv.local:
  * p751_sqrt(r, a): r = [r], a = [a]; returns 1 if none, else 0
  *   r in r0: 24 words, below 2p
  *   a in r1: 24 words, below 2p
- * 535632 limb products, 1070416 modelled cycles, 1996 bytes of stack.
+ * 535632 limb products, 1070238 modelled cycles, 1996 bytes of stack.
  *   code: loops
  */
     .section .text.p751_sqrt, "ax", %progbits
@@ -13807,9 +13798,8 @@ p751_sqrt:
     /* Line 3. */
     add r0, sp, #288
     bl p751_is_zero_1_by_1.local
-    mov r4, r0
-    eor r5, r4, #1
-    mov r4, r5
+    mov r5, r0
+    eor r4, r5, #1
     add r0, sp, #96
     bl p751_table_146e212953.local
     mov r1, r12
@@ -13826,13 +13816,13 @@ p751_sqrt:
     add r0, sp, #0
     bl p751_is_odd_1_by_1.local
     mov r5, r0
-    add r0, sp, #384
+    add r0, sp, #0
     bl p751_table_146e212953.local
     mov r1, r12
     add r2, sp, #96
     bl p751_sub.local
     mov r0, r6
-    add r1, sp, #384
+    add r1, sp, #0
     add r2, sp, #96
     mov r3, r5
     bl p751_select.local
@@ -13848,7 +13838,7 @@ p751_sqrt:
 /*
  * p751_is_square(a): a = [a]; returns 1 if is_one, else 0
  *   a in r0: 24 words, below 2p
- * 534720 limb products, 1067877 modelled cycles, 1900 bytes of stack.
+ * 534720 limb products, 1067700 modelled cycles, 1900 bytes of stack.
  *   code: loops
  */
     .section .text.p751_is_square, "ax", %progbits
@@ -13893,8 +13883,7 @@ p751_is_square:
     bl p751_is_zero_1_by_1.local
     mov r4, r0
     eor r5, r4, #1
-    mov r4, r5
-    mov r0, r4
+    mov r0, r5
 
     add sp, sp, #388
     .cfi_adjust_cfa_offset -388
@@ -13907,7 +13896,7 @@ p751_is_square:
  * p751_fp2_inv(r, a): r = [u, v], a = [x, y]
  *   r in r0: 2 elements of 24 words, each below 2p
  *   a in r1: 2 elements of 24 words, each below 2p
- * 17974 limb products, 129833 modelled cycles, 1204 bytes of stack.
+ * 18022 limb products, 127963 modelled cycles, 1196 bytes of stack.
  *   code: loops
  */
     .section .text.p751_fp2_inv, "ax", %progbits
@@ -13927,6 +13916,12 @@ p751_fp2_inv:
     .cfi_adjust_cfa_offset 484
     mov r5, r0
     mov r4, r1
+    add r0, sp, #0
+    mov r1, r4
+    bl p751_copy_13e27fa656.local
+    add r0, sp, #96
+    addw r1, r4, #96
+    bl p751_copy_13e27fa656.local
     add r0, sp, #288
     mov r1, r4
     bl p751_sqr.local
@@ -13937,12 +13932,6 @@ p751_fp2_inv:
     add r1, sp, #288
     add r2, sp, #384
     bl p751_add.local
-    add r0, sp, #0
-    mov r1, r4
-    bl p751_copy_13e27fa656.local
-    add r0, sp, #96
-    addw r1, r4, #96
-    bl p751_copy_13e27fa656.local
 
     /* Line 1. */
     add r0, sp, #192
@@ -13973,7 +13962,7 @@ p751_fp2_inv:
  * p751_fp2_sqrt(r, a): r = [u, v], a = [x, y]; returns 1 if none, else 0
  *   r in r0: 2 elements of 24 words, each below 2p
  *   a in r1: 2 elements of 24 words, each below 2p
- * 1078734 limb products, 2155937 modelled cycles, 2292 bytes of stack.
+ * 1078686 limb products, 2155169 modelled cycles, 2196 bytes of stack.
  *   code: loops
  */
     .section .text.p751_fp2_sqrt, "ax", %progbits
@@ -13991,26 +13980,26 @@ p751_fp2_sqrt:
     .cfi_rel_offset r6, 8
     .cfi_rel_offset r7, 12
     .cfi_rel_offset lr, 16
-    subw sp, sp, #772
-    .cfi_adjust_cfa_offset 772
+    subw sp, sp, #676
+    .cfi_adjust_cfa_offset 676
     mov r6, r0
     mov r4, r1
-    add r0, sp, #576
-    mov r1, r4
-    bl p751_sqr.local
-    add r0, sp, #672
-    addw r1, r4, #96
-    bl p751_sqr.local
-    add r0, sp, #192
-    add r1, sp, #576
-    add r2, sp, #672
-    bl p751_add.local
     add r0, sp, #0
     mov r1, r4
     bl p751_copy_13e27fa656.local
     add r0, sp, #96
     addw r1, r4, #96
     bl p751_copy_13e27fa656.local
+    add r0, sp, #288
+    mov r1, r4
+    bl p751_sqr.local
+    add r0, sp, #384
+    addw r1, r4, #96
+    bl p751_sqr.local
+    add r0, sp, #192
+    add r1, sp, #288
+    add r2, sp, #384
+    bl p751_add.local
 
     /* Line 2. */
     add r0, sp, #384
@@ -14032,25 +14021,19 @@ p751_fp2_sqrt:
     add r0, sp, #480
     bl p751_is_zero_1_by_1.local
     mov r4, r0
-    eor r7, r4, #1
-    mov r5, r7
-    add r0, sp, #576
+    eor r5, r4, #1
+    add r0, sp, #384
     add r1, sp, #0
     add r2, sp, #288
     bl p751_add.local
     add r0, sp, #192
-    add r1, sp, #576
+    add r1, sp, #384
     bl p751_table_b4a15a3ce6.local
     mov r2, r12
     bl p751_mul.local
-    add r0, sp, #384
-    add r1, sp, #192
-    bl p751_table_146e212953.local
-    mov r2, r12
-    bl p751_sub.local
 
     /* Line 6. */
-    add r0, sp, #384
+    add r0, sp, #192
     bl p751_is_zero_1_by_1.local
     mov r4, r0
     add r0, sp, #192
@@ -14063,15 +14046,15 @@ p751_fp2_sqrt:
     add r0, sp, #0
     add r1, sp, #192
     bl p751_power_00163fa0b8.local
-    add r0, sp, #576
+    add r0, sp, #384
     add r1, sp, #0
     bl p751_sqr.local
-    add r0, sp, #576
-    add r1, sp, #576
+    add r0, sp, #384
+    add r1, sp, #384
     add r2, sp, #192
     bl p751_mul.local
     add r0, sp, #288
-    add r1, sp, #576
+    add r1, sp, #384
     bl p751_table_f8f2801ef7.local
     mov r2, r12
     bl p751_sub.local
@@ -14081,66 +14064,61 @@ p751_fp2_sqrt:
     bl p751_is_zero_1_by_1.local
     mov r7, r0
     mov r4, r7
-    add r0, sp, #576
+    add r0, sp, #480
     add r1, sp, #192
     bl p751_table_f8f2801ef7.local
     mov r2, r12
     bl p751_mul.local
-    add r0, sp, #576
-    add r1, sp, #576
+    add r0, sp, #480
+    add r1, sp, #480
     add r2, sp, #192
     mov r3, r4
     bl p751_select.local
-    add r0, sp, #672
+    add r0, sp, #576
     add r1, sp, #0
     bl p751_table_f8f2801ef7.local
     mov r2, r12
     bl p751_mul.local
-    add r0, sp, #672
-    add r1, sp, #672
+    add r0, sp, #576
+    add r1, sp, #576
     add r2, sp, #0
     mov r3, r4
     bl p751_select.local
-    add r0, sp, #576
-    add r1, sp, #672
-    add r2, sp, #576
+    add r0, sp, #480
+    add r1, sp, #576
+    add r2, sp, #480
     bl p751_mul.local
-    add r0, sp, #672
-    add r1, sp, #672
+    add r0, sp, #576
+    add r1, sp, #576
     add r2, sp, #96
     bl p751_mul.local
-    add r0, sp, #672
-    add r1, sp, #672
+    add r0, sp, #576
+    add r1, sp, #576
     bl p751_table_b4a15a3ce6.local
     mov r2, r12
     bl p751_mul.local
     add r0, sp, #288
-    add r1, sp, #672
-    add r2, sp, #576
+    add r1, sp, #576
+    add r2, sp, #480
     mov r3, r4
     bl p751_select.local
     add r0, sp, #384
-    add r1, sp, #576
-    add r2, sp, #672
+    add r1, sp, #480
+    add r2, sp, #576
     mov r3, r4
     bl p751_select.local
-    add r0, sp, #480
-    add r1, sp, #288
-    bl p751_table_146e212953.local
-    mov r2, r12
-    bl p751_sub.local
 
     /* Line 15. */
-    add r0, sp, #480
+    add r0, sp, #288
     bl p751_is_zero_1_by_1.local
     mov r4, r0
-    add r0, sp, #576
+    add r0, sp, #96
     add r1, sp, #384
     add r2, sp, #288
     mov r3, r4
     bl p751_select.local
     add r0, sp, #0
-    add r1, sp, #576
+    add r1, sp, #96
     bl p751_table_6fcc92fd10.local
     mov r2, r12
     bl p751_mul.local
@@ -14150,31 +14128,31 @@ p751_fp2_sqrt:
     bl p751_is_odd_1_by_1.local
     mov r4, r0
     mov r7, r4
-    add r0, sp, #576
+    add r0, sp, #0
     bl p751_table_f8f2801ef7.local
     mov r1, r12
     bl p751_table_9fabb164a8.local
     mov r2, r12
     mov r3, r7
     bl p751_select.local
-    add r0, sp, #576
+    add r0, sp, #0
     bl p751_table_146e212953.local
     mov r1, r12
-    add r2, sp, #576
+    add r2, sp, #0
     mov r3, r5
     bl p751_select.local
     mov r0, r6
     add r1, sp, #288
-    add r2, sp, #576
+    add r2, sp, #0
     bl p751_mul.local
     addw r0, r6, #96
     add r1, sp, #384
-    add r2, sp, #576
+    add r2, sp, #0
     bl p751_mul.local
     mov r0, r5
 
-    addw sp, sp, #772
-    .cfi_adjust_cfa_offset -772
+    addw sp, sp, #676
+    .cfi_adjust_cfa_offset -676
     pop {r4, r5, r6, r7, pc}
     .cfi_endproc
     .size p751_fp2_sqrt, . - p751_fp2_sqrt
@@ -14257,7 +14235,7 @@ p751_copy_13e27fa656.local:
  * p751_power_00163fa0b8(r, a): r = [r], a = [a]
  *   r in r0: 24 words, below 2p
  *   a in r1: 24 words, below 2p
- * 533196 limb products, 1064315 modelled cycles, 1500 bytes of stack.
+ * 533196 limb products, 1064140 modelled cycles, 1500 bytes of stack.
  *   code: loops
  */
     .section .text.p751_power_00163fa0b8, "ax", %progbits
@@ -14288,8 +14266,7 @@ p751_power_00163fa0b8.local:
     mov r1, r4
     bl p751_copy_13e27fa656.local
     bl p751_table_5dba651d7d.local
-    mov r0, r12
-    mov r8, r0
+    mov r8, r12
     mov.w r9, #0x5a
 2:
     ldrb r7, [r8, #0]
@@ -14317,8 +14294,8 @@ p751_power_00163fa0b8.local:
     subs r6, #1
     bne.n 4b
 5:
-    ldrb r6, [r8, #3]
-    cmp r6, #0
+    ldrb r7, [r8, #3]
+    cmp r7, #0
     beq.n 5f
 4:
     ldrb r7, [r8, #4]
@@ -14330,8 +14307,6 @@ p751_power_00163fa0b8.local:
     lsl.w r12, r12, #5
     add.w r2, r2, r12
     bl p751_mul.local
-    subs r6, #1
-    bne.n 4b
 5:
     addw r8, r8, #5
     subw r9, r9, #1
@@ -14346,6 +14321,69 @@ p751_power_00163fa0b8.local:
     pop {r4, r5, r6, r7, r8, r9, r10, pc}
     .cfi_endproc
     .size p751_power_00163fa0b8, . - p751_power_00163fa0b8
+    .p2align 2, 0
+
+/*
+ * p751_inv_pack(run, f, g): start a batch of divsteps, from the lowest limbs of f and g
+ *   run in r0: 9 limbs
+ *   f in r1: 1 limbs
+ *   g in r2: 1 limbs
+ * 0 limb products, 30 modelled cycles, 4 bytes of stack.
+ *   registers: 13 of 14
+ */
+    .section .text.p751_inv_pack, "ax", %progbits
+    .p2align 2
+.Lp751_inv_pack_before0: .word 0x0007ff00
+.Lp751_inv_pack_before1: .word 0x3ffffe00
+    .type p751_inv_pack, %function
+    .thumb_func
+p751_inv_pack:
+    .type p751_inv_pack.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_inv_pack.local:
+    .cfi_startproc
+    landing_pad
+    push {lr}
+    .cfi_adjust_cfa_offset 4
+    .cfi_rel_offset lr, 0
+    /* load: f[0:1] = &f+0 */
+    /* load: g[0:1] = &g+0 */
+    /* claim: t3[0] = f[0] + 0x200 mod 2^32 */
+    ldr r1, [r1, #0]
+    ldr.w r3, .Lp751_inv_pack_before0
+    ldr r2, [r2, #0]
+    add.w r12, r1, #0x200               /* t3[0] */
+    /* claim: t3[0] <= 0xffffffff as start_f */
+    /* claim: t4[0] = t3[0] % 2^10 */
+    /* claim: t5[0] = g[0] + 0x200 mod 2^32 */
+    add.w lr, r2, #0x200                /* t5[0] */
+    /* claim: t5[0] <= 0xffffffff as start_g */
+    /* claim: t6[0] = t5[0] % 2^10 */
+    /* claim: t7[0] = t4[0] >> 1 */
+    /* claim: t8[0] = t7[0] + 0x7ff00 */
+    ubfx r12, r12, #0, #10              /* t4[0] */
+    lsr r12, r12, #1                    /* t7[0] */
+    add.w r3, r12, r3                   /* t8[0] */
+    /* claim: t9[0] = t6[0] + 0x3ffffe00 */
+    ubfx r12, lr, #0, #10               /* t6[0] */
+    ldr.w lr, .Lp751_inv_pack_before1
+    str r3, [r0, #4]
+    add.w r3, r12, lr                   /* t9[0] */
+    str r3, [r0, #8]
+    mov r1, r1
+    str r1, [r0, #12]
+    mov r1, r2
+    str r1, [r0, #16]
+    movs r1, #1
+    str r1, [r0, #20]
+    movs r2, #0
+    str r2, [r0, #24]
+    str r2, [r0, #28]
+    str r1, [r0, #32]
+
+    pop {pc}
+    .cfi_endproc
+    .size p751_inv_pack, . - p751_inv_pack
     .p2align 2, 0
 
 /*
@@ -14404,6 +14442,150 @@ p751_inv_divsteps.local:
     pop {r4, r5, r6, pc}
     .cfi_endproc
     .size p751_inv_divsteps, . - p751_inv_divsteps
+    .p2align 2, 0
+
+/*
+ * p751_inv_merge(run): multiply the batch's matrix by the run's, and pack the next run
+ *   run in r0: 9 limbs
+ * 12 limb products, 70 modelled cycles, 4 bytes of stack.
+ *   registers: 13 of 14
+ */
+    .section .text.p751_inv_merge, "ax", %progbits
+    .p2align 2
+.Lp751_inv_merge_before0: .word 0x2007ff00
+.Lp751_inv_merge_before1: .word 0x3ffffe00
+.Lp751_inv_merge_before2: .word 0x0007ff00
+    .type p751_inv_merge, %function
+    .thumb_func
+p751_inv_merge:
+    .type p751_inv_merge.local, %function  /* calls from this file need no PLT */
+    .thumb_func
+p751_inv_merge.local:
+    .cfi_startproc
+    landing_pad
+    push {lr}
+    .cfi_adjust_cfa_offset 4
+    .cfi_rel_offset lr, 0
+
+    /* Unpack the run's matrix. */
+    /* load: half_f[0:1] = &run+4 */
+    /* claim: t2[0] = half_f[0] + 0x2007ff00 mod 2^32 */
+    ldr r1, [r0, #4]
+    ldr.w r2, .Lp751_inv_merge_before0
+    add.w r1, r1, r2                    /* t2[0] */
+    /* claim: t2[0] <= 0xffffffff as lifted_half_f */
+    /* claim: t3[0] = t2[0] >> 9 */
+    /* claim: t3[0] <= 0x7fffff as upper_half_f */
+    /* claim: t4[0] = t3[0] % 2^11 */
+    /* claim: t5[0] = t3[0] >> 11 */
+    /* claim: t6[0] = t5[0] * 2^1 */
+    /* claim: t7[0] = t4[0] - 0x3ff mod 2^32 */
+    lsr r1, r1, #9                      /* t3[0] */
+    ubfx r2, r1, #0, #11                /* t4[0] */
+    movw r3, #0x3ff
+    subs r2, r2, r3                     /* t7[0] */
+    /* claim: t7[0] <= 0xffffffff as half_f_0 */
+    /* claim: t8[0] = t6[0] - 0x400 mod 2^32 */
+    lsr r1, r1, #11                     /* t5[0] */
+    lsl r1, r1, #1                      /* t6[0] */
+    subs.w r1, r1, #0x400               /* t8[0] */
+    /* claim: t8[0] <= 0xffffffff as half_f_1 */
+    /* load: g[0:1] = &run+8 */
+    /* claim: t10[0] = g[0] + 0x3ffffe00 mod 2^32 */
+    ldr r12, [r0, #8]
+    ldr.w lr, .Lp751_inv_merge_before1
+    add.w r12, r12, lr                  /* t10[0] */
+    /* claim: t10[0] <= 0xffffffff as lifted_g */
+    /* claim: t11[0] = t10[0] >> 10 */
+    /* claim: t11[0] <= 0x3fffff as upper_g */
+    /* claim: t12[0] = t11[0] % 2^11 */
+    /* claim: t13[0] = t11[0] >> 11 */
+    /* claim: t14[0] = t13[0] * 2^1 */
+    /* claim: t15[0] = t12[0] - 0x3ff mod 2^32 */
+    lsr r12, r12, #10                   /* t11[0] */
+    ubfx r4, r12, #0, #11               /* t12[0] */
+    subs r4, r4, r3                     /* t15[0] */
+    /* claim: t15[0] <= 0xffffffff as g_0 */
+    /* claim: t16[0] = t14[0] - 0x3ff mod 2^32 */
+    lsr r12, r12, #11                   /* t13[0] */
+    lsl r12, r12, #1                    /* t14[0] */
+    subs.w r3, r12, r3                  /* t16[0] */
+    /* claim: t16[0] <= 0xffffffff as g_1 */
+
+    /* Take the low limbs through the run. */
+    /* load: low_f[0:1] = &run+12 */
+    /* load: low_g[0:1] = &run+16 */
+    /* claim: t19[0] = t7[0]*low_f[0] + t8[0]*low_g[0] mod 2^32 */
+    ldr r12, [r0, #12]
+    ldr r5, [r0, #16]
+    mul r6, r2, r12
+    mul r7, r1, r5
+    add.w r6, r6, r7                    /* t19[0] */
+    /* claim: t19[0] <= 0xffffffff as scaled_f */
+    /* claim: t20[0] = t15[0]*low_f[0] + t16[0]*low_g[0] mod 2^32 */
+    mul r12, r4, r12
+    mul r5, r3, r5
+    add.w r12, r12, r5                  /* t20[0] */
+    /* claim: t20[0] <= 0xffffffff as scaled_g */
+    /* claim: t21[0] = t19[0] >> 10 */
+    /* claim: t22[0] = t20[0] >> 10 */
+    /* claim: t23[0] = t21[0] + 0x200 */
+    lsr r5, r6, #10                     /* t21[0] */
+    str r5, [r0, #12]
+    add.w r5, r5, #0x200                /* t23[0] */
+    /* claim: t23[0] <= 0x4001ff as start_f */
+    /* claim: t24[0] = t23[0] % 2^10 */
+    /* claim: t25[0] = t22[0] + 0x200 */
+    lsr r12, r12, #10                   /* t22[0] */
+    add.w r6, r12, #0x200               /* t25[0] */
+    /* claim: t25[0] <= 0x4001ff as start_g */
+    /* claim: t26[0] = t25[0] % 2^10 */
+    /* claim: t27[0] = t24[0] >> 1 */
+    /* claim: t28[0] = t27[0] + 0x7ff00 */
+    ubfx r5, r5, #0, #10                /* t24[0] */
+    lsr r5, r5, #1                      /* t27[0] */
+    ldr.w r7, .Lp751_inv_merge_before2
+    str r12, [r0, #16]
+    add.w r12, r5, r7                   /* t28[0] */
+    /* claim: t29[0] = t26[0] + 0x3ffffe00 */
+    ubfx r5, r6, #0, #10                /* t26[0] */
+    add.w lr, r5, lr                    /* t29[0] */
+
+    /* The batch's matrix. */
+    /* load: ff[0:1] = &run+20 */
+    /* load: gf[0:1] = &run+28 */
+    /* claim: t32[0] = t7[0]*ff[0] + t8[0]*gf[0] mod 2^32 */
+    ldr r5, [r0, #20]
+    str lr, [r0, #8]
+    mul lr, r2, r5
+    ldr r6, [r0, #28]
+    str r12, [r0, #4]
+    mul r12, r1, r6
+    add.w r12, lr, r12                  /* t32[0] */
+    /* claim: t33[0] = t15[0]*ff[0] + t16[0]*gf[0] mod 2^32 */
+    mul lr, r4, r5
+    mul r5, r3, r6
+    add.w lr, lr, r5                    /* t33[0] */
+    /* load: fg[0:1] = &run+24 */
+    /* load: gg[0:1] = &run+32 */
+    /* claim: t36[0] = t7[0]*fg[0] + t8[0]*gg[0] mod 2^32 */
+    ldr r5, [r0, #24]
+    str lr, [r0, #28]
+    mul r2, r2, r5
+    ldr lr, [r0, #32]
+    str r12, [r0, #20]
+    mul r1, r1, lr
+    add.w r1, r2, r1                    /* t36[0] */
+    /* claim: t37[0] = t15[0]*fg[0] + t16[0]*gg[0] mod 2^32 */
+    mul r2, r4, r5
+    str r1, [r0, #24]
+    mul r1, r3, lr
+    add.w r1, r2, r1                    /* t37[0] */
+    str r1, [r0, #32]
+
+    pop {pc}
+    .cfi_endproc
+    .size p751_inv_merge, . - p751_inv_merge
     .p2align 2, 0
 
 /*
@@ -14818,214 +15000,7 @@ p751_inv_combine.local:
     .p2align 2, 0
 
 /*
- * p751_inv_pack(run, f, g): start a batch of divsteps, from the lowest limbs of f and g
- *   run in r0: 9 limbs
- *   f in r1: 24 limbs
- *   g in r2: 24 limbs
- * 0 limb products, 30 modelled cycles, 4 bytes of stack.
- *   registers: 13 of 14
- */
-    .section .text.p751_inv_pack, "ax", %progbits
-    .p2align 2
-.Lp751_inv_pack_before0: .word 0x0007ff00
-.Lp751_inv_pack_before1: .word 0x3ffffe00
-    .type p751_inv_pack, %function
-    .thumb_func
-p751_inv_pack:
-    .type p751_inv_pack.local, %function  /* calls from this file need no PLT */
-    .thumb_func
-p751_inv_pack.local:
-    .cfi_startproc
-    landing_pad
-    push {lr}
-    .cfi_adjust_cfa_offset 4
-    .cfi_rel_offset lr, 0
-    /* load: f[0:1] = &f+0 */
-    /* load: g[0:1] = &g+0 */
-    /* claim: t3[0] = f[0] + 0x200 mod 2^32 */
-    ldr r1, [r1, #0]
-    ldr.w r3, .Lp751_inv_pack_before0
-    ldr r2, [r2, #0]
-    add.w r12, r1, #0x200               /* t3[0] */
-    /* claim: t3[0] <= 0xffffffff as start_f */
-    /* claim: t4[0] = t3[0] % 2^10 */
-    /* claim: t5[0] = g[0] + 0x200 mod 2^32 */
-    add.w lr, r2, #0x200                /* t5[0] */
-    /* claim: t5[0] <= 0xffffffff as start_g */
-    /* claim: t6[0] = t5[0] % 2^10 */
-    /* claim: t7[0] = t4[0] >> 1 */
-    /* claim: t8[0] = t7[0] + 0x7ff00 */
-    ubfx r12, r12, #0, #10              /* t4[0] */
-    lsr r12, r12, #1                    /* t7[0] */
-    add.w r3, r12, r3                   /* t8[0] */
-    /* claim: t9[0] = t6[0] + 0x3ffffe00 */
-    ubfx r12, lr, #0, #10               /* t6[0] */
-    ldr.w lr, .Lp751_inv_pack_before1
-    str r3, [r0, #4]
-    add.w r3, r12, lr                   /* t9[0] */
-    str r3, [r0, #8]
-    mov r1, r1
-    str r1, [r0, #12]
-    mov r1, r2
-    str r1, [r0, #16]
-    movs r1, #1
-    str r1, [r0, #20]
-    movs r2, #0
-    str r2, [r0, #24]
-    str r2, [r0, #28]
-    str r1, [r0, #32]
-
-    pop {pc}
-    .cfi_endproc
-    .size p751_inv_pack, . - p751_inv_pack
-    .p2align 2, 0
-
-/*
- * p751_inv_merge(run): multiply the batch's matrix by the run's, and pack the next run
- *   run in r0: 9 limbs
- * 12 limb products, 70 modelled cycles, 4 bytes of stack.
- *   registers: 13 of 14
- */
-    .section .text.p751_inv_merge, "ax", %progbits
-    .p2align 2
-.Lp751_inv_merge_before0: .word 0x2007ff00
-.Lp751_inv_merge_before1: .word 0x3ffffe00
-.Lp751_inv_merge_before2: .word 0x0007ff00
-    .type p751_inv_merge, %function
-    .thumb_func
-p751_inv_merge:
-    .type p751_inv_merge.local, %function  /* calls from this file need no PLT */
-    .thumb_func
-p751_inv_merge.local:
-    .cfi_startproc
-    landing_pad
-    push {lr}
-    .cfi_adjust_cfa_offset 4
-    .cfi_rel_offset lr, 0
-
-    /* Unpack the run's matrix. */
-    /* load: half_f[0:1] = &run+4 */
-    /* claim: t2[0] = half_f[0] + 0x2007ff00 mod 2^32 */
-    ldr r1, [r0, #4]
-    ldr.w r2, .Lp751_inv_merge_before0
-    add.w r1, r1, r2                    /* t2[0] */
-    /* claim: t2[0] <= 0xffffffff as lifted_half_f */
-    /* claim: t3[0] = t2[0] >> 9 */
-    /* claim: t3[0] <= 0x7fffff as upper_half_f */
-    /* claim: t4[0] = t3[0] % 2^11 */
-    /* claim: t5[0] = t3[0] >> 11 */
-    /* claim: t6[0] = t5[0] * 2^1 */
-    /* claim: t7[0] = t4[0] - 0x3ff mod 2^32 */
-    lsr r1, r1, #9                      /* t3[0] */
-    ubfx r2, r1, #0, #11                /* t4[0] */
-    movw r3, #0x3ff
-    subs r2, r2, r3                     /* t7[0] */
-    /* claim: t7[0] <= 0xffffffff as half_f_0 */
-    /* claim: t8[0] = t6[0] - 0x400 mod 2^32 */
-    lsr r1, r1, #11                     /* t5[0] */
-    lsl r1, r1, #1                      /* t6[0] */
-    subs.w r1, r1, #0x400               /* t8[0] */
-    /* claim: t8[0] <= 0xffffffff as half_f_1 */
-    /* load: g[0:1] = &run+8 */
-    /* claim: t10[0] = g[0] + 0x3ffffe00 mod 2^32 */
-    ldr r12, [r0, #8]
-    ldr.w lr, .Lp751_inv_merge_before1
-    add.w r12, r12, lr                  /* t10[0] */
-    /* claim: t10[0] <= 0xffffffff as lifted_g */
-    /* claim: t11[0] = t10[0] >> 10 */
-    /* claim: t11[0] <= 0x3fffff as upper_g */
-    /* claim: t12[0] = t11[0] % 2^11 */
-    /* claim: t13[0] = t11[0] >> 11 */
-    /* claim: t14[0] = t13[0] * 2^1 */
-    /* claim: t15[0] = t12[0] - 0x3ff mod 2^32 */
-    lsr r12, r12, #10                   /* t11[0] */
-    ubfx r4, r12, #0, #11               /* t12[0] */
-    subs r4, r4, r3                     /* t15[0] */
-    /* claim: t15[0] <= 0xffffffff as g_0 */
-    /* claim: t16[0] = t14[0] - 0x3ff mod 2^32 */
-    lsr r12, r12, #11                   /* t13[0] */
-    lsl r12, r12, #1                    /* t14[0] */
-    subs.w r3, r12, r3                  /* t16[0] */
-    /* claim: t16[0] <= 0xffffffff as g_1 */
-
-    /* Take the low limbs through the run. */
-    /* load: low_f[0:1] = &run+12 */
-    /* load: low_g[0:1] = &run+16 */
-    /* claim: t19[0] = t7[0]*low_f[0] + t8[0]*low_g[0] mod 2^32 */
-    ldr r12, [r0, #12]
-    ldr r5, [r0, #16]
-    mul r6, r2, r12
-    mul r7, r1, r5
-    add.w r6, r6, r7                    /* t19[0] */
-    /* claim: t19[0] <= 0xffffffff as scaled_f */
-    /* claim: t20[0] = t15[0]*low_f[0] + t16[0]*low_g[0] mod 2^32 */
-    mul r12, r4, r12
-    mul r5, r3, r5
-    add.w r12, r12, r5                  /* t20[0] */
-    /* claim: t20[0] <= 0xffffffff as scaled_g */
-    /* claim: t21[0] = t19[0] >> 10 */
-    /* claim: t22[0] = t20[0] >> 10 */
-    /* claim: t23[0] = t21[0] + 0x200 */
-    lsr r5, r6, #10                     /* t21[0] */
-    str r5, [r0, #12]
-    add.w r5, r5, #0x200                /* t23[0] */
-    /* claim: t23[0] <= 0x4001ff as start_f */
-    /* claim: t24[0] = t23[0] % 2^10 */
-    /* claim: t25[0] = t22[0] + 0x200 */
-    lsr r12, r12, #10                   /* t22[0] */
-    add.w r6, r12, #0x200               /* t25[0] */
-    /* claim: t25[0] <= 0x4001ff as start_g */
-    /* claim: t26[0] = t25[0] % 2^10 */
-    /* claim: t27[0] = t24[0] >> 1 */
-    /* claim: t28[0] = t27[0] + 0x7ff00 */
-    ubfx r5, r5, #0, #10                /* t24[0] */
-    lsr r5, r5, #1                      /* t27[0] */
-    ldr.w r7, .Lp751_inv_merge_before2
-    str r12, [r0, #16]
-    add.w r12, r5, r7                   /* t28[0] */
-    /* claim: t29[0] = t26[0] + 0x3ffffe00 */
-    ubfx r5, r6, #0, #10                /* t26[0] */
-    add.w lr, r5, lr                    /* t29[0] */
-
-    /* The batch's matrix. */
-    /* load: ff[0:1] = &run+20 */
-    /* load: gf[0:1] = &run+28 */
-    /* claim: t32[0] = t7[0]*ff[0] + t8[0]*gf[0] mod 2^32 */
-    ldr r5, [r0, #20]
-    str lr, [r0, #8]
-    mul lr, r2, r5
-    ldr r6, [r0, #28]
-    str r12, [r0, #4]
-    mul r12, r1, r6
-    add.w r12, lr, r12                  /* t32[0] */
-    /* claim: t33[0] = t15[0]*ff[0] + t16[0]*gf[0] mod 2^32 */
-    mul lr, r4, r5
-    mul r5, r3, r6
-    add.w lr, lr, r5                    /* t33[0] */
-    /* load: fg[0:1] = &run+24 */
-    /* load: gg[0:1] = &run+32 */
-    /* claim: t36[0] = t7[0]*fg[0] + t8[0]*gg[0] mod 2^32 */
-    ldr r5, [r0, #24]
-    str lr, [r0, #28]
-    mul r2, r2, r5
-    ldr lr, [r0, #32]
-    str r12, [r0, #20]
-    mul r1, r1, lr
-    add.w r1, r2, r1                    /* t36[0] */
-    /* claim: t37[0] = t15[0]*fg[0] + t16[0]*gg[0] mod 2^32 */
-    mul r2, r4, r5
-    str r1, [r0, #24]
-    mul r1, r3, lr
-    add.w r1, r2, r1                    /* t37[0] */
-    str r1, [r0, #32]
-
-    pop {pc}
-    .cfi_endproc
-    .size p751_inv_merge, . - p751_inv_merge
-    .p2align 2, 0
-
-/*
- * p751_inv_combine_mod_p(r, x, y, row): r = (row[0]*x + row[1]*y + q*p) / 2^32, for a q below that
+ * p751_inv_combine_mod_p(r, x, y, row): r = (row[0]*x + row[1]*y + q*p) / 2^32, for a |q| below that
  *   r in r0: 24 limbs
  *   x in r1: 24 limbs
  *   y in r2: 24 limbs
@@ -15635,193 +15610,45 @@ p751_inv_enter.local:
     .p2align 2, 0
 
 /*
- * p751_inv_apply_sign(w, d, f): w = 2p + d, or 2p - d if f is negative
- *   w in r0: 48 words, below wide_bound
- *   d in r1: 24 limbs
- *   f in r2: 24 limbs
- * 0 limb products, 145 modelled cycles, 4 bytes of stack.
+ * p751_inv_sign_row(row, f): row = (1 if f is 1 mod 4 and else -1, 1) times 2^30
+ *   row in r0: 2 limbs
+ *   f in r1: 1 limbs
+ * 0 limb products, 12 modelled cycles, 0 bytes of stack.
  *   registers: 13 of 14
  */
-    .section .text.p751_inv_apply_sign, "ax", %progbits
+    .section .text.p751_inv_sign_row, "ax", %progbits
     .p2align 2
-.Lp751_inv_apply_sign_before0: .word 0xdd5fffff
-.Lp751_inv_apply_sign_before1: .word 0x93f0f151
-.Lp751_inv_apply_sign_before2: .word 0xc7d92d0a
-.Lp751_inv_apply_sign_before3: .word 0x27ef98ed
-.Lp751_inv_apply_sign_before4: .word 0xb52b3634
-.Lp751_inv_apply_sign_before5: .word 0xadd7d0ed
-.Lp751_inv_apply_sign_before6: .word 0x109d30cf
-.Lp751_inv_apply_sign_before7: .word 0xb964ae90
-.Lp751_inv_apply_sign_before8: .word 0x0ac56a08
-.Lp751_inv_apply_sign_before9: .word 0x2f75b8cd
-.Lp751_inv_apply_sign_before10: .word 0x1c25213f
-.Lp751_inv_apply_sign_before11: .word 0xaa83ee38
-.Lp751_inv_apply_sign_before12: .word 0x8000dfcb
-    .type p751_inv_apply_sign, %function
+    .type p751_inv_sign_row, %function
     .thumb_func
-p751_inv_apply_sign:
-    .type p751_inv_apply_sign.local, %function  /* calls from this file need no PLT */
+p751_inv_sign_row:
+    .type p751_inv_sign_row.local, %function  /* calls from this file need no PLT */
     .thumb_func
-p751_inv_apply_sign.local:
+p751_inv_sign_row.local:
     .cfi_startproc
     landing_pad
-    push {lr}
-    .cfi_adjust_cfa_offset 4
-    .cfi_rel_offset lr, 0
-    /* load: top[0:1] = &f+92 */
-    /* claim: t2[0] = top[0] >> 31 */
-    /* claim: t3[0] = t2[0] - 1 mod 2^32 */
-    ldr r2, [r2, #92]
-    ldr r3, [r1, #0]
-    lsr r2, r2, #31                     /* t2[0] */
-    subs.w r2, r2, #0x1                 /* t3[0] */
-    /* load: d[0:24] = &d+0 */
-    /* claim: t5[0:24] = (t3[0] ? 2^768 - 1 - d[0:24] : d[0:24]) */
-    /* claim: t6[0:24] = t5[0:24] + 0x8000dfcbaa83ee381c25213f2f75b8cd0ac56a08b964ae90109d30cfadd7d0edb52b363427ef98edc7d92d0a93f0f151dd5ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffe + (t3[0] ? 1 : 0) mod 2^768 */
-    adds.w r12, r2, r2
-    eor r3, r3, r2                      /* t5[0] */
-    sbcs r3, r3, #0x1                   /* t6[0] */
-    ldr r12, [r1, #4]
-    str r3, [r0, #0]
-    eor r3, r12, r2                     /* t5[1] */
-    adcs r3, r3, #0xffffffff            /* t6[1] */
-    ldr r12, [r1, #8]
-    str r3, [r0, #4]
-    eor r3, r12, r2                     /* t5[2] */
-    adcs r3, r3, #0xffffffff            /* t6[2] */
-    ldr r12, [r1, #12]
-    str r3, [r0, #8]
-    eor r3, r12, r2                     /* t5[3] */
-    adcs r3, r3, #0xffffffff            /* t6[3] */
-    ldr r12, [r1, #16]
-    str r3, [r0, #12]
-    eor r3, r12, r2                     /* t5[4] */
-    adcs r3, r3, #0xffffffff            /* t6[4] */
-    ldr r12, [r1, #20]
-    str r3, [r0, #16]
-    eor r3, r12, r2                     /* t5[5] */
-    adcs r3, r3, #0xffffffff            /* t6[5] */
-    ldr r12, [r1, #24]
-    str r3, [r0, #20]
-    eor r3, r12, r2                     /* t5[6] */
-    adcs r3, r3, #0xffffffff            /* t6[6] */
-    ldr r12, [r1, #28]
-    str r3, [r0, #24]
-    eor r3, r12, r2                     /* t5[7] */
-    adcs r3, r3, #0xffffffff            /* t6[7] */
-    ldr r12, [r1, #32]
-    str r3, [r0, #28]
-    eor r3, r12, r2                     /* t5[8] */
-    adcs r3, r3, #0xffffffff            /* t6[8] */
-    ldr r12, [r1, #36]
-    str r3, [r0, #32]
-    eor r3, r12, r2                     /* t5[9] */
-    adcs r3, r3, #0xffffffff            /* t6[9] */
-    ldr r12, [r1, #40]
-    str r3, [r0, #36]
-    eor r3, r12, r2                     /* t5[10] */
-    adcs r3, r3, #0xffffffff            /* t6[10] */
-    ldr r12, [r1, #44]
-    ldr.w lr, .Lp751_inv_apply_sign_before0
-    str r3, [r0, #40]
-    eor r3, r12, r2                     /* t5[11] */
-    adcs.w r3, r3, lr                   /* t6[11] */
-    ldr r12, [r1, #48]
-    ldr.w lr, .Lp751_inv_apply_sign_before1
-    str r3, [r0, #44]
-    eor r3, r12, r2                     /* t5[12] */
-    adcs.w r3, r3, lr                   /* t6[12] */
-    ldr r12, [r1, #52]
-    ldr.w lr, .Lp751_inv_apply_sign_before2
-    str r3, [r0, #48]
-    eor r3, r12, r2                     /* t5[13] */
-    adcs.w r3, r3, lr                   /* t6[13] */
-    ldr r12, [r1, #56]
-    ldr.w lr, .Lp751_inv_apply_sign_before3
-    str r3, [r0, #52]
-    eor r3, r12, r2                     /* t5[14] */
-    adcs.w r3, r3, lr                   /* t6[14] */
-    ldr r12, [r1, #60]
-    ldr.w lr, .Lp751_inv_apply_sign_before4
-    str r3, [r0, #56]
-    eor r3, r12, r2                     /* t5[15] */
-    adcs.w r3, r3, lr                   /* t6[15] */
-    ldr r12, [r1, #64]
-    ldr.w lr, .Lp751_inv_apply_sign_before5
-    str r3, [r0, #60]
-    eor r3, r12, r2                     /* t5[16] */
-    adcs.w r3, r3, lr                   /* t6[16] */
-    ldr r12, [r1, #68]
-    ldr.w lr, .Lp751_inv_apply_sign_before6
-    str r3, [r0, #64]
-    eor r3, r12, r2                     /* t5[17] */
-    adcs.w r3, r3, lr                   /* t6[17] */
-    ldr r12, [r1, #72]
-    ldr.w lr, .Lp751_inv_apply_sign_before7
-    str r3, [r0, #68]
-    eor r3, r12, r2                     /* t5[18] */
-    adcs.w r3, r3, lr                   /* t6[18] */
-    ldr r12, [r1, #76]
-    ldr.w lr, .Lp751_inv_apply_sign_before8
-    str r3, [r0, #72]
-    eor r3, r12, r2                     /* t5[19] */
-    adcs.w r3, r3, lr                   /* t6[19] */
-    ldr r12, [r1, #80]
-    ldr.w lr, .Lp751_inv_apply_sign_before9
-    str r3, [r0, #76]
-    eor r3, r12, r2                     /* t5[20] */
-    adcs.w r3, r3, lr                   /* t6[20] */
-    ldr r12, [r1, #84]
-    ldr.w lr, .Lp751_inv_apply_sign_before10
-    str r3, [r0, #80]
-    eor r3, r12, r2                     /* t5[21] */
-    adcs.w r3, r3, lr                   /* t6[21] */
-    ldr r12, [r1, #88]
-    ldr.w lr, .Lp751_inv_apply_sign_before11
-    str r3, [r0, #84]
-    eor r3, r12, r2                     /* t5[22] */
-    adcs.w r3, r3, lr                   /* t6[22] */
-    ldr r1, [r1, #92]
-    ldr.w r12, .Lp751_inv_apply_sign_before12
-    str r3, [r0, #88]
-    eor r1, r1, r2                      /* t5[23] */
-    adc r1, r1, r12                     /* t6[23] */
-    str r1, [r0, #92]
-    movs r1, #0
-    str r1, [r0, #96]
-    str r1, [r0, #100]
-    str r1, [r0, #104]
-    str r1, [r0, #108]
-    str r1, [r0, #112]
-    str r1, [r0, #116]
-    str r1, [r0, #120]
-    str r1, [r0, #124]
-    str r1, [r0, #128]
-    str r1, [r0, #132]
-    str r1, [r0, #136]
-    str r1, [r0, #140]
-    str r1, [r0, #144]
-    str r1, [r0, #148]
-    str r1, [r0, #152]
-    str r1, [r0, #156]
-    str r1, [r0, #160]
-    str r1, [r0, #164]
-    str r1, [r0, #168]
-    str r1, [r0, #172]
-    str r1, [r0, #176]
-    str r1, [r0, #180]
-    str r1, [r0, #184]
-    str r1, [r0, #188]
+    /* load: f[0:1] = &f+0 */
+    /* claim: t2[0] = f[0] % 2^2 */
+    /* claim: t3[0] = t2[0] >> 1 */
+    /* claim: t4[0] = t3[0] * 2^31 */
+    /* claim: t5[0] = 0x40000000 - t4[0] mod 2^32 */
+    ldr r1, [r1, #0]
+    and r1, r1, #0x3                    /* t2[0] */
+    lsr r1, r1, #1                      /* t3[0] */
+    lsl r1, r1, #31                     /* t4[0] */
+    rsbs.w r1, r1, #0x40000000          /* t5[0] */
+    str r1, [r0, #0]
+    mov.w r1, #0x40000000
+    str r1, [r0, #4]
 
-    pop {pc}
+    bx lr
     .cfi_endproc
-    .size p751_inv_apply_sign, . - p751_inv_apply_sign
+    .size p751_inv_sign_row, . - p751_inv_sign_row
     .p2align 2, 0
 
 /*
  * p751_is_zero_1_by_1(a): 1 if a is 0 mod p, else 0
  *   a in r0: 24 words, below 2p
- * 0 limb products, 401 modelled cycles, 32 bytes of stack.
+ * 0 limb products, 400 modelled cycles, 32 bytes of stack.
  *   code: loops
  */
     .section .text.p751_is_zero_1_by_1, "ax", %progbits
@@ -15850,8 +15677,7 @@ p751_is_zero_1_by_1.local:
     movs r6, #0
     movs r7, #0
     bl p751_table_a877aca331.local
-    mov r0, r12
-    mov r5, r0
+    mov r5, r12
     mov.w r8, #0x18
 2:
     ldr r1, [r4, #0]
@@ -15885,7 +15711,7 @@ p751_is_zero_1_by_1.local:
 /*
  * p751_is_odd_1_by_1(a): 1 if a is odd mod p, else 0
  *   a in r0: 24 words, below 2p
- * 0 limb products, 446 modelled cycles, 40 bytes of stack.
+ * 0 limb products, 445 modelled cycles, 40 bytes of stack.
  *   code: loops
  */
     .section .text.p751_is_odd_1_by_1, "ax", %progbits
@@ -15916,8 +15742,7 @@ p751_is_odd_1_by_1.local:
     and r11, r0, #1
     movs r4, #1
     bl p751_table_2b29b47c32.local
-    mov r0, r12
-    mov r8, r0
+    mov r8, r12
     mov.w r9, #0x18
 2:
     ldr r5, [r7, #0]
@@ -15975,27 +15800,28 @@ p751_is_odd_1_by_1.local:
 #endif
 
 /* Points r12 at the table that follows. */
-    .section .text.p751_table_9096edf0a2, "ax", %progbits
+    .section .text.p751_table_7c98d24de8, "ax", %progbits
     .p2align 2
-    .type p751_table_9096edf0a2.local, %function
+    .type p751_table_7c98d24de8.local, %function
     .thumb_func
-p751_table_9096edf0a2.local:
+p751_table_7c98d24de8.local:
     .cfi_startproc
     landing_pad
-    adr.w r12, .Lp751_table_9096edf0a2
+    adr.w r12, .Lp751_table_7c98d24de8
     bx lr
     .cfi_endproc
     .p2align 2, 0
-.Lp751_table_9096edf0a2:
-    .4byte 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff
-    .4byte 0xffffffff, 0xffffffff, 0xffffffff, 0xeeafffff, 0x49f878a8, 0xe3ec9685, 0x13f7cc76, 0xda959b1a
-    .4byte 0xd6ebe876, 0x084e9867, 0x5cb25748, 0x8562b504, 0x97badc66, 0x0e12909f, 0xd541f71c, 0x80006fe5
-    .4byte 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000
-    .4byte 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000
-    .4byte 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x80000000
-    .4byte 0xceb0d81a, 0x58330252, 0xd5aa1d55, 0x0539a849, 0x012388dc, 0xf1201541, 0xed8f06d7, 0x5823c5cb
-    .4byte 0x3751fc76, 0xda9788ab, 0x920b9391, 0x89660b4e, 0x5edd6a94, 0xd878a431, 0x3a561e1f, 0x556d39a2
-    .4byte 0x82b7eb3f, 0x908d281b, 0xdd940d31, 0x1f85af95, 0x499d0cc8, 0xfa1bc99c, 0xc4dbbe99, 0x80003a80
+.Lp751_table_7c98d24de8:
+    .4byte 0x00000001, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff
+    .4byte 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xeeafffff, 0x49f878a8, 0xe3ec9685, 0x13f7cc76
+    .4byte 0xda959b1a, 0xd6ebe876, 0x084e9867, 0x5cb25748, 0x8562b504, 0x97badc66, 0x0e12909f, 0xd541f71c
+    .4byte 0x00006fe5, 0xceb0d81a, 0x58330252, 0xd5aa1d55, 0x0539a849, 0x012388dc, 0xf1201541, 0xed8f06d7
+    .4byte 0x5823c5cb, 0x3751fc76, 0xda9788ab, 0x920b9391, 0x89660b4e, 0x5edd6a94, 0xd878a431, 0x3a561e1f
+    .4byte 0x556d39a2, 0x82b7eb3f, 0x908d281b, 0xdd940d31, 0x1f85af95, 0x499d0cc8, 0xfa1bc99c, 0xc4dbbe99
+    .4byte 0x80003a80, 0xfffffffe, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff
+    .4byte 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xdd5fffff, 0x93f0f151, 0xc7d92d0a, 0x27ef98ed
+    .4byte 0xb52b3634, 0xadd7d0ed, 0x109d30cf, 0xb964ae90, 0x0ac56a08, 0x2f75b8cd, 0x1c25213f, 0xaa83ee38
+    .4byte 0x0000dfcb
     .p2align 2, 0
 
 /* Points r12 at the table that follows. */

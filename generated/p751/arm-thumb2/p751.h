@@ -234,11 +234,11 @@ void p751_fp2_sqr(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P7
 #define P751_STACK_fp2_conj 100
 #define P751_STACK_fp2_mul 560
 #define P751_STACK_fp2_sqr 604
-#define P751_STACK_inv 708
+#define P751_STACK_inv 700
 #define P751_STACK_sqrt 1996
 #define P751_STACK_is_square 1900
-#define P751_STACK_fp2_inv 1204
-#define P751_STACK_fp2_sqrt 2292
+#define P751_STACK_fp2_inv 1196
+#define P751_STACK_fp2_sqrt 2196
 
 /* The constants, in p751.c. The modulus is little-endian. */
 extern const p751_element p751_zero;

@@ -971,9 +971,8 @@ p751_sub:
  * p751_neg(r, a): r = -a mod p
  *   r in r12: 48 words, below 2p
  *   a in r13: 48 words, below 2p
- * 0 limb products, 586 modelled cycles, 30 bytes of stack.
- *   correction: mask
- *   registers: 12 of 12
+ * 0 limb products, 803 modelled cycles, 138 bytes of stack.
+ *   registers: 11 of 12
  *   operands: in memory
  */
     .section .text.p751_neg, "ax", @progbits
@@ -981,290 +980,65 @@ p751_sub:
     .globl p751_neg
     .type p751_neg, @function
 p751_neg:
-    save_registers 7, r10
-    ptr_sub 2, r1
-
-    /* Subtract, and add 2p if that went below zero. */
-    /* claim: t2[0:49] = 0 - a[0:47] mod 2^784 */
+    ptr_sub 104, r1
+    ptr_store r12, 0
+    ptr_store r13, 4
     mov #0, r15
-    sub @r13+, r15                      /* t2[0] */
-    mov #0, r14
-    subc @r13+, r14                     /* t2[1] */
-    mov #0, r11
-    subc @r13+, r11                     /* t2[2] */
-    mov #0, r10
-    subc @r13+, r10                     /* t2[3] */
-    mov #0, r9
-    subc @r13+, r9                      /* t2[4] */
-    mov #0, r8
-    subc @r13+, r8                      /* t2[5] */
-    mov #0, r7
-    subc @r13+, r7                      /* t2[6] */
-    mov #0, r6
-    subc @r13+, r6                      /* t2[7] */
-    mov #0, r5
-    subc @r13+, r5                      /* t2[8] */
-    mov r5, 16(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[9] */
-    mov r5, 18(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[10] */
-    mov r5, 20(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[11] */
-    mov r5, 22(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[12] */
-    mov r5, 24(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[13] */
-    mov r5, 26(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[14] */
-    mov r5, 28(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[15] */
-    mov r5, 30(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[16] */
-    mov r5, 32(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[17] */
-    mov r5, 34(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[18] */
-    mov r5, 36(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[19] */
-    mov r5, 38(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[20] */
-    mov r5, 40(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[21] */
-    mov r5, 42(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[22] */
-    mov r5, 44(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[23] */
-    mov r5, 46(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[24] */
-    mov r5, 48(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[25] */
-    mov r5, 50(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[26] */
-    mov r5, 52(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[27] */
-    mov r5, 54(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[28] */
-    mov r5, 56(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[29] */
-    mov r5, 58(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[30] */
-    mov r5, 60(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[31] */
-    mov r5, 62(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[32] */
-    mov r5, 64(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[33] */
-    mov r5, 66(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[34] */
-    mov r5, 68(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[35] */
-    mov r5, 70(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[36] */
-    mov r5, 72(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[37] */
-    mov r5, 74(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[38] */
-    mov r5, 76(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[39] */
-    mov r5, 78(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[40] */
-    mov r5, 80(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[41] */
-    mov r5, 82(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[42] */
-    mov r5, 84(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[43] */
-    mov r5, 86(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[44] */
-    mov r5, 88(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[45] */
-    mov r5, 90(r12)
-    mov #0, r5
-    subc @r13+, r5                      /* t2[46] */
-    mov r5, 92(r12)
-    subc r13, r13                       /* t2[47] */
-    mov r13, 0(r1)
-    subc r13, r13                       /* t2[48] */
-    /* claim: t3[0] + t2[48]*2^16 + t2[48]*2^32 + t2[48]*2^48 + t2[48]*2^64 + t2[48]*2^80 + t2[48]*2^96 + t2[48]*2^112 + t2[48]*2^128 + t2[48]*2^144 + t2[48]*2^160 + t2[48]*2^176 + t2[48]*2^192 + t2[48]*2^208 + t2[48]*2^224 + t2[48]*2^240 + t2[48]*2^256 + t2[48]*2^272 + t2[48]*2^288 + t2[48]*2^304 + t2[48]*2^320 + t2[48]*2^336 + t2[48]*2^352 + t3[23:47]*2^368 = (t2[48] ? 2*p : 0) */
-    mov r13, r5
-    xor #-1, r5
-    /* claim: t4[0:48] = t2[0:48] + (t3[0] + t2[48]*2^16 + t2[48]*2^32 + t2[48]*2^48 + t2[48]*2^64 + t2[48]*2^80 + t2[48]*2^96 + t2[48]*2^112 + t2[48]*2^128 + t2[48]*2^144 + t2[48]*2^160 + t2[48]*2^176 + t2[48]*2^192 + t2[48]*2^208 + t2[48]*2^224 + t2[48]*2^240 + t2[48]*2^256 + t2[48]*2^272 + t2[48]*2^288 + t2[48]*2^304 + t2[48]*2^320 + t2[48]*2^336 + t2[48]*2^352 + t3[23:47]*2^368) mod 2^768 */
-    mov #0xfffe, r4
-    bic r5, r4                          /* t3[0] */
-    ptr_add 44, r12
-    add r4, r15                         /* t4[0] */
-    mov r15, -44(r12)
-    addc r13, r14                       /* t4[1] */
-    mov r14, -42(r12)
-    addc r13, r11                       /* t4[2] */
-    mov r11, -40(r12)
-    addc r13, r10                       /* t4[3] */
-    mov r10, -38(r12)
-    addc r13, r9                        /* t4[4] */
-    mov r9, -36(r12)
-    addc r13, r8                        /* t4[5] */
-    mov r8, -34(r12)
-    addc r13, r7                        /* t4[6] */
-    mov r7, -32(r12)
-    addc r13, r6                        /* t4[7] */
-    mov r6, -30(r12)
-    addc r13, -28(r12)                  /* t4[8] */
-    addc r13, -26(r12)                  /* t4[9] */
-    addc r13, -24(r12)                  /* t4[10] */
-    addc r13, -22(r12)                  /* t4[11] */
-    addc r13, -20(r12)                  /* t4[12] */
-    addc r13, -18(r12)                  /* t4[13] */
-    addc r13, -16(r12)                  /* t4[14] */
-    addc r13, -14(r12)                  /* t4[15] */
-    addc r13, -12(r12)                  /* t4[16] */
-    addc r13, -10(r12)                  /* t4[17] */
-    addc r13, -8(r12)                   /* t4[18] */
-    addc r13, -6(r12)                   /* t4[19] */
-    addc r13, -4(r12)                   /* t4[20] */
-    addc r13, -2(r12)                   /* t4[21] */
-    addc @r12+, r13                     /* t4[22] */
-    mov r13, -2(r12)
-    mov #0xdd5f, r15
-    bic r5, r15                         /* t3[23] */
-    addc @r12+, r15                     /* t4[23] */
-    mov r15, -2(r12)
-    mov #0xf151, r15
-    bic r5, r15                         /* t3[24] */
-    addc @r12+, r15                     /* t4[24] */
-    mov r15, -2(r12)
-    mov #0x93f0, r15
-    bic r5, r15                         /* t3[25] */
-    addc @r12+, r15                     /* t4[25] */
-    mov r15, -2(r12)
-    mov #0x2d0a, r15
-    bic r5, r15                         /* t3[26] */
-    addc @r12+, r15                     /* t4[26] */
-    mov r15, -2(r12)
-    mov #0xc7d9, r15
-    bic r5, r15                         /* t3[27] */
-    addc @r12+, r15                     /* t4[27] */
-    mov r15, -2(r12)
-    mov #0x98ed, r15
-    bic r5, r15                         /* t3[28] */
-    addc @r12+, r15                     /* t4[28] */
-    mov r15, -2(r12)
-    mov #0x27ef, r15
-    bic r5, r15                         /* t3[29] */
-    addc @r12+, r15                     /* t4[29] */
-    mov r15, -2(r12)
-    mov #0x3634, r15
-    bic r5, r15                         /* t3[30] */
-    addc @r12+, r15                     /* t4[30] */
-    mov r15, -2(r12)
-    mov #0xb52b, r15
-    bic r5, r15                         /* t3[31] */
-    addc @r12+, r15                     /* t4[31] */
-    mov r15, -2(r12)
-    mov #0xd0ed, r15
-    bic r5, r15                         /* t3[32] */
-    addc @r12+, r15                     /* t4[32] */
-    mov r15, -2(r12)
-    mov #0xadd7, r15
-    bic r5, r15                         /* t3[33] */
-    addc @r12+, r15                     /* t4[33] */
-    mov r15, -2(r12)
-    mov #0x30cf, r15
-    bic r5, r15                         /* t3[34] */
-    addc @r12+, r15                     /* t4[34] */
-    mov r15, -2(r12)
-    mov #0x109d, r15
-    bic r5, r15                         /* t3[35] */
-    addc @r12+, r15                     /* t4[35] */
-    mov r15, -2(r12)
-    mov #0xae90, r15
-    bic r5, r15                         /* t3[36] */
-    addc @r12+, r15                     /* t4[36] */
-    mov r15, -2(r12)
-    mov #0xb964, r15
-    bic r5, r15                         /* t3[37] */
-    addc @r12+, r15                     /* t4[37] */
-    mov r15, -2(r12)
-    mov #0x6a08, r15
-    bic r5, r15                         /* t3[38] */
-    addc @r12+, r15                     /* t4[38] */
-    mov r15, -2(r12)
-    mov #0xac5, r15
-    bic r5, r15                         /* t3[39] */
-    addc @r12+, r15                     /* t4[39] */
-    mov r15, -2(r12)
-    mov #0xb8cd, r15
-    bic r5, r15                         /* t3[40] */
-    addc @r12+, r15                     /* t4[40] */
-    mov r15, -2(r12)
-    mov #0x2f75, r15
-    bic r5, r15                         /* t3[41] */
-    addc @r12+, r15                     /* t4[41] */
-    mov r15, -2(r12)
-    mov #0x213f, r15
-    bic r5, r15                         /* t3[42] */
-    addc @r12+, r15                     /* t4[42] */
-    mov r15, -2(r12)
-    mov #0x1c25, r15
-    bic r5, r15                         /* t3[43] */
-    addc @r12+, r15                     /* t4[43] */
-    mov r15, -2(r12)
-    mov #0xee38, r15
-    bic r5, r15                         /* t3[44] */
-    addc @r12+, r15                     /* t4[44] */
-    mov r15, -2(r12)
-    mov #0xaa83, r15
-    bic r5, r15                         /* t3[45] */
-    addc @r12+, r15                     /* t4[45] */
-    mov r15, -2(r12)
-    mov #0xdfcb, r15
-    bic r5, r15                         /* t3[46] */
-    addc @r12+, r15                     /* t4[46] */
-    mov r15, -2(r12)
-    mov @r1, r15
-    addc #0, r15                        /* t4[47] */
-    /* claim: t4[0:48] <= 2*p - 1 */
-    mov #0, r15
-    mov r15, 0(r12)
+    mov r15, 8(r1)
+    mov r15, 10(r1)
+    mov r15, 12(r1)
+    mov r15, 14(r1)
+    mov r15, 16(r1)
+    mov r15, 18(r1)
+    mov r15, 20(r1)
+    mov r15, 22(r1)
+    mov r15, 24(r1)
+    mov r15, 26(r1)
+    mov r15, 28(r1)
+    mov r15, 30(r1)
+    mov r15, 32(r1)
+    mov r15, 34(r1)
+    mov r15, 36(r1)
+    mov r15, 38(r1)
+    mov r15, 40(r1)
+    mov r15, 42(r1)
+    mov r15, 44(r1)
+    mov r15, 46(r1)
+    mov r15, 48(r1)
+    mov r15, 50(r1)
+    mov r15, 52(r1)
+    mov r15, 54(r1)
+    mov r15, 56(r1)
+    mov r15, 58(r1)
+    mov r15, 60(r1)
+    mov r15, 62(r1)
+    mov r15, 64(r1)
+    mov r15, 66(r1)
+    mov r15, 68(r1)
+    mov r15, 70(r1)
+    mov r15, 72(r1)
+    mov r15, 74(r1)
+    mov r15, 76(r1)
+    mov r15, 78(r1)
+    mov r15, 80(r1)
+    mov r15, 82(r1)
+    mov r15, 84(r1)
+    mov r15, 86(r1)
+    mov r15, 88(r1)
+    mov r15, 90(r1)
+    mov r15, 92(r1)
+    mov r15, 94(r1)
+    mov r15, 96(r1)
+    mov r15, 98(r1)
+    mov r15, 100(r1)
+    mov r15, 102(r1)
+    ptr_load r12, 0
+    ptr_copy r1, r13
+    ptr_add 8, r13
+    ptr_load r14, 4
+    call_kernel p751_sub
 
-    ptr_add 2, r1
-    restore_registers 7, r10
+    ptr_add 104, r1
     leave_kernel
     .size p751_neg, . - p751_neg
 
@@ -5264,7 +5038,10 @@ p751_mul_wide:
  * p751_sqr_wide(w, a): w = a^2, exactly
  *   w in r12: 96 words, below wide_bound
  *   a in r13: 48 words, below 2p
- * 457 limb products, 11740 modelled cycles, 238 bytes of stack.
+ * 300 limb products, 7662 modelled cycles, 114 bytes of stack.
+ *   karatsuba: 0
+ *   square: double an operand
+ *   doubled limbs: below
  *   registers: 11 of 12
  *   operands: in memory
  */
@@ -5273,15 +5050,2629 @@ p751_mul_wide:
     .globl p751_sqr_wide
     .type p751_sqr_wide, @function
 p751_sqr_wide:
-    ptr_sub 8, r1
-    ptr_store r12, 0
-    ptr_store r13, 4
-    ptr_load r12, 0
-    ptr_load r13, 4
-    ptr_load r14, 4
-    call_kernel p751_mul_wide
+    save_registers 6, r10
+    mask_interrupts
+    .set .Lsaved_status, 88
+    save_word MPY32CTL0
+    mov #MPYDLYWRTEN, &MPY32CTL0        /* plain products, and an early write waits */
+    ptr_sub 86, r1
+    /* claim: t2[0:94] = a[0:47]*a[0:47] */
+    mov @r13+, r15
+    add r15, r15
+    mov @r13+, r14
+    addc r14, r14
+    mov @r13+, r11
+    addc r11, r11
+    mov r11, 0(r1)
+    mov @r13+, r10
+    addc r10, r10
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 2(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 4(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 6(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 8(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 10(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 12(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 14(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 16(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 18(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 20(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 22(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 24(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 26(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 28(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 30(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 32(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 34(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 36(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 38(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 40(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 42(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 44(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 46(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 48(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 50(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 52(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 54(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 56(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 58(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 60(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 62(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 64(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 66(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 68(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 70(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 72(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 74(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 76(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 78(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 80(r1)
+    mov @r13+, r9
+    addc r9, r9
+    mov r9, 82(r1)
+    mov @r13+, r9
+    addc r9, r9
+    ptr_sub 92, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov &RES0, r8                       /* t2[0] */
+    mov r8, 0(r12)
+    mov &RES1, r8                       /* t2[1] */
+    mov r8, 2(r12)
+    mov &RES2, r8
+    mov &RES3, r7
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov r15, &OP2L
+    mov r14, &OP2H
+    add &RES0, r8                       /* t2[2] */
+    mov r8, 4(r12)
+    addc &RES1, r7                      /* t2[3] */
+    mov r7, 6(r12)
+    mov #0, r8
+    addc &RES2, r8
+    mov #0, r7
+    addc &RES3, r7
+    /* Column 2: 2 products. */
+    ptr_sub 6, r13
+    mov @r13+, r6
+    add r6, r6
+    subc r6, r6
+    mov @r13+, r5
+    bic r6, r5
+    add r5, r8
+    mov @r13+, r5
+    bic r6, r5
+    addc r5, r7
+    mov #0, r6
+    addc #0, r6
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov r9, 84(r1)
+    mov r15, r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r8                       /* t2[4] */
+    mov r8, 8(r12)
+    addc &RES1, r7                      /* t2[5] */
+    mov r7, 10(r12)
+    addc &RES2, r6
+    mov #0, r9
+    addc &RES3, r9
+    mov #0, r8
+    addc &SUMEXT, r8
+    /* Column 3: 2 products. */
+    ptr_sub 4, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov r11, &OP2L
+    mov r10, &OP2H
+    mov r15, r7
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r7, &OP2L
+    mov r14, &OP2H
+    add &RES0, r6                       /* t2[6] */
+    mov r6, 12(r12)
+    addc &RES1, r9                      /* t2[7] */
+    mov r9, 14(r12)
+    addc &RES2, r8
+    mov #0, r9
+    addc &RES3, r9
+    mov #0, r7
+    addc &SUMEXT, r7
+    /* Column 4: 3 products. */
+    ptr_sub 10, r13
+    mov @r13+, r6
+    add r6, r6
+    subc r6, r6
+    mov @r13+, r5
+    bic r6, r5
+    add r5, r8
+    mov @r13+, r5
+    bic r6, r5
+    addc r5, r9
+    addc #0, r7
+    ptr_sub 4, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov r11, r6
+    nop
+    nop
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r6, &OP2L
+    mov r10, &OP2H
+    mov r15, r6
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    mov &SUMEXT, r5
+    mov_next r13, MAC32H
+    mov r6, &OP2L
+    mov r14, &OP2H
+    add &RES0, r8                       /* t2[8] */
+    mov r8, 16(r12)
+    addc &RES1, r9                      /* t2[9] */
+    mov r9, 18(r12)
+    addc &RES2, r7
+    mov #0, r9
+    addc &RES3, r9
+    addc &SUMEXT, r5
+    /* Column 5: 3 products. */
+    ptr_sub 8, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 2(r1), &OP2L
+    mov 4(r1), &OP2H
+    mov r11, r8
+    nop
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r8, &OP2L
+    mov r10, &OP2H
+    mov r15, r8
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    mov &SUMEXT, r6
+    mov_next r13, MAC32H
+    mov r8, &OP2L
+    mov r14, &OP2H
+    add &RES0, r7                       /* t2[10] */
+    mov r7, 20(r12)
+    addc &RES1, r9                      /* t2[11] */
+    mov r9, 22(r12)
+    addc &RES2, r5
+    mov #0, r9
+    addc &RES3, r9
+    addc &SUMEXT, r6
+    /* Column 6: 4 products. */
+    ptr_sub 14, r13
+    mov @r13+, r8
+    add r8, r8
+    subc r8, r8
+    mov @r13+, r7
+    bic r8, r7
+    add r7, r5
+    mov @r13+, r7
+    bic r8, r7
+    addc r7, r9
+    addc #0, r6
+    ptr_sub 4, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 2(r1), r8
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r8, &OP2L
+    mov 4(r1), &OP2H
+    mov r11, r11
+    nop
+    mov_next r13, MAC32L
+    mov #0x4ce, r8
+    mov @r8, r7
+    mov_next r13, MAC32H
+    mov r11, &OP2L
+    mov r10, &OP2H
+    mov r15, r11
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r11, &OP2L
+    mov r14, &OP2H
+    add &RES0, r5                       /* t2[12] */
+    mov r5, 24(r12)
+    addc &RES1, r9                      /* t2[13] */
+    mov r9, 26(r12)
+    addc &RES2, r6
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r7
+    /* Column 7: 4 products. */
+    ptr_sub 12, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 6(r1), &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    mov @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    mov r15, r9
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r6                       /* t2[14] */
+    mov r6, 28(r12)
+    addc &RES1, r11                     /* t2[15] */
+    mov r11, 30(r12)
+    addc &RES2, r7
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r5
+    /* Column 8: 5 products. */
+    ptr_sub 18, r13
+    mov @r13+, r9
+    add r9, r9
+    subc r9, r9
+    mov @r13+, r6
+    bic r9, r6
+    add r6, r7
+    mov @r13+, r6
+    bic r9, r6
+    addc r6, r11
+    addc #0, r5
+    ptr_sub 4, r13
+    allow_interrupts
+    mask_again
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 6(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    mov @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    mov r15, r9
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r7                       /* t2[16] */
+    mov r7, 32(r12)
+    addc &RES1, r11                     /* t2[17] */
+    mov r11, 34(r12)
+    addc &RES2, r5
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r6
+    /* Column 9: 5 products. */
+    ptr_sub 16, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 10(r1), &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    mov @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    mov r15, r9
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r5                       /* t2[18] */
+    mov r5, 36(r12)
+    addc &RES1, r11                     /* t2[19] */
+    mov r11, 38(r12)
+    addc &RES2, r6
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r7
+    /* Column 10: 6 products. */
+    ptr_sub 22, r13
+    mov @r13+, r9
+    add r9, r9
+    subc r9, r9
+    mov @r13+, r5
+    bic r9, r5
+    add r5, r6
+    mov @r13+, r5
+    bic r9, r5
+    addc r5, r11
+    addc #0, r7
+    ptr_sub 4, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 10(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r9
+    mov_next r13, MAC32L
+    mov @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    mov r15, r9
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r6                       /* t2[20] */
+    mov r6, 40(r12)
+    addc &RES1, r11                     /* t2[21] */
+    mov r11, 42(r12)
+    addc &RES2, r7
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r5
+    /* Column 11: 6 products. */
+    ptr_sub 20, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 14(r1), &OP2L
+    mov 16(r1), &OP2H
+    mov 10(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r9
+    mov_next r13, MAC32L
+    mov @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    mov r15, r9
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r7                       /* t2[22] */
+    mov r7, 44(r12)
+    addc &RES1, r11                     /* t2[23] */
+    mov r11, 46(r12)
+    addc &RES2, r5
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r6
+    /* Column 12: 7 products. */
+    ptr_sub 26, r13
+    mov @r13+, r9
+    add r9, r9
+    subc r9, r9
+    mov @r13+, r7
+    bic r9, r7
+    add r7, r5
+    mov @r13+, r7
+    bic r9, r7
+    addc r7, r11
+    addc #0, r6
+    ptr_sub 4, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 14(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 16(r1), &OP2H
+    mov 10(r1), r9
+    mov_next r13, MAC32L
+    mov @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    mov r15, r9
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r5                       /* t2[24] */
+    mov r5, 48(r12)
+    addc &RES1, r11                     /* t2[25] */
+    mov r11, 50(r12)
+    addc &RES2, r6
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r7
+    /* Column 13: 7 products. */
+    ptr_sub 24, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 18(r1), &OP2L
+    mov 20(r1), &OP2H
+    mov 14(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 16(r1), &OP2H
+    mov 10(r1), r9
+    mov_next r13, MAC32L
+    mov @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    mov r15, r9
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r6                       /* t2[26] */
+    mov r6, 52(r12)
+    addc &RES1, r11                     /* t2[27] */
+    mov r11, 54(r12)
+    addc &RES2, r7
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r5
+    /* Column 14: 8 products. */
+    ptr_sub 30, r13
+    mov @r13+, r9
+    add r9, r9
+    subc r9, r9
+    mov @r13+, r6
+    bic r9, r6
+    add r6, r7
+    mov @r13+, r6
+    bic r9, r6
+    addc r6, r11
+    addc #0, r5
+    ptr_sub 4, r13
+    allow_interrupts
+    mask_again
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 18(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 20(r1), &OP2H
+    mov 14(r1), r9
+    mov_next r13, MAC32L
+    mov @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 16(r1), &OP2H
+    mov 10(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    mov r15, r9
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r7                       /* t2[28] */
+    mov r7, 56(r12)
+    addc &RES1, r11                     /* t2[29] */
+    mov r11, 58(r12)
+    addc &RES2, r5
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r6
+    /* Column 15: 8 products. */
+    ptr_sub 28, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 22(r1), &OP2L
+    mov 24(r1), &OP2H
+    mov 18(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 20(r1), &OP2H
+    mov 14(r1), r9
+    mov_next r13, MAC32L
+    mov @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 16(r1), &OP2H
+    mov 10(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    mov r15, r9
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r5                       /* t2[30] */
+    mov r5, 60(r12)
+    addc &RES1, r11                     /* t2[31] */
+    mov r11, 62(r12)
+    addc &RES2, r6
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r7
+    /* Column 16: 9 products. */
+    ptr_sub 34, r13
+    mov @r13+, r9
+    add r9, r9
+    subc r9, r9
+    mov @r13+, r5
+    bic r9, r5
+    add r5, r6
+    mov @r13+, r5
+    bic r9, r5
+    addc r5, r11
+    addc #0, r7
+    ptr_sub 4, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 22(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 24(r1), &OP2H
+    mov 18(r1), r9
+    mov_next r13, MAC32L
+    mov @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 20(r1), &OP2H
+    mov 14(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 16(r1), &OP2H
+    mov 10(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    mov r15, r9
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r6                       /* t2[32] */
+    mov r6, 64(r12)
+    addc &RES1, r11                     /* t2[33] */
+    mov r11, 66(r12)
+    addc &RES2, r7
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r5
+    /* Column 17: 9 products. */
+    ptr_sub 32, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 26(r1), &OP2L
+    mov 28(r1), &OP2H
+    mov 22(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 24(r1), &OP2H
+    mov 18(r1), r9
+    mov_next r13, MAC32L
+    mov @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 20(r1), &OP2H
+    mov 14(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 16(r1), &OP2H
+    mov 10(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    mov r15, r9
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r7                       /* t2[34] */
+    mov r7, 68(r12)
+    addc &RES1, r11                     /* t2[35] */
+    mov r11, 70(r12)
+    addc &RES2, r5
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r6
+    /* Column 18: 10 products. */
+    ptr_sub 38, r13
+    mov @r13+, r9
+    add r9, r9
+    subc r9, r9
+    mov @r13+, r7
+    bic r9, r7
+    add r7, r5
+    mov @r13+, r7
+    bic r9, r7
+    addc r7, r11
+    addc #0, r6
+    ptr_sub 4, r13
+    allow_interrupts
+    mask_again
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 26(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 28(r1), &OP2H
+    mov 22(r1), r9
+    mov_next r13, MAC32L
+    mov @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 24(r1), &OP2H
+    mov 18(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 20(r1), &OP2H
+    mov 14(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 16(r1), &OP2H
+    mov 10(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    mov r15, r9
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r5                       /* t2[36] */
+    mov r5, 72(r12)
+    addc &RES1, r11                     /* t2[37] */
+    mov r11, 74(r12)
+    addc &RES2, r6
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r7
+    /* Column 19: 10 products. */
+    ptr_sub 36, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 30(r1), &OP2L
+    mov 32(r1), &OP2H
+    mov 26(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 28(r1), &OP2H
+    mov 22(r1), r9
+    mov_next r13, MAC32L
+    mov @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 24(r1), &OP2H
+    mov 18(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 20(r1), &OP2H
+    mov 14(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 16(r1), &OP2H
+    mov 10(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    mov r15, r9
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r6                       /* t2[38] */
+    mov r6, 76(r12)
+    addc &RES1, r11                     /* t2[39] */
+    mov r11, 78(r12)
+    addc &RES2, r7
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r5
+    /* Column 20: 11 products. */
+    ptr_sub 42, r13
+    mov @r13+, r9
+    add r9, r9
+    subc r9, r9
+    mov @r13+, r6
+    bic r9, r6
+    add r6, r7
+    mov @r13+, r6
+    bic r9, r6
+    addc r6, r11
+    addc #0, r5
+    ptr_sub 4, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 30(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 32(r1), &OP2H
+    mov 26(r1), r9
+    mov_next r13, MAC32L
+    mov @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 28(r1), &OP2H
+    mov 22(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 24(r1), &OP2H
+    mov 18(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 20(r1), &OP2H
+    mov 14(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 16(r1), &OP2H
+    mov 10(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    mov r15, r9
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r7                       /* t2[40] */
+    mov r7, 80(r12)
+    addc &RES1, r11                     /* t2[41] */
+    mov r11, 82(r12)
+    addc &RES2, r5
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r6
+    /* Column 21: 11 products. */
+    ptr_sub 40, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 34(r1), &OP2L
+    mov 36(r1), &OP2H
+    mov 30(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 32(r1), &OP2H
+    mov 26(r1), r9
+    mov_next r13, MAC32L
+    mov @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 28(r1), &OP2H
+    mov 22(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 24(r1), &OP2H
+    mov 18(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 20(r1), &OP2H
+    mov 14(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 16(r1), &OP2H
+    mov 10(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    mov r15, r9
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r7
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r5                       /* t2[42] */
+    mov r5, 84(r12)
+    addc &RES1, r11                     /* t2[43] */
+    mov r11, 86(r12)
+    addc &RES2, r6
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r7
+    /* Column 22: 12 products. */
+    ptr_sub 46, r13
+    mov @r13+, r9
+    add r9, r9
+    subc r9, r9
+    mov @r13+, r5
+    bic r9, r5
+    allow_interrupts
+    add r5, r6
+    mov @r13+, r5
+    bic r9, r5
+    addc r5, r11
+    addc #0, r7
+    ptr_sub 4, r13
+    mask_again
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 34(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 36(r1), &OP2H
+    mov 30(r1), r9
+    mov_next r13, MAC32L
+    mov @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 32(r1), &OP2H
+    mov 26(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 28(r1), &OP2H
+    mov 22(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 24(r1), &OP2H
+    mov 18(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 20(r1), &OP2H
+    mov 14(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 16(r1), &OP2H
+    mov 10(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    mov r15, r9
+    nop
+    nop
+    nop
+    mov_next r13, MAC32L
+    add @r8, r5
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r14, &OP2H
+    add &RES0, r6                       /* t2[44] */
+    mov r6, 88(r12)
+    addc &RES1, r11                     /* t2[45] */
+    mov r11, 90(r12)
+    addc &RES2, r7
+    mov #0, r11
+    addc &RES3, r11
+    addc @r8, r5
+    /* Column 23: 12 products. */
+    ptr_sub 44, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 38(r1), &OP2L
+    mov 40(r1), &OP2H
+    mov 34(r1), r9
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 36(r1), &OP2H
+    mov 30(r1), r9
+    mov_next r13, MAC32L
+    mov @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 32(r1), &OP2H
+    mov 26(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 28(r1), &OP2H
+    mov 22(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 24(r1), &OP2H
+    mov 18(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 20(r1), &OP2H
+    mov 14(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 16(r1), &OP2H
+    mov 10(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov 4(r1), &OP2H
+    mov @r1, r9
+    mov_next r13, MAC32L
+    add @r8, r6
+    mov_next r13, MAC32H
+    mov r9, &OP2L
+    mov r10, &OP2H
+    nop
+    nop
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r6
+    mov r15, &OP2L
+    mov r14, &OP2H
+    add &RES0, r7                       /* t2[46] */
+    mov r7, 92(r12)
+    addc &RES1, r11                     /* t2[47] */
+    mov r11, 94(r12)
+    addc &RES2, r5
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r6
+    /* Column 24: 12 products. */
+    ptr_sub 48, r13
+    mov @r13+, r14
+    add r14, r14
+    subc r14, r14
+    mov @r13+, r11
+    bic r14, r11
+    add r11, r5
+    mov @r13+, r11
+    bic r14, r11
+    addc r11, r15
+    addc #0, r6
+    ptr_sub 4, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 38(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 40(r1), &OP2H
+    mov 34(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 36(r1), &OP2H
+    mov 30(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 32(r1), &OP2H
+    mov 26(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 28(r1), &OP2H
+    mov 22(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 24(r1), &OP2H
+    mov 18(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 20(r1), &OP2H
+    mov 14(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 16(r1), &OP2H
+    mov 10(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 8(r1), &OP2H
+    mov 2(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 4(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r11
+    mov @r1, &OP2L
+    mov r10, &OP2H
+    add &RES0, r5                       /* t2[48] */
+    mov r5, 96(r12)
+    addc &RES1, r15                     /* t2[49] */
+    mov r15, 98(r12)
+    addc &RES2, r6
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r11
+    /* Column 25: 11 products. */
+    ptr_sub 42, r13
+    allow_interrupts
+    mask_again
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 42(r1), &OP2L
+    mov 44(r1), &OP2H
+    mov 38(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 40(r1), &OP2H
+    mov 34(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 36(r1), &OP2H
+    mov 30(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 32(r1), &OP2H
+    mov 26(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 28(r1), &OP2H
+    mov 22(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 24(r1), &OP2H
+    mov 18(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 20(r1), &OP2H
+    mov 14(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 16(r1), &OP2H
+    mov 10(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 12(r1), &OP2H
+    mov 6(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 8(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r10
+    mov 2(r1), &OP2L
+    mov 4(r1), &OP2H
+    add &RES0, r6                       /* t2[50] */
+    mov r6, 100(r12)
+    addc &RES1, r15                     /* t2[51] */
+    mov r15, 102(r12)
+    addc &RES2, r11
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r10
+    /* Column 26: 11 products. */
+    ptr_sub 44, r13
+    mov @r13+, r14
+    add r14, r14
+    subc r14, r14
+    mov @r13+, r9
+    bic r14, r9
+    add r9, r11
+    mov @r13+, r9
+    bic r14, r9
+    addc r9, r15
+    addc #0, r10
+    ptr_sub 4, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 42(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 44(r1), &OP2H
+    mov 38(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 40(r1), &OP2H
+    mov 34(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 36(r1), &OP2H
+    mov 30(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 32(r1), &OP2H
+    mov 26(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 28(r1), &OP2H
+    mov 22(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 24(r1), &OP2H
+    mov 18(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 20(r1), &OP2H
+    mov 14(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 16(r1), &OP2H
+    mov 10(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 12(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r9
+    mov 6(r1), &OP2L
+    mov 8(r1), &OP2H
+    add &RES0, r11                      /* t2[52] */
+    mov r11, 104(r12)
+    addc &RES1, r15                     /* t2[53] */
+    mov r15, 106(r12)
+    addc &RES2, r10
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r9
+    /* Column 27: 10 products. */
+    ptr_sub 38, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 46(r1), &OP2L
+    mov 48(r1), &OP2H
+    mov 42(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 44(r1), &OP2H
+    mov 38(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 40(r1), &OP2H
+    mov 34(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 36(r1), &OP2H
+    mov 30(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 32(r1), &OP2H
+    mov 26(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 28(r1), &OP2H
+    mov 22(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 24(r1), &OP2H
+    mov 18(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 20(r1), &OP2H
+    mov 14(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 16(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r11
+    mov 10(r1), &OP2L
+    mov 12(r1), &OP2H
+    add &RES0, r10                      /* t2[54] */
+    mov r10, 108(r12)
+    addc &RES1, r15                     /* t2[55] */
+    mov r15, 110(r12)
+    addc &RES2, r9
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r11
+    /* Column 28: 10 products. */
+    ptr_sub 40, r13
+    mov @r13+, r14
+    add r14, r14
+    subc r14, r14
+    mov @r13+, r10
+    bic r14, r10
+    add r10, r9
+    mov @r13+, r10
+    bic r14, r10
+    addc r10, r15
+    addc #0, r11
+    ptr_sub 4, r13
+    allow_interrupts
+    mask_again
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 46(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 48(r1), &OP2H
+    mov 42(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 44(r1), &OP2H
+    mov 38(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 40(r1), &OP2H
+    mov 34(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 36(r1), &OP2H
+    mov 30(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 32(r1), &OP2H
+    mov 26(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 28(r1), &OP2H
+    mov 22(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 24(r1), &OP2H
+    mov 18(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 20(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r10
+    mov 14(r1), &OP2L
+    mov 16(r1), &OP2H
+    add &RES0, r9                       /* t2[56] */
+    mov r9, 112(r12)
+    addc &RES1, r15                     /* t2[57] */
+    mov r15, 114(r12)
+    addc &RES2, r11
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r10
+    /* Column 29: 9 products. */
+    ptr_sub 34, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 50(r1), &OP2L
+    mov 52(r1), &OP2H
+    mov 46(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 48(r1), &OP2H
+    mov 42(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 44(r1), &OP2H
+    mov 38(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 40(r1), &OP2H
+    mov 34(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 36(r1), &OP2H
+    mov 30(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 32(r1), &OP2H
+    mov 26(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 28(r1), &OP2H
+    mov 22(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 24(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r9
+    mov 18(r1), &OP2L
+    mov 20(r1), &OP2H
+    add &RES0, r11                      /* t2[58] */
+    mov r11, 116(r12)
+    addc &RES1, r15                     /* t2[59] */
+    mov r15, 118(r12)
+    addc &RES2, r10
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r9
+    /* Column 30: 9 products. */
+    ptr_sub 36, r13
+    mov @r13+, r14
+    add r14, r14
+    subc r14, r14
+    mov @r13+, r11
+    bic r14, r11
+    add r11, r10
+    mov @r13+, r11
+    bic r14, r11
+    addc r11, r15
+    addc #0, r9
+    ptr_sub 4, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 50(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 52(r1), &OP2H
+    mov 46(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 48(r1), &OP2H
+    mov 42(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 44(r1), &OP2H
+    mov 38(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 40(r1), &OP2H
+    mov 34(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 36(r1), &OP2H
+    mov 30(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 32(r1), &OP2H
+    mov 26(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 28(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r11
+    mov 22(r1), &OP2L
+    mov 24(r1), &OP2H
+    add &RES0, r10                      /* t2[60] */
+    mov r10, 120(r12)
+    addc &RES1, r15                     /* t2[61] */
+    mov r15, 122(r12)
+    addc &RES2, r9
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r11
+    /* Column 31: 8 products. */
+    ptr_sub 30, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 54(r1), &OP2L
+    mov 56(r1), &OP2H
+    mov 50(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 52(r1), &OP2H
+    mov 46(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 48(r1), &OP2H
+    mov 42(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 44(r1), &OP2H
+    mov 38(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 40(r1), &OP2H
+    mov 34(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 36(r1), &OP2H
+    mov 30(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 32(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r10
+    mov 26(r1), &OP2L
+    mov 28(r1), &OP2H
+    add &RES0, r9                       /* t2[62] */
+    mov r9, 124(r12)
+    addc &RES1, r15                     /* t2[63] */
+    mov r15, 126(r12)
+    addc &RES2, r11
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r10
+    /* Column 32: 8 products. */
+    ptr_sub 32, r13
+    mov @r13+, r14
+    add r14, r14
+    subc r14, r14
+    mov @r13+, r9
+    bic r14, r9
+    add r9, r11
+    mov @r13+, r9
+    bic r14, r9
+    addc r9, r15
+    addc #0, r10
+    ptr_sub 4, r13
+    allow_interrupts
+    mask_again
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 54(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 56(r1), &OP2H
+    mov 50(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 52(r1), &OP2H
+    mov 46(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 48(r1), &OP2H
+    mov 42(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 44(r1), &OP2H
+    mov 38(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 40(r1), &OP2H
+    mov 34(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 36(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r9
+    mov 30(r1), &OP2L
+    mov 32(r1), &OP2H
+    add &RES0, r11                      /* t2[64] */
+    mov r11, 128(r12)
+    addc &RES1, r15                     /* t2[65] */
+    mov r15, 130(r12)
+    addc &RES2, r10
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r9
+    /* Column 33: 7 products. */
+    ptr_sub 26, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 58(r1), &OP2L
+    mov 60(r1), &OP2H
+    mov 54(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 56(r1), &OP2H
+    mov 50(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 52(r1), &OP2H
+    mov 46(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 48(r1), &OP2H
+    mov 42(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 44(r1), &OP2H
+    mov 38(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 40(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r11
+    mov 34(r1), &OP2L
+    mov 36(r1), &OP2H
+    add &RES0, r10                      /* t2[66] */
+    mov r10, 132(r12)
+    addc &RES1, r15                     /* t2[67] */
+    mov r15, 134(r12)
+    addc &RES2, r9
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r11
+    /* Column 34: 7 products. */
+    ptr_sub 28, r13
+    mov @r13+, r14
+    add r14, r14
+    subc r14, r14
+    mov @r13+, r10
+    bic r14, r10
+    add r10, r9
+    mov @r13+, r10
+    bic r14, r10
+    addc r10, r15
+    addc #0, r11
+    ptr_sub 4, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 58(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 60(r1), &OP2H
+    mov 54(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 56(r1), &OP2H
+    mov 50(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 52(r1), &OP2H
+    mov 46(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 48(r1), &OP2H
+    mov 42(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 44(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r10
+    mov 38(r1), &OP2L
+    mov 40(r1), &OP2H
+    add &RES0, r9                       /* t2[68] */
+    mov r9, 136(r12)
+    addc &RES1, r15                     /* t2[69] */
+    mov r15, 138(r12)
+    addc &RES2, r11
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r10
+    /* Column 35: 6 products. */
+    ptr_sub 22, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 62(r1), &OP2L
+    mov 64(r1), &OP2H
+    mov 58(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 60(r1), &OP2H
+    mov 54(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 56(r1), &OP2H
+    mov 50(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 52(r1), &OP2H
+    mov 46(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 48(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r9
+    mov 42(r1), &OP2L
+    mov 44(r1), &OP2H
+    add &RES0, r11                      /* t2[70] */
+    mov r11, 140(r12)
+    addc &RES1, r15                     /* t2[71] */
+    mov r15, 142(r12)
+    addc &RES2, r10
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r9
+    /* Column 36: 6 products. */
+    ptr_sub 24, r13
+    mov @r13+, r14
+    add r14, r14
+    subc r14, r14
+    mov @r13+, r11
+    bic r14, r11
+    add r11, r10
+    mov @r13+, r11
+    bic r14, r11
+    addc r11, r15
+    addc #0, r9
+    ptr_sub 4, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 62(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 64(r1), &OP2H
+    mov 58(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 60(r1), &OP2H
+    mov 54(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 56(r1), &OP2H
+    mov 50(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 52(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r11
+    mov 46(r1), &OP2L
+    mov 48(r1), &OP2H
+    add &RES0, r10                      /* t2[72] */
+    mov r10, 144(r12)
+    addc &RES1, r15                     /* t2[73] */
+    mov r15, 146(r12)
+    addc &RES2, r9
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r11
+    /* Column 37: 5 products. */
+    ptr_sub 18, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 66(r1), &OP2L
+    mov 68(r1), &OP2H
+    mov 62(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 64(r1), &OP2H
+    mov 58(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 60(r1), &OP2H
+    mov 54(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 56(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r10
+    mov 50(r1), &OP2L
+    mov 52(r1), &OP2H
+    add &RES0, r9                       /* t2[74] */
+    mov r9, 148(r12)
+    addc &RES1, r15                     /* t2[75] */
+    mov r15, 150(r12)
+    addc &RES2, r11
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r10
+    /* Column 38: 5 products. */
+    ptr_sub 20, r13
+    mov @r13+, r14
+    add r14, r14
+    subc r14, r14
+    mov @r13+, r9
+    bic r14, r9
+    add r9, r11
+    mov @r13+, r9
+    bic r14, r9
+    addc r9, r15
+    addc #0, r10
+    ptr_sub 4, r13
+    allow_interrupts
+    mask_again
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 66(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 68(r1), &OP2H
+    mov 62(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 64(r1), &OP2H
+    mov 58(r1), r14
+    mov_next r13, MAC32L
+    add @r8, r9
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 60(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r9
+    mov 54(r1), &OP2L
+    mov 56(r1), &OP2H
+    add &RES0, r11                      /* t2[76] */
+    mov r11, 152(r12)
+    addc &RES1, r15                     /* t2[77] */
+    mov r15, 154(r12)
+    addc &RES2, r10
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r9
+    /* Column 39: 4 products. */
+    ptr_sub 14, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 70(r1), &OP2L
+    mov 72(r1), &OP2H
+    mov 66(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 68(r1), &OP2H
+    mov 62(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r11
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 64(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r11
+    mov 58(r1), &OP2L
+    mov 60(r1), &OP2H
+    add &RES0, r10                      /* t2[78] */
+    mov r10, 156(r12)
+    addc &RES1, r15                     /* t2[79] */
+    mov r15, 158(r12)
+    addc &RES2, r9
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r11
+    /* Column 40: 4 products. */
+    ptr_sub 16, r13
+    mov @r13+, r14
+    add r14, r14
+    subc r14, r14
+    mov @r13+, r10
+    bic r14, r10
+    add r10, r9
+    mov @r13+, r10
+    bic r14, r10
+    addc r10, r15
+    addc #0, r11
+    ptr_sub 4, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 70(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 72(r1), &OP2H
+    mov 66(r1), r14
+    mov_next r13, MAC32L
+    mov @r8, r10
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 68(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    add @r8, r10
+    mov 62(r1), &OP2L
+    mov 64(r1), &OP2H
+    add &RES0, r9                       /* t2[80] */
+    mov r9, 160(r12)
+    addc &RES1, r15                     /* t2[81] */
+    mov r15, 162(r12)
+    addc &RES2, r11
+    mov #0, r15
+    addc &RES3, r15
+    addc @r8, r10
+    /* Column 41: 3 products. */
+    ptr_sub 10, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 74(r1), &OP2L
+    mov 76(r1), &OP2H
+    mov 70(r1), r14
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r14, &OP2L
+    mov 72(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    mov &SUMEXT, r14
+    mov 66(r1), &OP2L
+    mov 68(r1), &OP2H
+    add &RES0, r11                      /* t2[82] */
+    mov r11, 164(r12)
+    addc &RES1, r15                     /* t2[83] */
+    mov r15, 166(r12)
+    addc &RES2, r10
+    mov #0, r15
+    addc &RES3, r15
+    addc &SUMEXT, r14
+    /* Column 42: 3 products. */
+    ptr_sub 12, r13
+    mov @r13+, r11
+    add r11, r11
+    subc r11, r11
+    mov @r13+, r9
+    bic r11, r9
+    add r9, r10
+    mov @r13+, r9
+    bic r11, r9
+    addc r9, r15
+    addc #0, r14
+    ptr_sub 4, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    mov 74(r1), r11
+    mov_next r13, MAC32L
+    mov_next r13, MAC32H
+    mov r11, &OP2L
+    mov 76(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    mov &SUMEXT, r11
+    mov 70(r1), &OP2L
+    mov 72(r1), &OP2H
+    add &RES0, r10                      /* t2[84] */
+    mov r10, 168(r12)
+    addc &RES1, r15                     /* t2[85] */
+    mov r15, 170(r12)
+    addc &RES2, r14
+    mov #0, r15
+    addc &RES3, r15
+    addc &SUMEXT, r11
+    /* Column 43: 2 products. */
+    ptr_sub 6, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    mov 78(r1), &OP2L
+    mov 80(r1), &OP2H
+    nop
+    nop
+    mov_next r13, MAC
+    mov 74(r1), &OP2L
+    mov 76(r1), &OP2H
+    add &RES0, r14                      /* t2[86] */
+    mov r14, 172(r12)
+    addc &RES1, r15                     /* t2[87] */
+    mov r15, 174(r12)
+    addc &RES2, r11
+    mov #0, r15
+    addc &RES3, r15
+    mov #0, r14
+    addc &SUMEXT, r14
+    /* Column 44: 2 products. */
+    ptr_sub 8, r13
+    mov @r13+, r10
+    add r10, r10
+    subc r10, r10
+    mov @r13+, r9
+    bic r10, r9
+    add r9, r11
+    mov @r13+, r9
+    bic r10, r9
+    addc r9, r15
+    addc #0, r14
+    ptr_sub 4, r13
+    mov_next r13, MPY32L
+    mov_next r13, MPY32H
+    ptr_sub 4, r13
+    mov_next r13, OP2L
+    mov_next r13, OP2H
+    nop
+    nop
+    nop
+    mov_next r13, MAC
+    mov 78(r1), &OP2L
+    mov 80(r1), &OP2H
+    add &RES0, r11                      /* t2[88] */
+    mov r11, 176(r12)
+    addc &RES1, r15                     /* t2[89] */
+    mov r15, 178(r12)
+    addc &RES2, r14
+    mov #0, r15
+    addc &RES3, r15
+    mov #0, r11
+    addc &SUMEXT, r11
+    mov -2(r13), &MPY
+    mov 82(r1), &OP2L
+    mov 84(r1), &OP2H
+    add &RES0, r14                      /* t2[90] */
+    mov r14, 180(r12)
+    addc &RES1, r15                     /* t2[91] */
+    mov r15, 182(r12)
+    addc &RES2, r11
+    ptr_sub 4, r13
+    mov @r13+, r15
+    add r15, r15
+    subc r15, r15
+    mov @r13+, r14
+    bic r15, r14
+    add r14, r11
+    mov #0, r15
+    addc #0, r15
+    mov -2(r13), &OP2
+    add &RES0, r11                      /* t2[92] */
+    mov r11, 184(r12)
+    addc &RES1, r15                     /* t2[93] */
+    mov r15, 186(r12)
+    mov #0, r15
+    mov r15, 188(r12)
+    mov r15, 190(r12)
 
-    ptr_add 8, r1
+    ptr_add 86, r1
+    mov_next r1, MPY32CTL0
+    restore_interrupts
+    restore_registers 6, r10
     leave_kernel
     .size p751_sqr_wide, . - p751_sqr_wide
 
@@ -7811,7 +10202,7 @@ p751_mul:
  * p751_sqr(r, a): r = a^2 / radix mod p
  *   r in r12: 48 words, below 2p
  *   a in r13: 48 words, below 2p
- * 769 limb products, 18690 modelled cycles, 442 bytes of stack.
+ * 612 limb products, 14612 modelled cycles, 318 bytes of stack.
  *   registers: 11 of 12
  *   operands: in memory
  */
@@ -8544,7 +10935,7 @@ p751_cmov:
  * p751_half(r, a): r = a / 2 mod p
  *   r in r12: 48 words, below 2p
  *   a in r13: 48 words, below 2p
- * 0 limb products, 1076 modelled cycles, 28 bytes of stack.
+ * 0 limb products, 526 modelled cycles, 28 bytes of stack.
  *   sums: merged
  *   registers: 12 of 12
  *   operands: in memory
@@ -8561,566 +10952,292 @@ p751_half:
 
     /* Halve, and add (p + 1)/2 if a bit fell out. */
     /* claim: r[0:23] + t2[23:47]*2^368 = a[0:47] >> 1 */
+    ptr_add 2, r13
     mov @r13+, r15
-    rrum_w 1, r15
-    mov @r13+, r14
-    mov.b r14, r14
-    swpb r14
-    rlam_w 4, r14
-    rlam_w 3, r14
-    bis r14, r15                        /* r[0] */
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
+    bit #1, r15
+    mov -4(r13), r14
+    rrc r14                             /* r[0] */
     mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[1] */
-    mov r14, 2(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
+    bit #1, r11
+    rrc r15                             /* r[1] */
+    mov r15, 2(r12)
+    mov @r13+, r15
+    bit #1, r15
+    rrc r11                             /* r[2] */
+    mov r11, 4(r12)
     mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[2] */
-    mov r14, 4(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
+    bit #1, r11
+    rrc r15                             /* r[3] */
+    mov r15, 6(r12)
+    mov @r13+, r15
+    bit #1, r15
+    rrc r11                             /* r[4] */
+    mov r11, 8(r12)
     mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[3] */
-    mov r14, 6(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
+    bit #1, r11
+    rrc r15                             /* r[5] */
+    mov r15, 10(r12)
+    mov @r13+, r15
+    bit #1, r15
+    rrc r11                             /* r[6] */
+    mov r11, 12(r12)
     mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[4] */
-    mov r14, 8(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
+    bit #1, r11
+    rrc r15                             /* r[7] */
+    mov r15, 14(r12)
+    mov @r13+, r15
+    bit #1, r15
+    rrc r11                             /* r[8] */
+    mov r11, 16(r12)
     mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[5] */
-    mov r14, 10(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
+    bit #1, r11
+    rrc r15                             /* r[9] */
+    mov r15, 18(r12)
+    mov @r13+, r15
+    bit #1, r15
+    rrc r11                             /* r[10] */
+    mov r11, 20(r12)
     mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[6] */
-    mov r14, 12(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
+    bit #1, r11
+    rrc r15                             /* r[11] */
+    mov r15, 22(r12)
+    mov @r13+, r15
+    bit #1, r15
+    rrc r11                             /* r[12] */
+    mov r11, 24(r12)
     mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[7] */
-    mov r14, 14(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
+    bit #1, r11
+    rrc r15                             /* r[13] */
+    mov r15, 26(r12)
+    mov @r13+, r15
+    bit #1, r15
+    rrc r11                             /* r[14] */
+    mov r11, 28(r12)
     mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[8] */
-    mov r14, 16(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
+    bit #1, r11
+    rrc r15                             /* r[15] */
+    mov r15, 30(r12)
+    mov @r13+, r15
+    bit #1, r15
+    rrc r11                             /* r[16] */
+    mov r11, 32(r12)
     mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[9] */
-    mov r14, 18(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
+    bit #1, r11
+    rrc r15                             /* r[17] */
+    mov r15, 34(r12)
+    mov @r13+, r15
+    bit #1, r15
+    rrc r11                             /* r[18] */
+    mov r11, 36(r12)
     mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[10] */
-    mov r14, 20(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
+    bit #1, r11
+    rrc r15                             /* r[19] */
+    mov r15, 38(r12)
+    mov @r13+, r15
+    bit #1, r15
+    rrc r11                             /* r[20] */
+    mov r11, 40(r12)
     mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[11] */
-    mov r14, 22(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
+    bit #1, r11
+    rrc r15                             /* r[21] */
+    mov r15, 42(r12)
+    mov @r13+, r15
+    bit #1, r15
+    rrc r11                             /* r[22] */
+    mov r11, 44(r12)
     mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[12] */
-    mov r14, 24(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
-    mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[13] */
-    mov r14, 26(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
-    mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[14] */
-    mov r14, 28(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
-    mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[15] */
-    mov r14, 30(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
-    mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[16] */
-    mov r14, 32(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
-    mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[17] */
-    mov r14, 34(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
-    mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[18] */
-    mov r14, 36(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
-    mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[19] */
-    mov r14, 38(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
-    mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[20] */
-    mov r14, 40(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
-    mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[21] */
-    mov r14, 42(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
-    mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* r[22] */
-    mov r14, 44(r12)
-    ptr_sub 2, r13
-    mov @r13+, r14
-    rrum_w 1, r14
-    mov @r13+, r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r14                        /* t2[23] */
-    ptr_sub 2, r13
-    mov @r13+, r11
-    rrum_w 1, r11
+    bit #1, r11
+    rrc r15                             /* t2[23] */
     mov @r13+, r10
-    mov.b r10, r10
-    swpb r10
-    rlam_w 4, r10
-    rlam_w 3, r10
-    bis r10, r11                        /* t2[24] */
-    ptr_sub 2, r13
-    mov @r13+, r10
-    rrum_w 1, r10
+    bit #1, r10
+    rrc r11                             /* t2[24] */
     mov @r13+, r9
-    mov.b r9, r9
-    swpb r9
-    rlam_w 4, r9
-    rlam_w 3, r9
-    bis r9, r10                         /* t2[25] */
-    ptr_sub 2, r13
-    mov @r13+, r9
-    rrum_w 1, r9
+    bit #1, r9
+    rrc r10                             /* t2[25] */
     mov @r13+, r8
-    mov.b r8, r8
-    swpb r8
-    rlam_w 4, r8
-    rlam_w 3, r8
-    bis r8, r9                          /* t2[26] */
-    ptr_sub 2, r13
-    mov @r13+, r8
-    rrum_w 1, r8
+    bit #1, r8
+    rrc r9                              /* t2[26] */
     mov @r13+, r7
-    mov.b r7, r7
-    swpb r7
-    rlam_w 4, r7
-    rlam_w 3, r7
-    bis r7, r8                          /* t2[27] */
-    ptr_sub 2, r13
-    mov @r13+, r7
-    rrum_w 1, r7
+    bit #1, r7
+    rrc r8                              /* t2[27] */
     mov @r13+, r6
-    mov.b r6, r6
-    swpb r6
-    rlam_w 4, r6
-    rlam_w 3, r6
-    bis r6, r7                          /* t2[28] */
-    ptr_sub 2, r13
-    mov @r13+, r6
-    rrum_w 1, r6
+    bit #1, r6
+    rrc r7                              /* t2[28] */
     mov @r13+, r5
-    mov.b r5, r5
-    swpb r5
-    rlam_w 4, r5
-    rlam_w 3, r5
-    bis r5, r6                          /* t2[29] */
-    ptr_sub 2, r13
-    mov @r13+, r5
-    rrum_w 1, r5
+    bit #1, r5
+    rrc r6                              /* t2[29] */
     mov @r13+, r4
-    mov.b r4, r4
-    swpb r4
-    rlam_w 4, r4
-    rlam_w 3, r4
-    bis r4, r5                          /* t2[30] */
+    bit #1, r4
+    rrc r5                              /* t2[30] */
     mov r5, 60(r12)
-    ptr_sub 2, r13
     mov @r13+, r5
-    rrum_w 1, r5
+    bit #1, r5
+    rrc r4                              /* t2[31] */
+    mov r4, 62(r12)
     mov @r13+, r4
-    mov.b r4, r4
-    swpb r4
-    rlam_w 4, r4
-    rlam_w 3, r4
-    bis r4, r5                          /* t2[31] */
-    mov r5, 62(r12)
-    ptr_sub 2, r13
-    mov @r13+, r5
-    rrum_w 1, r5
-    mov @r13+, r4
-    mov.b r4, r4
-    swpb r4
-    rlam_w 4, r4
-    rlam_w 3, r4
-    bis r4, r5                          /* t2[32] */
+    bit #1, r4
+    rrc r5                              /* t2[32] */
     mov r5, 64(r12)
-    ptr_sub 2, r13
     mov @r13+, r5
-    rrum_w 1, r5
+    bit #1, r5
+    rrc r4                              /* t2[33] */
+    mov r4, 66(r12)
     mov @r13+, r4
-    mov.b r4, r4
-    swpb r4
-    rlam_w 4, r4
-    rlam_w 3, r4
-    bis r4, r5                          /* t2[33] */
-    mov r5, 66(r12)
-    ptr_sub 2, r13
-    mov @r13+, r5
-    rrum_w 1, r5
-    mov @r13+, r4
-    mov.b r4, r4
-    swpb r4
-    rlam_w 4, r4
-    rlam_w 3, r4
-    bis r4, r5                          /* t2[34] */
+    bit #1, r4
+    rrc r5                              /* t2[34] */
     mov r5, 68(r12)
-    ptr_sub 2, r13
     mov @r13+, r5
-    rrum_w 1, r5
+    bit #1, r5
+    rrc r4                              /* t2[35] */
+    mov r4, 70(r12)
     mov @r13+, r4
-    mov.b r4, r4
-    swpb r4
-    rlam_w 4, r4
-    rlam_w 3, r4
-    bis r4, r5                          /* t2[35] */
-    mov r5, 70(r12)
-    ptr_sub 2, r13
-    mov @r13+, r5
-    rrum_w 1, r5
-    mov @r13+, r4
-    mov.b r4, r4
-    swpb r4
-    rlam_w 4, r4
-    rlam_w 3, r4
-    bis r4, r5                          /* t2[36] */
+    bit #1, r4
+    rrc r5                              /* t2[36] */
     mov r5, 72(r12)
-    ptr_sub 2, r13
     mov @r13+, r5
-    rrum_w 1, r5
+    bit #1, r5
+    rrc r4                              /* t2[37] */
+    mov r4, 74(r12)
     mov @r13+, r4
-    mov.b r4, r4
-    swpb r4
-    rlam_w 4, r4
-    rlam_w 3, r4
-    bis r4, r5                          /* t2[37] */
-    mov r5, 74(r12)
-    ptr_sub 2, r13
-    mov @r13+, r5
-    rrum_w 1, r5
-    mov @r13+, r4
-    mov.b r4, r4
-    swpb r4
-    rlam_w 4, r4
-    rlam_w 3, r4
-    bis r4, r5                          /* t2[38] */
+    bit #1, r4
+    rrc r5                              /* t2[38] */
     mov r5, 76(r12)
-    ptr_sub 2, r13
     mov @r13+, r5
-    rrum_w 1, r5
+    bit #1, r5
+    rrc r4                              /* t2[39] */
+    mov r4, 78(r12)
     mov @r13+, r4
-    mov.b r4, r4
-    swpb r4
-    rlam_w 4, r4
-    rlam_w 3, r4
-    bis r4, r5                          /* t2[39] */
-    mov r5, 78(r12)
-    ptr_sub 2, r13
-    mov @r13+, r5
-    rrum_w 1, r5
-    mov @r13+, r4
-    mov.b r4, r4
-    swpb r4
-    rlam_w 4, r4
-    rlam_w 3, r4
-    bis r4, r5                          /* t2[40] */
+    bit #1, r4
+    rrc r5                              /* t2[40] */
     mov r5, 80(r12)
-    ptr_sub 2, r13
     mov @r13+, r5
-    rrum_w 1, r5
+    bit #1, r5
+    rrc r4                              /* t2[41] */
+    mov r4, 82(r12)
     mov @r13+, r4
-    mov.b r4, r4
-    swpb r4
-    rlam_w 4, r4
-    rlam_w 3, r4
-    bis r4, r5                          /* t2[41] */
-    mov r5, 82(r12)
-    ptr_sub 2, r13
-    mov @r13+, r5
-    rrum_w 1, r5
-    mov @r13+, r4
-    mov.b r4, r4
-    swpb r4
-    rlam_w 4, r4
-    rlam_w 3, r4
-    bis r4, r5                          /* t2[42] */
+    bit #1, r4
+    rrc r5                              /* t2[42] */
     mov r5, 84(r12)
-    ptr_sub 2, r13
     mov @r13+, r5
-    rrum_w 1, r5
+    bit #1, r5
+    rrc r4                              /* t2[43] */
+    mov r4, 86(r12)
     mov @r13+, r4
-    mov.b r4, r4
-    swpb r4
-    rlam_w 4, r4
-    rlam_w 3, r4
-    bis r4, r5                          /* t2[43] */
-    mov r5, 86(r12)
-    ptr_sub 2, r13
-    mov @r13+, r5
-    rrum_w 1, r5
-    mov @r13+, r4
-    mov.b r4, r4
-    swpb r4
-    rlam_w 4, r4
-    rlam_w 3, r4
-    bis r4, r5                          /* t2[44] */
+    bit #1, r4
+    rrc r5                              /* t2[44] */
     mov r5, 88(r12)
-    ptr_sub 2, r13
     mov @r13+, r5
-    rrum_w 1, r5
-    mov @r13+, r4
-    mov.b r4, r4
-    swpb r4
-    rlam_w 4, r4
-    rlam_w 3, r4
-    bis r4, r5                          /* t2[45] */
-    mov -2(r13), r4
-    rrum_w 1, r4                        /* t2[46] */
-    mov r4, 92(r12)
+    bit #1, r5
+    rrc r4                              /* t2[45] */
+    rrum_w 1, r5                        /* t2[46] */
+    mov r5, 92(r12)
     /* claim: t3[0] = a[0] % 2^1 */
     mov -94(r13), r13
     and #1, r13                         /* t3[0] */
-    mov r15, 0(r12)
+    mov r14, 0(r12)
     /* claim: t4[0] = 0 - t3[0] mod 2^16 */
-    mov #0, r15
-    sub r13, r15                        /* t4[0] */
+    mov #0, r14
+    sub r13, r14                        /* t4[0] */
     /* claim: t5[23:47]*2^368 = (t4[0] ? 0x37f2eaa0fb8e0709484fcbdd6e3342b15a822e592ba404274c33eb75f43b6d4acd8d09fbe63b71f64b42a4fc3c54775800000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 : 0) */
-    xor #-1, r15
+    xor #-1, r14
     /* claim: r[0:47] = r[0:23] + t2[23:47]*2^368 + t5[23:47]*2^368 */
     mov #0x7758, r13
-    bic r15, r13                        /* t5[23] */
+    bic r14, r13                        /* t5[23] */
     ptr_add 60, r12
-    add r13, r14                        /* r[23] */
-    mov r14, -14(r12)
-    mov #0x3c54, r14
-    bic r15, r14                        /* t5[24] */
-    addc r14, r11                       /* r[24] */
+    add r13, r15                        /* r[23] */
+    mov r15, -14(r12)
+    mov #0x3c54, r15
+    bic r14, r15                        /* t5[24] */
+    addc r15, r11                       /* r[24] */
     mov r11, -12(r12)
-    mov #0xa4fc, r14
-    bic r15, r14                        /* t5[25] */
-    addc r14, r10                       /* r[25] */
+    mov #0xa4fc, r15
+    bic r14, r15                        /* t5[25] */
+    addc r15, r10                       /* r[25] */
     mov r10, -10(r12)
-    mov #0x4b42, r14
-    bic r15, r14                        /* t5[26] */
-    addc r14, r9                        /* r[26] */
+    mov #0x4b42, r15
+    bic r14, r15                        /* t5[26] */
+    addc r15, r9                        /* r[26] */
     mov r9, -8(r12)
-    mov #0x71f6, r14
-    bic r15, r14                        /* t5[27] */
-    addc r14, r8                        /* r[27] */
+    mov #0x71f6, r15
+    bic r14, r15                        /* t5[27] */
+    addc r15, r8                        /* r[27] */
     mov r8, -6(r12)
-    mov #0xe63b, r14
-    bic r15, r14                        /* t5[28] */
-    addc r14, r7                        /* r[28] */
+    mov #0xe63b, r15
+    bic r14, r15                        /* t5[28] */
+    addc r15, r7                        /* r[28] */
     mov r7, -4(r12)
-    mov #0x9fb, r14
-    bic r15, r14                        /* t5[29] */
-    addc r14, r6                        /* r[29] */
+    mov #0x9fb, r15
+    bic r14, r15                        /* t5[29] */
+    addc r15, r6                        /* r[29] */
     mov r6, -2(r12)
-    mov #0xcd8d, r14
-    bic r15, r14                        /* t5[30] */
-    addc @r12+, r14                     /* r[30] */
-    mov r14, -2(r12)
-    mov #0x6d4a, r14
-    bic r15, r14                        /* t5[31] */
-    addc @r12+, r14                     /* r[31] */
-    mov r14, -2(r12)
-    mov #0xf43b, r14
-    bic r15, r14                        /* t5[32] */
-    addc @r12+, r14                     /* r[32] */
-    mov r14, -2(r12)
-    mov #0xeb75, r14
-    bic r15, r14                        /* t5[33] */
-    addc @r12+, r14                     /* r[33] */
-    mov r14, -2(r12)
-    mov #0x4c33, r14
-    bic r15, r14                        /* t5[34] */
-    addc @r12+, r14                     /* r[34] */
-    mov r14, -2(r12)
-    mov #0x427, r14
-    bic r15, r14                        /* t5[35] */
-    addc @r12+, r14                     /* r[35] */
-    mov r14, -2(r12)
-    mov #0x2ba4, r14
-    bic r15, r14                        /* t5[36] */
-    addc @r12+, r14                     /* r[36] */
-    mov r14, -2(r12)
-    mov #0x2e59, r14
-    bic r15, r14                        /* t5[37] */
-    addc @r12+, r14                     /* r[37] */
-    mov r14, -2(r12)
-    mov #0x5a82, r14
-    bic r15, r14                        /* t5[38] */
-    addc @r12+, r14                     /* r[38] */
-    mov r14, -2(r12)
-    mov #0x42b1, r14
-    bic r15, r14                        /* t5[39] */
-    addc @r12+, r14                     /* r[39] */
-    mov r14, -2(r12)
-    mov #0x6e33, r14
-    bic r15, r14                        /* t5[40] */
-    addc @r12+, r14                     /* r[40] */
-    mov r14, -2(r12)
-    mov #0xcbdd, r14
-    bic r15, r14                        /* t5[41] */
-    addc @r12+, r14                     /* r[41] */
-    mov r14, -2(r12)
-    mov #0x484f, r14
-    bic r15, r14                        /* t5[42] */
-    addc @r12+, r14                     /* r[42] */
-    mov r14, -2(r12)
-    mov #0x709, r14
-    bic r15, r14                        /* t5[43] */
-    addc @r12+, r14                     /* r[43] */
-    mov r14, -2(r12)
-    mov #0xfb8e, r14
-    bic r15, r14                        /* t5[44] */
-    addc @r12+, r14                     /* r[44] */
-    mov r14, -2(r12)
-    mov #0xeaa0, r14
-    bic r15, r14                        /* t5[45] */
-    addc r14, r5                        /* r[45] */
-    mov r5, 0(r12)
-    mov #0x37f2, r14
-    bic r15, r14                        /* t5[46] */
-    addc 2(r12), r14                    /* r[46] */
-    mov r14, 2(r12)
+    mov #0xcd8d, r15
+    bic r14, r15                        /* t5[30] */
+    addc @r12+, r15                     /* r[30] */
+    mov r15, -2(r12)
+    mov #0x6d4a, r15
+    bic r14, r15                        /* t5[31] */
+    addc @r12+, r15                     /* r[31] */
+    mov r15, -2(r12)
+    mov #0xf43b, r15
+    bic r14, r15                        /* t5[32] */
+    addc @r12+, r15                     /* r[32] */
+    mov r15, -2(r12)
+    mov #0xeb75, r15
+    bic r14, r15                        /* t5[33] */
+    addc @r12+, r15                     /* r[33] */
+    mov r15, -2(r12)
+    mov #0x4c33, r15
+    bic r14, r15                        /* t5[34] */
+    addc @r12+, r15                     /* r[34] */
+    mov r15, -2(r12)
+    mov #0x427, r15
+    bic r14, r15                        /* t5[35] */
+    addc @r12+, r15                     /* r[35] */
+    mov r15, -2(r12)
+    mov #0x2ba4, r15
+    bic r14, r15                        /* t5[36] */
+    addc @r12+, r15                     /* r[36] */
+    mov r15, -2(r12)
+    mov #0x2e59, r15
+    bic r14, r15                        /* t5[37] */
+    addc @r12+, r15                     /* r[37] */
+    mov r15, -2(r12)
+    mov #0x5a82, r15
+    bic r14, r15                        /* t5[38] */
+    addc @r12+, r15                     /* r[38] */
+    mov r15, -2(r12)
+    mov #0x42b1, r15
+    bic r14, r15                        /* t5[39] */
+    addc @r12+, r15                     /* r[39] */
+    mov r15, -2(r12)
+    mov #0x6e33, r15
+    bic r14, r15                        /* t5[40] */
+    addc @r12+, r15                     /* r[40] */
+    mov r15, -2(r12)
+    mov #0xcbdd, r15
+    bic r14, r15                        /* t5[41] */
+    addc @r12+, r15                     /* r[41] */
+    mov r15, -2(r12)
+    mov #0x484f, r15
+    bic r14, r15                        /* t5[42] */
+    addc @r12+, r15                     /* r[42] */
+    mov r15, -2(r12)
+    mov #0x709, r15
+    bic r14, r15                        /* t5[43] */
+    addc @r12+, r15                     /* r[43] */
+    mov r15, -2(r12)
+    mov #0xfb8e, r15
+    bic r14, r15                        /* t5[44] */
+    addc @r12+, r15                     /* r[44] */
+    mov r15, -2(r12)
+    mov #0xeaa0, r15
+    bic r14, r15                        /* t5[45] */
+    addc r15, r4                        /* r[45] */
+    mov r4, 0(r12)
+    mov #0x37f2, r15
+    bic r14, r15                        /* t5[46] */
+    addc 2(r12), r15                    /* r[46] */
+    mov r15, 2(r12)
     /* value: r[0:47] < 25*p/16, 2*r[0:47] = a[0:47] mod p */
     mov #0, r15
     mov r15, 4(r12)
@@ -9256,7 +11373,7 @@ p751_fp2_sub:
  * p751_fp2_neg(r, a): r = -a in F_p[i]
  *   r in r12: 2 elements of 48 words, each below 2p
  *   a in r13: 2 elements of 48 words, each below 2p
- * 0 limb products, 1206 modelled cycles, 42 bytes of stack.
+ * 0 limb products, 1640 modelled cycles, 150 bytes of stack.
  *   operands: in memory
  */
     .section .text.p751_fp2_neg, "ax", @progbits
@@ -9294,7 +11411,7 @@ p751_fp2_neg:
  * p751_fp2_conj(r, a): r = the conjugate of a in F_p[i]
  *   r in r12: 2 elements of 48 words, each below 2p
  *   a in r13: 2 elements of 48 words, each below 2p
- * 0 limb products, 855 modelled cycles, 42 bytes of stack.
+ * 0 limb products, 1072 modelled cycles, 150 bytes of stack.
  *   operands: in memory
  */
     .section .text.p751_fp2_conj, "ax", @progbits
@@ -11133,7 +13250,7 @@ p751_fp2_sqr:
  * p751_inv(r, a): r = [r], a = [a]
  *   r in r12: 48 words, below 2p
  *   a in r13: 48 words, below 2p
- * 14935 limb products, 697851 modelled cycles, 784 bytes of stack.
+ * 16363 limb products, 624127 modelled cycles, 628 bytes of stack.
  *   code: loops
  */
     .section .text.p751_inv, "ax", @progbits
@@ -11142,122 +13259,124 @@ p751_fp2_sqr:
     .type p751_inv, @function
 p751_inv:
     save_registers 7, r10
-    ptr_sub 520, r1
-    ptr_store r12, 0
+    ptr_sub 516, r1
+    ptr_copy r12, r4
     ptr_copy r13, r9
     ptr_copy r1, r12
-    ptr_add 424, r12
+    ptr_add 420, r12
     ptr_copy r9, r13
     call_kernel p751_inv_enter
     ptr_copy r1, r9
-    ptr_add 136, r9
-    ptr_table .Lp751_table_1691670634, r12
-    ptr_copy r12, r8
-    mov #144, r7
+    ptr_add 132, r9
+    ptr_table .Lp751_table_9247ee66fe, r8
+    mov #48, r6
 2:
-    mov @r8, r12
-    mov r12, 0(r9)
+    mov 4(r8), r7
+    mov r7, 0(r9)
+    mov r7, 96(r9)
+    mov 100(r8), r12
+    mov r12, 192(r9)
     ptr_add 2, r9
     ptr_add 2, r8
-    sub #1, r7
+    sub #1, r6
     jne 2b
+    mov #-32768, r7
+    mov r7, 226(r1)
+    mov r7, 322(r1)
+    ptr_copy r1, r5
+    ptr_add 36, r5
     ptr_copy r1, r8
-    ptr_add 40, r8
-    ptr_copy r1, r7
-    ptr_add 136, r7
+    ptr_add 132, r8
     ptr_copy r1, r6
-    ptr_add 232, r6
+    ptr_add 228, r6
     mov #-1, r12
-    mov r12, 4(r1)
-    mov #58, r5
+    mov r12, 0(r1)
+    mov #58, r7
 2:
     ptr_copy r1, r12
-    ptr_add 4, r12
-    ptr_copy r7, r13
+    ptr_copy r8, r13
     ptr_copy r1, r14
-    ptr_add 424, r14
+    ptr_add 420, r14
     call_kernel p751_inv_pack
     mov #3, r9
 4:
     ptr_copy r1, r12
-    ptr_add 4, r12
     call_kernel p751_inv_divsteps
     ptr_copy r1, r12
-    ptr_add 4, r12
     call_kernel p751_inv_merge
     sub #1, r9
     jne 4b
-    ptr_copy r8, r12
-    ptr_copy r7, r13
+    ptr_copy r5, r12
+    ptr_copy r8, r13
     ptr_copy r1, r14
-    ptr_add 424, r14
+    ptr_add 420, r14
     ptr_copy r1, r15
-    ptr_add 24, r15
+    ptr_add 20, r15
     call_kernel p751_inv_combine
-    mov r5, r12
-    sub #1, r12
-    cmp #1, r12
-    subc r9, r9
-    add #1, r9
-    cmp #0, r9
+    cmp #1, r7
     jeq 5f
 4:
     ptr_copy r1, r12
-    ptr_add 424, r12
-    ptr_copy r7, r13
+    ptr_add 420, r12
+    ptr_copy r8, r13
     ptr_copy r1, r14
-    ptr_add 424, r14
+    ptr_add 420, r14
     ptr_copy r1, r15
-    ptr_add 32, r15
+    ptr_add 28, r15
     call_kernel p751_inv_combine
-    sub #1, r9
-    jne 4b
 5:
-    ptr_copy r7, r9
-    ptr_copy r8, r7
-    ptr_copy r9, r8
     ptr_copy r8, r12
     ptr_copy r6, r13
     ptr_copy r1, r14
-    ptr_add 328, r14
+    ptr_add 324, r14
     ptr_copy r1, r15
-    ptr_add 24, r15
+    ptr_add 20, r15
     call_kernel p751_inv_combine_mod_p
-    mov r5, r12
-    sub #1, r12
-    cmp #1, r12
-    subc r4, r4
-    add #1, r4
-    cmp #0, r4
+    cmp #1, r7
     jeq 5f
 4:
     ptr_copy r1, r12
-    ptr_add 328, r12
+    ptr_add 324, r12
     ptr_copy r6, r13
     ptr_copy r1, r14
-    ptr_add 328, r14
+    ptr_add 324, r14
     ptr_copy r1, r15
-    ptr_add 32, r15
+    ptr_add 28, r15
     call_kernel p751_inv_combine_mod_p
-    sub #1, r4
-    jne 4b
 5:
     ptr_copy r6, r9
     ptr_copy r8, r6
-    ptr_copy r9, r8
-    sub #1, r5
+    ptr_copy r5, r8
+    ptr_copy r9, r5
+    sub #1, r7
     jne 2b
     ptr_copy r1, r12
-    ptr_add 328, r12
+    ptr_add 20, r12
+    ptr_copy r8, r13
+    call_kernel p751_inv_sign_row
+    ptr_copy r1, r12
+    ptr_add 324, r12
     ptr_copy r6, r13
-    ptr_copy r7, r14
-    call_kernel p751_inv_apply_sign
-    ptr_load r12, 0
+    ptr_table .Lp751_table_9247ee66fe, r14
+    ptr_add 196, r14
+    ptr_copy r1, r15
+    ptr_add 20, r15
+    call_kernel p751_inv_combine
+    ptr_copy r1, r9
+    ptr_add 420, r9
+    mov #48, r8
+2:
+    mov #0, r12
+    mov r12, 0(r9)
+    ptr_add 2, r9
+    sub #1, r8
+    jne 2b
+    ptr_copy r4, r12
     ptr_copy r1, r13
-    ptr_add 328, r13
+    ptr_add 324, r13
     call_kernel p751_redc
 
-    ptr_add 520, r1
+    ptr_add 516, r1
     restore_registers 7, r10
     leave_kernel
     .size p751_inv, . - p751_inv
@@ -11266,7 +13385,7 @@ p751_inv:
  * p751_sqrt(r, a): r = [r], a = [a]; returns 1 if none, else 0
  *   r in r12: 48 words, below 2p
  *   a in r13: 48 words, below 2p
- * 661340 limb products, 16092635 modelled cycles, 1458 bytes of stack.
+ * 543904 limb products, 13041953 modelled cycles, 1450 bytes of stack.
  *   code: loops
  */
     .section .text.p751_sqrt, "ax", @progbits
@@ -11309,10 +13428,9 @@ p751_sqrt:
     ptr_copy r1, r12
     ptr_add 288, r12
     call_kernel p751_is_zero_1_by_1
-    ptr_copy r12, r9
-    mov r9, r8
-    xor #1, r8
-    ptr_copy r8, r9
+    ptr_copy r12, r8
+    mov r8, r9
+    xor #1, r9
     ptr_copy r1, r12
     ptr_add 96, r12
     ptr_table .Lp751_table_16b90774fe, r13
@@ -11331,14 +13449,12 @@ p751_sqrt:
     call_kernel p751_is_odd_1_by_1
     ptr_copy r12, r8
     ptr_copy r1, r12
-    ptr_add 384, r12
     ptr_table .Lp751_table_16b90774fe, r13
     ptr_copy r1, r14
     ptr_add 96, r14
     call_kernel p751_sub
     ptr_copy r7, r12
     ptr_copy r1, r13
-    ptr_add 384, r13
     ptr_copy r1, r14
     ptr_add 96, r14
     ptr_copy r8, r15
@@ -11353,7 +13469,7 @@ p751_sqrt:
 /*
  * p751_is_square(a): a = [a]; returns 1 if is_one, else 0
  *   a in r12: 48 words, below 2p
- * 660571 limb products, 16070290 modelled cycles, 1358 bytes of stack.
+ * 543135 limb products, 13019613 modelled cycles, 1350 bytes of stack.
  *   code: loops
  */
     .section .text.p751_is_square, "ax", @progbits
@@ -11398,8 +13514,7 @@ p751_is_square:
     ptr_copy r12, r9
     mov r9, r8
     xor #1, r8
-    ptr_copy r8, r9
-    ptr_copy r9, r12
+    ptr_copy r8, r12
 
     ptr_add 384, r1
     restore_registers 3, r10
@@ -11410,7 +13525,7 @@ p751_is_square:
  * p751_fp2_inv(r, a): r = [u, v], a = [x, y]
  *   r in r12: 2 elements of 48 words, each below 2p
  *   a in r13: 2 elements of 48 words, each below 2p
- * 18025 limb products, 774500 modelled cycles, 1280 bytes of stack.
+ * 19139 limb products, 692620 modelled cycles, 1124 bytes of stack.
  *   code: loops
  */
     .section .text.p751_fp2_inv, "ax", @progbits
@@ -11422,6 +13537,14 @@ p751_fp2_inv:
     ptr_sub 480, r1
     ptr_copy r12, r8
     ptr_copy r13, r9
+    ptr_copy r1, r12
+    ptr_copy r9, r13
+    call_kernel p751_copy_13e27fa656
+    ptr_copy r1, r12
+    ptr_add 96, r12
+    ptr_copy r9, r13
+    ptr_add 96, r13
+    call_kernel p751_copy_13e27fa656
     ptr_copy r1, r12
     ptr_add 288, r12
     ptr_copy r9, r13
@@ -11438,14 +13561,6 @@ p751_fp2_inv:
     ptr_copy r1, r14
     ptr_add 384, r14
     call_kernel p751_add
-    ptr_copy r1, r12
-    ptr_copy r9, r13
-    call_kernel p751_copy_13e27fa656
-    ptr_copy r1, r12
-    ptr_add 96, r12
-    ptr_copy r9, r13
-    ptr_add 96, r13
-    call_kernel p751_copy_13e27fa656
 
     /* Line 1. */
     ptr_copy r1, r12
@@ -11481,7 +13596,7 @@ p751_fp2_inv:
  * p751_fp2_sqrt(r, a): r = [u, v], a = [x, y]; returns 1 if none, else 0
  *   r in r12: 2 elements of 48 words, each below 2p
  *   a in r13: 2 elements of 48 words, each below 2p
- * 1329629 limb products, 32356585 modelled cycles, 1750 bytes of stack.
+ * 1094443 limb products, 26245773 modelled cycles, 1646 bytes of stack.
  *   code: loops
  */
     .section .text.p751_fp2_sqrt, "ax", @progbits
@@ -11490,25 +13605,9 @@ p751_fp2_inv:
     .type p751_fp2_sqrt, @function
 p751_fp2_sqrt:
     save_registers 5, r10
-    ptr_sub 768, r1
+    ptr_sub 672, r1
     ptr_copy r12, r7
     ptr_copy r13, r9
-    ptr_copy r1, r12
-    ptr_add 576, r12
-    ptr_copy r9, r13
-    call_kernel p751_sqr
-    ptr_copy r1, r12
-    ptr_add 672, r12
-    ptr_copy r9, r13
-    ptr_add 96, r13
-    call_kernel p751_sqr
-    ptr_copy r1, r12
-    ptr_add 192, r12
-    ptr_copy r1, r13
-    ptr_add 576, r13
-    ptr_copy r1, r14
-    ptr_add 672, r14
-    call_kernel p751_add
     ptr_copy r1, r12
     ptr_copy r9, r13
     call_kernel p751_copy_13e27fa656
@@ -11517,6 +13616,22 @@ p751_fp2_sqrt:
     ptr_copy r9, r13
     ptr_add 96, r13
     call_kernel p751_copy_13e27fa656
+    ptr_copy r1, r12
+    ptr_add 288, r12
+    ptr_copy r9, r13
+    call_kernel p751_sqr
+    ptr_copy r1, r12
+    ptr_add 384, r12
+    ptr_copy r9, r13
+    ptr_add 96, r13
+    call_kernel p751_sqr
+    ptr_copy r1, r12
+    ptr_add 192, r12
+    ptr_copy r1, r13
+    ptr_add 288, r13
+    ptr_copy r1, r14
+    ptr_add 384, r14
+    call_kernel p751_add
 
     /* Line 2. */
     ptr_copy r1, r12
@@ -11549,11 +13664,10 @@ p751_fp2_sqrt:
     ptr_add 480, r12
     call_kernel p751_is_zero_1_by_1
     ptr_copy r12, r9
-    mov r9, r6
-    xor #1, r6
-    ptr_copy r6, r8
+    mov r9, r8
+    xor #1, r8
     ptr_copy r1, r12
-    ptr_add 576, r12
+    ptr_add 384, r12
     ptr_copy r1, r13
     ptr_copy r1, r14
     ptr_add 288, r14
@@ -11561,19 +13675,13 @@ p751_fp2_sqrt:
     ptr_copy r1, r12
     ptr_add 192, r12
     ptr_copy r1, r13
-    ptr_add 576, r13
+    ptr_add 384, r13
     ptr_table .Lp751_table_ba494ca694, r14
     call_kernel p751_mul
-    ptr_copy r1, r12
-    ptr_add 384, r12
-    ptr_copy r1, r13
-    ptr_add 192, r13
-    ptr_table .Lp751_table_16b90774fe, r14
-    call_kernel p751_sub
 
     /* Line 6. */
     ptr_copy r1, r12
-    ptr_add 384, r12
+    ptr_add 192, r12
     call_kernel p751_is_zero_1_by_1
     ptr_copy r12, r9
     ptr_copy r1, r12
@@ -11590,20 +13698,20 @@ p751_fp2_sqrt:
     ptr_add 192, r13
     call_kernel p751_power_00163fa0b8
     ptr_copy r1, r12
-    ptr_add 576, r12
+    ptr_add 384, r12
     ptr_copy r1, r13
     call_kernel p751_sqr
     ptr_copy r1, r12
-    ptr_add 576, r12
+    ptr_add 384, r12
     ptr_copy r1, r13
-    ptr_add 576, r13
+    ptr_add 384, r13
     ptr_copy r1, r14
     ptr_add 192, r14
     call_kernel p751_mul
     ptr_copy r1, r12
     ptr_add 288, r12
     ptr_copy r1, r13
-    ptr_add 576, r13
+    ptr_add 384, r13
     ptr_table .Lp751_table_90f8605c6f, r14
     call_kernel p751_sub
 
@@ -11614,81 +13722,75 @@ p751_fp2_sqrt:
     ptr_copy r12, r6
     ptr_copy r6, r9
     ptr_copy r1, r12
-    ptr_add 576, r12
+    ptr_add 480, r12
     ptr_copy r1, r13
     ptr_add 192, r13
     ptr_table .Lp751_table_90f8605c6f, r14
     call_kernel p751_mul
     ptr_copy r1, r12
-    ptr_add 576, r12
+    ptr_add 480, r12
     ptr_copy r1, r13
-    ptr_add 576, r13
+    ptr_add 480, r13
     ptr_copy r1, r14
     ptr_add 192, r14
     ptr_copy r9, r15
     call_kernel p751_select
     ptr_copy r1, r12
-    ptr_add 672, r12
+    ptr_add 576, r12
     ptr_copy r1, r13
     ptr_table .Lp751_table_90f8605c6f, r14
     call_kernel p751_mul
     ptr_copy r1, r12
-    ptr_add 672, r12
+    ptr_add 576, r12
     ptr_copy r1, r13
-    ptr_add 672, r13
+    ptr_add 576, r13
     ptr_copy r1, r14
     ptr_copy r9, r15
     call_kernel p751_select
     ptr_copy r1, r12
-    ptr_add 576, r12
+    ptr_add 480, r12
     ptr_copy r1, r13
-    ptr_add 672, r13
+    ptr_add 576, r13
     ptr_copy r1, r14
-    ptr_add 576, r14
+    ptr_add 480, r14
     call_kernel p751_mul
     ptr_copy r1, r12
-    ptr_add 672, r12
+    ptr_add 576, r12
     ptr_copy r1, r13
-    ptr_add 672, r13
+    ptr_add 576, r13
     ptr_copy r1, r14
     ptr_add 96, r14
     call_kernel p751_mul
     ptr_copy r1, r12
-    ptr_add 672, r12
+    ptr_add 576, r12
     ptr_copy r1, r13
-    ptr_add 672, r13
+    ptr_add 576, r13
     ptr_table .Lp751_table_ba494ca694, r14
     call_kernel p751_mul
     ptr_copy r1, r12
     ptr_add 288, r12
     ptr_copy r1, r13
-    ptr_add 672, r13
+    ptr_add 576, r13
     ptr_copy r1, r14
-    ptr_add 576, r14
+    ptr_add 480, r14
     ptr_copy r9, r15
     call_kernel p751_select
     ptr_copy r1, r12
     ptr_add 384, r12
     ptr_copy r1, r13
-    ptr_add 576, r13
+    ptr_add 480, r13
     ptr_copy r1, r14
-    ptr_add 672, r14
+    ptr_add 576, r14
     ptr_copy r9, r15
     call_kernel p751_select
-    ptr_copy r1, r12
-    ptr_add 480, r12
-    ptr_copy r1, r13
-    ptr_add 288, r13
-    ptr_table .Lp751_table_16b90774fe, r14
-    call_kernel p751_sub
 
     /* Line 15. */
     ptr_copy r1, r12
-    ptr_add 480, r12
+    ptr_add 288, r12
     call_kernel p751_is_zero_1_by_1
     ptr_copy r12, r9
     ptr_copy r1, r12
-    ptr_add 576, r12
+    ptr_add 96, r12
     ptr_copy r1, r13
     ptr_add 384, r13
     ptr_copy r1, r14
@@ -11697,7 +13799,7 @@ p751_fp2_sqrt:
     call_kernel p751_select
     ptr_copy r1, r12
     ptr_copy r1, r13
-    ptr_add 576, r13
+    ptr_add 96, r13
     ptr_table .Lp751_table_78a368f792, r14
     call_kernel p751_mul
 
@@ -11707,34 +13809,29 @@ p751_fp2_sqrt:
     ptr_copy r12, r9
     ptr_copy r9, r6
     ptr_copy r1, r12
-    ptr_add 576, r12
     ptr_table .Lp751_table_90f8605c6f, r13
     ptr_table .Lp751_table_85782c7ce0, r14
     ptr_copy r6, r15
     call_kernel p751_select
     ptr_copy r1, r12
-    ptr_add 576, r12
     ptr_table .Lp751_table_16b90774fe, r13
     ptr_copy r1, r14
-    ptr_add 576, r14
     ptr_copy r8, r15
     call_kernel p751_select
     ptr_copy r7, r12
     ptr_copy r1, r13
     ptr_add 288, r13
     ptr_copy r1, r14
-    ptr_add 576, r14
     call_kernel p751_mul
     ptr_copy r7, r12
     ptr_add 96, r12
     ptr_copy r1, r13
     ptr_add 384, r13
     ptr_copy r1, r14
-    ptr_add 576, r14
     call_kernel p751_mul
     ptr_copy r8, r12
 
-    ptr_add 768, r1
+    ptr_add 672, r1
     restore_registers 5, r10
     leave_kernel
     .size p751_fp2_sqrt, . - p751_fp2_sqrt
@@ -11857,7 +13954,7 @@ p751_copy_13e27fa656:
  * p751_power_00163fa0b8(r, a): r = [r], a = [a]
  *   r in r12: 48 words, below 2p
  *   a in r13: 48 words, below 2p
- * 659033 limb products, 16031259 modelled cycles, 958 bytes of stack.
+ * 541754 limb products, 12984662 modelled cycles, 950 bytes of stack.
  *   code: loops
  */
     .section .text.p751_power_00163fa0b8, "ax", @progbits
@@ -11872,8 +13969,7 @@ p751_power_00163fa0b8:
     ptr_add 4, r12
     ptr_copy r9, r13
     call_kernel p751_copy_13e27fa656
-    ptr_table .Lp751_table_d2d7d776a0, r12
-    ptr_copy r12, r5
+    ptr_table .Lp751_table_d2d7d776a0, r5
     mov #112, r4
 2:
     mov.b @r5, r6
@@ -11907,8 +14003,8 @@ p751_power_00163fa0b8:
     sub #1, r7
     jne 4b
 5:
-    mov.b 3(r5), r7
-    cmp #0, r7
+    mov.b 3(r5), r6
+    cmp #0, r6
     jeq 5f
 4:
     mov.b 4(r5), r6
@@ -11923,8 +14019,6 @@ p751_power_00163fa0b8:
     rlam_w 1, r11
     ptr_index r11, r14
     call_kernel p751_mul
-    sub #1, r7
-    jne 4b
 5:
     ptr_add 5, r5
     sub #1, r4
@@ -11938,6 +14032,71 @@ p751_power_00163fa0b8:
     restore_registers 7, r10
     leave_kernel
     .size p751_power_00163fa0b8, . - p751_power_00163fa0b8
+
+/*
+ * p751_inv_pack(run, f, g): start a batch of divsteps, from the lowest limbs of f and g
+ *   run in r12: 9 limbs
+ *   f in r13: 1 limbs
+ *   g in r14: 1 limbs
+ * 0 limb products, 87 modelled cycles, 0 bytes of stack.
+ *   registers: 11 of 12
+ *   operands: in memory
+ */
+    .section .text.p751_inv_pack, "ax", @progbits
+    .p2align 1
+    .type p751_inv_pack, @function
+p751_inv_pack:
+    /* load: f[0:2] = &f+0 */
+    /* load: g[0:2] = &g+0 */
+    /* claim: t3[0] = f[0] + 0x200 mod 2^16 */
+    mov @r13+, r15
+    add #0x200, r15                     /* t3[0] */
+    /* claim: t3[0] <= 0xffff as start_f */
+    /* claim: t4[0] = t3[0] % 2^10 */
+    and #0x3ff, r15                     /* t4[0] */
+    /* claim: t5[0] = g[0] + 0x200 mod 2^16 */
+    mov @r14+, r11
+    add #0x200, r11                     /* t5[0] */
+    /* claim: t5[0] <= 0xffff as start_g */
+    /* claim: t6[0] = t5[0] % 2^10 */
+    and #0x3ff, r11                     /* t6[0] */
+    /* claim: t7[0] = t4[0] >> 1 */
+    rrum_w 1, r15                       /* t7[0] */
+    /* claim: t8[0:2] = t7[0] + 0x7ff00 */
+    add #0xff00, r15                    /* t8[0] */
+    mov r15, 4(r12)
+    mov #7, r15
+    addc #0, r15                        /* t8[1] */
+    mov r15, 6(r12)
+    /* claim: t9[0:2] = t6[0] + 0x3ffffe00 */
+    add #0xfe00, r11                    /* t9[0] */
+    mov r11, 8(r12)
+    mov #0x3fff, r15
+    addc #0, r15                        /* t9[1] */
+    mov r15, 10(r12)
+    ptr_sub 2, r13
+    mov @r13+, r15
+    mov r15, 12(r12)
+    mov @r13+, r15
+    mov r15, 14(r12)
+    ptr_sub 2, r14
+    mov @r14+, r15
+    mov r15, 16(r12)
+    mov @r14+, r15
+    mov r15, 18(r12)
+    mov #1, r15
+    mov r15, 20(r12)
+    mov #0, r14
+    mov r14, 22(r12)
+    mov r14, 24(r12)
+    mov r14, 26(r12)
+    mov r14, 28(r12)
+    mov r14, 30(r12)
+    mov r15, 32(r12)
+    mov r14, 34(r12)
+
+    leave_kernel
+    .size p751_inv_pack, . - p751_inv_pack
 
 /*
  * p751_inv_divsteps(run): 10 divsteps, on f and g packed with their matrix
@@ -12018,887 +14177,6 @@ p751_inv_divsteps:
     restore_registers 5, r10
     leave_kernel
     .size p751_inv_divsteps, . - p751_inv_divsteps
-
-/*
- * p751_inv_combine(r, x, y, row): r = (row[0]*x + row[1]*y) / 2^30
- *   r in r12: 24 limbs
- *   x in r13: 24 limbs
- *   y in r14: 24 limbs
- *   row in r15: 2 limbs
- * 48 limb products, 2425 modelled cycles, 126 bytes of stack.
- *   signs: by lifting
- *   registers: 11 of 12
- *   operands: in memory
- */
-    .section .text.p751_inv_combine, "ax", @progbits
-    .p2align 1
-    .type p751_inv_combine, @function
-p751_inv_combine:
-    save_registers 7, r10
-    mask_interrupts
-    .set .Lsaved_status, 96
-    save_word MPY32CTL0
-    mov #MPYDLYWRTEN, &MPY32CTL0        /* plain products, and an early write waits */
-    ptr_sub 94, r1
-    ptr_store r12, 0
-    /* load: of_x[0:2] = &row+0 */
-    /* load: of_y[0:2] = &row+4 */
-    /* load: x[0:48] = &x+0 */
-    /* load: y[0:48] = &y+0 */
-    /* claim: of_x[0] + t5[1]*2^16 = of_x[0:2] + 0x40000000 mod 2^32 */
-    mov 2(r15), r12
-    add #0x4000, r12                    /* t5[1] */
-    mov r12, 4(r1)
-    /* claim: of_x[0] + t5[1]*2^16 <= 0xffffffff as lifted_x */
-    /* claim: of_y[0] + t6[1]*2^16 = of_y[0:2] + 0x40000000 mod 2^32 */
-    mov 6(r15), r11
-    add #0x4000, r11                    /* t6[1] */
-    mov r11, 6(r1)
-    /* claim: of_y[0] + t6[1]*2^16 <= 0xffffffff as lifted_y */
-
-    /* The products. */
-    /* claim: t7[0:50] = (of_x[0] + t5[1]*2^16)*x[0:48] + (of_y[0] + t6[1]*2^16)*y[0:48] mod 2^800 */
-    /* Column 0: 2 products. */
-    mov_next r15, MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r10
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r10, &OP2L
-    mov_next r14, OP2H
-    mov &RES0, r10                      /* t7[0] */
-    mov &RES1, r10                      /* t7[1] */
-    mov &RES2, r9
-    mov &RES3, r8
-    mov &SUMEXT, r7
-    /* Column 1: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r6
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r6, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r9                       /* t7[2] */
-    addc &RES1, r8                      /* t7[3] */
-    mov r8, 8(r1)
-    addc &RES2, r7
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r6
-    addc &SUMEXT, r6
-    /* Column 2: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r7                       /* t7[4] */
-    mov r7, 10(r1)
-    addc &RES1, r8                      /* t7[5] */
-    mov r8, 12(r1)
-    addc &RES2, r6
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r7
-    addc &SUMEXT, r7
-    /* Column 3: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r6                       /* t7[6] */
-    mov r6, 14(r1)
-    addc &RES1, r8                      /* t7[7] */
-    mov r8, 16(r1)
-    addc &RES2, r7
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r6
-    addc &SUMEXT, r6
-    /* Column 4: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r7                       /* t7[8] */
-    mov r7, 18(r1)
-    addc &RES1, r8                      /* t7[9] */
-    mov r8, 20(r1)
-    addc &RES2, r6
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r7
-    addc &SUMEXT, r7
-    /* Column 5: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r6                       /* t7[10] */
-    mov r6, 22(r1)
-    addc &RES1, r8                      /* t7[11] */
-    mov r8, 24(r1)
-    addc &RES2, r7
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r6
-    addc &SUMEXT, r6
-    /* Column 6: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r7                       /* t7[12] */
-    mov r7, 26(r1)
-    addc &RES1, r8                      /* t7[13] */
-    mov r8, 28(r1)
-    addc &RES2, r6
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r7
-    addc &SUMEXT, r7
-    /* Column 7: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r6                       /* t7[14] */
-    mov r6, 30(r1)
-    addc &RES1, r8                      /* t7[15] */
-    mov r8, 32(r1)
-    addc &RES2, r7
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r6
-    addc &SUMEXT, r6
-    /* Column 8: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r7                       /* t7[16] */
-    mov r7, 34(r1)
-    addc &RES1, r8                      /* t7[17] */
-    mov r8, 36(r1)
-    addc &RES2, r6
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r7
-    addc &SUMEXT, r7
-    /* Column 9: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r6                       /* t7[18] */
-    mov r6, 38(r1)
-    addc &RES1, r8                      /* t7[19] */
-    mov r8, 40(r1)
-    addc &RES2, r7
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r6
-    addc &SUMEXT, r6
-    /* Column 10: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r7                       /* t7[20] */
-    mov r7, 42(r1)
-    addc &RES1, r8                      /* t7[21] */
-    mov r8, 44(r1)
-    addc &RES2, r6
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r7
-    addc &SUMEXT, r7
-    /* Column 11: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r6                       /* t7[22] */
-    mov r6, 46(r1)
-    addc &RES1, r8                      /* t7[23] */
-    mov r8, 48(r1)
-    addc &RES2, r7
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r6
-    addc &SUMEXT, r6
-    /* Column 12: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r7                       /* t7[24] */
-    mov r7, 50(r1)
-    addc &RES1, r8                      /* t7[25] */
-    mov r8, 52(r1)
-    addc &RES2, r6
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r7
-    addc &SUMEXT, r7
-    /* Column 13: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r6                       /* t7[26] */
-    mov r6, 54(r1)
-    addc &RES1, r8                      /* t7[27] */
-    mov r8, 56(r1)
-    addc &RES2, r7
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r6
-    addc &SUMEXT, r6
-    /* Column 14: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r7                       /* t7[28] */
-    mov r7, 58(r1)
-    addc &RES1, r8                      /* t7[29] */
-    mov r8, 60(r1)
-    addc &RES2, r6
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r7
-    addc &SUMEXT, r7
-    /* Column 15: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r6                       /* t7[30] */
-    mov r6, 62(r1)
-    addc &RES1, r8                      /* t7[31] */
-    mov r8, 64(r1)
-    addc &RES2, r7
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r6
-    addc &SUMEXT, r6
-    /* Column 16: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r7                       /* t7[32] */
-    mov r7, 66(r1)
-    addc &RES1, r8                      /* t7[33] */
-    mov r8, 68(r1)
-    addc &RES2, r6
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r7
-    addc &SUMEXT, r7
-    /* Column 17: 2 products. */
-    allow_interrupts
-    mask_again
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r6                       /* t7[34] */
-    mov r6, 70(r1)
-    addc &RES1, r8                      /* t7[35] */
-    mov r8, 72(r1)
-    addc &RES2, r7
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r6
-    addc &SUMEXT, r6
-    /* Column 18: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r7                       /* t7[36] */
-    mov r7, 74(r1)
-    addc &RES1, r8                      /* t7[37] */
-    mov r8, 76(r1)
-    addc &RES2, r6
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r7
-    addc &SUMEXT, r7
-    /* Column 19: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r6                       /* t7[38] */
-    mov r6, 78(r1)
-    addc &RES1, r8                      /* t7[39] */
-    mov r8, 80(r1)
-    addc &RES2, r7
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r6
-    addc &SUMEXT, r6
-    /* Column 20: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r7                       /* t7[40] */
-    mov r7, 82(r1)
-    addc &RES1, r8                      /* t7[41] */
-    mov r8, 84(r1)
-    addc &RES2, r6
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r7
-    addc &SUMEXT, r7
-    /* Column 21: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r6                       /* t7[42] */
-    mov r6, 86(r1)
-    addc &RES1, r8                      /* t7[43] */
-    mov r8, 88(r1)
-    addc &RES2, r7
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r6
-    addc &SUMEXT, r6
-    /* Column 22: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r5
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r5, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r7                       /* t7[44] */
-    addc &RES1, r8                      /* t7[45] */
-    mov r8, 92(r1)
-    addc &RES2, r6
-    mov #0, r8
-    addc &RES3, r8
-    mov #0, r5
-    addc &SUMEXT, r5
-    /* Column 23: 2 products. */
-    mov -2(r15), &MPY32L
-    mov r12, &MPY32H
-    mov_next r13, OP2L
-    mov_next r13, OP2H
-    mov @r14+, r12
-    mov 2(r15), &MAC32L
-    mov r11, &MAC32H
-    mov r12, &OP2L
-    mov_next r14, OP2H
-    add &RES0, r6                       /* t7[46] */
-    addc &RES1, r8                      /* t7[47] */
-    addc &RES2, r5                      /* t7[48] */
-    mov #0, r12
-    addc &RES3, r12                     /* t7[49] */
-    /* claim: t7[0:50] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as total */
-    /* claim: t8[0:49] = t7[1:50] >> 14 */
-    ptr_copy r1, r11
-    ptr_add 8, r11
-    add r10, r10
-    addc r9, r9
-    addc @r11+, 8(r1)
-    addc @r11+, 10(r1)
-    addc @r11+, 12(r1)
-    addc @r11+, 14(r1)
-    addc @r11+, 16(r1)
-    addc @r11+, 18(r1)
-    addc @r11+, 20(r1)
-    addc @r11+, 22(r1)
-    addc @r11+, 24(r1)
-    addc @r11+, 26(r1)
-    addc @r11+, 28(r1)
-    addc @r11+, 30(r1)
-    addc @r11+, 32(r1)
-    addc @r11+, 34(r1)
-    addc @r11+, 36(r1)
-    addc @r11+, 38(r1)
-    addc @r11+, 40(r1)
-    addc @r11+, 42(r1)
-    addc @r11+, 44(r1)
-    addc @r11+, 46(r1)
-    addc @r11+, 48(r1)
-    addc @r11+, 50(r1)
-    addc @r11+, 52(r1)
-    addc @r11+, 54(r1)
-    addc @r11+, 56(r1)
-    addc @r11+, 58(r1)
-    addc @r11+, 60(r1)
-    addc @r11+, 62(r1)
-    addc @r11+, 64(r1)
-    addc @r11+, 66(r1)
-    addc @r11+, 68(r1)
-    addc @r11+, 70(r1)
-    addc @r11+, 72(r1)
-    addc @r11+, 74(r1)
-    addc @r11+, 76(r1)
-    addc @r11+, 78(r1)
-    addc @r11+, 80(r1)
-    addc @r11+, 82(r1)
-    addc @r11+, 84(r1)
-    addc @r11+, 86(r1)
-    addc @r11+, 88(r1)
-    addc r7, r7
-    addc 92(r1), 92(r1)
-    addc r6, r6
-    addc r8, r8
-    addc r5, r5
-    addc r12, r12
-    mov #0, r4
-    addc #0, r4
-    ptr_sub 82, r11
-    add r10, r10
-    addc r9, r9                         /* t8[0] */
-    addc @r11+, 8(r1)                   /* t8[1] */
-    addc @r11+, 10(r1)                  /* t8[2] */
-    addc @r11+, 12(r1)                  /* t8[3] */
-    addc @r11+, 14(r1)                  /* t8[4] */
-    addc @r11+, 16(r1)                  /* t8[5] */
-    addc @r11+, 18(r1)                  /* t8[6] */
-    addc @r11+, 20(r1)                  /* t8[7] */
-    addc @r11+, 22(r1)                  /* t8[8] */
-    addc @r11+, 24(r1)                  /* t8[9] */
-    addc @r11+, 26(r1)                  /* t8[10] */
-    addc @r11+, 28(r1)                  /* t8[11] */
-    addc @r11+, 30(r1)                  /* t8[12] */
-    addc @r11+, 32(r1)                  /* t8[13] */
-    addc @r11+, 34(r1)                  /* t8[14] */
-    addc @r11+, 36(r1)                  /* t8[15] */
-    addc @r11+, 38(r1)                  /* t8[16] */
-    addc @r11+, 40(r1)                  /* t8[17] */
-    addc @r11+, 42(r1)                  /* t8[18] */
-    addc @r11+, 44(r1)                  /* t8[19] */
-    addc @r11+, 46(r1)                  /* t8[20] */
-    addc @r11+, 48(r1)                  /* t8[21] */
-    addc @r11+, 50(r1)                  /* t8[22] */
-    addc @r11+, 52(r1)                  /* t8[23] */
-    addc @r11+, 54(r1)                  /* t8[24] */
-    addc @r11+, 56(r1)                  /* t8[25] */
-    addc @r11+, 58(r1)                  /* t8[26] */
-    addc @r11+, 60(r1)                  /* t8[27] */
-    addc @r11+, 62(r1)                  /* t8[28] */
-    addc @r11+, 64(r1)                  /* t8[29] */
-    addc @r11+, 66(r1)                  /* t8[30] */
-    addc @r11+, 68(r1)                  /* t8[31] */
-    addc @r11+, 70(r1)                  /* t8[32] */
-    addc @r11+, 72(r1)                  /* t8[33] */
-    addc @r11+, 74(r1)                  /* t8[34] */
-    addc @r11+, 76(r1)                  /* t8[35] */
-    addc @r11+, 78(r1)                  /* t8[36] */
-    addc @r11+, 80(r1)                  /* t8[37] */
-    addc @r11+, 82(r1)                  /* t8[38] */
-    addc @r11+, 84(r1)                  /* t8[39] */
-    addc @r11+, 86(r1)                  /* t8[40] */
-    addc @r11+, 88(r1)                  /* t8[41] */
-    addc r7, r7                         /* t8[42] */
-    addc 92(r1), 92(r1)                 /* t8[43] */
-    addc r6, r6                         /* t8[44] */
-    addc r8, r8                         /* t8[45] */
-    addc r5, r5                         /* t8[46] */
-    addc r12, r12                       /* t8[47] */
-    addc r4, r4                         /* t8[48] */
-    /* claim: t9[0:48] = t8[0:48] - x[0:48] mod 2^768 */
-    ptr_sub 96, r13
-    allow_interrupts
-    sub @r13+, r9                       /* t9[0] */
-    subc @r13+, 8(r1)                   /* t9[1] */
-    subc @r13+, 10(r1)                  /* t9[2] */
-    subc @r13+, 12(r1)                  /* t9[3] */
-    subc @r13+, 14(r1)                  /* t9[4] */
-    subc @r13+, 16(r1)                  /* t9[5] */
-    subc @r13+, 18(r1)                  /* t9[6] */
-    subc @r13+, 20(r1)                  /* t9[7] */
-    subc @r13+, 22(r1)                  /* t9[8] */
-    subc @r13+, 24(r1)                  /* t9[9] */
-    subc @r13+, 26(r1)                  /* t9[10] */
-    subc @r13+, 28(r1)                  /* t9[11] */
-    subc @r13+, 30(r1)                  /* t9[12] */
-    subc @r13+, 32(r1)                  /* t9[13] */
-    subc @r13+, 34(r1)                  /* t9[14] */
-    subc @r13+, 36(r1)                  /* t9[15] */
-    subc @r13+, 38(r1)                  /* t9[16] */
-    subc @r13+, 40(r1)                  /* t9[17] */
-    subc @r13+, 42(r1)                  /* t9[18] */
-    subc @r13+, 44(r1)                  /* t9[19] */
-    subc @r13+, 46(r1)                  /* t9[20] */
-    subc @r13+, 48(r1)                  /* t9[21] */
-    subc @r13+, 50(r1)                  /* t9[22] */
-    subc @r13+, 52(r1)                  /* t9[23] */
-    subc @r13+, 54(r1)                  /* t9[24] */
-    subc @r13+, 56(r1)                  /* t9[25] */
-    subc @r13+, 58(r1)                  /* t9[26] */
-    subc @r13+, 60(r1)                  /* t9[27] */
-    subc @r13+, 62(r1)                  /* t9[28] */
-    subc @r13+, 64(r1)                  /* t9[29] */
-    subc @r13+, 66(r1)                  /* t9[30] */
-    subc @r13+, 68(r1)                  /* t9[31] */
-    subc @r13+, 70(r1)                  /* t9[32] */
-    subc @r13+, 72(r1)                  /* t9[33] */
-    subc @r13+, 74(r1)                  /* t9[34] */
-    subc @r13+, 76(r1)                  /* t9[35] */
-    subc @r13+, 78(r1)                  /* t9[36] */
-    subc @r13+, 80(r1)                  /* t9[37] */
-    subc @r13+, 82(r1)                  /* t9[38] */
-    subc @r13+, 84(r1)                  /* t9[39] */
-    subc @r13+, 86(r1)                  /* t9[40] */
-    subc @r13+, 88(r1)                  /* t9[41] */
-    subc @r13+, r7                      /* t9[42] */
-    subc @r13+, 92(r1)                  /* t9[43] */
-    subc @r13+, r6                      /* t9[44] */
-    subc @r13+, r8                      /* t9[45] */
-    subc @r13+, r5                      /* t9[46] */
-    subc @r13+, r12                     /* t9[47] */
-    /* claim: t9[0:48] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as less_x */
-    /* claim: t10[0:48] = t9[0:48] - y[0:48] mod 2^768 */
-    ptr_sub 96, r14
-    ptr_copy r1, r13
-    ptr_add 8, r13
-    sub @r14+, r9                       /* t10[0] */
-    ptr_load r11, 0
-    mov r9, 0(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[1] */
-    mov r10, 2(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[2] */
-    mov r10, 4(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[3] */
-    mov r10, 6(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[4] */
-    mov r10, 8(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[5] */
-    mov r10, 10(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[6] */
-    mov r10, 12(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[7] */
-    mov r10, 14(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[8] */
-    mov r10, 16(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[9] */
-    mov r10, 18(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[10] */
-    mov r10, 20(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[11] */
-    mov r10, 22(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[12] */
-    mov r10, 24(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[13] */
-    mov r10, 26(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[14] */
-    mov r10, 28(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[15] */
-    mov r10, 30(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[16] */
-    mov r10, 32(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[17] */
-    mov r10, 34(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[18] */
-    mov r10, 36(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[19] */
-    mov r10, 38(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[20] */
-    mov r10, 40(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[21] */
-    mov r10, 42(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[22] */
-    mov r10, 44(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[23] */
-    mov r10, 46(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[24] */
-    mov r10, 48(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[25] */
-    mov r10, 50(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[26] */
-    mov r10, 52(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[27] */
-    mov r10, 54(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[28] */
-    mov r10, 56(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[29] */
-    mov r10, 58(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[30] */
-    mov r10, 60(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[31] */
-    mov r10, 62(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[32] */
-    mov r10, 64(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[33] */
-    mov r10, 66(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[34] */
-    mov r10, 68(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[35] */
-    mov r10, 70(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[36] */
-    mov r10, 72(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[37] */
-    mov r10, 74(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[38] */
-    mov r10, 76(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[39] */
-    mov r10, 78(r11)
-    mov @r13+, r10
-    subc @r14+, r10                     /* t10[40] */
-    mov r10, 80(r11)
-    mov @r13+, r13
-    subc @r14+, r13                     /* t10[41] */
-    mov r13, 82(r11)
-    subc @r14+, r7                      /* t10[42] */
-    mov r7, 84(r11)
-    mov 92(r1), r13
-    subc @r14+, r13                     /* t10[43] */
-    mov r13, 86(r11)
-    subc @r14+, r6                      /* t10[44] */
-    mov r6, 88(r11)
-    subc @r14+, r8                      /* t10[45] */
-    mov r8, 90(r11)
-    subc @r14+, r5                      /* t10[46] */
-    subc @r14+, r12                     /* t10[47] */
-    /* claim: t10[0:48] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as less_y */
-    /* claim: t11[0:2] = of_x[0] + t5[1]*2^16 + (of_y[0] + t6[1]*2^16) mod 2^32 */
-    mov -2(r15), r14
-    add 2(r15), r14                     /* t11[0] */
-    mov 4(r1), r15
-    addc 6(r1), r15                     /* t11[1] */
-
-    /* Set the bias right. */
-    /* claim: t12[0:3] = t11[0:2] * 2^1 */
-    add r14, r14                        /* t12[0] */
-    addc r15, r15                       /* t12[1] */
-    mov #0, r13
-    addc #0, r13                        /* t12[2] */
-    /* claim: t13[0:2] = t10[46:48] - t12[0:2] mod 2^32 */
-    sub r14, r5                         /* t13[0] */
-    mov r5, 92(r11)
-    subc r15, r12                       /* t13[1] */
-    /* claim: t13[0:2] <= 0xffffffff as top */
-    /* claim: t14[0] = t13[1] + 0x8000 mod 2^16 */
-    add #0x8000, r12                    /* t14[0] */
-    mov r12, 94(r11)
-    mask_again
-
-    ptr_add 94, r1
-    mov_next r1, MPY32CTL0
-    restore_interrupts
-    restore_registers 7, r10
-    leave_kernel
-    .size p751_inv_combine, . - p751_inv_combine
-
-/*
- * p751_inv_pack(run, f, g): start a batch of divsteps, from the lowest limbs of f and g
- *   run in r12: 9 limbs
- *   f in r13: 24 limbs
- *   g in r14: 24 limbs
- * 0 limb products, 87 modelled cycles, 0 bytes of stack.
- *   registers: 11 of 12
- *   operands: in memory
- */
-    .section .text.p751_inv_pack, "ax", @progbits
-    .p2align 1
-    .type p751_inv_pack, @function
-p751_inv_pack:
-    /* load: f[0:2] = &f+0 */
-    /* load: g[0:2] = &g+0 */
-    /* claim: t3[0] = f[0] + 0x200 mod 2^16 */
-    mov @r13+, r15
-    add #0x200, r15                     /* t3[0] */
-    /* claim: t3[0] <= 0xffff as start_f */
-    /* claim: t4[0] = t3[0] % 2^10 */
-    and #0x3ff, r15                     /* t4[0] */
-    /* claim: t5[0] = g[0] + 0x200 mod 2^16 */
-    mov @r14+, r11
-    add #0x200, r11                     /* t5[0] */
-    /* claim: t5[0] <= 0xffff as start_g */
-    /* claim: t6[0] = t5[0] % 2^10 */
-    and #0x3ff, r11                     /* t6[0] */
-    /* claim: t7[0] = t4[0] >> 1 */
-    rrum_w 1, r15                       /* t7[0] */
-    /* claim: t8[0:2] = t7[0] + 0x7ff00 */
-    add #0xff00, r15                    /* t8[0] */
-    mov r15, 4(r12)
-    mov #7, r15
-    addc #0, r15                        /* t8[1] */
-    mov r15, 6(r12)
-    /* claim: t9[0:2] = t6[0] + 0x3ffffe00 */
-    add #0xfe00, r11                    /* t9[0] */
-    mov r11, 8(r12)
-    mov #0x3fff, r15
-    addc #0, r15                        /* t9[1] */
-    mov r15, 10(r12)
-    ptr_sub 2, r13
-    mov @r13+, r15
-    mov r15, 12(r12)
-    mov @r13+, r15
-    mov r15, 14(r12)
-    ptr_sub 2, r14
-    mov @r14+, r15
-    mov r15, 16(r12)
-    mov @r14+, r15
-    mov r15, 18(r12)
-    mov #1, r15
-    mov r15, 20(r12)
-    mov #0, r14
-    mov r14, 22(r12)
-    mov r14, 24(r12)
-    mov r14, 26(r12)
-    mov r14, 28(r12)
-    mov r14, 30(r12)
-    mov r15, 32(r12)
-    mov r14, 34(r12)
-
-    leave_kernel
-    .size p751_inv_pack, . - p751_inv_pack
 
 /*
  * p751_inv_merge(run): multiply the batch's matrix by the run's, and pack the next run
@@ -13169,14 +14447,184 @@ p751_inv_merge:
     .size p751_inv_merge, . - p751_inv_merge
 
 /*
- * p751_inv_combine_mod_p(r, x, y, row): r = (row[0]*x + row[1]*y + q*p) / 2^32, for a q below that
+ * p751_inv_combine(r, x, y, row): r = (row[0]*x + row[1]*y) / 2^30
  *   r in r12: 24 limbs
  *   x in r13: 24 limbs
  *   y in r14: 24 limbs
  *   row in r15: 2 limbs
- * 61 limb products, 2257 modelled cycles, 232 bytes of stack.
- *   registers: 11 of 12
- *   operands: in memory
+ * 48 limb products, 1967 modelled cycles, 46 bytes of stack.
+ *   code: loops
+ */
+    .section .text.p751_inv_combine, "ax", @progbits
+    .p2align 1
+    .type p751_inv_combine, @function
+p751_inv_combine:
+    save_registers 7, r10
+    mask_interrupts
+    .set .Lsaved_status, 16
+    save_word MPY32CTL0
+    mov #MPYDLYWRTEN, &MPY32CTL0        /* plain products, and an early write waits */
+    ptr_sub 14, r1
+    /* load: row[0:4] = &row+0 */
+    /* load: x[0:48] = &x+0 */
+    /* load: y[0:48] = &y+0 */
+    mov @r15+, r9
+    mov @r15+, r8
+    mov r8, r11
+    rla r11
+    subc r11, r11
+    inv r11                             /* mask[] */
+    xor r11, r9
+    xor r11, r8
+    sub r11, r9                         /* magnitude[] */
+    subc r11, r8                        /* magnitude[] */
+    mov r9, 0(r1)                       /* size[] */
+    and #0x7fff, r8
+    mov r8, 2(r1)                       /* size[] */
+    and r11, r9                         /* owed[] */
+    and r11, r8                         /* owed[] */
+    mov @r15+, r7
+    mov @r15+, r6
+    mov r6, r10
+    rla r10
+    subc r10, r10
+    inv r10                             /* mask[] */
+    xor r10, r7
+    xor r10, r6
+    sub r10, r7                         /* magnitude[] */
+    subc r10, r6                        /* magnitude[] */
+    mov r7, 4(r1)                       /* size[] */
+    and #0x7fff, r6
+    mov r6, 6(r1)                       /* size[] */
+    and r10, r7                         /* owed[] */
+    and r10, r6                         /* owed[] */
+    add r7, r9
+    addc r6, r8
+    ptr_copy r1, r15
+    mov @r13+, r7
+    xor r11, r7                         /* flipped_x[] */
+    mov_next r15, MPY32L
+    mov_next r15, MPY32H
+    mov r7, &OP2L
+    mov @r13+, r7
+    xor r11, r7                         /* flipped_x[] */
+    mov r7, &OP2H
+    mov @r14+, r7
+    xor r10, r7                         /* flipped_y[] */
+    mov_next r15, MAC32L
+    mov_next r15, MAC32H
+    mov r7, &OP2L
+    mov @r14+, r7
+    xor r10, r7                         /* flipped_y[] */
+    mov r7, &OP2H
+    mov r9, r7
+    mov r8, r5
+    add &RES0, r7                       /* total[] */
+    addc &RES1, r5                      /* total[] */
+    clr r9
+    addc &RES2, r9
+    clr r8
+    addc &RES3, r8
+    mov r5, r4
+    mov #7, r6
+    mov #3, 12(r1)
+2:
+    ptr_copy r1, r15
+    mov @r13+, r7
+    xor r11, r7                         /* flipped_x[] */
+    mov_next r15, MPY32L
+    mov_next r15, MPY32H
+    mov r7, &OP2L
+    mov @r13+, r7
+    xor r11, r7                         /* flipped_x[] */
+    mov r7, &OP2H
+    mov @r14+, r7
+    xor r10, r7                         /* flipped_y[] */
+    mov_next r15, MAC32L
+    mov_next r15, MAC32H
+    mov r7, &OP2L
+    mov @r14+, r7
+    xor r10, r7                         /* flipped_y[] */
+    mov r7, &OP2H
+    mov r9, r7
+    mov r8, r5
+    add &RES0, r7                       /* total[] */
+    addc &RES1, r5                      /* total[] */
+    clr r9
+    addc &RES2, r9
+    clr r8
+    addc &RES3, r8
+    mov r5, r15
+    rla r4
+    rlc r7                              /* _ */
+    rlc r5                              /* _ */
+    rla r4
+    rlc r7                              /* shifted[] */
+    rlc r5                              /* shifted[] */
+    mov r15, r4
+    mov r7, 0(r12)
+    mov r5, 2(r12)
+    ptr_add 4, r12
+    dec r6
+    jnz 2b
+    allow_interrupts
+    mask_again
+    mov #8, r6
+    dec 12(r1)
+    jnz 2b
+    mov r9, r9                          /* total[] */
+    mov r8, r8                          /* total[] */
+    rla r4
+    rlc r9                              /* _ */
+    rlc r8                              /* _ */
+    rla r4
+    rlc r9                              /* shifted[] */
+    rlc r8                              /* shifted[] */
+    mov @r1, r7
+    mov 2(r1), r5
+    add 4(r1), r7                       /* excess[0] */
+    addc 6(r1), r5                      /* excess[1] */
+    rla r7
+    rlc r5
+    sub r7, r9                          /* top[0] */
+    subc r5, r8                         /* top[1] */
+    add #0x8000, r8                     /* raised[0] */
+    mov r9, 0(r12)
+    mov r8, 2(r12)
+
+    /* claim: mask[0] = 0 - (row[1] >> 15) mod 2^16 */
+    /* claim: magnitude[0:2] = (mask[0] ? 0 - row[0:2] : row[0:2]) mod 2^32 */
+    /* claim: size[0:2] = magnitude[0:2] % 2^31 as size_x */
+    /* claim: size[0:2] = size[0:2] * 2^0 as scaled_x */
+    /* claim: owed[0:2] = (mask[0] ? size[0:2] : 0) */
+    /* claim: flipped_x[0:48] = (mask[0] ? 2^768 - 1 - x[0:48] : x[0:48]) as flipped_x */
+    /* claim: mask[1] = 0 - (row[3] >> 15) mod 2^16 */
+    /* claim: magnitude[2:4] = (mask[1] ? 0 - row[2:4] : row[2:4]) mod 2^32 */
+    /* claim: size[2:4] = magnitude[2:4] % 2^31 as size_y */
+    /* claim: size[2:4] = size[2:4] * 2^0 as scaled_y */
+    /* claim: owed[2:4] = (mask[1] ? size[2:4] : 0) */
+    /* claim: flipped_y[0:48] = (mask[1] ? 2^768 - 1 - y[0:48] : y[0:48]) as flipped_y */
+    /* claim: total[0:50] = owed[0:2] + owed[2:4] + size[0:2]*flipped_x[0:48] + size[2:4]*flipped_y[0:48] as total */
+    /* claim: shifted[0:49] = total[0:50] >> 30 */
+    /* claim: excess[0:2] = size[0:2] + size[2:4] */
+    /* claim: top[0:2] = shifted[46:48] - excess[0:2]*2^1 mod 2^32 as top */
+    /* claim: raised[0] = top[1] + 2^15 mod 2^16 */
+
+    ptr_add 14, r1
+    mov_next r1, MPY32CTL0
+    restore_interrupts
+    restore_registers 7, r10
+    leave_kernel
+    .size p751_inv_combine, . - p751_inv_combine
+
+/*
+ * p751_inv_combine_mod_p(r, x, y, row): r = (row[0]*x + row[1]*y + q*p) / 2^32, for a |q| below that
+ *   r in r12: 24 limbs
+ *   x in r13: 24 limbs
+ *   y in r14: 24 limbs
+ *   row in r15: 2 limbs
+ * 73 limb products, 2072 modelled cycles, 46 bytes of stack.
+ *   code: loops
  */
     .section .text.p751_inv_combine_mod_p, "ax", @progbits
     .p2align 1
@@ -13184,1006 +14632,198 @@ p751_inv_merge:
 p751_inv_combine_mod_p:
     save_registers 7, r10
     mask_interrupts
-    .set .Lsaved_status, 202
+    .set .Lsaved_status, 16
     save_word MPY32CTL0
     mov #MPYDLYWRTEN, &MPY32CTL0        /* plain products, and an early write waits */
-    ptr_sub 200, r1
-    ptr_store r12, 0
-    ptr_store r14, 4
-    /* load: of_x[0:2] = &row+0 */
-    /* load: of_y[0:2] = &row+4 */
-
-    /* The factors' signs and magnitudes. */
-    /* claim: t3[0] = of_x[1] >> 15 */
-    mov 2(r15), r14
-    add r14, r14
-    subc r14, r14
-    add #1, r14                         /* t3[0] */
-    /* claim: t4[0] = 0 - t3[0] mod 2^16 */
-    mov #0, r12
-    sub r14, r12                        /* t4[0] */
-    /* claim: t5[0:2] = (t4[0] ? 2^32 - 1 - of_x[0:2] : of_x[0:2]) */
-    mov @r15+, r11
-    xor r12, r11                        /* t5[0] */
-    mov @r15+, r10
-    xor r12, r10                        /* t5[1] */
-    /* claim: t6[0:2] = t5[0:2] + t3[0] mod 2^32 */
-    add r14, r11                        /* t6[0] */
-    addc #0, r10                        /* t6[1] */
-    /* claim: t7[0] = t6[1] % 2^15 */
-    and #0x7fff, r10                    /* t7[0] */
-    /* claim: t6[0] + t7[0]*2^16 <= 0x7fffffff as size_x */
-    /* claim: t6[0] + t7[0]*2^16 <= 0x7fffffff as scaled_x */
-    /* claim: t8[0] = of_y[1] >> 15 */
-    mov 2(r15), r14
-    add r14, r14
-    subc r14, r14
-    add #1, r14                         /* t8[0] */
-    /* claim: t9[0] = 0 - t8[0] mod 2^16 */
-    mov #0, r9
-    sub r14, r9                         /* t9[0] */
-    /* claim: t10[0:2] = (t9[0] ? 2^32 - 1 - of_y[0:2] : of_y[0:2]) */
-    mov @r15+, r8
-    xor r9, r8                          /* t10[0] */
-    mov @r15+, r15
-    xor r9, r15                         /* t10[1] */
-    /* claim: t11[0:2] = t10[0:2] + t8[0] mod 2^32 */
-    add r14, r8                         /* t11[0] */
-    addc #0, r15                        /* t11[1] */
-    /* claim: t12[0] = t11[1] % 2^15 */
-    and #0x7fff, r15                    /* t12[0] */
-    /* claim: t11[0] + t12[0]*2^16 <= 0x7fffffff as size_y */
-    /* claim: t11[0] + t12[0]*2^16 <= 0x7fffffff as scaled_y */
-    /* claim: t13[0:2] = (t4[0] ? t6[0] + t7[0]*2^16 : 0) */
-    mov r12, r14
-    xor #-1, r14
-    /* claim: t14[0:2] = (t9[0] ? t11[0] + t12[0]*2^16 : 0) */
-    mov r9, r7
-    xor #-1, r7
-    /* claim: t15[0:2] = t13[0:2] + t14[0:2] */
-    mov r11, r6
-    bic r14, r6                         /* t13[0] */
-    mov r8, r5
-    bic r7, r5                          /* t14[0] */
-    add r5, r6                          /* t15[0] */
-    mov r6, 8(r1)
-    mov r10, r6
-    bic r14, r6                         /* t13[1] */
-    mov r15, r14
-    bic r7, r14                         /* t14[1] */
-    addc r14, r6                        /* t15[1] */
-    mov r6, 10(r1)
-    /* claim: t16[0:2] = t6[0] + t7[0]*2^16 + (t11[0] + t12[0]*2^16) */
-    mov r11, r14
-    add r8, r14                         /* t16[0] */
-    mov r14, 12(r1)
-    mov r10, r14
-    addc r15, r14                       /* t16[1] */
-    mov r14, 14(r1)
-
-    /* The products. */
+    ptr_sub 14, r1
+    /* load: row[0:4] = &row+0 */
     /* load: x[0:48] = &x+0 */
-    /* claim: t18[0:48] = (t4[0] ? 2^768 - 1 - x[0:48] : x[0:48]) */
-    mov @r13+, r14
-    xor r12, r14                        /* t18[0] */
-    mov @r13+, r7
-    xor r12, r7                         /* t18[1] */
-    mov @r13+, r6
-    xor r12, r6                         /* t18[2] */
-    mov r6, 16(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[3] */
-    mov r6, 18(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[4] */
-    mov r6, 20(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[5] */
-    mov r6, 22(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[6] */
-    mov r6, 24(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[7] */
-    mov r6, 26(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[8] */
-    mov r6, 28(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[9] */
-    mov r6, 30(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[10] */
-    mov r6, 32(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[11] */
-    mov r6, 34(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[12] */
-    mov r6, 36(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[13] */
-    mov r6, 38(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[14] */
-    mov r6, 40(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[15] */
-    mov r6, 42(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[16] */
-    mov r6, 44(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[17] */
-    mov r6, 46(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[18] */
-    mov r6, 48(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[19] */
-    mov r6, 50(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[20] */
-    mov r6, 52(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[21] */
-    mov r6, 54(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[22] */
-    mov r6, 56(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[23] */
-    mov r6, 58(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[24] */
-    mov r6, 60(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[25] */
-    mov r6, 62(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[26] */
-    mov r6, 64(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[27] */
-    mov r6, 66(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[28] */
-    mov r6, 68(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[29] */
-    mov r6, 70(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[30] */
-    mov r6, 72(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[31] */
-    mov r6, 74(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[32] */
-    mov r6, 76(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[33] */
-    mov r6, 78(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[34] */
-    mov r6, 80(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[35] */
-    mov r6, 82(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[36] */
-    mov r6, 84(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[37] */
-    mov r6, 86(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[38] */
-    mov r6, 88(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[39] */
-    mov r6, 90(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[40] */
-    mov r6, 92(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[41] */
-    mov r6, 94(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[42] */
-    mov r6, 96(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[43] */
-    mov r6, 98(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[44] */
-    mov r6, 100(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[45] */
-    mov r6, 102(r1)
-    mov @r13+, r6
-    xor r12, r6                         /* t18[46] */
-    mov r6, 104(r1)
-    xor @r13+, r12                      /* t18[47] */
-    mov r12, 106(r1)
-    /* claim: t18[0:48] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_x */
     /* load: y[0:48] = &y+0 */
-    /* claim: t20[0:48] = (t9[0] ? 2^768 - 1 - y[0:48] : y[0:48]) */
-    ptr_load r13, 4
-    mov @r13+, r12
-    xor r9, r12                         /* t20[0] */
-    mov @r13+, r6
-    xor r9, r6                          /* t20[1] */
-    mov @r13+, r5
-    xor r9, r5                          /* t20[2] */
-    mov r5, 108(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[3] */
-    mov r5, 110(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[4] */
-    mov r5, 112(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[5] */
-    mov r5, 114(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[6] */
-    mov r5, 116(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[7] */
-    mov r5, 118(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[8] */
-    mov r5, 120(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[9] */
-    mov r5, 122(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[10] */
-    mov r5, 124(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[11] */
-    mov r5, 126(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[12] */
-    mov r5, 128(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[13] */
-    mov r5, 130(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[14] */
-    mov r5, 132(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[15] */
-    mov r5, 134(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[16] */
-    mov r5, 136(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[17] */
-    mov r5, 138(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[18] */
-    mov r5, 140(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[19] */
-    mov r5, 142(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[20] */
-    mov r5, 144(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[21] */
-    mov r5, 146(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[22] */
-    mov r5, 148(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[23] */
-    mov r5, 150(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[24] */
-    mov r5, 152(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[25] */
-    mov r5, 154(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[26] */
-    mov r5, 156(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[27] */
-    mov r5, 158(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[28] */
-    mov r5, 160(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[29] */
-    mov r5, 162(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[30] */
-    mov r5, 164(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[31] */
-    mov r5, 166(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[32] */
-    mov r5, 168(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[33] */
-    mov r5, 170(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[34] */
-    mov r5, 172(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[35] */
-    mov r5, 174(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[36] */
-    mov r5, 176(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[37] */
-    mov r5, 178(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[38] */
-    mov r5, 180(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[39] */
-    mov r5, 182(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[40] */
-    mov r5, 184(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[41] */
-    mov r5, 186(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[42] */
-    mov r5, 188(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[43] */
-    mov r5, 190(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[44] */
-    mov r5, 192(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[45] */
-    mov r5, 194(r1)
-    mov @r13+, r5
-    xor r9, r5                          /* t20[46] */
-    mov r5, 196(r1)
-    xor @r13+, r9                       /* t20[47] */
-    /* claim: t20[0:48] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_y */
-    /* claim: t22[0:49]*2^32 = t15[0:2] + (t6[0] + t7[0]*2^16)*t18[0:48] + (t11[0] + t12[0]*2^16)*t20[0:48] + q21[0:2]*p */
-    /* Column 0: 2 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    mov r14, &OP2L
+    mov @r15+, r9
+    mov @r15+, r8
+    mov r8, r11
+    rla r11
+    subc r11, r11
+    inv r11                             /* mask[] */
+    xor r11, r9
+    xor r11, r8
+    sub r11, r9                         /* magnitude[] */
+    subc r11, r8                        /* magnitude[] */
+    mov r9, 0(r1)                       /* size[] */
+    and #0x7fff, r8
+    mov r8, 2(r1)                       /* size[] */
+    and r11, r9                         /* owed[] */
+    and r11, r8                         /* owed[] */
+    mov @r15+, r7
+    mov @r15+, r6
+    mov r6, r10
+    rla r10
+    subc r10, r10
+    inv r10                             /* mask[] */
+    xor r10, r7
+    xor r10, r6
+    sub r10, r7                         /* magnitude[] */
+    subc r10, r6                        /* magnitude[] */
+    mov r7, 4(r1)                       /* size[] */
+    and #0x7fff, r6
+    mov r6, 6(r1)                       /* size[] */
+    and r10, r7                         /* owed[] */
+    and r10, r6                         /* owed[] */
+    add r7, r9
+    addc r6, r8
+    ptr_table .Lp751_table_9247ee66fe, r4
+    clr r5
+    ptr_copy r1, r15
+    mov @r13+, r7
+    xor r11, r7                         /* flipped_x[] */
+    mov_next r15, MPY32L
+    mov_next r15, MPY32H
+    mov r7, &OP2L
+    mov @r13+, r7
+    xor r11, r7                         /* flipped_x[] */
     mov r7, &OP2H
-    mov r9, 198(r1)
-    mov r12, r14
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r14, &OP2L
-    mov r6, &OP2H
-    mov 8(r1), r14
-    add &RES0, r14                      /* q21[0] */
-    mov 10(r1), r13
-    addc &RES1, r13                     /* q21[1] */
-    mov #0, r12
-    addc &RES2, r12
+    mov @r14+, r7
+    xor r10, r7                         /* flipped_y[] */
+    mov_next r15, MAC32L
+    mov_next r15, MAC32H
+    mov r7, &OP2L
+    mov @r14+, r7
+    xor r10, r7                         /* flipped_y[] */
+    mov r7, &OP2H
+    add &RES0, r9                       /* q[] */
+    mov r9, 8(r1)
+    addc &RES1, r8                      /* q[] */
+    mov r8, 10(r1)
     mov #0, r9
-    addc &RES3, r9
-    /* Column 1: 2 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    ptr_copy r1, r7
-    ptr_add 16, r7
-    mov_next r7, OP2L
-    mov_next r7, OP2H
-    ptr_copy r1, r6
-    ptr_add 108, r6
-    mov @r6+, r5
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r5, &OP2L
-    mov_next r6, OP2H
-    add &RES0, r12                      /* t22[0] */
-    ptr_load r5, 0
-    mov r12, 0(r5)
-    addc &RES1, r9                      /* t22[1] */
-    mov r9, 2(r5)
-    mov #0, r12
-    addc &RES2, r12
+    addc &RES2, r9
+    clr r8
+    addc &RES3, r8
+    mov #2, r6
+    mov #2, 12(r1)
+2:
+    ptr_copy r1, r15
+    mov @r13+, r7
+    xor r11, r7                         /* flipped_x[] */
+    mov_next r15, MPY32L
+    mov_next r15, MPY32H
+    mov r7, &OP2L
+    mov @r13+, r7
+    xor r11, r7                         /* flipped_x[] */
+    mov r7, &OP2H
+    mov @r14+, r7
+    xor r10, r7                         /* flipped_y[] */
+    mov_next r15, MAC32L
+    mov_next r15, MAC32H
+    mov r7, &OP2L
+    mov @r14+, r7
+    xor r10, r7                         /* flipped_y[] */
+    mov r7, &OP2H
+    add &RES0, r9                       /* total[] */
+    mov r9, 0(r12)
+    addc &RES1, r8                      /* total[] */
+    mov r8, 2(r12)
     mov #0, r9
-    addc &RES3, r9
-    /* Column 2: 2 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    mov_next r7, OP2L
-    mov_next r7, OP2H
-    mov @r6+, r4
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    add &RES0, r12                      /* t22[2] */
-    mov r12, 4(r5)
-    addc &RES1, r9                      /* t22[3] */
-    mov r9, 6(r5)
-    mov #0, r12
-    addc &RES2, r12
-    mov #0, r9
-    addc &RES3, r9
-    /* Column 3: 2 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    mov_next r7, OP2L
-    mov_next r7, OP2H
-    mov @r6+, r4
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    add &RES0, r12                      /* t22[4] */
-    mov r12, 8(r5)
-    addc &RES1, r9                      /* t22[5] */
-    mov r9, 10(r5)
-    mov #0, r12
-    addc &RES2, r12
-    mov #0, r9
-    addc &RES3, r9
-    /* Column 4: 2 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    mov_next r7, OP2L
-    mov_next r7, OP2H
-    mov @r6+, r4
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    add &RES0, r12                      /* t22[6] */
-    mov r12, 12(r5)
-    addc &RES1, r9                      /* t22[7] */
-    mov r9, 14(r5)
-    mov #0, r12
-    addc &RES2, r12
-    mov #0, r9
-    addc &RES3, r9
-    /* Column 5: 2 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    mov_next r7, OP2L
-    mov_next r7, OP2H
-    mov @r6+, r4
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    add &RES0, r12                      /* t22[8] */
-    mov r12, 16(r5)
-    addc &RES1, r9                      /* t22[9] */
-    mov r9, 18(r5)
-    mov #0, r12
-    addc &RES2, r12
-    mov #0, r9
-    addc &RES3, r9
-    /* Column 6: 2 products. */
+    addc &RES2, r9
+    clr r8
+    addc &RES3, r8
+    ptr_add 4, r12
+    dec r6
+    jnz 2b
     allow_interrupts
     mask_again
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    mov_next r7, OP2L
-    mov_next r7, OP2H
-    mov @r6+, r4
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    add &RES0, r12                      /* t22[10] */
-    mov r12, 20(r5)
-    addc &RES1, r9                      /* t22[11] */
-    mov r9, 22(r5)
-    mov #0, r12
-    addc &RES2, r12
-    mov #0, r9
-    addc &RES3, r9
-    /* Column 7: 2 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    mov_next r7, OP2L
-    mov_next r7, OP2H
-    mov @r6+, r4
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    add &RES0, r12                      /* t22[12] */
-    mov r12, 24(r5)
-    addc &RES1, r9                      /* t22[13] */
-    mov r9, 26(r5)
-    mov #0, r12
-    addc &RES2, r12
-    mov #0, r9
-    addc &RES3, r9
-    /* Column 8: 2 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    mov_next r7, OP2L
-    mov_next r7, OP2H
-    mov @r6+, r4
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    add &RES0, r12                      /* t22[14] */
-    mov r12, 28(r5)
-    addc &RES1, r9                      /* t22[15] */
-    mov r9, 30(r5)
-    mov #0, r12
-    addc &RES2, r12
-    mov #0, r9
-    addc &RES3, r9
-    /* Column 9: 2 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    mov_next r7, OP2L
-    mov_next r7, OP2H
-    mov @r6+, r4
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    add &RES0, r12                      /* t22[16] */
-    mov r12, 32(r5)
-    addc &RES1, r9                      /* t22[17] */
-    mov r9, 34(r5)
-    mov #0, r12
-    addc &RES2, r12
-    mov #0, r9
-    addc &RES3, r9
-    /* Column 10: 2 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    mov_next r7, OP2L
-    mov_next r7, OP2H
-    mov @r6+, r4
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    add &RES0, r12                      /* t22[18] */
-    mov r12, 36(r5)
-    addc &RES1, r9                      /* t22[19] */
-    mov r9, 38(r5)
-    mov #0, r12
-    addc &RES2, r12
-    mov #0, r9
-    addc &RES3, r9
-    /* Column 11: 3 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    mov_next r7, OP2L
-    mov_next r7, OP2H
-    mov @r6+, r4
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    nop
-    nop
-    nop
-    nop
-    mov r14, &MAC32L
-    mov r13, &MAC32H
-    mov #0, &OP2L
-    mov #0xeeb0, &OP2H
-    add &RES0, r12                      /* t22[20] */
-    mov r12, 40(r5)
-    addc &RES1, r9                      /* t22[21] */
-    mov r9, 42(r5)
-    mov #0, r12
-    addc &RES2, r12
-    mov #0, r9
-    addc &RES3, r9
-    mov #0, r4
-    addc &SUMEXT, r4
-    /* Column 12: 3 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    mov_next r7, OP2L
-    mov_next r7, OP2H
-    mov @r6+, r7
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r7, &OP2L
-    mov_next r6, OP2H
-    mov #0x78a8, r7
-    nop
-    nop
-    mov r14, &MAC32L
-    mov r13, &MAC32H
-    mov r7, &OP2L
-    mov #0x49f8, &OP2H
-    add &RES0, r12                      /* t22[22] */
-    mov r12, 44(r5)
-    addc &RES1, r9                      /* t22[23] */
-    mov r9, 46(r5)
-    addc &RES2, r4
-    mov #0, r12
-    addc &RES3, r12
-    mov #0, r9
-    addc &SUMEXT, r9
-    /* Column 13: 3 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    ptr_copy r1, r7
-    ptr_add 64, r7
-    mov_next r7, OP2L
-    mov_next r7, OP2H
-    mov @r6+, r7
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r7, &OP2L
-    mov_next r6, OP2H
-    mov #0x9685, r7
-    nop
-    nop
-    mov r14, &MAC32L
-    mov r13, &MAC32H
-    mov r7, &OP2L
-    mov #0xe3ec, &OP2H
-    add &RES0, r4                       /* t22[24] */
-    mov r4, 48(r5)
-    addc &RES1, r12                     /* t22[25] */
-    mov r12, 50(r5)
-    addc &RES2, r9
-    mov #0, r12
-    addc &RES3, r12
-    mov #0, r7
-    addc &SUMEXT, r7
-    /* Column 14: 3 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    ptr_copy r1, r4
-    ptr_add 68, r4
-    mov_next r4, OP2L
-    mov_next r4, OP2H
-    mov @r6+, r4
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    mov #0xcc76, r4
-    nop
-    nop
-    mov r14, &MAC32L
-    mov r13, &MAC32H
-    mov r4, &OP2L
-    mov #0x13f7, &OP2H
-    add &RES0, r9                       /* t22[26] */
-    mov r9, 52(r5)
-    addc &RES1, r12                     /* t22[27] */
-    mov r12, 54(r5)
-    addc &RES2, r7
-    mov #0, r12
-    addc &RES3, r12
-    mov #0, r9
-    addc &SUMEXT, r9
-    /* Column 15: 3 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    ptr_copy r1, r4
-    ptr_add 72, r4
-    mov_next r4, OP2L
-    mov_next r4, OP2H
-    mov @r6+, r4
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    mov #0x9b1a, r4
-    nop
-    nop
-    mov r14, &MAC32L
-    mov r13, &MAC32H
-    mov r4, &OP2L
-    mov #0xda95, &OP2H
-    add &RES0, r7                       /* t22[28] */
-    mov r7, 56(r5)
-    addc &RES1, r12                     /* t22[29] */
-    mov r12, 58(r5)
-    addc &RES2, r9
-    mov #0, r12
-    addc &RES3, r12
-    mov #0, r7
-    addc &SUMEXT, r7
-    /* Column 16: 3 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    ptr_copy r1, r4
-    ptr_add 76, r4
-    mov_next r4, OP2L
-    mov_next r4, OP2H
-    mov @r6+, r4
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    mov #0xe876, r4
-    nop
-    nop
-    mov r14, &MAC32L
-    mov r13, &MAC32H
-    mov r4, &OP2L
-    mov #0xd6eb, &OP2H
-    add &RES0, r9                       /* t22[30] */
-    mov r9, 60(r5)
-    addc &RES1, r12                     /* t22[31] */
-    mov r12, 62(r5)
-    addc &RES2, r7
-    mov #0, r12
-    addc &RES3, r12
-    mov #0, r9
-    addc &SUMEXT, r9
-    /* Column 17: 3 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    ptr_copy r1, r4
-    ptr_add 80, r4
-    mov_next r4, OP2L
-    mov_next r4, OP2H
-    mov @r6+, r4
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    mov #0x9867, r4
-    nop
-    nop
-    mov r14, &MAC32L
-    mov r13, &MAC32H
-    mov r4, &OP2L
-    mov #0x84e, &OP2H
-    add &RES0, r7                       /* t22[32] */
-    mov r7, 64(r5)
-    addc &RES1, r12                     /* t22[33] */
-    mov r12, 66(r5)
-    addc &RES2, r9
-    mov #0, r12
-    addc &RES3, r12
-    mov #0, r7
-    addc &SUMEXT, r7
-    /* Column 18: 3 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    ptr_copy r1, r4
-    ptr_add 84, r4
-    mov_next r4, OP2L
-    mov_next r4, OP2H
-    mov @r6+, r4
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    mov #0x5748, r4
-    nop
-    nop
-    mov r14, &MAC32L
-    mov r13, &MAC32H
-    mov r4, &OP2L
-    mov #0x5cb2, &OP2H
-    add &RES0, r9                       /* t22[34] */
-    mov r9, 68(r5)
-    addc &RES1, r12                     /* t22[35] */
-    mov r12, 70(r5)
-    addc &RES2, r7
-    mov #0, r12
-    addc &RES3, r12
-    mov #0, r9
-    addc &SUMEXT, r9
-    /* Column 19: 3 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    ptr_copy r1, r4
-    ptr_add 88, r4
-    mov_next r4, OP2L
-    mov_next r4, OP2H
-    mov @r6+, r4
-    nop
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    mov #0xb504, r4
-    nop
-    nop
-    mov r14, &MAC32L
-    mov r13, &MAC32H
-    mov r4, &OP2L
-    mov #0x8562, &OP2H
-    add &RES0, r7                       /* t22[36] */
-    mov r7, 72(r5)
-    addc &RES1, r12                     /* t22[37] */
-    mov r12, 74(r5)
-    addc &RES2, r9
-    mov #0, r12
-    addc &RES3, r12
-    mov #0, r7
-    addc &SUMEXT, r7
-    /* Column 20: 3 products. */
+    mov #8, r6
+    dec 12(r1)
+    jnz 2b
+    add 8(r1), r9
+    addc 10(r1), r8
+    adc r5
+    ptr_add 48, r4
     allow_interrupts
     mask_again
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    mov 92(r1), &OP2L
-    mov 94(r1), &OP2H
-    mov @r6+, r4
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    mov #0xdc66, r4
-    nop
-    nop
-    mov r14, &MAC32L
-    mov r13, &MAC32H
-    mov r4, &OP2L
-    mov #0x97ba, &OP2H
-    add &RES0, r9                       /* t22[38] */
-    mov r9, 76(r5)
-    addc &RES1, r12                     /* t22[39] */
-    mov r12, 78(r5)
-    addc &RES2, r7
-    mov #0, r12
-    addc &RES3, r12
-    mov #0, r9
-    addc &SUMEXT, r9
-    /* Column 21: 3 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    mov 96(r1), &OP2L
-    mov 98(r1), &OP2H
-    mov @r6+, r4
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    mov #0x909f, r4
+    mov #5, r6
+    mov #2, 12(r1)
+2:
+    ptr_copy r1, r15
+    mov @r13+, r7
+    xor r11, r7                         /* flipped_x[] */
+    mov_next r15, MPY32L
+    mov_next r15, MPY32H
+    mov r7, &OP2L
+    mov @r13+, r7
+    xor r11, r7                         /* flipped_x[] */
+    mov r7, &OP2H
+    mov @r14+, r7
+    xor r10, r7                         /* flipped_y[] */
+    mov_next r15, MAC32L
+    mov_next r15, MAC32H
+    mov r7, &OP2L
+    mov @r14+, r7
+    xor r10, r7                         /* flipped_y[] */
+    mov r7, &OP2H
     nop
     nop
-    mov r14, &MAC32L
-    mov r13, &MAC32H
-    mov r4, &OP2L
-    mov #0xe12, &OP2H
-    add &RES0, r7                       /* t22[40] */
-    mov r7, 80(r5)
-    addc &RES1, r12                     /* t22[41] */
-    mov r12, 82(r5)
+    mov_next r15, MAC32L
+    mov_next r15, MAC32H
+    mov_next r4, OP2L
+    mov_next r4, OP2H
+    add &RES0, r9                       /* total[] */
+    mov r9, 0(r12)
+    addc &RES1, r8                      /* total[] */
+    mov r8, 2(r12)
+    mov r5, r9
     addc &RES2, r9
-    mov #0, r12
-    addc &RES3, r12
-    mov #0, r7
-    addc &SUMEXT, r7
-    /* Column 22: 3 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    mov 100(r1), &OP2L
-    mov 102(r1), &OP2H
-    mov @r6+, r4
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r4, &OP2L
-    mov_next r6, OP2H
-    mov #0xf71c, r4
-    nop
-    nop
-    mov r14, &MAC32L
-    mov r13, &MAC32H
-    mov r4, &OP2L
-    mov #0xd541, &OP2H
-    add &RES0, r9                       /* t22[42] */
-    mov r9, 84(r5)
-    addc &RES1, r12                     /* t22[43] */
-    mov r12, 86(r5)
-    addc &RES2, r7
-    mov #0, r12
-    addc &RES3, r12
-    mov #0, r9
-    addc &SUMEXT, r9
-    /* Column 23: 3 products. */
-    mov r11, &MPY32L
-    mov r10, &MPY32H
-    mov 104(r1), &OP2L
-    mov 106(r1), &OP2H
-    mov @r6+, r11
-    nop
-    mov r8, &MAC32L
-    mov r15, &MAC32H
-    mov r11, &OP2L
-    mov_next r6, OP2H
-    nop
-    nop
-    nop
-    mov #0x6fe5, &MAC
-    mov r14, &OP2L
-    mov r13, &OP2H
-    add &RES0, r7                       /* t22[44] */
-    mov r7, 88(r5)
-    addc &RES1, r12                     /* t22[45] */
-    addc &RES2, r9                      /* t22[46] */
-    mov #0, r15
-    addc &RES3, r15                     /* t22[47] */
-    mov #0, r14
-    addc &SUMEXT, r14                   /* t22[48] */
-    /* claim: q21[0:2] <= 0xffffffff as quotient */
-    /* claim: t22[0:49] <= 0x100006fe3d541873638d0998389a84bc6eda7d89dd74fa243ab9c411fce9d500f03a9b2a33962315ccff4ca0e660be223a4b78757114fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as total */
+    clr r8
+    addc &RES3, r8
+    clr r5
+    addc &SUMEXT, r5
+    ptr_add 4, r12
+    dec r6
+    jnz 2b
+    allow_interrupts
+    mask_again
+    mov #8, r6
+    dec 12(r1)
+    jnz 2b
+    mov r9, r9                          /* total[] */
+    mov r8, r8                          /* total[] */
+    mov r5, r5                          /* total[] */
+    mov @r1, r7
+    mov 2(r1), r6
+    add 4(r1), r7                       /* excess[0] */
+    addc 6(r1), r6                      /* excess[1] */
+    clr r5
+    clrc
+    rrc r6
+    rrc r7
+    rrc r5
+    /* load: top[0:1] = @r12-4 */
+    sub r5, -2(r12)                     /* top[1] */
+    subc r7, r9                         /* top[2] */
+    subc r6, r8                         /* top[3] */
+    add #0x8000, r8                     /* raised[0] */
+    mov r9, 0(r12)
+    mov r8, 2(r12)
 
-    /* Set the bias right. */
-    /* claim: t23[0:3] = t16[0:2] * 2^15 */
-    mov 12(r1), r14
-    mov.b r14, r14
-    swpb r14
-    rlam_w 4, r14
-    rlam_w 3, r14                       /* t23[0] */
-    mov 12(r1), r13
-    rrum_w 1, r13
-    mov 14(r1), r11
-    mov.b r11, r11
-    swpb r11
-    rlam_w 4, r11
-    rlam_w 3, r11
-    bis r11, r13                        /* t23[1] */
-    mov 14(r1), r11
-    rrum_w 1, r11                       /* t23[2] */
-    /* claim: t22[44] + t24[1:4]*2^16 = t22[44:48] - t23[0:3]*2^16 mod 2^64 */
-    sub r14, r12                        /* t24[1] */
-    mov r12, 90(r5)
-    subc r13, r9                        /* t24[2] */
-    mov r9, 92(r5)
-    subc r11, r15                       /* t24[3] */
-    /* claim: t22[44] + t24[1:4]*2^16 <= 0xffffffffffffffff as top */
-    /* claim: t25[0] = t24[3] + 0x8000 mod 2^16 */
-    add #0x8000, r15                    /* t25[0] */
-    mov r15, 94(r5)
+    /* claim: mask[0] = 0 - (row[1] >> 15) mod 2^16 */
+    /* claim: magnitude[0:2] = (mask[0] ? 0 - row[0:2] : row[0:2]) mod 2^32 */
+    /* claim: size[0:2] = magnitude[0:2] % 2^31 as size_x */
+    /* claim: size[0:2] = size[0:2] * 2^0 as scaled_x */
+    /* claim: owed[0:2] = (mask[0] ? size[0:2] : 0) */
+    /* claim: flipped_x[0:48] = (mask[0] ? 2^768 - 1 - x[0:48] : x[0:48]) as flipped_x */
+    /* claim: mask[1] = 0 - (row[3] >> 15) mod 2^16 */
+    /* claim: magnitude[2:4] = (mask[1] ? 0 - row[2:4] : row[2:4]) mod 2^32 */
+    /* claim: size[2:4] = magnitude[2:4] % 2^31 as size_y */
+    /* claim: size[2:4] = size[2:4] * 2^0 as scaled_y */
+    /* claim: owed[2:4] = (mask[1] ? size[2:4] : 0) */
+    /* claim: flipped_y[0:48] = (mask[1] ? 2^768 - 1 - y[0:48] : y[0:48]) as flipped_y */
+    /* claim: total[0:49]*2^32 = owed[0:2] + owed[2:4] + size[0:2]*flipped_x[0:48] + size[2:4]*flipped_y[0:48] + q[0:2]*p */
+    /* claim: total[0:49] = total[0:49] as total */
+    /* claim: q[0:2] = q[0:2] as quotient */
+    /* claim: excess[0:2] = size[0:2] + size[2:4] */
+    /* claim: top[0:4] = total[44:48] - excess[0:2]*2^31 mod 2^64 as top */
+    /* claim: raised[0] = top[3] + 2^15 mod 2^16 */
 
-    ptr_add 200, r1
+    ptr_add 14, r1
     mov_next r1, MPY32CTL0
     restore_interrupts
     restore_registers 7, r10
@@ -14194,578 +14834,111 @@ p751_inv_combine_mod_p:
  * p751_inv_enter(g, a): g = a mod p, to be inverted
  *   g in r12: 24 limbs
  *   a in r13: 48 words, below 2p
- * 0 limb products, 606 modelled cycles, 26 bytes of stack.
- *   correction: mask
- *   registers: 11 of 12
- *   operands: in memory
+ * 0 limb products, 996 modelled cycles, 8 bytes of stack.
+ *   code: loops
  */
     .section .text.p751_inv_enter, "ax", @progbits
     .p2align 1
     .type p751_inv_enter, @function
 p751_inv_enter:
-    save_registers 6, r10
-    ptr_sub 2, r1
-    /* load: a[0:47] = &a+0 */
+    save_registers 2, r10
+    ptr_table .Lp751_complement_table, r15
+    /* load: a[0:48] = &a+0 */
 
-    /* Subtract p unless that goes below zero. */
-    /* claim: t2[0:49] = a[0:47] - p mod 2^784 */
-    mov @r13+, r15
-    sub #-1, r15                        /* t2[0] */
-    mov @r13+, r14
-    subc #-1, r14                       /* t2[1] */
+    /* Add the complement of p, which carries unless a - p is negative. */
+    mov #0, r9
+    mov #24, r10
+2:
+    rrc r9
     mov @r13+, r11
-    subc #-1, r11                       /* t2[2] */
-    mov @r13+, r10
-    subc #-1, r10                       /* t2[3] */
-    mov @r13+, r9
-    subc #-1, r9                        /* t2[4] */
-    mov @r13+, r8
-    subc #-1, r8                        /* t2[5] */
-    mov @r13+, r7
-    subc #-1, r7                        /* t2[6] */
-    mov @r13+, r6
-    subc #-1, r6                        /* t2[7] */
-    mov @r13+, r5
-    subc #-1, r5                        /* t2[8] */
-    mov r5, 16(r12)
-    mov @r13+, r5
-    subc #-1, r5                        /* t2[9] */
-    mov r5, 18(r12)
-    mov @r13+, r5
-    subc #-1, r5                        /* t2[10] */
-    mov r5, 20(r12)
-    mov @r13+, r5
-    subc #-1, r5                        /* t2[11] */
-    mov r5, 22(r12)
-    mov @r13+, r5
-    subc #-1, r5                        /* t2[12] */
-    mov r5, 24(r12)
-    mov @r13+, r5
-    subc #-1, r5                        /* t2[13] */
-    mov r5, 26(r12)
-    mov @r13+, r5
-    subc #-1, r5                        /* t2[14] */
-    mov r5, 28(r12)
-    mov @r13+, r5
-    subc #-1, r5                        /* t2[15] */
-    mov r5, 30(r12)
-    mov @r13+, r5
-    subc #-1, r5                        /* t2[16] */
-    mov r5, 32(r12)
-    mov @r13+, r5
-    subc #-1, r5                        /* t2[17] */
-    mov r5, 34(r12)
-    mov @r13+, r5
-    subc #-1, r5                        /* t2[18] */
-    mov r5, 36(r12)
-    mov @r13+, r5
-    subc #-1, r5                        /* t2[19] */
-    mov r5, 38(r12)
-    mov @r13+, r5
-    subc #-1, r5                        /* t2[20] */
-    mov r5, 40(r12)
-    mov @r13+, r5
-    subc #-1, r5                        /* t2[21] */
-    mov r5, 42(r12)
-    mov @r13+, r5
-    subc #-1, r5                        /* t2[22] */
-    mov r5, 44(r12)
-    mov @r13+, r5
-    subc #0xeeaf, r5                    /* t2[23] */
-    mov r5, 46(r12)
-    mov @r13+, r5
-    subc #0x78a8, r5                    /* t2[24] */
-    mov r5, 48(r12)
-    mov @r13+, r5
-    subc #0x49f8, r5                    /* t2[25] */
-    mov r5, 50(r12)
-    mov @r13+, r5
-    subc #0x9685, r5                    /* t2[26] */
-    mov r5, 52(r12)
-    mov @r13+, r5
-    subc #0xe3ec, r5                    /* t2[27] */
-    mov r5, 54(r12)
-    mov @r13+, r5
-    subc #0xcc76, r5                    /* t2[28] */
-    mov r5, 56(r12)
-    mov @r13+, r5
-    subc #0x13f7, r5                    /* t2[29] */
-    mov r5, 58(r12)
-    mov @r13+, r5
-    subc #0x9b1a, r5                    /* t2[30] */
-    mov r5, 60(r12)
-    mov @r13+, r5
-    subc #0xda95, r5                    /* t2[31] */
-    mov r5, 62(r12)
-    mov @r13+, r5
-    subc #0xe876, r5                    /* t2[32] */
-    mov r5, 64(r12)
-    mov @r13+, r5
-    subc #0xd6eb, r5                    /* t2[33] */
-    mov r5, 66(r12)
-    mov @r13+, r5
-    subc #0x9867, r5                    /* t2[34] */
-    mov r5, 68(r12)
-    mov @r13+, r5
-    subc #0x84e, r5                     /* t2[35] */
-    mov r5, 70(r12)
-    mov @r13+, r5
-    subc #0x5748, r5                    /* t2[36] */
-    mov r5, 72(r12)
-    mov @r13+, r5
-    subc #0x5cb2, r5                    /* t2[37] */
-    mov r5, 74(r12)
-    mov @r13+, r5
-    subc #0xb504, r5                    /* t2[38] */
-    mov r5, 76(r12)
-    mov @r13+, r5
-    subc #0x8562, r5                    /* t2[39] */
-    mov r5, 78(r12)
-    mov @r13+, r5
-    subc #0xdc66, r5                    /* t2[40] */
-    mov r5, 80(r12)
-    mov @r13+, r5
-    subc #0x97ba, r5                    /* t2[41] */
-    mov r5, 82(r12)
-    mov @r13+, r5
-    subc #0x909f, r5                    /* t2[42] */
-    mov r5, 84(r12)
-    mov @r13+, r5
-    subc #0xe12, r5                     /* t2[43] */
-    mov r5, 86(r12)
-    mov @r13+, r5
-    subc #0xf71c, r5                    /* t2[44] */
-    mov r5, 88(r12)
-    mov @r13+, r5
-    subc #0xd541, r5                    /* t2[45] */
-    mov r5, 90(r12)
-    mov @r13+, r13
-    subc #0x6fe5, r13                   /* t2[46] */
-    mov r13, 92(r12)
-    subc r13, r13                       /* t2[47] */
-    mov r13, 0(r1)
-    subc r13, r13                       /* t2[48] */
-    /* claim: t2[48] + t2[48]*2^16 + t2[48]*2^32 + t2[48]*2^48 + t2[48]*2^64 + t2[48]*2^80 + t2[48]*2^96 + t2[48]*2^112 + t2[48]*2^128 + t2[48]*2^144 + t2[48]*2^160 + t2[48]*2^176 + t2[48]*2^192 + t2[48]*2^208 + t2[48]*2^224 + t2[48]*2^240 + t2[48]*2^256 + t2[48]*2^272 + t2[48]*2^288 + t2[48]*2^304 + t2[48]*2^320 + t2[48]*2^336 + t2[48]*2^352 + t3[23:47]*2^368 = (t2[48] ? p : 0) */
-    mov r13, r5
-    xor #-1, r5
-    /* claim: t4[0:48] = t2[0:48] + (t2[48] + t2[48]*2^16 + t2[48]*2^32 + t2[48]*2^48 + t2[48]*2^64 + t2[48]*2^80 + t2[48]*2^96 + t2[48]*2^112 + t2[48]*2^128 + t2[48]*2^144 + t2[48]*2^160 + t2[48]*2^176 + t2[48]*2^192 + t2[48]*2^208 + t2[48]*2^224 + t2[48]*2^240 + t2[48]*2^256 + t2[48]*2^272 + t2[48]*2^288 + t2[48]*2^304 + t2[48]*2^320 + t2[48]*2^336 + t2[48]*2^352 + t3[23:47]*2^368) mod 2^768 */
-    ptr_add 44, r12
-    add r13, r15                        /* t4[0] */
-    mov r15, -44(r12)
-    addc r13, r14                       /* t4[1] */
-    mov r14, -42(r12)
-    addc r13, r11                       /* t4[2] */
-    mov r11, -40(r12)
-    addc r13, r10                       /* t4[3] */
-    mov r10, -38(r12)
-    addc r13, r9                        /* t4[4] */
-    mov r9, -36(r12)
-    addc r13, r8                        /* t4[5] */
-    mov r8, -34(r12)
-    addc r13, r7                        /* t4[6] */
-    mov r7, -32(r12)
-    addc r13, r6                        /* t4[7] */
-    mov r6, -30(r12)
-    addc r13, -28(r12)                  /* t4[8] */
-    addc r13, -26(r12)                  /* t4[9] */
-    addc r13, -24(r12)                  /* t4[10] */
-    addc r13, -22(r12)                  /* t4[11] */
-    addc r13, -20(r12)                  /* t4[12] */
-    addc r13, -18(r12)                  /* t4[13] */
-    addc r13, -16(r12)                  /* t4[14] */
-    addc r13, -14(r12)                  /* t4[15] */
-    addc r13, -12(r12)                  /* t4[16] */
-    addc r13, -10(r12)                  /* t4[17] */
-    addc r13, -8(r12)                   /* t4[18] */
-    addc r13, -6(r12)                   /* t4[19] */
-    addc r13, -4(r12)                   /* t4[20] */
-    addc r13, -2(r12)                   /* t4[21] */
-    addc @r12+, r13                     /* t4[22] */
-    mov r13, -2(r12)
-    mov #0xeeaf, r15
-    bic r5, r15                         /* t3[23] */
-    addc @r12+, r15                     /* t4[23] */
-    mov r15, -2(r12)
-    mov #0x78a8, r15
-    bic r5, r15                         /* t3[24] */
-    addc @r12+, r15                     /* t4[24] */
-    mov r15, -2(r12)
-    mov #0x49f8, r15
-    bic r5, r15                         /* t3[25] */
-    addc @r12+, r15                     /* t4[25] */
-    mov r15, -2(r12)
-    mov #0x9685, r15
-    bic r5, r15                         /* t3[26] */
-    addc @r12+, r15                     /* t4[26] */
-    mov r15, -2(r12)
-    mov #0xe3ec, r15
-    bic r5, r15                         /* t3[27] */
-    addc @r12+, r15                     /* t4[27] */
-    mov r15, -2(r12)
-    mov #0xcc76, r15
-    bic r5, r15                         /* t3[28] */
-    addc @r12+, r15                     /* t4[28] */
-    mov r15, -2(r12)
-    mov #0x13f7, r15
-    bic r5, r15                         /* t3[29] */
-    addc @r12+, r15                     /* t4[29] */
-    mov r15, -2(r12)
-    mov #0x9b1a, r15
-    bic r5, r15                         /* t3[30] */
-    addc @r12+, r15                     /* t4[30] */
-    mov r15, -2(r12)
-    mov #0xda95, r15
-    bic r5, r15                         /* t3[31] */
-    addc @r12+, r15                     /* t4[31] */
-    mov r15, -2(r12)
-    mov #0xe876, r15
-    bic r5, r15                         /* t3[32] */
-    addc @r12+, r15                     /* t4[32] */
-    mov r15, -2(r12)
-    mov #0xd6eb, r15
-    bic r5, r15                         /* t3[33] */
-    addc @r12+, r15                     /* t4[33] */
-    mov r15, -2(r12)
-    mov #0x9867, r15
-    bic r5, r15                         /* t3[34] */
-    addc @r12+, r15                     /* t4[34] */
-    mov r15, -2(r12)
-    mov #0x84e, r15
-    bic r5, r15                         /* t3[35] */
-    addc @r12+, r15                     /* t4[35] */
-    mov r15, -2(r12)
-    mov #0x5748, r15
-    bic r5, r15                         /* t3[36] */
-    addc @r12+, r15                     /* t4[36] */
-    mov r15, -2(r12)
-    mov #0x5cb2, r15
-    bic r5, r15                         /* t3[37] */
-    addc @r12+, r15                     /* t4[37] */
-    mov r15, -2(r12)
-    mov #0xb504, r15
-    bic r5, r15                         /* t3[38] */
-    addc @r12+, r15                     /* t4[38] */
-    mov r15, -2(r12)
-    mov #0x8562, r15
-    bic r5, r15                         /* t3[39] */
-    addc @r12+, r15                     /* t4[39] */
-    mov r15, -2(r12)
-    mov #0xdc66, r15
-    bic r5, r15                         /* t3[40] */
-    addc @r12+, r15                     /* t4[40] */
-    mov r15, -2(r12)
-    mov #0x97ba, r15
-    bic r5, r15                         /* t3[41] */
-    addc @r12+, r15                     /* t4[41] */
-    mov r15, -2(r12)
-    mov #0x909f, r15
-    bic r5, r15                         /* t3[42] */
-    addc @r12+, r15                     /* t4[42] */
-    mov r15, -2(r12)
-    mov #0xe12, r15
-    bic r5, r15                         /* t3[43] */
-    addc @r12+, r15                     /* t4[43] */
-    mov r15, -2(r12)
-    mov #0xf71c, r15
-    bic r5, r15                         /* t3[44] */
-    addc @r12+, r15                     /* t4[44] */
-    mov r15, -2(r12)
-    mov #0xd541, r15
-    bic r5, r15                         /* t3[45] */
-    addc @r12+, r15                     /* t4[45] */
-    mov r15, -2(r12)
-    mov #0x6fe5, r15
-    bic r5, r15                         /* t3[46] */
-    addc @r12+, r15                     /* t4[46] */
-    mov r15, -2(r12)
-    mov @r1, r15
-    addc #0, r15                        /* t4[47] */
-    /* claim: t4[0:48] <= p - 1 */
-    /* claim: t4[0:47] <= p - 1 as reduced */
-    mov #0x8000, r15
-    mov r15, 0(r12)
+    addc @r15+, r11
+    mov r11, 0(r12)
+    mov @r13+, r11
+    addc @r15+, r11
+    mov r11, 2(r12)
+    mov r2, r9
+    ptr_add 4, r12
+    sub #1, r10
+    jne 2b
+    /* load: d[0:48] = &g+0 */
+    /* claim: d[0:49] = a[0:48] + 0xffff901a2abe08e3f1ed6f60684523997a9d4afba34da8b7f7b1679829141789256a64e5ec0833891c13697ab6078757115000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000001 - 2^768 mod 2^784 */
 
-    ptr_add 2, r1
-    restore_registers 6, r10
+    /* If that is negative, subtract the complement of p. */
+    rrc r9
+    subc r13, r13                       /* d[48] */
+    ptr_sub 96, r12
+    ptr_sub 96, r15
+    inv r13
+    mov #1, r9
+    mov #24, r10
+2:
+    rrc r9
+    mov @r15+, r11
+    bic r13, r11
+    subc r11, 0(r12)
+    mov @r15+, r11
+    bic r13, r11
+    subc r11, 2(r12)
+    mov r2, r9
+    ptr_add 4, r12
+    sub #1, r10
+    jne 2b
+    /* load: e[0:48] = &g+0 */
+    /* claim: e[0:48] = d[0:48] - (d[48] ? 0xffff901a2abe08e3f1ed6f60684523997a9d4afba34da8b7f7b1679829141789256a64e5ec0833891c13697ab6078757115000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000001 : 0) mod 2^768 */
+    /* claim: e[0:48] <= p - 1 */
+    /* claim: e[0:48] <= p - 1 as reduced */
+
+    /* Add the bias. */
+    ptr_sub 2, r12
+    mov #-32768, r13
+    mov @r12, r15
+    add r15, r13
+    mov r13, 0(r12)
+
+    restore_registers 2, r10
     leave_kernel
     .size p751_inv_enter, . - p751_inv_enter
 
 /*
- * p751_inv_apply_sign(w, d, f): w = 2p + d, or 2p - d if f is negative
- *   w in r12: 96 words, below wide_bound
- *   d in r13: 24 limbs
- *   f in r14: 24 limbs
- * 0 limb products, 655 modelled cycles, 24 bytes of stack.
+ * p751_inv_sign_row(row, f): row = (1 if f is 1 mod 4 and else -1, 1) times 2^30
+ *   row in r12: 2 limbs
+ *   f in r13: 1 limbs
+ * 0 limb products, 36 modelled cycles, 0 bytes of stack.
  *   registers: 11 of 12
  *   operands: in memory
  */
-    .section .text.p751_inv_apply_sign, "ax", @progbits
+    .section .text.p751_inv_sign_row, "ax", @progbits
     .p2align 1
-    .type p751_inv_apply_sign, @function
-p751_inv_apply_sign:
-    save_registers 6, r10
-    /* load: top[0:2] = &f+92 */
-    /* claim: t2[0] = top[1] >> 15 */
-    mov 94(r14), r15
-    add r15, r15
-    subc r15, r15
-    add #1, r15                         /* t2[0] */
-    /* claim: t3[0] = t2[0] - 1 mod 2^16 */
-    sub #1, r15                         /* t3[0] */
-    /* load: d[0:48] = &d+0 */
-    /* claim: t5[0:48] = (t3[0] ? 2^768 - 1 - d[0:48] : d[0:48]) */
-    mov @r13+, r14
-    xor r15, r14                        /* t5[0] */
-    mov @r13+, r11
-    xor r15, r11                        /* t5[1] */
-    mov @r13+, r10
-    xor r15, r10                        /* t5[2] */
-    mov @r13+, r9
-    xor r15, r9                         /* t5[3] */
-    mov @r13+, r8
-    xor r15, r8                         /* t5[4] */
-    mov @r13+, r7
-    xor r15, r7                         /* t5[5] */
-    mov @r13+, r6
-    xor r15, r6                         /* t5[6] */
-    mov @r13+, r5
-    xor r15, r5                         /* t5[7] */
-    mov r5, 14(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[8] */
-    mov r5, 16(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[9] */
-    mov r5, 18(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[10] */
-    mov r5, 20(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[11] */
-    mov r5, 22(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[12] */
-    mov r5, 24(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[13] */
-    mov r5, 26(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[14] */
-    mov r5, 28(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[15] */
-    mov r5, 30(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[16] */
-    mov r5, 32(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[17] */
-    mov r5, 34(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[18] */
-    mov r5, 36(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[19] */
-    mov r5, 38(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[20] */
-    mov r5, 40(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[21] */
-    mov r5, 42(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[22] */
-    mov r5, 44(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[23] */
-    mov r5, 46(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[24] */
-    mov r5, 48(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[25] */
-    mov r5, 50(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[26] */
-    mov r5, 52(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[27] */
-    mov r5, 54(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[28] */
-    mov r5, 56(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[29] */
-    mov r5, 58(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[30] */
-    mov r5, 60(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[31] */
-    mov r5, 62(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[32] */
-    mov r5, 64(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[33] */
-    mov r5, 66(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[34] */
-    mov r5, 68(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[35] */
-    mov r5, 70(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[36] */
-    mov r5, 72(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[37] */
-    mov r5, 74(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[38] */
-    mov r5, 76(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[39] */
-    mov r5, 78(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[40] */
-    mov r5, 80(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[41] */
-    mov r5, 82(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[42] */
-    mov r5, 84(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[43] */
-    mov r5, 86(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[44] */
-    mov r5, 88(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[45] */
-    mov r5, 90(r12)
-    mov @r13+, r5
-    xor r15, r5                         /* t5[46] */
-    mov r5, 92(r12)
-    mov @r13+, r13
-    xor r15, r13                        /* t5[47] */
-    /* claim: t6[0:48] = t5[0:48] + 0x8000dfcbaa83ee381c25213f2f75b8cd0ac56a08b964ae90109d30cfadd7d0edb52b363427ef98edc7d92d0a93f0f151dd5ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffe + (t3[0] ? 1 : 0) mod 2^768 */
-    cmp #1, r15
-    addc #0xfffe, r14                   /* t6[0] */
-    mov r14, 0(r12)
-    addc #-1, r11                       /* t6[1] */
-    mov r11, 2(r12)
-    addc #-1, r10                       /* t6[2] */
-    mov r10, 4(r12)
-    addc #-1, r9                        /* t6[3] */
-    mov r9, 6(r12)
-    addc #-1, r8                        /* t6[4] */
-    mov r8, 8(r12)
-    addc #-1, r7                        /* t6[5] */
-    mov r7, 10(r12)
-    addc #-1, r6                        /* t6[6] */
-    mov r6, 12(r12)
-    addc #-1, 14(r12)                   /* t6[7] */
-    addc #-1, 16(r12)                   /* t6[8] */
-    addc #-1, 18(r12)                   /* t6[9] */
-    addc #-1, 20(r12)                   /* t6[10] */
-    addc #-1, 22(r12)                   /* t6[11] */
-    addc #-1, 24(r12)                   /* t6[12] */
-    addc #-1, 26(r12)                   /* t6[13] */
-    addc #-1, 28(r12)                   /* t6[14] */
-    addc #-1, 30(r12)                   /* t6[15] */
-    addc #-1, 32(r12)                   /* t6[16] */
-    addc #-1, 34(r12)                   /* t6[17] */
-    addc #-1, 36(r12)                   /* t6[18] */
-    addc #-1, 38(r12)                   /* t6[19] */
-    addc #-1, 40(r12)                   /* t6[20] */
-    addc #-1, 42(r12)                   /* t6[21] */
-    addc #-1, 44(r12)                   /* t6[22] */
-    addc #0xdd5f, 46(r12)               /* t6[23] */
-    addc #0xf151, 48(r12)               /* t6[24] */
-    addc #0x93f0, 50(r12)               /* t6[25] */
-    addc #0x2d0a, 52(r12)               /* t6[26] */
-    addc #0xc7d9, 54(r12)               /* t6[27] */
-    addc #0x98ed, 56(r12)               /* t6[28] */
-    addc #0x27ef, 58(r12)               /* t6[29] */
-    addc #0x3634, 60(r12)               /* t6[30] */
-    addc #0xb52b, 62(r12)               /* t6[31] */
-    addc #0xd0ed, 64(r12)               /* t6[32] */
-    addc #0xadd7, 66(r12)               /* t6[33] */
-    addc #0x30cf, 68(r12)               /* t6[34] */
-    addc #0x109d, 70(r12)               /* t6[35] */
-    addc #0xae90, 72(r12)               /* t6[36] */
-    addc #0xb964, 74(r12)               /* t6[37] */
-    addc #0x6a08, 76(r12)               /* t6[38] */
-    addc #0xac5, 78(r12)                /* t6[39] */
-    addc #0xb8cd, 80(r12)               /* t6[40] */
-    addc #0x2f75, 82(r12)               /* t6[41] */
-    addc #0x213f, 84(r12)               /* t6[42] */
-    addc #0x1c25, 86(r12)               /* t6[43] */
-    addc #0xee38, 88(r12)               /* t6[44] */
-    addc #0xaa83, 90(r12)               /* t6[45] */
-    addc #0xdfcb, 92(r12)               /* t6[46] */
-    addc #0x8000, r13                   /* t6[47] */
-    mov r13, 94(r12)
+    .type p751_inv_sign_row, @function
+p751_inv_sign_row:
+    /* load: f[0:2] = &f+0 */
+    /* claim: t2[0] = f[0] % 2^2 */
+    mov @r13+, r15
+    and #3, r15                         /* t2[0] */
+    /* claim: t3[0] = t2[0] >> 1 */
+    rrum_w 1, r15                       /* t3[0] */
+    /* claim: t4[0] = t3[0] * 2^15 */
+    mov.b r15, r15
+    swpb r15
+    rlam_w 4, r15
+    rlam_w 3, r15                       /* t4[0] */
+    /* claim: t5[1]*2^16 = 0x40000000 - t4[0]*2^16 mod 2^32 */
+    mov #0x4000, r14
+    sub r15, r14                        /* t5[1] */
+    mov r14, 2(r12)
     mov #0, r15
-    mov r15, 96(r12)
-    mov r15, 98(r12)
-    mov r15, 100(r12)
-    mov r15, 102(r12)
-    mov r15, 104(r12)
-    mov r15, 106(r12)
-    mov r15, 108(r12)
-    mov r15, 110(r12)
-    mov r15, 112(r12)
-    mov r15, 114(r12)
-    mov r15, 116(r12)
-    mov r15, 118(r12)
-    mov r15, 120(r12)
-    mov r15, 122(r12)
-    mov r15, 124(r12)
-    mov r15, 126(r12)
-    mov r15, 128(r12)
-    mov r15, 130(r12)
-    mov r15, 132(r12)
-    mov r15, 134(r12)
-    mov r15, 136(r12)
-    mov r15, 138(r12)
-    mov r15, 140(r12)
-    mov r15, 142(r12)
-    mov r15, 144(r12)
-    mov r15, 146(r12)
-    mov r15, 148(r12)
-    mov r15, 150(r12)
-    mov r15, 152(r12)
-    mov r15, 154(r12)
-    mov r15, 156(r12)
-    mov r15, 158(r12)
-    mov r15, 160(r12)
-    mov r15, 162(r12)
-    mov r15, 164(r12)
-    mov r15, 166(r12)
-    mov r15, 168(r12)
-    mov r15, 170(r12)
-    mov r15, 172(r12)
-    mov r15, 174(r12)
-    mov r15, 176(r12)
-    mov r15, 178(r12)
-    mov r15, 180(r12)
-    mov r15, 182(r12)
-    mov r15, 184(r12)
-    mov r15, 186(r12)
-    mov r15, 188(r12)
-    mov r15, 190(r12)
+    mov r15, 0(r12)
+    mov r15, 4(r12)
+    mov #0x4000, r15
+    mov r15, 6(r12)
 
-    restore_registers 6, r10
     leave_kernel
-    .size p751_inv_apply_sign, . - p751_inv_apply_sign
+    .size p751_inv_sign_row, . - p751_inv_sign_row
 
 /*
  * p751_is_zero_1_by_1(a): 1 if a is 0 mod p, else 0
  *   a in r12: 48 words, below 2p
- * 0 limb products, 713 modelled cycles, 28 bytes of stack.
+ * 0 limb products, 712 modelled cycles, 28 bytes of stack.
  *   code: loops
  */
     .section .text.p751_is_zero_1_by_1, "ax", @progbits
@@ -14777,8 +14950,7 @@ p751_is_zero_1_by_1:
     mov #0, r4
     mov #0, r7
     mov #0, r6
-    ptr_table .Lp751_table_ed2c99bc62, r12
-    ptr_copy r12, r8
+    ptr_table .Lp751_table_ed2c99bc62, r8
     mov #48, r5
 2:
     mov @r9, r13
@@ -14809,7 +14981,7 @@ p751_is_zero_1_by_1:
 /*
  * p751_is_odd_1_by_1(a): 1 if a is odd mod p, else 0
  *   a in r12: 48 words, below 2p
- * 0 limb products, 1913 modelled cycles, 36 bytes of stack.
+ * 0 limb products, 1912 modelled cycles, 36 bytes of stack.
  *   code: loops
  */
     .section .text.p751_is_odd_1_by_1, "ax", @progbits
@@ -14823,8 +14995,7 @@ p751_is_odd_1_by_1:
     and #1, r12
     mov r12, 4(r1)
     mov #1, r9
-    ptr_table .Lp751_table_e873e1e90a, r12
-    ptr_copy r12, r5
+    ptr_table .Lp751_table_e873e1e90a, r5
     mov #48, r4
 2:
     mov @r6, r8
@@ -14888,18 +15059,19 @@ p751_is_odd_1_by_1:
     .section .note.GNU-stack, "", %progbits
 #endif
 
-    .section .rodata.p751_table_1691670634, "a", @progbits
+    .section .rodata.p751_table_9247ee66fe, "a", @progbits
     .p2align 1
-.Lp751_table_1691670634:
-    .2byte 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff
-    .2byte 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xeeaf, 0x78a8, 0x49f8, 0x9685, 0xe3ec, 0xcc76, 0x13f7, 0x9b1a, 0xda95
-    .2byte 0xe876, 0xd6eb, 0x9867, 0x084e, 0x5748, 0x5cb2, 0xb504, 0x8562, 0xdc66, 0x97ba, 0x909f, 0x0e12, 0xf71c, 0xd541, 0x6fe5, 0x8000
-    .2byte 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000
-    .2byte 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000
-    .2byte 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x8000
-    .2byte 0xd81a, 0xceb0, 0x0252, 0x5833, 0x1d55, 0xd5aa, 0xa849, 0x0539, 0x88dc, 0x0123, 0x1541, 0xf120, 0x06d7, 0xed8f, 0xc5cb, 0x5823
-    .2byte 0xfc76, 0x3751, 0x88ab, 0xda97, 0x9391, 0x920b, 0x0b4e, 0x8966, 0x6a94, 0x5edd, 0xa431, 0xd878, 0x1e1f, 0x3a56, 0x39a2, 0x556d
-    .2byte 0xeb3f, 0x82b7, 0x281b, 0x908d, 0x0d31, 0xdd94, 0xaf95, 0x1f85, 0x0cc8, 0x499d, 0xc99c, 0xfa1b, 0xbe99, 0xc4db, 0x3a80, 0x8000
+.Lp751_table_9247ee66fe:
+    .2byte 0x0001, 0x0000, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff
+    .2byte 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xeeaf, 0x78a8, 0x49f8, 0x9685, 0xe3ec, 0xcc76, 0x13f7
+    .2byte 0x9b1a, 0xda95, 0xe876, 0xd6eb, 0x9867, 0x084e, 0x5748, 0x5cb2, 0xb504, 0x8562, 0xdc66, 0x97ba, 0x909f, 0x0e12, 0xf71c, 0xd541
+    .2byte 0x6fe5, 0x0000, 0xd81a, 0xceb0, 0x0252, 0x5833, 0x1d55, 0xd5aa, 0xa849, 0x0539, 0x88dc, 0x0123, 0x1541, 0xf120, 0x06d7, 0xed8f
+    .2byte 0xc5cb, 0x5823, 0xfc76, 0x3751, 0x88ab, 0xda97, 0x9391, 0x920b, 0x0b4e, 0x8966, 0x6a94, 0x5edd, 0xa431, 0xd878, 0x1e1f, 0x3a56
+    .2byte 0x39a2, 0x556d, 0xeb3f, 0x82b7, 0x281b, 0x908d, 0x0d31, 0xdd94, 0xaf95, 0x1f85, 0x0cc8, 0x499d, 0xc99c, 0xfa1b, 0xbe99, 0xc4db
+    .2byte 0x3a80, 0x8000, 0xfffe, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff
+    .2byte 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xdd5f, 0xf151, 0x93f0, 0x2d0a, 0xc7d9, 0x98ed, 0x27ef
+    .2byte 0x3634, 0xb52b, 0xd0ed, 0xadd7, 0x30cf, 0x109d, 0xae90, 0xb964, 0x6a08, 0x0ac5, 0xb8cd, 0x2f75, 0x213f, 0x1c25, 0xee38, 0xaa83
+    .2byte 0xdfcb, 0x0000
 
     .section .rodata.p751_table_16b90774fe, "a", @progbits
     .p2align 1
@@ -14977,6 +15149,13 @@ p751_is_odd_1_by_1:
     .byte 0x04, 0x02, 0x14, 0x01, 0x02, 0x04, 0x04, 0x05, 0x01, 0x03, 0x02, 0x04, 0x2d, 0x01, 0x04
     .byte 0x03, 0x02, 0x5a, 0x01, 0x02, 0x02, 0x03, 0xb4, 0x01, 0x03, 0x02, 0x02, 0x0a, 0x01, 0x00
     .byte 0x02, 0x02, 0x00, 0x01, 0x01
+
+    .section .rodata.p751_complement_table, "a", @progbits
+    .p2align 1
+.Lp751_complement_table:
+    .2byte 0x0001, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000
+    .2byte 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x1150, 0x8757, 0xb607, 0x697a, 0x1c13, 0x3389, 0xec08, 0x64e5, 0x256a
+    .2byte 0x1789, 0x2914, 0x6798, 0xf7b1, 0xa8b7, 0xa34d, 0x4afb, 0x7a9d, 0x2399, 0x6845, 0x6f60, 0xf1ed, 0x08e3, 0x2abe, 0x901a, 0xffff
 
     .section .rodata.p751_table_ed2c99bc62, "a", @progbits
     .p2align 1

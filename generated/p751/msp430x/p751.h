@@ -222,12 +222,12 @@ void p751_fp2_sqr(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P7
 /* The bytes of stack that each kernel may use, with those that it calls. It does not wipe them. */
 #define P751_STACK_add 12
 #define P751_STACK_sub 30
-#define P751_STACK_neg 30
+#define P751_STACK_neg 138
 #define P751_STACK_mul_wide 226
-#define P751_STACK_sqr_wide 238
+#define P751_STACK_sqr_wide 114
 #define P751_STACK_redc 80
 #define P751_STACK_mul 434
-#define P751_STACK_sqr 442
+#define P751_STACK_sqr 318
 #define P751_STACK_mul_small 112
 #define P751_STACK_cswap 8
 #define P751_STACK_cmov 8
@@ -235,15 +235,15 @@ void p751_fp2_sqr(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P7
 #define P751_STACK_select 8
 #define P751_STACK_fp2_add 28
 #define P751_STACK_fp2_sub 46
-#define P751_STACK_fp2_neg 42
-#define P751_STACK_fp2_conj 42
+#define P751_STACK_fp2_neg 150
+#define P751_STACK_fp2_conj 150
 #define P751_STACK_fp2_mul 748
 #define P751_STACK_fp2_sqr 762
-#define P751_STACK_inv 784
-#define P751_STACK_sqrt 1458
-#define P751_STACK_is_square 1358
-#define P751_STACK_fp2_inv 1280
-#define P751_STACK_fp2_sqrt 1750
+#define P751_STACK_inv 628
+#define P751_STACK_sqrt 1450
+#define P751_STACK_is_square 1350
+#define P751_STACK_fp2_inv 1124
+#define P751_STACK_fp2_sqrt 1646
 
 /* The constants, in p751.c. The modulus is little-endian. */
 extern const p751_element p751_zero;

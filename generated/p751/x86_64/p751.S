@@ -7795,7 +7795,7 @@ LOCAL(p751_fp2_sqr_constants):
  * p751_inv(r, a): r = [r], a = [a]
  *   r in rdi: 12 words, below 2p
  *   a in rsi: 12 words, below 2p
- * 3915 limb products, 14045 modelled cycles, 912 bytes of stack.
+ * 4200 limb products, 14345 modelled cycles, 792 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -7828,138 +7828,153 @@ LOCAL(p751_inv):
     save %rdi
     save %rsi
 #endif
-    sub $632, %rsp
-    SEH(.seh_stackalloc 632)
-    CFI(.cfi_adjust_cfa_offset 632)
+    sub $584, %rsp
+    SEH(.seh_stackalloc 584)
+    CFI(.cfi_adjust_cfa_offset 584)
     SEH(.seh_endprologue)
 #if WINDOWS_CONVENTION
     mov ARGUMENT1, %rdi
     mov ARGUMENT2, %rsi
 #endif
-    mov %rdi, 32(%rsp)
+    mov %rdi, %r15
     mov %rsi, %rbx
-    lea 496(%rsp), ARGUMENT1
+    lea 488(%rsp), ARGUMENT1
     mov %rbx, ARGUMENT2
     call CALLEE(p751_inv_enter)
-    lea 208(%rsp), %rbx
-    lea LOCAL(p751_table_02b1f78ce6)(%rip), %rax
-    mov %rax, %rbp
-    mov $36, %r12
+    lea 200(%rsp), %rbx
+    lea LOCAL(p751_table_a9cbfe8c58)(%rip), %rbp
+    mov $12, %r13
 2:
-    mov (%rbp), %rax
-    mov %rax, (%rbx)
+    mov 8(%rbp), %r12
+    mov %r12, (%rbx)
+    mov %r12, 96(%rbx)
+    mov 104(%rbp), %rax
+    mov %rax, 192(%rbx)
     lea 8(%rbx), %rbx
     lea 8(%rbp), %rbp
-    sub $1, %r12
+    sub $1, %r13
     jne 2b
-    lea 112(%rsp), %rbx
-    lea 208(%rsp), %rbp
-    lea 304(%rsp), %r13
+    movabs $-9223249003938711780, %r12
+    mov %r12, 288(%rsp)
+    mov %r12, 384(%rsp)
+    lea 104(%rsp), %r13
+    lea 200(%rsp), %rbp
+    lea 296(%rsp), %r12
     mov $-1, %rax
-    mov %rax, 40(%rsp)
-    mov $29, %r12
+    mov %rax, 32(%rsp)
+    mov $29, %rbx
 2:
-    lea 40(%rsp), ARGUMENT1
+    lea 32(%rsp), ARGUMENT1
     mov %rbp, ARGUMENT2
-    lea 496(%rsp), ARGUMENT3
+    lea 488(%rsp), ARGUMENT3
     call CALLEE(p751_inv_pack)
-    lea 40(%rsp), ARGUMENT1
+#if WINDOWS_CONVENTION
+    lea 32(%rsp), ARGUMENT1
+#endif
     call CALLEE(p751_inv_divsteps)
-    mov %r12, %rax
-    sub $29, %rax
-    cmp $1, %rax
-    sbb %r15, %r15
-    add $1, %r15
-    cmp $0, %r15
-    je 5f
-4:
-    mov %rbx, ARGUMENT1
-    mov %r13, ARGUMENT2
-    lea 400(%rsp), ARGUMENT3
-    lea 592(%rsp), ARGUMENT4
-    call CALLEE(p751_inv_combine_mod_p)
-    sub $1, %r15
-    jne 4b
-5:
-    lea 40(%rsp), ARGUMENT1
+#if WINDOWS_CONVENTION
+    lea 32(%rsp), ARGUMENT1
+#endif
     call CALLEE(p751_inv_first_merge)
-    lea 40(%rsp), ARGUMENT1
+#if WINDOWS_CONVENTION
+    lea 32(%rsp), ARGUMENT1
+#endif
     call CALLEE(p751_inv_divsteps)
-    mov %r12, %rax
-    sub $29, %rax
-    cmp $1, %rax
-    sbb %r15, %r15
-    add $1, %r15
-    cmp $0, %r15
-    je 5f
-4:
-    lea 400(%rsp), ARGUMENT1
-    mov %r13, ARGUMENT2
-    lea 400(%rsp), ARGUMENT3
-    lea 608(%rsp), ARGUMENT4
-    call CALLEE(p751_inv_combine_mod_p)
-    mov %r13, %r14
-    mov %rbx, %r13
-    mov %r14, %rbx
-    sub $1, %r15
-    jne 4b
-5:
-    lea 40(%rsp), ARGUMENT1
+#if WINDOWS_CONVENTION
+    lea 32(%rsp), ARGUMENT1
+#endif
     call CALLEE(p751_inv_merge)
-    lea 40(%rsp), ARGUMENT1
+#if WINDOWS_CONVENTION
+    lea 32(%rsp), ARGUMENT1
+#endif
     call CALLEE(p751_inv_divsteps)
-    lea 40(%rsp), ARGUMENT1
+#if WINDOWS_CONVENTION
+    lea 32(%rsp), ARGUMENT1
+#endif
     call CALLEE(p751_inv_last_merge)
-    mov %rbx, ARGUMENT1
-    mov %rbp, ARGUMENT2
-    lea 496(%rsp), ARGUMENT3
-    lea 80(%rsp), ARGUMENT4
-    call CALLEE(p751_inv_combine)
-    mov %r12, %rax
-    sub $1, %rax
-    cmp $1, %rax
-    sbb %r15, %r15
-    add $1, %r15
-    cmp $0, %r15
+    mov %rbx, %rax
+    sub $8, %rax
+    mov %rax, %r14
+    shr $63, %r14
+    cmp $1, %r14
     je 5f
 4:
-    lea 496(%rsp), ARGUMENT1
+    mov %r13, ARGUMENT1
     mov %rbp, ARGUMENT2
-    lea 496(%rsp), ARGUMENT3
-    lea 96(%rsp), ARGUMENT4
+    lea 488(%rsp), ARGUMENT3
+    lea 72(%rsp), ARGUMENT4
     call CALLEE(p751_inv_combine)
-    sub $1, %r15
-    jne 4b
+    cmp $1, %rbx
+    je 7f
+6:
+    lea 488(%rsp), ARGUMENT1
+    mov %rbp, ARGUMENT2
+    lea 488(%rsp), ARGUMENT3
+    lea 88(%rsp), ARGUMENT4
+    call CALLEE(p751_inv_combine)
+7:
 5:
-    mov %rbp, %r14
-    mov %rbx, %rbp
-    mov %r14, %rbx
-    mov 80(%rsp), %rax
-    mov %rax, 592(%rsp)
-    mov 88(%rsp), %rax
-    mov %rax, 600(%rsp)
-    mov 96(%rsp), %rax
-    mov %rax, 608(%rsp)
-    mov 104(%rsp), %rax
-    mov %rax, 616(%rsp)
-    sub $1, %r12
-    jne 2b
-    mov %rbx, ARGUMENT1
-    mov %r13, ARGUMENT2
-    lea 400(%rsp), ARGUMENT3
-    lea 592(%rsp), ARGUMENT4
+    cmp $0, %r14
+    je 5f
+4:
+    mov %r13, ARGUMENT1
+    mov %rbp, ARGUMENT2
+    lea 488(%rsp), ARGUMENT3
+    lea 72(%rsp), ARGUMENT4
+    call CALLEE(p751_inv_combine_low)
+    cmp $1, %rbx
+    je 7f
+6:
+    lea 488(%rsp), ARGUMENT1
+    mov %rbp, ARGUMENT2
+    lea 488(%rsp), ARGUMENT3
+    lea 88(%rsp), ARGUMENT4
+    call CALLEE(p751_inv_combine_low)
+7:
+5:
+    mov %rbp, ARGUMENT1
+    mov %r12, ARGUMENT2
+    lea 392(%rsp), ARGUMENT3
+    lea 72(%rsp), ARGUMENT4
     call CALLEE(p751_inv_combine_mod_p)
-    mov %rbx, %r13
-    lea 400(%rsp), ARGUMENT1
-    mov %r13, ARGUMENT2
-    mov %rbp, ARGUMENT3
-    call CALLEE(p751_inv_apply_sign)
-    mov 32(%rsp), ARGUMENT1
-    lea 400(%rsp), ARGUMENT2
+    cmp $1, %rbx
+    je 5f
+4:
+    lea 392(%rsp), ARGUMENT1
+    mov %r12, ARGUMENT2
+    lea 392(%rsp), ARGUMENT3
+    lea 88(%rsp), ARGUMENT4
+    call CALLEE(p751_inv_combine_mod_p)
+5:
+    mov %r12, %r14
+    mov %rbp, %r12
+    mov %r13, %rbp
+    mov %r14, %r13
+    sub $1, %rbx
+    jne 2b
+    lea 72(%rsp), ARGUMENT1
+    mov %rbp, ARGUMENT2
+    call CALLEE(p751_inv_sign_row)
+    lea 392(%rsp), ARGUMENT1
+    mov %r12, ARGUMENT2
+    lea LOCAL(p751_table_a9cbfe8c58)(%rip), ARGUMENT3
+    lea 200(ARGUMENT3), ARGUMENT3
+    lea 72(%rsp), ARGUMENT4
+    call CALLEE(p751_inv_combine)
+    lea 488(%rsp), %rbx
+    mov $12, %rbp
+2:
+    mov $0, %rax
+    mov %rax, (%rbx)
+    lea 8(%rbx), %rbx
+    sub $1, %rbp
+    jne 2b
+    mov %r15, ARGUMENT1
+    lea 392(%rsp), ARGUMENT2
     call CALLEE(p751_redc)
 
-    add $632, %rsp
-    CFI(.cfi_adjust_cfa_offset -632)
+    add $584, %rsp
+    CFI(.cfi_adjust_cfa_offset -584)
 #if WINDOWS_CONVENTION
     restore %rsi
     restore %rdi
@@ -7981,7 +7996,7 @@ LOCAL(p751_inv):
  * p751_sqrt(r, a): r = [r], a = [a]; returns 1 if none, else 0
  *   r in rdi: 12 words, below 2p
  *   a in rsi: 12 words, below 2p
- * 141144 limb products, 171464 modelled cycles, 2152 bytes of stack.
+ * 141144 limb products, 171420 modelled cycles, 2152 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -8043,10 +8058,9 @@ LOCAL(p751_sqrt.entry):
     /* Line 3. */
     lea 320(%rsp), ARGUMENT1
     call CALLEE(p751_is_zero_1_by_1)
-    mov %rax, %rbx
-    mov %rbx, %rbp
-    xor $1, %rbp
+    mov %rax, %rbp
     mov %rbp, %rbx
+    xor $1, %rbx
     lea 128(%rsp), ARGUMENT1
     lea LOCAL(p751_table_76c6eb62e5)(%rip), ARGUMENT2
     lea 128(%rsp), ARGUMENT3
@@ -8061,12 +8075,12 @@ LOCAL(p751_sqrt.entry):
     lea 32(%rsp), ARGUMENT1
     call CALLEE(p751_is_odd_1_by_1)
     mov %rax, %rbp
-    lea 416(%rsp), ARGUMENT1
+    lea 32(%rsp), ARGUMENT1
     lea LOCAL(p751_table_76c6eb62e5)(%rip), ARGUMENT2
     lea 128(%rsp), ARGUMENT3
     call CALLEE(p751_sub)
     mov %r12, ARGUMENT1
-    lea 416(%rsp), ARGUMENT2
+    lea 32(%rsp), ARGUMENT2
     lea 128(%rsp), ARGUMENT3
     mov %rbp, ARGUMENT4
     call CALLEE(p751_select)
@@ -8091,7 +8105,7 @@ LOCAL(p751_sqrt.entry):
 /*
  * p751_is_square(a): a = [a]; returns 1 if is_one, else 0
  *   a in rdi: 12 words, below 2p
- * 140916 limb products, 171095 modelled cycles, 2056 bytes of stack.
+ * 140916 limb products, 171051 modelled cycles, 2056 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -8154,8 +8168,7 @@ LOCAL(p751_is_square.entry):
     mov %rax, %rbx
     mov %rbx, %rbp
     xor $1, %rbp
-    mov %rbp, %rbx
-    mov %rbx, %rax
+    mov %rbp, %rax
 
     add $424, %rsp
     CFI(.cfi_adjust_cfa_offset -424)
@@ -8176,7 +8189,7 @@ LOCAL(p751_is_square.entry):
  * p751_fp2_inv(r, a): r = [u, v], a = [x, y]
  *   r in rdi: 2 elements of 12 words, each below 2p
  *   a in rsi: 2 elements of 12 words, each below 2p
- * 4703 limb products, 15027 modelled cycles, 1472 bytes of stack.
+ * 4988 limb products, 15327 modelled cycles, 1352 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -8214,6 +8227,12 @@ LOCAL(p751_fp2_inv.entry):
 #endif
     mov %rdi, %rbp
     mov %rsi, %rbx
+    lea 32(%rsp), ARGUMENT1
+    mov %rbx, ARGUMENT2
+    call CALLEE(p751_copy_13e27fa656)
+    lea 128(%rsp), ARGUMENT1
+    lea 96(%rbx), ARGUMENT2
+    call CALLEE(p751_copy_13e27fa656)
     lea 320(%rsp), ARGUMENT1
     mov %rbx, ARGUMENT2
     call CALLEE(p751_sqr)
@@ -8224,12 +8243,6 @@ LOCAL(p751_fp2_inv.entry):
     lea 320(%rsp), ARGUMENT2
     lea 416(%rsp), ARGUMENT3
     call CALLEE(p751_add)
-    lea 32(%rsp), ARGUMENT1
-    mov %rbx, ARGUMENT2
-    call CALLEE(p751_copy_13e27fa656)
-    lea 128(%rsp), ARGUMENT1
-    lea 96(%rbx), ARGUMENT2
-    call CALLEE(p751_copy_13e27fa656)
 
     /* Line 1. */
     lea 224(%rsp), ARGUMENT1
@@ -8267,7 +8280,7 @@ LOCAL(p751_fp2_inv.entry):
  * p751_fp2_sqrt(r, a): r = [u, v], a = [x, y]; returns 1 if none, else 0
  *   r in rdi: 2 elements of 12 words, each below 2p
  *   a in rsi: 2 elements of 12 words, each below 2p
- * 284224 limb products, 345215 modelled cycles, 2456 bytes of stack.
+ * 284224 limb products, 345074 modelled cycles, 2360 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -8297,9 +8310,9 @@ LOCAL(p751_fp2_sqrt.entry):
     save %rdi
     save %rsi
 #endif
-    sub $808, %rsp
-    SEH(.seh_stackalloc 808)
-    CFI(.cfi_adjust_cfa_offset 808)
+    sub $712, %rsp
+    SEH(.seh_stackalloc 712)
+    CFI(.cfi_adjust_cfa_offset 712)
     SEH(.seh_endprologue)
 #if WINDOWS_CONVENTION
     mov ARGUMENT1, %rdi
@@ -8307,22 +8320,22 @@ LOCAL(p751_fp2_sqrt.entry):
 #endif
     mov %rdi, %r12
     mov %rsi, %rbx
-    lea 608(%rsp), ARGUMENT1
-    mov %rbx, ARGUMENT2
-    call CALLEE(p751_sqr)
-    lea 704(%rsp), ARGUMENT1
-    lea 96(%rbx), ARGUMENT2
-    call CALLEE(p751_sqr)
-    lea 224(%rsp), ARGUMENT1
-    lea 608(%rsp), ARGUMENT2
-    lea 704(%rsp), ARGUMENT3
-    call CALLEE(p751_add)
     lea 32(%rsp), ARGUMENT1
     mov %rbx, ARGUMENT2
     call CALLEE(p751_copy_13e27fa656)
     lea 128(%rsp), ARGUMENT1
     lea 96(%rbx), ARGUMENT2
     call CALLEE(p751_copy_13e27fa656)
+    lea 320(%rsp), ARGUMENT1
+    mov %rbx, ARGUMENT2
+    call CALLEE(p751_sqr)
+    lea 416(%rsp), ARGUMENT1
+    lea 96(%rbx), ARGUMENT2
+    call CALLEE(p751_sqr)
+    lea 224(%rsp), ARGUMENT1
+    lea 320(%rsp), ARGUMENT2
+    lea 416(%rsp), ARGUMENT3
+    call CALLEE(p751_add)
 
     /* Line 2. */
     lea 416(%rsp), ARGUMENT1
@@ -8344,24 +8357,19 @@ LOCAL(p751_fp2_sqrt.entry):
     lea 512(%rsp), ARGUMENT1
     call CALLEE(p751_is_zero_1_by_1)
     mov %rax, %rbx
-    mov %rbx, %r13
-    xor $1, %r13
-    mov %r13, %rbp
-    lea 608(%rsp), ARGUMENT1
+    mov %rbx, %rbp
+    xor $1, %rbp
+    lea 416(%rsp), ARGUMENT1
     lea 32(%rsp), ARGUMENT2
     lea 320(%rsp), ARGUMENT3
     call CALLEE(p751_add)
     lea 224(%rsp), ARGUMENT1
-    lea 608(%rsp), ARGUMENT2
+    lea 416(%rsp), ARGUMENT2
     lea LOCAL(p751_table_574150a2ad)(%rip), ARGUMENT3
     call CALLEE(p751_mul)
-    lea 416(%rsp), ARGUMENT1
-    lea 224(%rsp), ARGUMENT2
-    lea LOCAL(p751_table_76c6eb62e5)(%rip), ARGUMENT3
-    call CALLEE(p751_sub)
 
     /* Line 6. */
-    lea 416(%rsp), ARGUMENT1
+    lea 224(%rsp), ARGUMENT1
     call CALLEE(p751_is_zero_1_by_1)
     mov %rax, %rbx
     lea 224(%rsp), ARGUMENT1
@@ -8374,15 +8382,15 @@ LOCAL(p751_fp2_sqrt.entry):
     lea 32(%rsp), ARGUMENT1
     lea 224(%rsp), ARGUMENT2
     call CALLEE(p751_power_00163fa0b8)
-    lea 608(%rsp), ARGUMENT1
+    lea 416(%rsp), ARGUMENT1
     lea 32(%rsp), ARGUMENT2
     call CALLEE(p751_sqr)
-    lea 608(%rsp), ARGUMENT1
-    lea 608(%rsp), ARGUMENT2
+    lea 416(%rsp), ARGUMENT1
+    lea 416(%rsp), ARGUMENT2
     lea 224(%rsp), ARGUMENT3
     call CALLEE(p751_mul)
     lea 320(%rsp), ARGUMENT1
-    lea 608(%rsp), ARGUMENT2
+    lea 416(%rsp), ARGUMENT2
     lea LOCAL(p751_table_75ebfe2d2b)(%rip), ARGUMENT3
     call CALLEE(p751_sub)
 
@@ -8391,62 +8399,58 @@ LOCAL(p751_fp2_sqrt.entry):
     call CALLEE(p751_is_zero_1_by_1)
     mov %rax, %r13
     mov %r13, %rbx
-    lea 608(%rsp), ARGUMENT1
+    lea 512(%rsp), ARGUMENT1
     lea 224(%rsp), ARGUMENT2
     lea LOCAL(p751_table_75ebfe2d2b)(%rip), ARGUMENT3
     call CALLEE(p751_mul)
-    lea 608(%rsp), ARGUMENT1
-    lea 608(%rsp), ARGUMENT2
+    lea 512(%rsp), ARGUMENT1
+    lea 512(%rsp), ARGUMENT2
     lea 224(%rsp), ARGUMENT3
     mov %rbx, ARGUMENT4
     call CALLEE(p751_select)
-    lea 704(%rsp), ARGUMENT1
+    lea 608(%rsp), ARGUMENT1
     lea 32(%rsp), ARGUMENT2
     lea LOCAL(p751_table_75ebfe2d2b)(%rip), ARGUMENT3
     call CALLEE(p751_mul)
-    lea 704(%rsp), ARGUMENT1
-    lea 704(%rsp), ARGUMENT2
+    lea 608(%rsp), ARGUMENT1
+    lea 608(%rsp), ARGUMENT2
     lea 32(%rsp), ARGUMENT3
     mov %rbx, ARGUMENT4
     call CALLEE(p751_select)
-    lea 608(%rsp), ARGUMENT1
-    lea 704(%rsp), ARGUMENT2
-    lea 608(%rsp), ARGUMENT3
+    lea 512(%rsp), ARGUMENT1
+    lea 608(%rsp), ARGUMENT2
+    lea 512(%rsp), ARGUMENT3
     call CALLEE(p751_mul)
-    lea 704(%rsp), ARGUMENT1
-    lea 704(%rsp), ARGUMENT2
+    lea 608(%rsp), ARGUMENT1
+    lea 608(%rsp), ARGUMENT2
     lea 128(%rsp), ARGUMENT3
     call CALLEE(p751_mul)
-    lea 704(%rsp), ARGUMENT1
-    lea 704(%rsp), ARGUMENT2
+    lea 608(%rsp), ARGUMENT1
+    lea 608(%rsp), ARGUMENT2
     lea LOCAL(p751_table_574150a2ad)(%rip), ARGUMENT3
     call CALLEE(p751_mul)
     lea 320(%rsp), ARGUMENT1
-    lea 704(%rsp), ARGUMENT2
-    lea 608(%rsp), ARGUMENT3
+    lea 608(%rsp), ARGUMENT2
+    lea 512(%rsp), ARGUMENT3
     mov %rbx, ARGUMENT4
     call CALLEE(p751_select)
     lea 416(%rsp), ARGUMENT1
-    lea 608(%rsp), ARGUMENT2
-    lea 704(%rsp), ARGUMENT3
+    lea 512(%rsp), ARGUMENT2
+    lea 608(%rsp), ARGUMENT3
     mov %rbx, ARGUMENT4
     call CALLEE(p751_select)
-    lea 512(%rsp), ARGUMENT1
-    lea 320(%rsp), ARGUMENT2
-    lea LOCAL(p751_table_76c6eb62e5)(%rip), ARGUMENT3
-    call CALLEE(p751_sub)
 
     /* Line 15. */
-    lea 512(%rsp), ARGUMENT1
+    lea 320(%rsp), ARGUMENT1
     call CALLEE(p751_is_zero_1_by_1)
     mov %rax, %rbx
-    lea 608(%rsp), ARGUMENT1
+    lea 128(%rsp), ARGUMENT1
     lea 416(%rsp), ARGUMENT2
     lea 320(%rsp), ARGUMENT3
     mov %rbx, ARGUMENT4
     call CALLEE(p751_select)
     lea 32(%rsp), ARGUMENT1
-    lea 608(%rsp), ARGUMENT2
+    lea 128(%rsp), ARGUMENT2
     lea LOCAL(p751_table_dd17f3c260)(%rip), ARGUMENT3
     call CALLEE(p751_mul)
 
@@ -8455,28 +8459,28 @@ LOCAL(p751_fp2_sqrt.entry):
     call CALLEE(p751_is_odd_1_by_1)
     mov %rax, %rbx
     mov %rbx, %r13
-    lea 608(%rsp), ARGUMENT1
+    lea 32(%rsp), ARGUMENT1
     lea LOCAL(p751_table_75ebfe2d2b)(%rip), ARGUMENT2
     lea LOCAL(p751_table_2f514d0e15)(%rip), ARGUMENT3
     mov %r13, ARGUMENT4
     call CALLEE(p751_select)
-    lea 608(%rsp), ARGUMENT1
+    lea 32(%rsp), ARGUMENT1
     lea LOCAL(p751_table_76c6eb62e5)(%rip), ARGUMENT2
-    lea 608(%rsp), ARGUMENT3
+    lea 32(%rsp), ARGUMENT3
     mov %rbp, ARGUMENT4
     call CALLEE(p751_select)
     mov %r12, ARGUMENT1
     lea 320(%rsp), ARGUMENT2
-    lea 608(%rsp), ARGUMENT3
+    lea 32(%rsp), ARGUMENT3
     call CALLEE(p751_mul)
     lea 96(%r12), ARGUMENT1
     lea 416(%rsp), ARGUMENT2
-    lea 608(%rsp), ARGUMENT3
+    lea 32(%rsp), ARGUMENT3
     call CALLEE(p751_mul)
     mov %rbp, %rax
 
-    add $808, %rsp
-    CFI(.cfi_adjust_cfa_offset -808)
+    add $712, %rsp
+    CFI(.cfi_adjust_cfa_offset -712)
 #if WINDOWS_CONVENTION
     restore %rsi
     restore %rdi
@@ -8565,7 +8569,7 @@ LOCAL(p751_copy_13e27fa656):
  * p751_power_00163fa0b8(r, a): r = [r], a = [a]
  *   r in rdi: 12 words, below 2p
  *   a in rsi: 12 words, below 2p
- * 140526 limb products, 170566 modelled cycles, 1592 bytes of stack.
+ * 140526 limb products, 170522 modelled cycles, 1592 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -8605,8 +8609,7 @@ LOCAL(p751_power_00163fa0b8):
     lea 40(%rsp), ARGUMENT1
     mov %rbx, ARGUMENT2
     call CALLEE(p751_copy_13e27fa656)
-    lea LOCAL(p751_table_5dba651d7d)(%rip), %rax
-    mov %rax, %r14
+    lea LOCAL(p751_table_5dba651d7d)(%rip), %r14
     mov $90, %r15
 2:
     movzbq (%r14), %r13
@@ -8636,8 +8639,8 @@ LOCAL(p751_power_00163fa0b8):
     sub $1, %r12
     jne 4b
 5:
-    movzbq 3(%r14), %r12
-    cmp $0, %r12
+    movzbq 3(%r14), %r13
+    cmp $0, %r13
     je 5f
 4:
     movzbq 4(%r14), %r13
@@ -8650,8 +8653,6 @@ LOCAL(p751_power_00163fa0b8):
     shl $5, %r10
     add %r10, ARGUMENT3
     call CALLEE(p751_mul)
-    sub $1, %r12
-    jne 4b
 5:
     lea 5(%r14), %r14
     sub $1, %r15
@@ -8680,911 +8681,10 @@ LOCAL(p751_power_00163fa0b8):
 #endif
 
 /*
- * p751_inv_divsteps(run): 20 divsteps, on f and g packed with their matrix
- *   run in rdi: 9 limbs
- * 0 limb products, 73 modelled cycles, 16 bytes of stack.
- *   code: loops
- */
-#if defined(__APPLE__)
-    .text
-#elif COFF
-    .section .text$p751_inv_divsteps, "xr"
-    .def p751_inv_divsteps; .scl 3; .type 32; .endef
-#else
-    .section .text.p751_inv_divsteps, "ax", @progbits
-    .type p751_inv_divsteps, @function
-#endif
-    .p2align 6
-SYMBOL(p751_inv_divsteps):
-    SEH(.seh_proc p751_inv_divsteps)
-    CFI(.cfi_startproc)
-LOCAL(p751_inv_divsteps):
-#if WINDOWS_CONVENTION
-    save %rdi
-    save %rsi
-#endif
-    SEH(.seh_endprologue)
-#if WINDOWS_CONVENTION
-    mov ARGUMENT1, %rdi
-    mov ARGUMENT2, %rsi
-#endif
-    mov (%rdi), %rax
-    mov 8(%rdi), %rsi
-    mov 16(%rdi), %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %rax, (%rdi)
-    mov %rsi, 8(%rdi)
-    mov %r8, 16(%rdi)
-
-#if WINDOWS_CONVENTION
-    restore %rsi
-    restore %rdi
-#endif
-    ret
-    CFI(.cfi_endproc)
-    SEH(.seh_endproc)
-#if defined(__ELF__)
-    .size p751_inv_divsteps, . - p751_inv_divsteps
-#endif
-
-/*
- * p751_inv_combine(r, x, y, row): r = (row[0]*x + row[1]*y) / 2^60
- *   r in rdi: 12 limbs
- *   x in rsi: 12 limbs
- *   y in rdx: 12 limbs
- *   row in rcx: 2 limbs
- * 24 limb products, 43 modelled cycles, 120 bytes of stack.
- *   signs: by lifting
- *   double-word shifts: shrd
- *   registers: 14 of 14
- *   operands: in memory
- */
-#if defined(__APPLE__)
-    .text
-#elif COFF
-    .section .text$p751_inv_combine, "xr"
-    .def p751_inv_combine; .scl 3; .type 32; .endef
-#else
-    .section .text.p751_inv_combine, "ax", @progbits
-    .type p751_inv_combine, @function
-#endif
-    .p2align 6
-SYMBOL(p751_inv_combine):
-    SEH(.seh_proc p751_inv_combine)
-    CFI(.cfi_startproc)
-LOCAL(p751_inv_combine):
-    save %rbx
-    save %rbp
-    save %r12
-    save %r13
-    save %r14
-    save %r15
-#if WINDOWS_CONVENTION
-    save %rdi
-    save %rsi
-#endif
-    sub $56, %rsp
-    SEH(.seh_stackalloc 56)
-    CFI(.cfi_adjust_cfa_offset 56)
-    SEH(.seh_endprologue)
-#if WINDOWS_CONVENTION
-    mov ARGUMENT1, %rdi
-    mov ARGUMENT2, %rsi
-    mov %r9, %r10
-    mov %r8, %rcx
-#else
-    mov %rcx, %r10
-    mov %rdx, %rcx
-#endif
-    mov %rdi, (%rsp)
-    mov %rsi, 8(%rsp)
-    /* load: of_x[0:1] = &row+0 */
-    /* load: of_y[0:1] = &row+8 */
-    /* load: x[0:12] = &x+0 */
-    /* load: y[0:12] = &y+0 */
-    /* claim: t5[0] = of_x[0] + 0x1000000000000000 mod 2^64 */
-    mov (%r10), %rax
-    add LOCAL(p751_inv_combine_constants)+0(%rip), %rax /* t5[0] */
-    mov %rax, 16(%rsp)
-    /* claim: t5[0] <= 0xffffffffffffffff as lifted_x */
-    /* claim: t6[0] = of_y[0] + 0x1000000000000000 mod 2^64 */
-    mov 8(%r10), %rdi
-    add LOCAL(p751_inv_combine_constants)+0(%rip), %rdi /* t6[0] */
-    mov %rdi, 24(%rsp)
-    /* claim: t6[0] <= 0xffffffffffffffff as lifted_y */
-
-    /* The products. */
-    /* claim: t7[0:13] = t5[0]*x[0:12] + t6[0]*y[0:12] mod 2^832 */
-    /* 2 rows past 12 cached limbs, into words 0 to 12. */
-    mov %rax, %rdx
-    mulx (%rsi), %rax, %r8
-    mulx 8(%rsi), %r9, %r10
-    xor %r11d, %r11d
-    adcx %r8, %r9
-    mulx 16(%rsi), %r8, %r11
-    adcx %r10, %r8
-    mulx 24(%rsi), %r10, %rbx
-    adcx %r11, %r10
-    mulx 32(%rsi), %r11, %rbp
-    adcx %rbx, %r11
-    mulx 40(%rsi), %rbx, %r12
-    adcx %rbp, %rbx
-    mulx 48(%rsi), %rbp, %r13
-    adcx %r12, %rbp
-    mulx 56(%rsi), %r12, %r14
-    adcx %r13, %r12
-    mulx 64(%rsi), %r13, %r15
-    adcx %r14, %r13
-    mov %r13, 32(%rsp)
-    mulx 72(%rsi), %r13, %r14
-    adcx %r15, %r13
-    mov %r13, 40(%rsp)
-    mulx 80(%rsi), %r13, %r15
-    adcx %r14, %r13
-    mulx 88(%rsi), %rsi, %r14
-    adcx %r15, %rsi
-    adcx LOCAL(p751_inv_combine_constants)+8(%rip), %r14
-    xor %r15d, %r15d
-    mov %rdi, %rdx
-    mulx (%rcx), %rdi, %r15
-    adox %rdi, %rax                     /* t7[0] */
-    adcx %r9, %r15
-    mulx 8(%rcx), %rdi, %r9
-    adox %rdi, %r15                     /* t7[1] */
-    adcx %r8, %r9
-    mulx 16(%rcx), %rdi, %r8
-    adox %rdi, %r9                      /* t7[2] */
-    adcx %r10, %r8
-    mulx 24(%rcx), %rdi, %r10
-    adox %rdi, %r8                      /* t7[3] */
-    adcx %r11, %r10
-    mulx 32(%rcx), %rdi, %r11
-    adox %rdi, %r10                     /* t7[4] */
-    adcx %rbx, %r11
-    mulx 40(%rcx), %rdi, %rbx
-    adox %rdi, %r11                     /* t7[5] */
-    adcx %rbp, %rbx
-    mulx 48(%rcx), %rdi, %rbp
-    adox %rdi, %rbx                     /* t7[6] */
-    adcx %r12, %rbp
-    mulx 56(%rcx), %rdi, %r12
-    adox %rdi, %rbp                     /* t7[7] */
-    mov %rbp, 48(%rsp)
-    adcx 32(%rsp), %r12
-    mulx 64(%rcx), %rdi, %rbp
-    adox %rdi, %r12                     /* t7[8] */
-    mov %r12, 32(%rsp)
-    adcx 40(%rsp), %rbp
-    mulx 72(%rcx), %rdi, %r12
-    adox %rdi, %rbp                     /* t7[9] */
-    adcx %r13, %r12
-    mulx 80(%rcx), %rdi, %r13
-    adox %rdi, %r12                     /* t7[10] */
-    adcx %rsi, %r13
-    mulx 88(%rcx), %rsi, %rdi
-    adox %rsi, %r13                     /* t7[11] */
-    adcx %r14, %rdi
-    adox LOCAL(p751_inv_combine_constants)+8(%rip), %rdi /* t7[12] */
-    /* claim: t7[0:13] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as total */
-    /* claim: t8[0:13] = t7[0:13] >> 60 */
-    shrd $60, %r15, %rax                /* t8[0] */
-    shrd $60, %r9, %r15                 /* t8[1] */
-    shrd $60, %r8, %r9                  /* t8[2] */
-    shrd $60, %r10, %r8                 /* t8[3] */
-    shrd $60, %r11, %r10                /* t8[4] */
-    shrd $60, %rbx, %r11                /* t8[5] */
-    mov 48(%rsp), %rsi
-    shrd $60, %rsi, %rbx                /* t8[6] */
-    mov 32(%rsp), %r14
-    shrd $60, %r14, %rsi                /* t8[7] */
-    shrd $60, %rbp, %r14                /* t8[8] */
-    shrd $60, %r12, %rbp                /* t8[9] */
-    shrd $60, %r13, %r12                /* t8[10] */
-    shrd $60, %rdi, %r13                /* t8[11] */
-    shr $60, %rdi                       /* t8[12] */
-    /* claim: t9[0:12] = t8[0:12] - x[0:12] mod 2^768 */
-    mov 8(%rsp), %rdi
-    sub (%rdi), %rax                    /* t9[0] */
-    sbb 8(%rdi), %r15                   /* t9[1] */
-    sbb 16(%rdi), %r9                   /* t9[2] */
-    sbb 24(%rdi), %r8                   /* t9[3] */
-    sbb 32(%rdi), %r10                  /* t9[4] */
-    sbb 40(%rdi), %r11                  /* t9[5] */
-    sbb 48(%rdi), %rbx                  /* t9[6] */
-    sbb 56(%rdi), %rsi                  /* t9[7] */
-    sbb 64(%rdi), %r14                  /* t9[8] */
-    sbb 72(%rdi), %rbp                  /* t9[9] */
-    sbb 80(%rdi), %r12                  /* t9[10] */
-    sbb 88(%rdi), %r13                  /* t9[11] */
-    /* claim: t9[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as less_x */
-    /* claim: t10[0:12] = t9[0:12] - y[0:12] mod 2^768 */
-    sub (%rcx), %rax                    /* t10[0] */
-    mov (%rsp), %rdi
-    mov %rax, (%rdi)
-    sbb 8(%rcx), %r15                   /* t10[1] */
-    mov %r15, 8(%rdi)
-    sbb 16(%rcx), %r9                   /* t10[2] */
-    mov %r9, 16(%rdi)
-    sbb 24(%rcx), %r8                   /* t10[3] */
-    mov %r8, 24(%rdi)
-    sbb 32(%rcx), %r10                  /* t10[4] */
-    mov %r10, 32(%rdi)
-    sbb 40(%rcx), %r11                  /* t10[5] */
-    mov %r11, 40(%rdi)
-    sbb 48(%rcx), %rbx                  /* t10[6] */
-    mov %rbx, 48(%rdi)
-    sbb 56(%rcx), %rsi                  /* t10[7] */
-    mov %rsi, 56(%rdi)
-    sbb 64(%rcx), %r14                  /* t10[8] */
-    mov %r14, 64(%rdi)
-    sbb 72(%rcx), %rbp                  /* t10[9] */
-    mov %rbp, 72(%rdi)
-    sbb 80(%rcx), %r12                  /* t10[10] */
-    mov %r12, 80(%rdi)
-    sbb 88(%rcx), %r13                  /* t10[11] */
-    /* claim: t10[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as less_y */
-    /* claim: t11[0] = t5[0] + t6[0] mod 2^64 */
-    mov 16(%rsp), %rax
-    add 24(%rsp), %rax                  /* t11[0] */
-
-    /* Set the bias right. */
-    /* claim: t12[0:2] = t11[0] * 2^3 */
-    mov %rax, %rcx
-    shl $3, %rcx                        /* t12[0] */
-    shr $61, %rax                       /* t12[1] */
-    /* claim: t13[0] = t10[11] - t12[0] mod 2^64 */
-    sub %rcx, %r13                      /* t13[0] */
-    /* claim: t13[0] <= 0xffffffffffffffff as top */
-    /* claim: t14[0] = t13[0] + 0x8000000000000000 mod 2^64 */
-    add LOCAL(p751_inv_combine_constants)+16(%rip), %r13 /* t14[0] */
-    mov %r13, 88(%rdi)
-
-    add $56, %rsp
-    CFI(.cfi_adjust_cfa_offset -56)
-#if WINDOWS_CONVENTION
-    restore %rsi
-    restore %rdi
-#endif
-    restore %r15
-    restore %r14
-    restore %r13
-    restore %r12
-    restore %rbp
-    restore %rbx
-    ret
-    CFI(.cfi_endproc)
-    SEH(.seh_endproc)
-#if defined(__ELF__)
-    .size p751_inv_combine, . - p751_inv_combine
-#endif
-#if defined(__APPLE__)
-    .const
-#elif COFF
-    .section .rdata$p751_inv_combine, "dr"
-#else
-    .section .rodata.p751_inv_combine, "a", @progbits
-#endif
-    .p2align 3
-LOCAL(p751_inv_combine_constants):
-    .quad 0x1000000000000000
-    .quad 0x0000000000000000
-    .quad 0x8000000000000000
-
-/*
- * p751_inv_combine_mod_p(r, x, y, row): r = (row[0]*x + row[1]*y + q*p) / 2^63, for a q below that
- *   r in rdi: 12 limbs
- *   x in rsi: 12 limbs
- *   y in rdx: 12 limbs
- *   row in rcx: 2 limbs
- * 31 limb products, 57 modelled cycles, 208 bytes of stack.
- *   signs: by flipping bits
- *   reduction tiles: 0
- *   registers: 14 of 14
- *   operands: in memory
- */
-#if defined(__APPLE__)
-    .text
-#elif COFF
-    .section .text$p751_inv_combine_mod_p, "xr"
-    .def p751_inv_combine_mod_p; .scl 3; .type 32; .endef
-#else
-    .section .text.p751_inv_combine_mod_p, "ax", @progbits
-    .type p751_inv_combine_mod_p, @function
-#endif
-    .p2align 6
-SYMBOL(p751_inv_combine_mod_p):
-    SEH(.seh_proc p751_inv_combine_mod_p)
-    CFI(.cfi_startproc)
-LOCAL(p751_inv_combine_mod_p):
-    save %rbx
-    save %rbp
-    save %r12
-    save %r13
-    save %r14
-    save %r15
-#if WINDOWS_CONVENTION
-    save %rdi
-    save %rsi
-#endif
-    sub $144, %rsp
-    SEH(.seh_stackalloc 144)
-    CFI(.cfi_adjust_cfa_offset 144)
-    SEH(.seh_endprologue)
-#if WINDOWS_CONVENTION
-    mov ARGUMENT1, %rdi
-    mov ARGUMENT2, %rsi
-    mov %r9, %r10
-    mov %r8, %rcx
-#else
-    mov %rcx, %r10
-    mov %rdx, %rcx
-#endif
-    mov %rdi, (%rsp)
-    /* load: of_x[0:1] = &row+0 */
-    /* load: of_y[0:1] = &row+8 */
-
-    /* The factors' signs and magnitudes. */
-    /* claim: t3[0] = of_x[0] >> 63 */
-    mov (%r10), %rax
-    shr $63, %rax                       /* t3[0] */
-    /* claim: t4[0] = 0 - t3[0] mod 2^64 */
-    mov $0, %edi
-    sub %rax, %rdi                      /* t4[0] */
-    /* claim: t5[0] = (t4[0] ? 2^64 - 1 - of_x[0] : of_x[0]) */
-    mov (%r10), %r8
-    xor %rdi, %r8                       /* t5[0] */
-    /* claim: t6[0] = t5[0] + t3[0] mod 2^64 */
-    add %rax, %r8                       /* t6[0] */
-    /* claim: t7[0] = t6[0] % 2^61 */
-    and LOCAL(p751_inv_combine_mod_p_constants)+0(%rip), %r8 /* t7[0] */
-    /* claim: t7[0] <= 0x1fffffffffffffff as size_x */
-    /* claim: t8[0] = t7[0] * 2^1 */
-    shl $1, %r8                         /* t8[0] */
-    /* claim: t8[0] <= 0x3ffffffffffffffe as scaled_x */
-    /* claim: t9[0] = of_y[0] >> 63 */
-    mov 8(%r10), %rax
-    shr $63, %rax                       /* t9[0] */
-    /* claim: t10[0] = 0 - t9[0] mod 2^64 */
-    mov $0, %r9d
-    sub %rax, %r9                       /* t10[0] */
-    /* claim: t11[0] = (t10[0] ? 2^64 - 1 - of_y[0] : of_y[0]) */
-    mov 8(%r10), %r10
-    xor %r9, %r10                       /* t11[0] */
-    /* claim: t12[0] = t11[0] + t9[0] mod 2^64 */
-    add %rax, %r10                      /* t12[0] */
-    /* claim: t13[0] = t12[0] % 2^61 */
-    and LOCAL(p751_inv_combine_mod_p_constants)+0(%rip), %r10 /* t13[0] */
-    /* claim: t13[0] <= 0x1fffffffffffffff as size_y */
-    /* claim: t14[0] = t13[0] * 2^1 */
-    shl $1, %r10                        /* t14[0] */
-    mov %r10, 8(%rsp)
-    /* claim: t14[0] <= 0x3ffffffffffffffe as scaled_y */
-    /* claim: t15[0] = (t4[0] ? t8[0] : 0) */
-    mov %r8, %rax
-    and %rdi, %rax                      /* t15[0] */
-    /* claim: t16[0] = (t10[0] ? t14[0] : 0) */
-    mov %r10, %r11
-    and %r9, %r11                       /* t16[0] */
-    /* claim: t17[0] = t15[0] + t16[0] */
-    add %r11, %rax                      /* t17[0] */
-    /* claim: t18[0] = t8[0] + t14[0] */
-    mov %r8, %r11
-    add %r10, %r11                      /* t18[0] */
-    mov %r11, 16(%rsp)
-
-    /* The products. */
-    /* load: x[0:12] = &x+0 */
-    /* claim: t20[0:12] = (t4[0] ? 2^768 - 1 - x[0:12] : x[0:12]) */
-    mov (%rsi), %r10
-    xor %rdi, %r10                      /* t20[0] */
-    mov 8(%rsi), %r11
-    xor %rdi, %r11                      /* t20[1] */
-    mov 16(%rsi), %rbx
-    xor %rdi, %rbx                      /* t20[2] */
-    mov 24(%rsi), %rbp
-    xor %rdi, %rbp                      /* t20[3] */
-    mov 32(%rsi), %r12
-    xor %rdi, %r12                      /* t20[4] */
-    mov 40(%rsi), %r13
-    xor %rdi, %r13                      /* t20[5] */
-    mov 48(%rsi), %r14
-    xor %rdi, %r14                      /* t20[6] */
-    mov 56(%rsi), %r15
-    xor %rdi, %r15                      /* t20[7] */
-    mov %r15, 24(%rsp)
-    mov 64(%rsi), %r15
-    xor %rdi, %r15                      /* t20[8] */
-    mov %r15, 32(%rsp)
-    mov 72(%rsi), %r15
-    xor %rdi, %r15                      /* t20[9] */
-    mov %r15, 40(%rsp)
-    mov 80(%rsi), %r15
-    xor %rdi, %r15                      /* t20[10] */
-    xor 88(%rsi), %rdi                  /* t20[11] */
-    /* claim: t20[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_x */
-    /* load: y[0:12] = &y+0 */
-    /* claim: t22[0:12] = (t10[0] ? 2^768 - 1 - y[0:12] : y[0:12]) */
-    mov (%rcx), %rsi
-    xor %r9, %rsi                       /* t22[0] */
-    mov %rsi, 48(%rsp)
-    mov 8(%rcx), %rsi
-    xor %r9, %rsi                       /* t22[1] */
-    mov %rsi, 56(%rsp)
-    mov 16(%rcx), %rsi
-    xor %r9, %rsi                       /* t22[2] */
-    mov %rsi, 64(%rsp)
-    mov 24(%rcx), %rsi
-    xor %r9, %rsi                       /* t22[3] */
-    mov %rsi, 72(%rsp)
-    mov 32(%rcx), %rsi
-    xor %r9, %rsi                       /* t22[4] */
-    mov %rsi, 80(%rsp)
-    mov 40(%rcx), %rsi
-    xor %r9, %rsi                       /* t22[5] */
-    mov %rsi, 88(%rsp)
-    mov 48(%rcx), %rsi
-    xor %r9, %rsi                       /* t22[6] */
-    mov %rsi, 96(%rsp)
-    mov 56(%rcx), %rsi
-    xor %r9, %rsi                       /* t22[7] */
-    mov %rsi, 104(%rsp)
-    mov 64(%rcx), %rsi
-    xor %r9, %rsi                       /* t22[8] */
-    mov %rsi, 112(%rsp)
-    mov 72(%rcx), %rsi
-    xor %r9, %rsi                       /* t22[9] */
-    mov %rsi, 120(%rsp)
-    mov 80(%rcx), %rsi
-    xor %r9, %rsi                       /* t22[10] */
-    mov %rsi, 128(%rsp)
-    xor 88(%rcx), %r9                   /* t22[11] */
-    mov %r9, 136(%rsp)
-    /* claim: t22[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_y */
-    /* claim: t24[0:12]*2^64 = t17[0] + t8[0]*t20[0:12] + t14[0]*t22[0:12] + q23[0]*p */
-    /* 2 rows past 12 cached limbs, into words 0 to 12. */
-    mov %r8, %rdx
-    mulx %r10, %rcx, %rsi
-    xor %r8d, %r8d
-    adcx %rax, %rcx
-    mulx %r11, %rax, %r8
-    adcx %rsi, %rax
-    mulx %rbx, %rsi, %r9
-    adcx %r8, %rsi
-    mulx %rbp, %r8, %r10
-    adcx %r9, %r8
-    mulx %r12, %r9, %r11
-    adcx %r10, %r9
-    mulx %r13, %r10, %rbx
-    adcx %r11, %r10
-    mulx %r14, %r11, %rbp
-    adcx %rbx, %r11
-    mulx 24(%rsp), %rbx, %r12
-    adcx %rbp, %rbx
-    mulx 32(%rsp), %rbp, %r13
-    adcx %r12, %rbp
-    mulx 40(%rsp), %r12, %r14
-    adcx %r13, %r12
-    mulx %r15, %r13, %r15
-    adcx %r14, %r13
-    mulx %rdi, %rdi, %r14
-    adcx %r15, %rdi
-    adcx LOCAL(p751_inv_combine_mod_p_constants)+8(%rip), %r14
-    mov %r14, 24(%rsp)
-    xor %r14d, %r14d
-    mov 8(%rsp), %rdx
-    mulx 48(%rsp), %r14, %r15
-    adox %r14, %rcx                     /* q23[0] */
-    adcx %rax, %r15
-    mulx 56(%rsp), %rax, %r14
-    adox %rax, %r15                     /* t24[0] */
-    mov (%rsp), %rax
-    mov %r15, (%rax)
-    adcx %rsi, %r14
-    mulx 64(%rsp), %rsi, %r15
-    adox %rsi, %r14                     /* t24[1] */
-    mov %r14, 8(%rax)
-    adcx %r8, %r15
-    mulx 72(%rsp), %rsi, %r8
-    adox %rsi, %r15                     /* t24[2] */
-    mov %r15, 16(%rax)
-    adcx %r9, %r8
-    mulx 80(%rsp), %rsi, %r9
-    adox %rsi, %r8                      /* t24[3] */
-    mov %r8, 24(%rax)
-    adcx %r10, %r9
-    mulx 88(%rsp), %rsi, %r8
-    adox %rsi, %r9
-    adcx %r11, %r8
-    mulx 96(%rsp), %rsi, %r10
-    adox %rsi, %r8
-    adcx %rbx, %r10
-    mulx 104(%rsp), %rsi, %r11
-    adox %rsi, %r10
-    adcx %rbp, %r11
-    mulx 112(%rsp), %rsi, %rbx
-    adox %rsi, %r11
-    adcx %r12, %rbx
-    mulx 120(%rsp), %rsi, %rbp
-    adox %rsi, %rbx
-    adcx %r13, %rbp
-    mulx 128(%rsp), %rsi, %r12
-    adox %rsi, %rbp
-    adcx %rdi, %r12
-    mulx 136(%rsp), %rsi, %rdi
-    adox %rsi, %r12
-    adcx 24(%rsp), %rdi
-    adox LOCAL(p751_inv_combine_mod_p_constants)+8(%rip), %rdi
-    /* Clear word 0 with a multiple of the modulus. */
-    xor %esi, %esi
-    mov %rcx, %rdx
-    mulx LOCAL(p751_inv_combine_mod_p_constants)+16(%rip), %rcx, %r13
-    adox %rcx, %r9                      /* t24[4] */
-    mov %r9, 32(%rax)
-    adcx %r8, %r13
-    mulx LOCAL(p751_inv_combine_mod_p_constants)+24(%rip), %rcx, %r8
-    adox %rcx, %r13                     /* t24[5] */
-    mov %r13, 40(%rax)
-    adcx %r10, %r8
-    mulx LOCAL(p751_inv_combine_mod_p_constants)+32(%rip), %rcx, %r9
-    adox %rcx, %r8                      /* t24[6] */
-    mov %r8, 48(%rax)
-    adcx %r11, %r9
-    mulx LOCAL(p751_inv_combine_mod_p_constants)+40(%rip), %rcx, %r8
-    adox %rcx, %r9                      /* t24[7] */
-    mov %r9, 56(%rax)
-    adcx %rbx, %r8
-    mulx LOCAL(p751_inv_combine_mod_p_constants)+48(%rip), %rcx, %r9
-    adox %rcx, %r8                      /* t24[8] */
-    mov %r8, 64(%rax)
-    adcx %rbp, %r9
-    mulx LOCAL(p751_inv_combine_mod_p_constants)+56(%rip), %rcx, %r8
-    adox %rcx, %r9                      /* t24[9] */
-    mov %r9, 72(%rax)
-    adcx %r12, %r8
-    mulx LOCAL(p751_inv_combine_mod_p_constants)+64(%rip), %rcx, %r9
-    adox %rcx, %r8                      /* t24[10] */
-    adcx %rdi, %r9
-    adox %rsi, %r9                      /* t24[11] */
-    /* claim: q23[0] <= 0xffffffffffffffff as quotient */
-    /* claim: t24[0:12] <= 0x80006fe5d541f7180e1220b9c278e54a77502464c4f77ae182ebe3637a39912ed24702b23d0be4000956fb6b3600ac320ac3697ab6078757114fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as total */
-
-    /* Set the bias right. */
-    /* claim: t25[0:2] = t18[0] * 2^63 */
-    mov 16(%rsp), %rcx
-    shl $63, %rcx                       /* t25[0] */
-    mov 16(%rsp), %rsi
-    shr $1, %rsi                        /* t25[1] */
-    /* claim: t26[0:2] = t24[10:12] - t25[0:2] mod 2^128 */
-    sub %rcx, %r8                       /* t26[0] */
-    mov %r8, 80(%rax)
-    sbb %rsi, %r9                       /* t26[1] */
-    /* claim: t26[0:2] <= 0xffffffffffffffffffffffffffffffff as top */
-    /* claim: t27[0] = t26[1] + 0x8000000000000000 mod 2^64 */
-    add LOCAL(p751_inv_combine_mod_p_constants)+72(%rip), %r9 /* t27[0] */
-    mov %r9, 88(%rax)
-
-    add $144, %rsp
-    CFI(.cfi_adjust_cfa_offset -144)
-#if WINDOWS_CONVENTION
-    restore %rsi
-    restore %rdi
-#endif
-    restore %r15
-    restore %r14
-    restore %r13
-    restore %r12
-    restore %rbp
-    restore %rbx
-    ret
-    CFI(.cfi_endproc)
-    SEH(.seh_endproc)
-#if defined(__ELF__)
-    .size p751_inv_combine_mod_p, . - p751_inv_combine_mod_p
-#endif
-#if defined(__APPLE__)
-    .const
-#elif COFF
-    .section .rdata$p751_inv_combine_mod_p, "dr"
-#else
-    .section .rodata.p751_inv_combine_mod_p, "a", @progbits
-#endif
-    .p2align 3
-LOCAL(p751_inv_combine_mod_p_constants):
-    .quad 0x1fffffffffffffff
-    .quad 0x0000000000000000
-    .quad 0xeeb0000000000000
-    .quad 0xe3ec968549f878a8
-    .quad 0xda959b1a13f7cc76
-    .quad 0x084e9867d6ebe876
-    .quad 0x8562b5045cb25748
-    .quad 0x0e12909f97badc66
-    .quad 0x00006fe5d541f71c
-    .quad 0x8000000000000000
-
-/*
  * p751_inv_pack(run, f, g): start a batch of divsteps, from the lowest limbs of f and g
  *   run in rdi: 9 limbs
- *   f in rsi: 12 limbs
- *   g in rdx: 12 limbs
+ *   f in rsi: 1 limbs
+ *   g in rdx: 1 limbs
  * 0 limb products, 6 modelled cycles, 16 bytes of stack.
  *   registers: 15 of 15
  *   operands: in memory
@@ -9663,6 +8763,354 @@ LOCAL(p751_inv_pack):
 LOCAL(p751_inv_pack_constants):
     .quad 0x0000010000000000
     .quad 0x4000000000000000
+
+/*
+ * p751_inv_divsteps(run): 20 divsteps, on f and g packed with their matrix
+ *   run in rdi: 9 limbs
+ * 0 limb products, 78 modelled cycles, 16 bytes of stack.
+ *   code: loops
+ */
+#if defined(__APPLE__)
+    .text
+#elif COFF
+    .section .text$p751_inv_divsteps, "xr"
+    .def p751_inv_divsteps; .scl 3; .type 32; .endef
+#else
+    .section .text.p751_inv_divsteps, "ax", @progbits
+    .type p751_inv_divsteps, @function
+#endif
+    .p2align 6
+SYMBOL(p751_inv_divsteps):
+    SEH(.seh_proc p751_inv_divsteps)
+    CFI(.cfi_startproc)
+LOCAL(p751_inv_divsteps):
+#if WINDOWS_CONVENTION
+    save %rdi
+    save %rsi
+#endif
+    SEH(.seh_endprologue)
+#if WINDOWS_CONVENTION
+    mov ARGUMENT1, %rdi
+    mov ARGUMENT2, %rsi
+#endif
+    mov (%rdi), %rax
+    mov 8(%rdi), %rsi
+    mov 16(%rdi), %r8
+    xor %r10d, %r10d
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, (%rdi)
+    mov %rsi, 8(%rdi)
+    mov %r8, 16(%rdi)
+
+#if WINDOWS_CONVENTION
+    restore %rsi
+    restore %rdi
+#endif
+    ret
+    CFI(.cfi_endproc)
+    SEH(.seh_endproc)
+#if defined(__ELF__)
+    .size p751_inv_divsteps, . - p751_inv_divsteps
+#endif
 
 /*
  * p751_inv_first_merge(run): make the run's matrix the batch's, and pack the next run
@@ -10086,6 +9534,739 @@ LOCAL(p751_inv_last_merge_constants):
     .quad 0x400001fffff00000
 
 /*
+ * p751_inv_combine(r, x, y, row): r = (row[0]*x + row[1]*y) / 2^60
+ *   r in rdi: 12 limbs
+ *   x in rsi: 12 limbs
+ *   y in rdx: 12 limbs
+ *   row in rcx: 2 limbs
+ * 24 limb products, 43 modelled cycles, 120 bytes of stack.
+ *   signs: by lifting
+ *   double-word shifts: shrd
+ *   registers: 14 of 14
+ *   operands: in memory
+ */
+#if defined(__APPLE__)
+    .text
+#elif COFF
+    .section .text$p751_inv_combine, "xr"
+    .def p751_inv_combine; .scl 3; .type 32; .endef
+#else
+    .section .text.p751_inv_combine, "ax", @progbits
+    .type p751_inv_combine, @function
+#endif
+    .p2align 6
+SYMBOL(p751_inv_combine):
+    SEH(.seh_proc p751_inv_combine)
+    CFI(.cfi_startproc)
+LOCAL(p751_inv_combine):
+    save %rbx
+    save %rbp
+    save %r12
+    save %r13
+    save %r14
+    save %r15
+#if WINDOWS_CONVENTION
+    save %rdi
+    save %rsi
+#endif
+    sub $56, %rsp
+    SEH(.seh_stackalloc 56)
+    CFI(.cfi_adjust_cfa_offset 56)
+    SEH(.seh_endprologue)
+#if WINDOWS_CONVENTION
+    mov ARGUMENT1, %rdi
+    mov ARGUMENT2, %rsi
+    mov %r9, %r10
+    mov %r8, %rcx
+#else
+    mov %rcx, %r10
+    mov %rdx, %rcx
+#endif
+    mov %rdi, (%rsp)
+    mov %rsi, 8(%rsp)
+    /* load: of_x[0:1] = &row+0 */
+    /* load: of_y[0:1] = &row+8 */
+    /* load: x[0:12] = &x+0 */
+    /* load: y[0:12] = &y+0 */
+    /* claim: t5[0] = of_x[0] + 0x1000000000000000 mod 2^64 */
+    mov (%r10), %rax
+    add LOCAL(p751_inv_combine_constants)+0(%rip), %rax /* t5[0] */
+    mov %rax, 16(%rsp)
+    /* claim: t5[0] <= 0xffffffffffffffff as lifted_x */
+    /* claim: t6[0] = of_y[0] + 0x1000000000000000 mod 2^64 */
+    mov 8(%r10), %rdi
+    add LOCAL(p751_inv_combine_constants)+0(%rip), %rdi /* t6[0] */
+    mov %rdi, 24(%rsp)
+    /* claim: t6[0] <= 0xffffffffffffffff as lifted_y */
+
+    /* The products. */
+    /* claim: t7[0:13] = t5[0]*x[0:12] + t6[0]*y[0:12] mod 2^832 */
+    /* 2 rows past 12 cached limbs, into words 0 to 12. */
+    mov %rax, %rdx
+    mulx (%rsi), %rax, %r8
+    mulx 8(%rsi), %r9, %r10
+    xor %r11d, %r11d
+    adcx %r8, %r9
+    mulx 16(%rsi), %r8, %r11
+    adcx %r10, %r8
+    mulx 24(%rsi), %r10, %rbx
+    adcx %r11, %r10
+    mulx 32(%rsi), %r11, %rbp
+    adcx %rbx, %r11
+    mulx 40(%rsi), %rbx, %r12
+    adcx %rbp, %rbx
+    mulx 48(%rsi), %rbp, %r13
+    adcx %r12, %rbp
+    mulx 56(%rsi), %r12, %r14
+    adcx %r13, %r12
+    mulx 64(%rsi), %r13, %r15
+    adcx %r14, %r13
+    mov %r13, 32(%rsp)
+    mulx 72(%rsi), %r13, %r14
+    adcx %r15, %r13
+    mov %r13, 40(%rsp)
+    mulx 80(%rsi), %r13, %r15
+    adcx %r14, %r13
+    mulx 88(%rsi), %rsi, %r14
+    adcx %r15, %rsi
+    adcx LOCAL(p751_inv_combine_constants)+8(%rip), %r14
+    xor %r15d, %r15d
+    mov %rdi, %rdx
+    mulx (%rcx), %rdi, %r15
+    adox %rdi, %rax                     /* t7[0] */
+    adcx %r9, %r15
+    mulx 8(%rcx), %rdi, %r9
+    adox %rdi, %r15                     /* t7[1] */
+    adcx %r8, %r9
+    mulx 16(%rcx), %rdi, %r8
+    adox %rdi, %r9                      /* t7[2] */
+    adcx %r10, %r8
+    mulx 24(%rcx), %rdi, %r10
+    adox %rdi, %r8                      /* t7[3] */
+    adcx %r11, %r10
+    mulx 32(%rcx), %rdi, %r11
+    adox %rdi, %r10                     /* t7[4] */
+    adcx %rbx, %r11
+    mulx 40(%rcx), %rdi, %rbx
+    adox %rdi, %r11                     /* t7[5] */
+    adcx %rbp, %rbx
+    mulx 48(%rcx), %rdi, %rbp
+    adox %rdi, %rbx                     /* t7[6] */
+    adcx %r12, %rbp
+    mulx 56(%rcx), %rdi, %r12
+    adox %rdi, %rbp                     /* t7[7] */
+    mov %rbp, 48(%rsp)
+    adcx 32(%rsp), %r12
+    mulx 64(%rcx), %rdi, %rbp
+    adox %rdi, %r12                     /* t7[8] */
+    mov %r12, 32(%rsp)
+    adcx 40(%rsp), %rbp
+    mulx 72(%rcx), %rdi, %r12
+    adox %rdi, %rbp                     /* t7[9] */
+    adcx %r13, %r12
+    mulx 80(%rcx), %rdi, %r13
+    adox %rdi, %r12                     /* t7[10] */
+    adcx %rsi, %r13
+    mulx 88(%rcx), %rsi, %rdi
+    adox %rsi, %r13                     /* t7[11] */
+    adcx %r14, %rdi
+    adox LOCAL(p751_inv_combine_constants)+8(%rip), %rdi /* t7[12] */
+    /* claim: t7[0:13] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as total */
+    /* claim: t8[0:13] = t7[0:13] >> 60 */
+    shrd $60, %r15, %rax                /* t8[0] */
+    shrd $60, %r9, %r15                 /* t8[1] */
+    shrd $60, %r8, %r9                  /* t8[2] */
+    shrd $60, %r10, %r8                 /* t8[3] */
+    shrd $60, %r11, %r10                /* t8[4] */
+    shrd $60, %rbx, %r11                /* t8[5] */
+    mov 48(%rsp), %rsi
+    shrd $60, %rsi, %rbx                /* t8[6] */
+    mov 32(%rsp), %r14
+    shrd $60, %r14, %rsi                /* t8[7] */
+    shrd $60, %rbp, %r14                /* t8[8] */
+    shrd $60, %r12, %rbp                /* t8[9] */
+    shrd $60, %r13, %r12                /* t8[10] */
+    shrd $60, %rdi, %r13                /* t8[11] */
+    shr $60, %rdi                       /* t8[12] */
+    /* claim: t9[0:12] = t8[0:12] - x[0:12] mod 2^768 */
+    mov 8(%rsp), %rdi
+    sub (%rdi), %rax                    /* t9[0] */
+    sbb 8(%rdi), %r15                   /* t9[1] */
+    sbb 16(%rdi), %r9                   /* t9[2] */
+    sbb 24(%rdi), %r8                   /* t9[3] */
+    sbb 32(%rdi), %r10                  /* t9[4] */
+    sbb 40(%rdi), %r11                  /* t9[5] */
+    sbb 48(%rdi), %rbx                  /* t9[6] */
+    sbb 56(%rdi), %rsi                  /* t9[7] */
+    sbb 64(%rdi), %r14                  /* t9[8] */
+    sbb 72(%rdi), %rbp                  /* t9[9] */
+    sbb 80(%rdi), %r12                  /* t9[10] */
+    sbb 88(%rdi), %r13                  /* t9[11] */
+    /* claim: t9[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as less_x */
+    /* claim: t10[0:12] = t9[0:12] - y[0:12] mod 2^768 */
+    sub (%rcx), %rax                    /* t10[0] */
+    mov (%rsp), %rdi
+    mov %rax, (%rdi)
+    sbb 8(%rcx), %r15                   /* t10[1] */
+    mov %r15, 8(%rdi)
+    sbb 16(%rcx), %r9                   /* t10[2] */
+    mov %r9, 16(%rdi)
+    sbb 24(%rcx), %r8                   /* t10[3] */
+    mov %r8, 24(%rdi)
+    sbb 32(%rcx), %r10                  /* t10[4] */
+    mov %r10, 32(%rdi)
+    sbb 40(%rcx), %r11                  /* t10[5] */
+    mov %r11, 40(%rdi)
+    sbb 48(%rcx), %rbx                  /* t10[6] */
+    mov %rbx, 48(%rdi)
+    sbb 56(%rcx), %rsi                  /* t10[7] */
+    mov %rsi, 56(%rdi)
+    sbb 64(%rcx), %r14                  /* t10[8] */
+    mov %r14, 64(%rdi)
+    sbb 72(%rcx), %rbp                  /* t10[9] */
+    mov %rbp, 72(%rdi)
+    sbb 80(%rcx), %r12                  /* t10[10] */
+    mov %r12, 80(%rdi)
+    sbb 88(%rcx), %r13                  /* t10[11] */
+    /* claim: t10[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as less_y */
+    /* claim: t11[0] = t5[0] + t6[0] mod 2^64 */
+    mov 16(%rsp), %rax
+    add 24(%rsp), %rax                  /* t11[0] */
+
+    /* Set the bias right. */
+    /* claim: t12[0:2] = t11[0] * 2^3 */
+    mov %rax, %rcx
+    shl $3, %rcx                        /* t12[0] */
+    shr $61, %rax                       /* t12[1] */
+    /* claim: t13[0] = t10[11] - t12[0] mod 2^64 */
+    sub %rcx, %r13                      /* t13[0] */
+    /* claim: t13[0] <= 0xffffffffffffffff as top */
+    /* claim: t14[0] = t13[0] + 0x8000000000000000 mod 2^64 */
+    add LOCAL(p751_inv_combine_constants)+16(%rip), %r13 /* t14[0] */
+    mov %r13, 88(%rdi)
+
+    add $56, %rsp
+    CFI(.cfi_adjust_cfa_offset -56)
+#if WINDOWS_CONVENTION
+    restore %rsi
+    restore %rdi
+#endif
+    restore %r15
+    restore %r14
+    restore %r13
+    restore %r12
+    restore %rbp
+    restore %rbx
+    ret
+    CFI(.cfi_endproc)
+    SEH(.seh_endproc)
+#if defined(__ELF__)
+    .size p751_inv_combine, . - p751_inv_combine
+#endif
+#if defined(__APPLE__)
+    .const
+#elif COFF
+    .section .rdata$p751_inv_combine, "dr"
+#else
+    .section .rodata.p751_inv_combine, "a", @progbits
+#endif
+    .p2align 3
+LOCAL(p751_inv_combine_constants):
+    .quad 0x1000000000000000
+    .quad 0x0000000000000000
+    .quad 0x8000000000000000
+
+/*
+ * p751_inv_combine_low(r, x, y, row): r = (row[0]*x + row[1]*y) / 2^60, but for its highest bits
+ *   r in rdi: 7 limbs
+ *   x in rsi: 7 limbs
+ *   y in rdx: 7 limbs
+ *   row in rcx: 2 limbs
+ * 14 limb products, 27 modelled cycles, 72 bytes of stack.
+ *   signs: by lifting
+ *   double-word shifts: shrd
+ *   registers: 14 of 14
+ *   operands: in memory
+ */
+#if defined(__APPLE__)
+    .text
+#elif COFF
+    .section .text$p751_inv_combine_low, "xr"
+    .def p751_inv_combine_low; .scl 3; .type 32; .endef
+#else
+    .section .text.p751_inv_combine_low, "ax", @progbits
+    .type p751_inv_combine_low, @function
+#endif
+    .p2align 6
+SYMBOL(p751_inv_combine_low):
+    SEH(.seh_proc p751_inv_combine_low)
+    CFI(.cfi_startproc)
+LOCAL(p751_inv_combine_low):
+    save %rbx
+    save %rbp
+    save %r12
+    save %r13
+    save %r14
+    save %r15
+#if WINDOWS_CONVENTION
+    save %rdi
+    save %rsi
+#endif
+    sub $8, %rsp
+    SEH(.seh_stackalloc 8)
+    CFI(.cfi_adjust_cfa_offset 8)
+    SEH(.seh_endprologue)
+#if WINDOWS_CONVENTION
+    mov ARGUMENT1, %rdi
+    mov ARGUMENT2, %rsi
+    mov %r9, %r10
+    mov %r8, %rcx
+#else
+    mov %rcx, %r10
+    mov %rdx, %rcx
+#endif
+    /* load: of_x[0:1] = &row+0 */
+    /* load: of_y[0:1] = &row+8 */
+    /* load: x[0:7] = &x+0 */
+    /* load: y[0:7] = &y+0 */
+    /* claim: t5[0] = of_x[0] + 0x1000000000000000 mod 2^64 */
+    mov (%r10), %rax
+    add LOCAL(p751_inv_combine_low_constants)+0(%rip), %rax /* t5[0] */
+    mov %rax, (%rsp)
+    /* claim: t5[0] <= 0xffffffffffffffff as lifted_x */
+    /* claim: t6[0] = of_y[0] + 0x1000000000000000 mod 2^64 */
+    mov 8(%r10), %r8
+    add LOCAL(p751_inv_combine_low_constants)+0(%rip), %r8 /* t6[0] */
+    /* claim: t6[0] <= 0xffffffffffffffff as lifted_y */
+
+    /* The products. */
+    /* claim: t7[0:8] = t5[0]*x[0:7] + t6[0]*y[0:7] mod 2^512 */
+    /* 2 rows past 7 cached limbs, into words 0 to 7. */
+    mov %rax, %rdx
+    mulx (%rsi), %rax, %r9
+    mulx 8(%rsi), %r10, %r11
+    xor %ebx, %ebx
+    adcx %r9, %r10
+    mulx 16(%rsi), %r9, %rbp
+    adcx %r11, %r9
+    mulx 24(%rsi), %r11, %r12
+    adcx %rbp, %r11
+    mulx 32(%rsi), %rbp, %r13
+    adcx %r12, %rbp
+    mulx 40(%rsi), %r12, %r14
+    adcx %r13, %r12
+    mulx 48(%rsi), %r13, %r15
+    adcx %r14, %r13
+    adcx %rbx, %r15
+    xor %ebx, %ebx
+    mov %r8, %rdx
+    mulx (%rcx), %rbx, %r14
+    adox %rbx, %rax                     /* t7[0] */
+    adcx %r10, %r14
+    mulx 8(%rcx), %r10, %rbx
+    adox %r10, %r14                     /* t7[1] */
+    adcx %r9, %rbx
+    mulx 16(%rcx), %r9, %r10
+    adox %r9, %rbx                      /* t7[2] */
+    adcx %r11, %r10
+    mulx 24(%rcx), %r9, %r11
+    adox %r9, %r10                      /* t7[3] */
+    adcx %rbp, %r11
+    mulx 32(%rcx), %r9, %rbp
+    adox %r9, %r11                      /* t7[4] */
+    adcx %r12, %rbp
+    mulx 40(%rcx), %r9, %r12
+    adox %r9, %rbp                      /* t7[5] */
+    adcx %r13, %r12
+    mulx 48(%rcx), %r9, %r13
+    adox %r9, %r12                      /* t7[6] */
+    adcx %r15, %r13
+    adox LOCAL(p751_inv_combine_low_constants)+8(%rip), %r13 /* t7[7] */
+    /* claim: t7[0:8] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as total */
+    /* claim: t8[0:8] = t7[0:8] >> 60 */
+    shrd $60, %r14, %rax                /* t8[0] */
+    shrd $60, %rbx, %r14                /* t8[1] */
+    shrd $60, %r10, %rbx                /* t8[2] */
+    shrd $60, %r11, %r10                /* t8[3] */
+    shrd $60, %rbp, %r11                /* t8[4] */
+    shrd $60, %r12, %rbp                /* t8[5] */
+    shrd $60, %r13, %r12                /* t8[6] */
+    shr $60, %r13                       /* t8[7] */
+    /* claim: t9[0:7] = t8[0:7] - x[0:7] mod 2^448 */
+    sub (%rsi), %rax                    /* t9[0] */
+    sbb 8(%rsi), %r14                   /* t9[1] */
+    sbb 16(%rsi), %rbx                  /* t9[2] */
+    sbb 24(%rsi), %r10                  /* t9[3] */
+    sbb 32(%rsi), %r11                  /* t9[4] */
+    sbb 40(%rsi), %rbp                  /* t9[5] */
+    sbb 48(%rsi), %r12                  /* t9[6] */
+    /* claim: t9[0:7] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as less_x */
+    /* claim: t10[0:7] = t9[0:7] - y[0:7] mod 2^448 */
+    sub (%rcx), %rax                    /* t10[0] */
+    mov %rax, (%rdi)
+    sbb 8(%rcx), %r14                   /* t10[1] */
+    mov %r14, 8(%rdi)
+    sbb 16(%rcx), %rbx                  /* t10[2] */
+    mov %rbx, 16(%rdi)
+    sbb 24(%rcx), %r10                  /* t10[3] */
+    mov %r10, 24(%rdi)
+    sbb 32(%rcx), %r11                  /* t10[4] */
+    mov %r11, 32(%rdi)
+    sbb 40(%rcx), %rbp                  /* t10[5] */
+    mov %rbp, 40(%rdi)
+    sbb 48(%rcx), %r12                  /* t10[6] */
+    /* claim: t10[0:7] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as less_y */
+    /* claim: t11[0] = t5[0] + t6[0] mod 2^64 */
+    add (%rsp), %r8                     /* t11[0] */
+
+    /* Set the bias right. */
+    /* claim: t12[0:2] = t11[0] * 2^3 */
+    mov %r8, %rax
+    shl $3, %rax                        /* t12[0] */
+    shr $61, %r8                        /* t12[1] */
+    /* claim: t13[0] = t10[6] - t12[0] mod 2^64 */
+    sub %rax, %r12                      /* t13[0] */
+    /* claim: t13[0] <= 0xffffffffffffffff as top */
+    /* claim: t14[0] = t13[0] + 0x8000000000000000 mod 2^64 */
+    add LOCAL(p751_inv_combine_low_constants)+16(%rip), %r12 /* t14[0] */
+    mov %r12, 48(%rdi)
+
+    add $8, %rsp
+    CFI(.cfi_adjust_cfa_offset -8)
+#if WINDOWS_CONVENTION
+    restore %rsi
+    restore %rdi
+#endif
+    restore %r15
+    restore %r14
+    restore %r13
+    restore %r12
+    restore %rbp
+    restore %rbx
+    ret
+    CFI(.cfi_endproc)
+    SEH(.seh_endproc)
+#if defined(__ELF__)
+    .size p751_inv_combine_low, . - p751_inv_combine_low
+#endif
+#if defined(__APPLE__)
+    .const
+#elif COFF
+    .section .rdata$p751_inv_combine_low, "dr"
+#else
+    .section .rodata.p751_inv_combine_low, "a", @progbits
+#endif
+    .p2align 3
+LOCAL(p751_inv_combine_low_constants):
+    .quad 0x1000000000000000
+    .quad 0x0000000000000000
+    .quad 0x8000000000000000
+
+/*
+ * p751_inv_combine_mod_p(r, x, y, row): r = (row[0]*x + row[1]*y + q*p) / 2^63, for a |q| below that
+ *   r in rdi: 12 limbs
+ *   x in rsi: 12 limbs
+ *   y in rdx: 12 limbs
+ *   row in rcx: 2 limbs
+ * 38 limb products, 62 modelled cycles, 136 bytes of stack.
+ *   signs: by lifting
+ *   registers: 14 of 14
+ *   operands: in memory
+ */
+#if defined(__APPLE__)
+    .text
+#elif COFF
+    .section .text$p751_inv_combine_mod_p, "xr"
+    .def p751_inv_combine_mod_p; .scl 3; .type 32; .endef
+#else
+    .section .text.p751_inv_combine_mod_p, "ax", @progbits
+    .type p751_inv_combine_mod_p, @function
+#endif
+    .p2align 6
+SYMBOL(p751_inv_combine_mod_p):
+    SEH(.seh_proc p751_inv_combine_mod_p)
+    CFI(.cfi_startproc)
+LOCAL(p751_inv_combine_mod_p):
+    save %rbx
+    save %rbp
+    save %r12
+    save %r13
+    save %r14
+    save %r15
+#if WINDOWS_CONVENTION
+    save %rdi
+    save %rsi
+#endif
+    sub $72, %rsp
+    SEH(.seh_stackalloc 72)
+    CFI(.cfi_adjust_cfa_offset 72)
+    SEH(.seh_endprologue)
+#if WINDOWS_CONVENTION
+    mov ARGUMENT1, %rdi
+    mov ARGUMENT2, %rsi
+    mov %r9, %r10
+    mov %r8, %rcx
+#else
+    mov %rcx, %r10
+    mov %rdx, %rcx
+#endif
+    mov %rdi, (%rsp)
+    mov %rsi, 8(%rsp)
+    mov %rcx, 16(%rsp)
+    /* load: of_x[0:1] = &row+0 */
+    /* load: of_y[0:1] = &row+8 */
+    /* load: x[0:12] = &x+0 */
+    /* load: y[0:12] = &y+0 */
+    /* claim: t5[0] = of_x[0] + 0x8000000000000000 mod 2^64 */
+    mov (%r10), %rax
+    add LOCAL(p751_inv_combine_mod_p_constants)+0(%rip), %rax /* t5[0] */
+    mov %rax, 24(%rsp)
+    /* claim: t5[0] <= 0xffffffffffffffff as lifted_x */
+    /* claim: t6[0] = of_y[0] + 0x8000000000000000 mod 2^64 */
+    mov 8(%r10), %rdi
+    add LOCAL(p751_inv_combine_mod_p_constants)+0(%rip), %rdi /* t6[0] */
+    mov %rdi, 32(%rsp)
+    /* claim: t6[0] <= 0xffffffffffffffff as lifted_y */
+
+    /* The multiple of p that makes the division exact. */
+    /* claim: t7[0] = t5[0]*x[0] + t6[0]*y[0] mod 2^64 */
+    mov (%rsi), %r8
+    imul %rax, %r8
+    mov (%rcx), %r9
+    imul %rdi, %r9
+    add %r9, %r8                        /* t7[0] */
+    /* claim: t7[0] <= 0xffffffffffffffff as low */
+    /* claim: t7[0] = t7[0]*1 */
+    /* claim: t7[0] <= 0xffffffffffffffff as cancelling */
+    /* claim: t9[0] = t7[0] % 2^63 */
+    and LOCAL(p751_inv_combine_mod_p_constants)+8(%rip), %r8 /* t9[0] */
+    mov %r8, 40(%rsp)
+    /* claim: t9[0] <= 0x7fffffffffffffff as quotient */
+
+    /* The products. */
+    /* claim: t10[0:13] = t5[0]*x[0:12] + t6[0]*y[0:12] + t9[0]*p mod 2^832 */
+    /* 3 rows past 12 cached limbs, into words 0 to 12. */
+    mov %rax, %rdx
+    mulx (%rsi), %rax, %r8
+    mulx 8(%rsi), %r9, %r10
+    xor %r11d, %r11d
+    adcx %r8, %r9
+    mulx 16(%rsi), %r8, %r11
+    adcx %r10, %r8
+    mulx 24(%rsi), %r10, %rbx
+    adcx %r11, %r10
+    mulx 32(%rsi), %r11, %rbp
+    adcx %rbx, %r11
+    mulx 40(%rsi), %rbx, %r12
+    adcx %rbp, %rbx
+    mulx 48(%rsi), %rbp, %r13
+    adcx %r12, %rbp
+    mulx 56(%rsi), %r12, %r14
+    adcx %r13, %r12
+    mulx 64(%rsi), %r13, %r15
+    adcx %r14, %r13
+    mov %r13, 48(%rsp)
+    mulx 72(%rsi), %r13, %r14
+    adcx %r15, %r13
+    mov %r13, 56(%rsp)
+    mulx 80(%rsi), %r13, %r15
+    adcx %r14, %r13
+    mulx 88(%rsi), %rsi, %r14
+    adcx %r15, %rsi
+    adcx LOCAL(p751_inv_combine_mod_p_constants)+16(%rip), %r14
+    xor %r15d, %r15d
+    mov %rdi, %rdx
+    mulx (%rcx), %rdi, %r15
+    adox %rdi, %rax
+    adcx %r9, %r15
+    mulx 8(%rcx), %rdi, %r9
+    adox %rdi, %r15
+    adcx %r8, %r9
+    mulx 16(%rcx), %rdi, %r8
+    adox %rdi, %r9
+    adcx %r10, %r8
+    mulx 24(%rcx), %rdi, %r10
+    adox %rdi, %r8
+    adcx %r11, %r10
+    mulx 32(%rcx), %rdi, %r11
+    adox %rdi, %r10
+    adcx %rbx, %r11
+    mulx 40(%rcx), %rdi, %rbx
+    adox %rdi, %r11
+    adcx %rbp, %rbx
+    mulx 48(%rcx), %rdi, %rbp
+    adox %rdi, %rbx
+    adcx %r12, %rbp
+    mulx 56(%rcx), %rdi, %r12
+    adox %rdi, %rbp
+    mov %rbp, 64(%rsp)
+    adcx 48(%rsp), %r12
+    mulx 64(%rcx), %rdi, %rbp
+    adox %rdi, %r12
+    mov %r12, 48(%rsp)
+    adcx 56(%rsp), %rbp
+    mulx 72(%rcx), %rdi, %r12
+    adox %rdi, %rbp
+    adcx %r13, %r12
+    mulx 80(%rcx), %rdi, %r13
+    adox %rdi, %r12
+    adcx %rsi, %r13
+    mulx 88(%rcx), %rcx, %rsi
+    adox %rcx, %r13
+    adcx %r14, %rsi
+    adox LOCAL(p751_inv_combine_mod_p_constants)+16(%rip), %rsi
+    xor %ecx, %ecx
+    mov 40(%rsp), %rdx
+    mulx LOCAL(p751_inv_combine_mod_p_constants)+24(%rip), %rcx, %rdi
+    adox %rcx, %rax                     /* t10[0] */
+    adcx %r15, %rdi
+    mulx LOCAL(p751_inv_combine_mod_p_constants)+24(%rip), %rcx, %r14
+    adox %rcx, %rdi                     /* t10[1] */
+    adcx %r9, %r14
+    mulx LOCAL(p751_inv_combine_mod_p_constants)+24(%rip), %rcx, %r9
+    adox %rcx, %r14                     /* t10[2] */
+    adcx %r8, %r9
+    mulx LOCAL(p751_inv_combine_mod_p_constants)+24(%rip), %rcx, %r8
+    adox %rcx, %r9                      /* t10[3] */
+    adcx %r10, %r8
+    mulx LOCAL(p751_inv_combine_mod_p_constants)+24(%rip), %rcx, %r10
+    adox %rcx, %r8                      /* t10[4] */
+    adcx %r11, %r10
+    mulx LOCAL(p751_inv_combine_mod_p_constants)+32(%rip), %rcx, %r11
+    adox %rcx, %r10                     /* t10[5] */
+    adcx %rbx, %r11
+    mulx LOCAL(p751_inv_combine_mod_p_constants)+40(%rip), %rcx, %rbx
+    adox %rcx, %r11                     /* t10[6] */
+    adcx 64(%rsp), %rbx
+    mulx LOCAL(p751_inv_combine_mod_p_constants)+48(%rip), %rcx, %r15
+    adox %rcx, %rbx                     /* t10[7] */
+    mov %rbx, 40(%rsp)
+    adcx 48(%rsp), %r15
+    mulx LOCAL(p751_inv_combine_mod_p_constants)+56(%rip), %rcx, %rbx
+    adox %rcx, %r15                     /* t10[8] */
+    adcx %rbp, %rbx
+    mulx LOCAL(p751_inv_combine_mod_p_constants)+64(%rip), %rcx, %rbp
+    adox %rcx, %rbx                     /* t10[9] */
+    adcx %r12, %rbp
+    mulx LOCAL(p751_inv_combine_mod_p_constants)+72(%rip), %rcx, %r12
+    adox %rcx, %rbp                     /* t10[10] */
+    adcx %r13, %r12
+    mulx LOCAL(p751_inv_combine_mod_p_constants)+80(%rip), %rcx, %r13
+    adox %rcx, %r12                     /* t10[11] */
+    adcx %rsi, %r13
+    adox LOCAL(p751_inv_combine_mod_p_constants)+16(%rip), %r13 /* t10[12] */
+    /* claim: t10[0:13] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as total */
+    /* claim: t11[0:14] = t10[0:13] + t10[0:13] */
+    xor %ecx, %ecx
+    adcx %rax, %rax                     /* t11[0] */
+    adcx %rdi, %rdi                     /* t11[1] */
+    adcx %r14, %r14                     /* t11[2] */
+    adcx %r9, %r9                       /* t11[3] */
+    adcx %r8, %r8                       /* t11[4] */
+    adcx %r10, %r10                     /* t11[5] */
+    adcx %r11, %r11                     /* t11[6] */
+    mov 40(%rsp), %rax
+    adcx %rax, %rax                     /* t11[7] */
+    adcx %r15, %r15                     /* t11[8] */
+    adcx %rbx, %rbx                     /* t11[9] */
+    adcx %rbp, %rbp                     /* t11[10] */
+    adcx %r12, %r12                     /* t11[11] */
+    adcx %r13, %r13                     /* t11[12] */
+    adcx LOCAL(p751_inv_combine_mod_p_constants)+16(%rip), %rcx /* t11[13] */
+    /* claim: t12[0:12] = t11[1:13] - x[0:12] mod 2^768 */
+    mov 8(%rsp), %rcx
+    sub (%rcx), %rdi                    /* t12[0] */
+    sbb 8(%rcx), %r14                   /* t12[1] */
+    sbb 16(%rcx), %r9                   /* t12[2] */
+    sbb 24(%rcx), %r8                   /* t12[3] */
+    sbb 32(%rcx), %r10                  /* t12[4] */
+    sbb 40(%rcx), %r11                  /* t12[5] */
+    sbb 48(%rcx), %rax                  /* t12[6] */
+    sbb 56(%rcx), %r15                  /* t12[7] */
+    sbb 64(%rcx), %rbx                  /* t12[8] */
+    sbb 72(%rcx), %rbp                  /* t12[9] */
+    sbb 80(%rcx), %r12                  /* t12[10] */
+    sbb 88(%rcx), %r13                  /* t12[11] */
+    /* claim: t12[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as less_x */
+    /* claim: t13[0:12] = t12[0:12] - y[0:12] mod 2^768 */
+    mov 16(%rsp), %rcx
+    sub (%rcx), %rdi                    /* t13[0] */
+    mov (%rsp), %rsi
+    mov %rdi, (%rsi)
+    sbb 8(%rcx), %r14                   /* t13[1] */
+    mov %r14, 8(%rsi)
+    sbb 16(%rcx), %r9                   /* t13[2] */
+    mov %r9, 16(%rsi)
+    sbb 24(%rcx), %r8                   /* t13[3] */
+    mov %r8, 24(%rsi)
+    sbb 32(%rcx), %r10                  /* t13[4] */
+    mov %r10, 32(%rsi)
+    sbb 40(%rcx), %r11                  /* t13[5] */
+    mov %r11, 40(%rsi)
+    sbb 48(%rcx), %rax                  /* t13[6] */
+    mov %rax, 48(%rsi)
+    sbb 56(%rcx), %r15                  /* t13[7] */
+    mov %r15, 56(%rsi)
+    sbb 64(%rcx), %rbx                  /* t13[8] */
+    mov %rbx, 64(%rsi)
+    sbb 72(%rcx), %rbp                  /* t13[9] */
+    mov %rbp, 72(%rsi)
+    sbb 80(%rcx), %r12                  /* t13[10] */
+    mov %r12, 80(%rsi)
+    sbb 88(%rcx), %r13                  /* t13[11] */
+    /* claim: t13[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as less_y */
+    /* claim: t14[0] = t5[0] + t6[0] mod 2^64 */
+    mov 24(%rsp), %rax
+    add 32(%rsp), %rax                  /* t14[0] */
+
+    /* Set the bias right. */
+    /* claim: t15[0] = t13[11] - t14[0] mod 2^64 */
+    sub %rax, %r13                      /* t15[0] */
+    /* claim: t15[0] <= 0xffffffffffffffff as top */
+    /* claim: t16[0] = t15[0] + 0x8000000000000000 mod 2^64 */
+    add LOCAL(p751_inv_combine_mod_p_constants)+0(%rip), %r13 /* t16[0] */
+    mov %r13, 88(%rsi)
+
+    add $72, %rsp
+    CFI(.cfi_adjust_cfa_offset -72)
+#if WINDOWS_CONVENTION
+    restore %rsi
+    restore %rdi
+#endif
+    restore %r15
+    restore %r14
+    restore %r13
+    restore %r12
+    restore %rbp
+    restore %rbx
+    ret
+    CFI(.cfi_endproc)
+    SEH(.seh_endproc)
+#if defined(__ELF__)
+    .size p751_inv_combine_mod_p, . - p751_inv_combine_mod_p
+#endif
+#if defined(__APPLE__)
+    .const
+#elif COFF
+    .section .rdata$p751_inv_combine_mod_p, "dr"
+#else
+    .section .rodata.p751_inv_combine_mod_p, "a", @progbits
+#endif
+    .p2align 3
+LOCAL(p751_inv_combine_mod_p_constants):
+    .quad 0x8000000000000000
+    .quad 0x7fffffffffffffff
+    .quad 0x0000000000000000
+    .quad 0xffffffffffffffff
+    .quad 0xeeafffffffffffff
+    .quad 0xe3ec968549f878a8
+    .quad 0xda959b1a13f7cc76
+    .quad 0x084e9867d6ebe876
+    .quad 0x8562b5045cb25748
+    .quad 0x0e12909f97badc66
+    .quad 0x00006fe5d541f71c
+
+/*
  * p751_inv_enter(g, a): g = a mod p, to be inverted
  *   g in rdi: 12 limbs
  *   a in rsi: 12 words, below 2p
@@ -10247,33 +10428,27 @@ LOCAL(p751_inv_enter_constants):
     .quad 0x8000000000000000
 
 /*
- * p751_inv_apply_sign(w, d, f): w = 2p + d, or 2p - d if f is negative
- *   w in rdi: 24 words, below wide_bound
- *   d in rsi: 12 limbs
- *   f in rdx: 12 limbs
- * 0 limb products, 17 modelled cycles, 56 bytes of stack.
+ * p751_inv_sign_row(row, f): row = (1 if f is 1 mod 4 and else -1, 1) times 2^60
+ *   row in rdi: 2 limbs
+ *   f in rsi: 1 limbs
+ * 0 limb products, 4 modelled cycles, 16 bytes of stack.
  *   registers: 15 of 15
  *   operands: in memory
  */
 #if defined(__APPLE__)
     .text
 #elif COFF
-    .section .text$p751_inv_apply_sign, "xr"
-    .def p751_inv_apply_sign; .scl 3; .type 32; .endef
+    .section .text$p751_inv_sign_row, "xr"
+    .def p751_inv_sign_row; .scl 3; .type 32; .endef
 #else
-    .section .text.p751_inv_apply_sign, "ax", @progbits
-    .type p751_inv_apply_sign, @function
+    .section .text.p751_inv_sign_row, "ax", @progbits
+    .type p751_inv_sign_row, @function
 #endif
     .p2align 6
-SYMBOL(p751_inv_apply_sign):
-    SEH(.seh_proc p751_inv_apply_sign)
+SYMBOL(p751_inv_sign_row):
+    SEH(.seh_proc p751_inv_sign_row)
     CFI(.cfi_startproc)
-LOCAL(p751_inv_apply_sign):
-    save %rbx
-    save %rbp
-    save %r12
-    save %r13
-    save %r14
+LOCAL(p751_inv_sign_row):
 #if WINDOWS_CONVENTION
     save %rdi
     save %rsi
@@ -10282,111 +10457,42 @@ LOCAL(p751_inv_apply_sign):
 #if WINDOWS_CONVENTION
     mov ARGUMENT1, %rdi
     mov ARGUMENT2, %rsi
-    mov %r8, %rdx
 #endif
-    /* load: top[0:1] = &f+88 */
-    /* claim: t2[0] = top[0] >> 63 */
-    mov 88(%rdx), %rax
-    shr $63, %rax                       /* t2[0] */
-    /* claim: t3[0] = t2[0] - 1 mod 2^64 */
-    sub $1, %rax                        /* t3[0] */
-    /* load: d[0:12] = &d+0 */
-    /* claim: t5[0:12] = (t3[0] ? 2^768 - 1 - d[0:12] : d[0:12]) */
-    mov (%rsi), %rcx
-    xor %rax, %rcx                      /* t5[0] */
-    mov 8(%rsi), %r8
-    xor %rax, %r8                       /* t5[1] */
-    mov 16(%rsi), %r9
-    xor %rax, %r9                       /* t5[2] */
-    mov 24(%rsi), %r10
-    xor %rax, %r10                      /* t5[3] */
-    mov 32(%rsi), %r11
-    xor %rax, %r11                      /* t5[4] */
-    mov 40(%rsi), %rdx
-    xor %rax, %rdx                      /* t5[5] */
-    mov 48(%rsi), %rbx
-    xor %rax, %rbx                      /* t5[6] */
-    mov 56(%rsi), %rbp
-    xor %rax, %rbp                      /* t5[7] */
-    mov 64(%rsi), %r12
-    xor %rax, %r12                      /* t5[8] */
-    mov 72(%rsi), %r13
-    xor %rax, %r13                      /* t5[9] */
-    mov 80(%rsi), %r14
-    xor %rax, %r14                      /* t5[10] */
-    mov 88(%rsi), %rsi
-    xor %rax, %rsi                      /* t5[11] */
-    /* claim: t6[0:12] = t5[0:12] + 0x8000dfcbaa83ee381c25213f2f75b8cd0ac56a08b964ae90109d30cfadd7d0edb52b363427ef98edc7d92d0a93f0f151dd5ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffe + (t3[0] ? 1 : 0) mod 2^768 */
-    bt $63, %rax
-    adc $-2, %rcx                       /* t6[0] */
+    /* load: f[0:1] = &f+0 */
+    /* claim: t2[0] = f[0] % 2^2 */
+    mov (%rsi), %rax
+    and $3, %rax                        /* t2[0] */
+    /* claim: t3[0] = t2[0] >> 1 */
+    shr $1, %rax                        /* t3[0] */
+    /* claim: t4[0] = t3[0] * 2^61 */
+    shl $61, %rax                       /* t4[0] */
+    /* claim: t5[0] = 0x1000000000000000 - t4[0] mod 2^64 */
+    mov LOCAL(p751_inv_sign_row_constants)+0(%rip), %rcx
+    sub %rax, %rcx                      /* t5[0] */
     mov %rcx, (%rdi)
-    adc $-1, %r8                        /* t6[1] */
-    mov %r8, 8(%rdi)
-    adc $-1, %r9                        /* t6[2] */
-    mov %r9, 16(%rdi)
-    adc $-1, %r10                       /* t6[3] */
-    mov %r10, 24(%rdi)
-    adc $-1, %r11                       /* t6[4] */
-    mov %r11, 32(%rdi)
-    adc LOCAL(p751_inv_apply_sign_constants)+0(%rip), %rdx /* t6[5] */
-    mov %rdx, 40(%rdi)
-    adc LOCAL(p751_inv_apply_sign_constants)+8(%rip), %rbx /* t6[6] */
-    mov %rbx, 48(%rdi)
-    adc LOCAL(p751_inv_apply_sign_constants)+16(%rip), %rbp /* t6[7] */
-    mov %rbp, 56(%rdi)
-    adc LOCAL(p751_inv_apply_sign_constants)+24(%rip), %r12 /* t6[8] */
-    mov %r12, 64(%rdi)
-    adc LOCAL(p751_inv_apply_sign_constants)+32(%rip), %r13 /* t6[9] */
-    mov %r13, 72(%rdi)
-    adc LOCAL(p751_inv_apply_sign_constants)+40(%rip), %r14 /* t6[10] */
-    mov %r14, 80(%rdi)
-    adc LOCAL(p751_inv_apply_sign_constants)+48(%rip), %rsi /* t6[11] */
-    mov %rsi, 88(%rdi)
-    mov $0, %eax
-    mov %rax, 96(%rdi)
-    mov %rax, 104(%rdi)
-    mov %rax, 112(%rdi)
-    mov %rax, 120(%rdi)
-    mov %rax, 128(%rdi)
-    mov %rax, 136(%rdi)
-    mov %rax, 144(%rdi)
-    mov %rax, 152(%rdi)
-    mov %rax, 160(%rdi)
-    mov %rax, 168(%rdi)
-    mov %rax, 176(%rdi)
-    mov %rax, 184(%rdi)
+    mov LOCAL(p751_inv_sign_row_constants)+0(%rip), %rax
+    mov %rax, 8(%rdi)
 
 #if WINDOWS_CONVENTION
     restore %rsi
     restore %rdi
 #endif
-    restore %r14
-    restore %r13
-    restore %r12
-    restore %rbp
-    restore %rbx
     ret
     CFI(.cfi_endproc)
     SEH(.seh_endproc)
 #if defined(__ELF__)
-    .size p751_inv_apply_sign, . - p751_inv_apply_sign
+    .size p751_inv_sign_row, . - p751_inv_sign_row
 #endif
 #if defined(__APPLE__)
     .const
 #elif COFF
-    .section .rdata$p751_inv_apply_sign, "dr"
+    .section .rdata$p751_inv_sign_row, "dr"
 #else
-    .section .rodata.p751_inv_apply_sign, "a", @progbits
+    .section .rodata.p751_inv_sign_row, "a", @progbits
 #endif
     .p2align 3
-LOCAL(p751_inv_apply_sign_constants):
-    .quad 0xdd5fffffffffffff
-    .quad 0xc7d92d0a93f0f151
-    .quad 0xb52b363427ef98ed
-    .quad 0x109d30cfadd7d0ed
-    .quad 0x0ac56a08b964ae90
-    .quad 0x1c25213f2f75b8cd
-    .quad 0x8000dfcbaa83ee38
+LOCAL(p751_inv_sign_row_constants):
+    .quad 0x1000000000000000
 
 /*
  * p751_is_zero_1_by_1(a): 1 if a is 0 mod p, else 0
@@ -10422,8 +10528,7 @@ LOCAL(p751_is_zero_1_by_1):
     mov $0, %rbp
     mov $0, %r8
     mov $0, %r9
-    lea LOCAL(p751_table_8edcc3c817)(%rip), %rax
-    mov %rax, %rsi
+    lea LOCAL(p751_table_8edcc3c817)(%rip), %rsi
     mov $12, %rbx
 2:
     mov (%rdi), %r10
@@ -10497,8 +10602,7 @@ LOCAL(p751_is_odd_1_by_1):
     mov %rax, %r13
     and $1, %r13
     mov $1, %rsi
-    lea LOCAL(p751_table_6b2e7355e0)(%rip), %rax
-    mov %rax, %rbx
+    lea LOCAL(p751_table_6b2e7355e0)(%rip), %rbx
     mov $12, %rbp
 2:
     mov (%rdi), %r8
@@ -20618,7 +20722,7 @@ LOCAL(p751.base_fp2_sqr_constants):
  * p751.base_inv(r, a): r = [r], a = [a]
  *   r in rdi: 12 words, below 2p
  *   a in rsi: 12 words, below 2p
- * 3915 limb products, 15385 modelled cycles, 904 bytes of stack.
+ * 3801 limb products, 15359 modelled cycles, 856 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -20647,138 +20751,153 @@ LOCAL(p751.base_inv):
     save %rdi
     save %rsi
 #endif
-    sub $632, %rsp
-    SEH(.seh_stackalloc 632)
-    CFI(.cfi_adjust_cfa_offset 632)
+    sub $584, %rsp
+    SEH(.seh_stackalloc 584)
+    CFI(.cfi_adjust_cfa_offset 584)
     SEH(.seh_endprologue)
 #if WINDOWS_CONVENTION
     mov ARGUMENT1, %rdi
     mov ARGUMENT2, %rsi
 #endif
-    mov %rdi, 32(%rsp)
+    mov %rdi, %r15
     mov %rsi, %rbx
-    lea 496(%rsp), ARGUMENT1
+    lea 488(%rsp), ARGUMENT1
     mov %rbx, ARGUMENT2
     call CALLEE(p751.base_inv_enter)
-    lea 208(%rsp), %rbx
-    lea LOCAL(p751_table_02b1f78ce6)(%rip), %rax
-    mov %rax, %rbp
-    mov $36, %r12
+    lea 200(%rsp), %rbx
+    lea LOCAL(p751_table_a9cbfe8c58)(%rip), %rbp
+    mov $12, %r13
 2:
-    mov (%rbp), %rax
-    mov %rax, (%rbx)
+    mov 8(%rbp), %r12
+    mov %r12, (%rbx)
+    mov %r12, 96(%rbx)
+    mov 104(%rbp), %rax
+    mov %rax, 192(%rbx)
     lea 8(%rbx), %rbx
     lea 8(%rbp), %rbp
-    sub $1, %r12
+    sub $1, %r13
     jne 2b
-    lea 112(%rsp), %rbx
-    lea 208(%rsp), %rbp
-    lea 304(%rsp), %r13
+    movabs $-9223249003938711780, %r12
+    mov %r12, 288(%rsp)
+    mov %r12, 384(%rsp)
+    lea 104(%rsp), %r13
+    lea 200(%rsp), %rbp
+    lea 296(%rsp), %r12
     mov $-1, %rax
-    mov %rax, 40(%rsp)
-    mov $29, %r12
+    mov %rax, 32(%rsp)
+    mov $29, %rbx
 2:
-    lea 40(%rsp), ARGUMENT1
+    lea 32(%rsp), ARGUMENT1
     mov %rbp, ARGUMENT2
-    lea 496(%rsp), ARGUMENT3
+    lea 488(%rsp), ARGUMENT3
     call CALLEE(p751.base_inv_pack)
-    lea 40(%rsp), ARGUMENT1
+#if WINDOWS_CONVENTION
+    lea 32(%rsp), ARGUMENT1
+#endif
     call CALLEE(p751.base_inv_divsteps)
-    mov %r12, %rax
-    sub $29, %rax
-    cmp $1, %rax
-    sbb %r15, %r15
-    add $1, %r15
-    cmp $0, %r15
-    je 5f
-4:
-    mov %rbx, ARGUMENT1
-    mov %r13, ARGUMENT2
-    lea 400(%rsp), ARGUMENT3
-    lea 592(%rsp), ARGUMENT4
-    call CALLEE(p751.base_inv_combine_mod_p)
-    sub $1, %r15
-    jne 4b
-5:
-    lea 40(%rsp), ARGUMENT1
+#if WINDOWS_CONVENTION
+    lea 32(%rsp), ARGUMENT1
+#endif
     call CALLEE(p751.base_inv_first_merge)
-    lea 40(%rsp), ARGUMENT1
+#if WINDOWS_CONVENTION
+    lea 32(%rsp), ARGUMENT1
+#endif
     call CALLEE(p751.base_inv_divsteps)
-    mov %r12, %rax
-    sub $29, %rax
-    cmp $1, %rax
-    sbb %r15, %r15
-    add $1, %r15
-    cmp $0, %r15
-    je 5f
-4:
-    lea 400(%rsp), ARGUMENT1
-    mov %r13, ARGUMENT2
-    lea 400(%rsp), ARGUMENT3
-    lea 608(%rsp), ARGUMENT4
-    call CALLEE(p751.base_inv_combine_mod_p)
-    mov %r13, %r14
-    mov %rbx, %r13
-    mov %r14, %rbx
-    sub $1, %r15
-    jne 4b
-5:
-    lea 40(%rsp), ARGUMENT1
+#if WINDOWS_CONVENTION
+    lea 32(%rsp), ARGUMENT1
+#endif
     call CALLEE(p751.base_inv_merge)
-    lea 40(%rsp), ARGUMENT1
+#if WINDOWS_CONVENTION
+    lea 32(%rsp), ARGUMENT1
+#endif
     call CALLEE(p751.base_inv_divsteps)
-    lea 40(%rsp), ARGUMENT1
+#if WINDOWS_CONVENTION
+    lea 32(%rsp), ARGUMENT1
+#endif
     call CALLEE(p751.base_inv_last_merge)
-    mov %rbx, ARGUMENT1
-    mov %rbp, ARGUMENT2
-    lea 496(%rsp), ARGUMENT3
-    lea 80(%rsp), ARGUMENT4
-    call CALLEE(p751.base_inv_combine)
-    mov %r12, %rax
-    sub $1, %rax
-    cmp $1, %rax
-    sbb %r15, %r15
-    add $1, %r15
-    cmp $0, %r15
+    mov %rbx, %rax
+    sub $8, %rax
+    mov %rax, %r14
+    shr $63, %r14
+    cmp $1, %r14
     je 5f
 4:
-    lea 496(%rsp), ARGUMENT1
+    mov %r13, ARGUMENT1
     mov %rbp, ARGUMENT2
-    lea 496(%rsp), ARGUMENT3
-    lea 96(%rsp), ARGUMENT4
+    lea 488(%rsp), ARGUMENT3
+    lea 72(%rsp), ARGUMENT4
     call CALLEE(p751.base_inv_combine)
-    sub $1, %r15
-    jne 4b
+    cmp $1, %rbx
+    je 7f
+6:
+    lea 488(%rsp), ARGUMENT1
+    mov %rbp, ARGUMENT2
+    lea 488(%rsp), ARGUMENT3
+    lea 88(%rsp), ARGUMENT4
+    call CALLEE(p751.base_inv_combine)
+7:
 5:
-    mov %rbp, %r14
-    mov %rbx, %rbp
-    mov %r14, %rbx
-    mov 80(%rsp), %rax
-    mov %rax, 592(%rsp)
-    mov 88(%rsp), %rax
-    mov %rax, 600(%rsp)
-    mov 96(%rsp), %rax
-    mov %rax, 608(%rsp)
-    mov 104(%rsp), %rax
-    mov %rax, 616(%rsp)
-    sub $1, %r12
-    jne 2b
-    mov %rbx, ARGUMENT1
-    mov %r13, ARGUMENT2
-    lea 400(%rsp), ARGUMENT3
-    lea 592(%rsp), ARGUMENT4
+    cmp $0, %r14
+    je 5f
+4:
+    mov %r13, ARGUMENT1
+    mov %rbp, ARGUMENT2
+    lea 488(%rsp), ARGUMENT3
+    lea 72(%rsp), ARGUMENT4
+    call CALLEE(p751.base_inv_combine_low)
+    cmp $1, %rbx
+    je 7f
+6:
+    lea 488(%rsp), ARGUMENT1
+    mov %rbp, ARGUMENT2
+    lea 488(%rsp), ARGUMENT3
+    lea 88(%rsp), ARGUMENT4
+    call CALLEE(p751.base_inv_combine_low)
+7:
+5:
+    mov %rbp, ARGUMENT1
+    mov %r12, ARGUMENT2
+    lea 392(%rsp), ARGUMENT3
+    lea 72(%rsp), ARGUMENT4
     call CALLEE(p751.base_inv_combine_mod_p)
-    mov %rbx, %r13
-    lea 400(%rsp), ARGUMENT1
-    mov %r13, ARGUMENT2
-    mov %rbp, ARGUMENT3
-    call CALLEE(p751.base_inv_apply_sign)
-    mov 32(%rsp), ARGUMENT1
-    lea 400(%rsp), ARGUMENT2
+    cmp $1, %rbx
+    je 5f
+4:
+    lea 392(%rsp), ARGUMENT1
+    mov %r12, ARGUMENT2
+    lea 392(%rsp), ARGUMENT3
+    lea 88(%rsp), ARGUMENT4
+    call CALLEE(p751.base_inv_combine_mod_p)
+5:
+    mov %r12, %r14
+    mov %rbp, %r12
+    mov %r13, %rbp
+    mov %r14, %r13
+    sub $1, %rbx
+    jne 2b
+    lea 72(%rsp), ARGUMENT1
+    mov %rbp, ARGUMENT2
+    call CALLEE(p751.base_inv_sign_row)
+    lea 392(%rsp), ARGUMENT1
+    mov %r12, ARGUMENT2
+    lea LOCAL(p751_table_a9cbfe8c58)(%rip), ARGUMENT3
+    lea 200(ARGUMENT3), ARGUMENT3
+    lea 72(%rsp), ARGUMENT4
+    call CALLEE(p751.base_inv_combine)
+    lea 488(%rsp), %rbx
+    mov $12, %rbp
+2:
+    mov $0, %rax
+    mov %rax, (%rbx)
+    lea 8(%rbx), %rbx
+    sub $1, %rbp
+    jne 2b
+    mov %r15, ARGUMENT1
+    lea 392(%rsp), ARGUMENT2
     call CALLEE(p751.base_redc)
 
-    add $632, %rsp
-    CFI(.cfi_adjust_cfa_offset -632)
+    add $584, %rsp
+    CFI(.cfi_adjust_cfa_offset -584)
 #if WINDOWS_CONVENTION
     restore %rsi
     restore %rdi
@@ -20800,7 +20919,7 @@ LOCAL(p751.base_inv):
  * p751.base_sqrt(r, a): r = [r], a = [a]; returns 1 if none, else 0
  *   r in rdi: 12 words, below 2p
  *   a in rsi: 12 words, below 2p
- * 141144 limb products, 207752 modelled cycles, 2096 bytes of stack.
+ * 141144 limb products, 207708 modelled cycles, 2096 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -20858,10 +20977,9 @@ SYMBOL(p751.base_sqrt):
     /* Line 3. */
     lea 320(%rsp), ARGUMENT1
     call CALLEE(p751.base_is_zero_1_by_1)
-    mov %rax, %rbx
-    mov %rbx, %rbp
-    xor $1, %rbp
+    mov %rax, %rbp
     mov %rbp, %rbx
+    xor $1, %rbx
     lea 128(%rsp), ARGUMENT1
     lea LOCAL(p751_table_76c6eb62e5)(%rip), ARGUMENT2
     lea 128(%rsp), ARGUMENT3
@@ -20876,12 +20994,12 @@ SYMBOL(p751.base_sqrt):
     lea 32(%rsp), ARGUMENT1
     call CALLEE(p751.base_is_odd_1_by_1)
     mov %rax, %rbp
-    lea 416(%rsp), ARGUMENT1
+    lea 32(%rsp), ARGUMENT1
     lea LOCAL(p751_table_76c6eb62e5)(%rip), ARGUMENT2
     lea 128(%rsp), ARGUMENT3
     call CALLEE(p751.base_sub)
     mov %r12, ARGUMENT1
-    lea 416(%rsp), ARGUMENT2
+    lea 32(%rsp), ARGUMENT2
     lea 128(%rsp), ARGUMENT3
     mov %rbp, ARGUMENT4
     call CALLEE(p751.base_select)
@@ -20906,7 +21024,7 @@ SYMBOL(p751.base_sqrt):
 /*
  * p751.base_is_square(a): a = [a]; returns 1 if is_one, else 0
  *   a in rdi: 12 words, below 2p
- * 140916 limb products, 207316 modelled cycles, 2000 bytes of stack.
+ * 140916 limb products, 207272 modelled cycles, 2000 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -20965,8 +21083,7 @@ SYMBOL(p751.base_is_square):
     mov %rax, %rbx
     mov %rbx, %rbp
     xor $1, %rbp
-    mov %rbp, %rbx
-    mov %rbx, %rax
+    mov %rbp, %rax
 
     add $424, %rsp
     CFI(.cfi_adjust_cfa_offset -424)
@@ -20987,7 +21104,7 @@ SYMBOL(p751.base_is_square):
  * p751.base_fp2_inv(r, a): r = [u, v], a = [x, y]
  *   r in rdi: 2 elements of 12 words, each below 2p
  *   a in rsi: 2 elements of 12 words, each below 2p
- * 4695 limb products, 16574 modelled cycles, 1464 bytes of stack.
+ * 4581 limb products, 16548 modelled cycles, 1416 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -21021,6 +21138,12 @@ SYMBOL(p751.base_fp2_inv):
 #endif
     mov %rdi, %rbp
     mov %rsi, %rbx
+    lea 32(%rsp), ARGUMENT1
+    mov %rbx, ARGUMENT2
+    call CALLEE(p751.base_copy_13e27fa656)
+    lea 128(%rsp), ARGUMENT1
+    lea 96(%rbx), ARGUMENT2
+    call CALLEE(p751.base_copy_13e27fa656)
     lea 320(%rsp), ARGUMENT1
     mov %rbx, ARGUMENT2
     call CALLEE(p751.base_sqr)
@@ -21031,12 +21154,6 @@ SYMBOL(p751.base_fp2_inv):
     lea 320(%rsp), ARGUMENT2
     lea 416(%rsp), ARGUMENT3
     call CALLEE(p751.base_add)
-    lea 32(%rsp), ARGUMENT1
-    mov %rbx, ARGUMENT2
-    call CALLEE(p751.base_copy_13e27fa656)
-    lea 128(%rsp), ARGUMENT1
-    lea 96(%rbx), ARGUMENT2
-    call CALLEE(p751.base_copy_13e27fa656)
 
     /* Line 1. */
     lea 224(%rsp), ARGUMENT1
@@ -21074,7 +21191,7 @@ SYMBOL(p751.base_fp2_inv):
  * p751.base_fp2_sqrt(r, a): r = [u, v], a = [x, y]; returns 1 if none, else 0
  *   r in rdi: 2 elements of 12 words, each below 2p
  *   a in rsi: 2 elements of 12 words, each below 2p
- * 284208 limb products, 418309 modelled cycles, 2400 bytes of stack.
+ * 284208 limb products, 418162 modelled cycles, 2304 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -21100,9 +21217,9 @@ SYMBOL(p751.base_fp2_sqrt):
     save %rdi
     save %rsi
 #endif
-    sub $808, %rsp
-    SEH(.seh_stackalloc 808)
-    CFI(.cfi_adjust_cfa_offset 808)
+    sub $712, %rsp
+    SEH(.seh_stackalloc 712)
+    CFI(.cfi_adjust_cfa_offset 712)
     SEH(.seh_endprologue)
 #if WINDOWS_CONVENTION
     mov ARGUMENT1, %rdi
@@ -21110,22 +21227,22 @@ SYMBOL(p751.base_fp2_sqrt):
 #endif
     mov %rdi, %r12
     mov %rsi, %rbx
-    lea 608(%rsp), ARGUMENT1
-    mov %rbx, ARGUMENT2
-    call CALLEE(p751.base_sqr)
-    lea 704(%rsp), ARGUMENT1
-    lea 96(%rbx), ARGUMENT2
-    call CALLEE(p751.base_sqr)
-    lea 224(%rsp), ARGUMENT1
-    lea 608(%rsp), ARGUMENT2
-    lea 704(%rsp), ARGUMENT3
-    call CALLEE(p751.base_add)
     lea 32(%rsp), ARGUMENT1
     mov %rbx, ARGUMENT2
     call CALLEE(p751.base_copy_13e27fa656)
     lea 128(%rsp), ARGUMENT1
     lea 96(%rbx), ARGUMENT2
     call CALLEE(p751.base_copy_13e27fa656)
+    lea 320(%rsp), ARGUMENT1
+    mov %rbx, ARGUMENT2
+    call CALLEE(p751.base_sqr)
+    lea 416(%rsp), ARGUMENT1
+    lea 96(%rbx), ARGUMENT2
+    call CALLEE(p751.base_sqr)
+    lea 224(%rsp), ARGUMENT1
+    lea 320(%rsp), ARGUMENT2
+    lea 416(%rsp), ARGUMENT3
+    call CALLEE(p751.base_add)
 
     /* Line 2. */
     lea 416(%rsp), ARGUMENT1
@@ -21147,24 +21264,19 @@ SYMBOL(p751.base_fp2_sqrt):
     lea 512(%rsp), ARGUMENT1
     call CALLEE(p751.base_is_zero_1_by_1)
     mov %rax, %rbx
-    mov %rbx, %r13
-    xor $1, %r13
-    mov %r13, %rbp
-    lea 608(%rsp), ARGUMENT1
+    mov %rbx, %rbp
+    xor $1, %rbp
+    lea 416(%rsp), ARGUMENT1
     lea 32(%rsp), ARGUMENT2
     lea 320(%rsp), ARGUMENT3
     call CALLEE(p751.base_add)
     lea 224(%rsp), ARGUMENT1
-    lea 608(%rsp), ARGUMENT2
+    lea 416(%rsp), ARGUMENT2
     lea LOCAL(p751_table_574150a2ad)(%rip), ARGUMENT3
     call CALLEE(p751.base_mul)
-    lea 416(%rsp), ARGUMENT1
-    lea 224(%rsp), ARGUMENT2
-    lea LOCAL(p751_table_76c6eb62e5)(%rip), ARGUMENT3
-    call CALLEE(p751.base_sub)
 
     /* Line 6. */
-    lea 416(%rsp), ARGUMENT1
+    lea 224(%rsp), ARGUMENT1
     call CALLEE(p751.base_is_zero_1_by_1)
     mov %rax, %rbx
     lea 224(%rsp), ARGUMENT1
@@ -21177,15 +21289,15 @@ SYMBOL(p751.base_fp2_sqrt):
     lea 32(%rsp), ARGUMENT1
     lea 224(%rsp), ARGUMENT2
     call CALLEE(p751.base_power_00163fa0b8)
-    lea 608(%rsp), ARGUMENT1
+    lea 416(%rsp), ARGUMENT1
     lea 32(%rsp), ARGUMENT2
     call CALLEE(p751.base_sqr)
-    lea 608(%rsp), ARGUMENT1
-    lea 608(%rsp), ARGUMENT2
+    lea 416(%rsp), ARGUMENT1
+    lea 416(%rsp), ARGUMENT2
     lea 224(%rsp), ARGUMENT3
     call CALLEE(p751.base_mul)
     lea 320(%rsp), ARGUMENT1
-    lea 608(%rsp), ARGUMENT2
+    lea 416(%rsp), ARGUMENT2
     lea LOCAL(p751_table_75ebfe2d2b)(%rip), ARGUMENT3
     call CALLEE(p751.base_sub)
 
@@ -21194,62 +21306,58 @@ SYMBOL(p751.base_fp2_sqrt):
     call CALLEE(p751.base_is_zero_1_by_1)
     mov %rax, %r13
     mov %r13, %rbx
-    lea 608(%rsp), ARGUMENT1
+    lea 512(%rsp), ARGUMENT1
     lea 224(%rsp), ARGUMENT2
     lea LOCAL(p751_table_75ebfe2d2b)(%rip), ARGUMENT3
     call CALLEE(p751.base_mul)
-    lea 608(%rsp), ARGUMENT1
-    lea 608(%rsp), ARGUMENT2
+    lea 512(%rsp), ARGUMENT1
+    lea 512(%rsp), ARGUMENT2
     lea 224(%rsp), ARGUMENT3
     mov %rbx, ARGUMENT4
     call CALLEE(p751.base_select)
-    lea 704(%rsp), ARGUMENT1
+    lea 608(%rsp), ARGUMENT1
     lea 32(%rsp), ARGUMENT2
     lea LOCAL(p751_table_75ebfe2d2b)(%rip), ARGUMENT3
     call CALLEE(p751.base_mul)
-    lea 704(%rsp), ARGUMENT1
-    lea 704(%rsp), ARGUMENT2
+    lea 608(%rsp), ARGUMENT1
+    lea 608(%rsp), ARGUMENT2
     lea 32(%rsp), ARGUMENT3
     mov %rbx, ARGUMENT4
     call CALLEE(p751.base_select)
-    lea 608(%rsp), ARGUMENT1
-    lea 704(%rsp), ARGUMENT2
-    lea 608(%rsp), ARGUMENT3
+    lea 512(%rsp), ARGUMENT1
+    lea 608(%rsp), ARGUMENT2
+    lea 512(%rsp), ARGUMENT3
     call CALLEE(p751.base_mul)
-    lea 704(%rsp), ARGUMENT1
-    lea 704(%rsp), ARGUMENT2
+    lea 608(%rsp), ARGUMENT1
+    lea 608(%rsp), ARGUMENT2
     lea 128(%rsp), ARGUMENT3
     call CALLEE(p751.base_mul)
-    lea 704(%rsp), ARGUMENT1
-    lea 704(%rsp), ARGUMENT2
+    lea 608(%rsp), ARGUMENT1
+    lea 608(%rsp), ARGUMENT2
     lea LOCAL(p751_table_574150a2ad)(%rip), ARGUMENT3
     call CALLEE(p751.base_mul)
     lea 320(%rsp), ARGUMENT1
-    lea 704(%rsp), ARGUMENT2
-    lea 608(%rsp), ARGUMENT3
+    lea 608(%rsp), ARGUMENT2
+    lea 512(%rsp), ARGUMENT3
     mov %rbx, ARGUMENT4
     call CALLEE(p751.base_select)
     lea 416(%rsp), ARGUMENT1
-    lea 608(%rsp), ARGUMENT2
-    lea 704(%rsp), ARGUMENT3
+    lea 512(%rsp), ARGUMENT2
+    lea 608(%rsp), ARGUMENT3
     mov %rbx, ARGUMENT4
     call CALLEE(p751.base_select)
-    lea 512(%rsp), ARGUMENT1
-    lea 320(%rsp), ARGUMENT2
-    lea LOCAL(p751_table_76c6eb62e5)(%rip), ARGUMENT3
-    call CALLEE(p751.base_sub)
 
     /* Line 15. */
-    lea 512(%rsp), ARGUMENT1
+    lea 320(%rsp), ARGUMENT1
     call CALLEE(p751.base_is_zero_1_by_1)
     mov %rax, %rbx
-    lea 608(%rsp), ARGUMENT1
+    lea 128(%rsp), ARGUMENT1
     lea 416(%rsp), ARGUMENT2
     lea 320(%rsp), ARGUMENT3
     mov %rbx, ARGUMENT4
     call CALLEE(p751.base_select)
     lea 32(%rsp), ARGUMENT1
-    lea 608(%rsp), ARGUMENT2
+    lea 128(%rsp), ARGUMENT2
     lea LOCAL(p751_table_dd17f3c260)(%rip), ARGUMENT3
     call CALLEE(p751.base_mul)
 
@@ -21258,28 +21366,28 @@ SYMBOL(p751.base_fp2_sqrt):
     call CALLEE(p751.base_is_odd_1_by_1)
     mov %rax, %rbx
     mov %rbx, %r13
-    lea 608(%rsp), ARGUMENT1
+    lea 32(%rsp), ARGUMENT1
     lea LOCAL(p751_table_75ebfe2d2b)(%rip), ARGUMENT2
     lea LOCAL(p751_table_2f514d0e15)(%rip), ARGUMENT3
     mov %r13, ARGUMENT4
     call CALLEE(p751.base_select)
-    lea 608(%rsp), ARGUMENT1
+    lea 32(%rsp), ARGUMENT1
     lea LOCAL(p751_table_76c6eb62e5)(%rip), ARGUMENT2
-    lea 608(%rsp), ARGUMENT3
+    lea 32(%rsp), ARGUMENT3
     mov %rbp, ARGUMENT4
     call CALLEE(p751.base_select)
     mov %r12, ARGUMENT1
     lea 320(%rsp), ARGUMENT2
-    lea 608(%rsp), ARGUMENT3
+    lea 32(%rsp), ARGUMENT3
     call CALLEE(p751.base_mul)
     lea 96(%r12), ARGUMENT1
     lea 416(%rsp), ARGUMENT2
-    lea 608(%rsp), ARGUMENT3
+    lea 32(%rsp), ARGUMENT3
     call CALLEE(p751.base_mul)
     mov %rbp, %rax
 
-    add $808, %rsp
-    CFI(.cfi_adjust_cfa_offset -808)
+    add $712, %rsp
+    CFI(.cfi_adjust_cfa_offset -712)
 #if WINDOWS_CONVENTION
     restore %rsi
     restore %rdi
@@ -21368,7 +21476,7 @@ LOCAL(p751.base_copy_13e27fa656):
  * p751.base_power_00163fa0b8(r, a): r = [r], a = [a]
  *   r in rdi: 12 words, below 2p
  *   a in rsi: 12 words, below 2p
- * 140526 limb products, 206679 modelled cycles, 1536 bytes of stack.
+ * 140526 limb products, 206635 modelled cycles, 1536 bytes of stack.
  *   code: loops
  */
 #if defined(__APPLE__)
@@ -21408,8 +21516,7 @@ LOCAL(p751.base_power_00163fa0b8):
     lea 40(%rsp), ARGUMENT1
     mov %rbx, ARGUMENT2
     call CALLEE(p751.base_copy_13e27fa656)
-    lea LOCAL(p751_table_5dba651d7d)(%rip), %rax
-    mov %rax, %r14
+    lea LOCAL(p751_table_5dba651d7d)(%rip), %r14
     mov $90, %r15
 2:
     movzbq (%r14), %r13
@@ -21439,8 +21546,8 @@ LOCAL(p751.base_power_00163fa0b8):
     sub $1, %r12
     jne 4b
 5:
-    movzbq 3(%r14), %r12
-    cmp $0, %r12
+    movzbq 3(%r14), %r13
+    cmp $0, %r13
     je 5f
 4:
     movzbq 4(%r14), %r13
@@ -21453,8 +21560,6 @@ LOCAL(p751.base_power_00163fa0b8):
     shl $5, %r10
     add %r10, ARGUMENT3
     call CALLEE(p751.base_mul)
-    sub $1, %r12
-    jne 4b
 5:
     lea 5(%r14), %r14
     sub $1, %r15
@@ -21483,1085 +21588,10 @@ LOCAL(p751.base_power_00163fa0b8):
 #endif
 
 /*
- * p751.base_inv_divsteps(run): 20 divsteps, on f and g packed with their matrix
- *   run in rdi: 9 limbs
- * 0 limb products, 73 modelled cycles, 16 bytes of stack.
- *   code: loops
- */
-#if defined(__APPLE__)
-    .text
-#elif COFF
-    .section .text$p751.base_inv_divsteps, "xr"
-    .def p751.base_inv_divsteps; .scl 3; .type 32; .endef
-#else
-    .section .text.p751.base_inv_divsteps, "ax", @progbits
-    .type p751.base_inv_divsteps, @function
-#endif
-    .p2align 6
-SYMBOL(p751.base_inv_divsteps):
-    SEH(.seh_proc p751.base_inv_divsteps)
-    CFI(.cfi_startproc)
-LOCAL(p751.base_inv_divsteps):
-#if WINDOWS_CONVENTION
-    save %rdi
-    save %rsi
-#endif
-    SEH(.seh_endprologue)
-#if WINDOWS_CONVENTION
-    mov ARGUMENT1, %rdi
-    mov ARGUMENT2, %rsi
-#endif
-    mov (%rdi), %rax
-    mov 8(%rdi), %rsi
-    mov 16(%rdi), %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %r8, %r9
-    shl $63, %r9
-    cqo
-    xor %rsi, %rdx
-    mov $-2, %rcx
-    sub %rax, %rcx
-    sar $1, %r8
-    cmovnc %r9, %rdx
-    adc %r8, %rdx
-    test %rax, %r9
-    lea -1(%rax), %rax
-    cmovs %rcx, %rax
-    cmovs %r8, %rsi
-    mov %rdx, %r8
-    mov %rax, (%rdi)
-    mov %rsi, 8(%rdi)
-    mov %r8, 16(%rdi)
-
-#if WINDOWS_CONVENTION
-    restore %rsi
-    restore %rdi
-#endif
-    ret
-    CFI(.cfi_endproc)
-    SEH(.seh_endproc)
-#if defined(__ELF__)
-    .size p751.base_inv_divsteps, . - p751.base_inv_divsteps
-#endif
-
-/*
- * p751.base_inv_combine(r, x, y, row): r = (row[0]*x + row[1]*y) / 2^60
- *   r in rdi: 12 limbs
- *   x in rsi: 12 limbs
- *   y in rdx: 12 limbs
- *   row in rcx: 2 limbs
- * 24 limb products, 59 modelled cycles, 200 bytes of stack.
- *   signs: by flipping bits
- *   registers: 13 of 13
- *   operands: in memory
- */
-#if defined(__APPLE__)
-    .text
-#elif COFF
-    .section .text$p751.base_inv_combine, "xr"
-    .def p751.base_inv_combine; .scl 3; .type 32; .endef
-#else
-    .section .text.p751.base_inv_combine, "ax", @progbits
-    .type p751.base_inv_combine, @function
-#endif
-    .p2align 6
-SYMBOL(p751.base_inv_combine):
-    SEH(.seh_proc p751.base_inv_combine)
-    CFI(.cfi_startproc)
-LOCAL(p751.base_inv_combine):
-    save %rbx
-    save %rbp
-    save %r12
-    save %r13
-    save %r14
-    save %r15
-#if WINDOWS_CONVENTION
-    save %rdi
-    save %rsi
-#endif
-    sub $136, %rsp
-    SEH(.seh_stackalloc 136)
-    CFI(.cfi_adjust_cfa_offset 136)
-    SEH(.seh_endprologue)
-#if WINDOWS_CONVENTION
-    mov ARGUMENT1, %rdi
-    mov ARGUMENT2, %rsi
-    mov %r9, %r10
-    mov %r8, %rcx
-#else
-    mov %rcx, %r10
-    mov %rdx, %rcx
-#endif
-    mov %rdi, (%rsp)
-    /* load: of_x[0:1] = &row+0 */
-    /* load: of_y[0:1] = &row+8 */
-
-    /* The factors' signs and magnitudes. */
-    /* claim: t3[0] = of_x[0] >> 63 */
-    mov (%r10), %rdi
-    shr $63, %rdi                       /* t3[0] */
-    /* claim: t4[0] = 0 - t3[0] mod 2^64 */
-    mov $0, %r8d
-    sub %rdi, %r8                       /* t4[0] */
-    /* claim: t5[0] = (t4[0] ? 2^64 - 1 - of_x[0] : of_x[0]) */
-    mov (%r10), %r9
-    xor %r8, %r9                        /* t5[0] */
-    /* claim: t6[0] = t5[0] + t3[0] mod 2^64 */
-    add %rdi, %r9                       /* t6[0] */
-    /* claim: t7[0] = t6[0] % 2^61 */
-    and LOCAL(p751.base_inv_combine_constants)+0(%rip), %r9 /* t7[0] */
-    /* claim: t7[0] <= 0x1fffffffffffffff as size_x */
-    /* claim: t7[0] <= 0x1fffffffffffffff as scaled_x */
-    /* claim: t8[0] = of_y[0] >> 63 */
-    mov 8(%r10), %rdi
-    shr $63, %rdi                       /* t8[0] */
-    /* claim: t9[0] = 0 - t8[0] mod 2^64 */
-    mov $0, %r11d
-    sub %rdi, %r11                      /* t9[0] */
-    /* claim: t10[0] = (t9[0] ? 2^64 - 1 - of_y[0] : of_y[0]) */
-    mov 8(%r10), %r10
-    xor %r11, %r10                      /* t10[0] */
-    /* claim: t11[0] = t10[0] + t8[0] mod 2^64 */
-    add %rdi, %r10                      /* t11[0] */
-    /* claim: t12[0] = t11[0] % 2^61 */
-    and LOCAL(p751.base_inv_combine_constants)+0(%rip), %r10 /* t12[0] */
-    /* claim: t12[0] <= 0x1fffffffffffffff as size_y */
-    /* claim: t12[0] <= 0x1fffffffffffffff as scaled_y */
-    /* claim: t13[0] = (t4[0] ? t7[0] : 0) */
-    mov %r9, %rdi
-    and %r8, %rdi                       /* t13[0] */
-    /* claim: t14[0] = (t9[0] ? t12[0] : 0) */
-    mov %r10, %rbx
-    and %r11, %rbx                      /* t14[0] */
-    /* claim: t15[0] = t13[0] + t14[0] */
-    add %rbx, %rdi                      /* t15[0] */
-    /* claim: t16[0] = t7[0] + t12[0] */
-    mov %r9, %rbx
-    add %r10, %rbx                      /* t16[0] */
-    mov %rbx, 8(%rsp)
-
-    /* The products. */
-    /* load: x[0:12] = &x+0 */
-    /* claim: t18[0:12] = (t4[0] ? 2^768 - 1 - x[0:12] : x[0:12]) */
-    mov (%rsi), %rbx
-    xor %r8, %rbx                       /* t18[0] */
-    mov 8(%rsi), %rbp
-    xor %r8, %rbp                       /* t18[1] */
-    mov 16(%rsi), %r12
-    xor %r8, %r12                       /* t18[2] */
-    mov 24(%rsi), %r13
-    xor %r8, %r13                       /* t18[3] */
-    mov 32(%rsi), %r14
-    xor %r8, %r14                       /* t18[4] */
-    mov %r14, 16(%rsp)
-    mov 40(%rsi), %r14
-    xor %r8, %r14                       /* t18[5] */
-    mov %r14, 24(%rsp)
-    mov 48(%rsi), %r14
-    xor %r8, %r14                       /* t18[6] */
-    mov %r14, 32(%rsp)
-    mov 56(%rsi), %r14
-    xor %r8, %r14                       /* t18[7] */
-    mov %r14, 40(%rsp)
-    mov 64(%rsi), %r14
-    xor %r8, %r14                       /* t18[8] */
-    mov %r14, 48(%rsp)
-    mov 72(%rsi), %r14
-    xor %r8, %r14                       /* t18[9] */
-    mov %r14, 56(%rsp)
-    mov 80(%rsi), %r14
-    xor %r8, %r14                       /* t18[10] */
-    mov %r14, 64(%rsp)
-    xor 88(%rsi), %r8                   /* t18[11] */
-    mov %r8, 72(%rsp)
-    /* claim: t18[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_x */
-    /* load: y[0:12] = &y+0 */
-    /* claim: t20[0:12] = (t9[0] ? 2^768 - 1 - y[0:12] : y[0:12]) */
-    mov (%rcx), %rsi
-    xor %r11, %rsi                      /* t20[0] */
-    mov 8(%rcx), %r8
-    xor %r11, %r8                       /* t20[1] */
-    mov 16(%rcx), %r14
-    xor %r11, %r14                      /* t20[2] */
-    mov 24(%rcx), %r15
-    xor %r11, %r15                      /* t20[3] */
-    mov %r15, 80(%rsp)
-    mov 32(%rcx), %r15
-    xor %r11, %r15                      /* t20[4] */
-    mov %r15, 88(%rsp)
-    mov 40(%rcx), %r15
-    xor %r11, %r15                      /* t20[5] */
-    mov %r15, 96(%rsp)
-    mov 48(%rcx), %r15
-    xor %r11, %r15                      /* t20[6] */
-    mov %r15, 104(%rsp)
-    mov 56(%rcx), %r15
-    xor %r11, %r15                      /* t20[7] */
-    mov %r15, 112(%rsp)
-    mov 64(%rcx), %r15
-    xor %r11, %r15                      /* t20[8] */
-    mov %r15, 120(%rsp)
-    mov 72(%rcx), %r15
-    xor %r11, %r15                      /* t20[9] */
-    mov %r15, 128(%rsp)
-    mov 80(%rcx), %r15
-    xor %r11, %r15                      /* t20[10] */
-    xor 88(%rcx), %r11                  /* t20[11] */
-    /* claim: t20[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_y */
-    /* claim: t21[0:13] = t15[0] + t7[0]*t18[0:12] + t12[0]*t20[0:12] */
-    /* Column 0: 2 products. */
-    mov %r9, %rax
-    mulq %rbx
-    add %rax, %rdi
-    mov %rdx, %rcx
-    adc $0, %rcx
-    mov %r10, %rax
-    mulq %rsi
-    add %rax, %rdi                      /* t21[0] */
-    adc %rdx, %rcx
-    /* Column 1: 2 products. */
-    mov %r9, %rax
-    mulq %rbp
-    add %rax, %rcx
-    mov %rdx, %rsi
-    adc $0, %rsi
-    mov %r10, %rax
-    mulq %r8
-    add %rax, %rcx                      /* t21[1] */
-    adc %rdx, %rsi
-    /* Column 2: 2 products. */
-    mov %r9, %rax
-    mulq %r12
-    add %rax, %rsi
-    mov %rdx, %r8
-    adc $0, %r8
-    mov %r10, %rax
-    mulq %r14
-    add %rax, %rsi                      /* t21[2] */
-    adc %rdx, %r8
-    /* Column 3: 2 products. */
-    mov %r9, %rax
-    mulq %r13
-    add %rax, %r8
-    mov %rdx, %rbx
-    adc $0, %rbx
-    mov %r10, %rax
-    mulq 80(%rsp)
-    add %rax, %r8                       /* t21[3] */
-    adc %rdx, %rbx
-    /* Column 4: 2 products. */
-    mov %r9, %rax
-    mulq 16(%rsp)
-    add %rax, %rbx
-    mov %rdx, %rbp
-    adc $0, %rbp
-    mov %r10, %rax
-    mulq 88(%rsp)
-    add %rax, %rbx                      /* t21[4] */
-    adc %rdx, %rbp
-    /* Column 5: 2 products. */
-    mov %r9, %rax
-    mulq 24(%rsp)
-    add %rax, %rbp
-    mov %rdx, %r12
-    adc $0, %r12
-    mov %r10, %rax
-    mulq 96(%rsp)
-    add %rax, %rbp                      /* t21[5] */
-    adc %rdx, %r12
-    /* Column 6: 2 products. */
-    mov %r9, %rax
-    mulq 32(%rsp)
-    add %rax, %r12
-    mov %rdx, %r13
-    adc $0, %r13
-    mov %r10, %rax
-    mulq 104(%rsp)
-    add %rax, %r12                      /* t21[6] */
-    adc %rdx, %r13
-    /* Column 7: 2 products. */
-    mov %r9, %rax
-    mulq 40(%rsp)
-    add %rax, %r13
-    mov %rdx, %r14
-    adc $0, %r14
-    mov %r10, %rax
-    mulq 112(%rsp)
-    add %rax, %r13                      /* t21[7] */
-    mov %r13, 16(%rsp)
-    adc %rdx, %r14
-    /* Column 8: 2 products. */
-    mov %r9, %rax
-    mulq 48(%rsp)
-    add %rax, %r14
-    mov %rdx, %r13
-    adc $0, %r13
-    mov %r10, %rax
-    mulq 120(%rsp)
-    add %rax, %r14                      /* t21[8] */
-    mov %r14, 24(%rsp)
-    adc %rdx, %r13
-    /* Column 9: 2 products. */
-    mov %r9, %rax
-    mulq 56(%rsp)
-    add %rax, %r13
-    mov %rdx, %r14
-    adc $0, %r14
-    mov %r10, %rax
-    mulq 128(%rsp)
-    add %rax, %r13                      /* t21[9] */
-    mov %r13, 32(%rsp)
-    adc %rdx, %r14
-    /* Column 10: 2 products. */
-    mov %r9, %rax
-    mulq 64(%rsp)
-    add %rax, %r14
-    mov %rdx, %r13
-    adc $0, %r13
-    mov %r10, %rax
-    mulq %r15
-    add %rax, %r14                      /* t21[10] */
-    adc %rdx, %r13
-    /* Column 11: 2 products. */
-    mov %r9, %rax
-    mulq 72(%rsp)
-    add %rax, %r13
-    mov %rdx, %r9
-    adc $0, %r9
-    mov %r10, %rax
-    mulq %r11
-    add %rax, %r13                      /* t21[11] */
-    adc %rdx, %r9                       /* t21[12] */
-    /* claim: t21[0:13] <= 0x3ffffffffffffffe000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 as total */
-    /* claim: t22[0:13] = t21[0:13] >> 60 */
-    shrd $60, %rcx, %rdi                /* t22[0] */
-    mov (%rsp), %r10
-    mov %rdi, (%r10)
-    shrd $60, %rsi, %rcx                /* t22[1] */
-    mov %rcx, 8(%r10)
-    shrd $60, %r8, %rsi                 /* t22[2] */
-    mov %rsi, 16(%r10)
-    shrd $60, %rbx, %r8                 /* t22[3] */
-    mov %r8, 24(%r10)
-    shrd $60, %rbp, %rbx                /* t22[4] */
-    mov %rbx, 32(%r10)
-    shrd $60, %r12, %rbp                /* t22[5] */
-    mov %rbp, 40(%r10)
-    mov 16(%rsp), %rcx
-    shrd $60, %rcx, %r12                /* t22[6] */
-    mov %r12, 48(%r10)
-    mov 24(%rsp), %rsi
-    shrd $60, %rsi, %rcx                /* t22[7] */
-    mov %rcx, 56(%r10)
-    mov 32(%rsp), %rcx
-    shrd $60, %rcx, %rsi                /* t22[8] */
-    mov %rsi, 64(%r10)
-    shrd $60, %r14, %rcx                /* t22[9] */
-    mov %rcx, 72(%r10)
-    shrd $60, %r13, %r14                /* t22[10] */
-    mov %r14, 80(%r10)
-    shrd $60, %r9, %r13                 /* t22[11] */
-    shr $60, %r9                        /* t22[12] */
-
-    /* Set the bias right. */
-    /* claim: t23[0:2] = t16[0] * 2^3 */
-    mov 8(%rsp), %rcx
-    shl $3, %rcx                        /* t23[0] */
-    mov 8(%rsp), %rsi
-    shr $61, %rsi                       /* t23[1] */
-    /* claim: t24[0] = t22[11] - t23[0] mod 2^64 */
-    sub %rcx, %r13                      /* t24[0] */
-    /* claim: t24[0] <= 0xffffffffffffffff as top */
-    /* claim: t25[0] = t24[0] + 0x8000000000000000 mod 2^64 */
-    add LOCAL(p751.base_inv_combine_constants)+8(%rip), %r13 /* t25[0] */
-    mov %r13, 88(%r10)
-
-    add $136, %rsp
-    CFI(.cfi_adjust_cfa_offset -136)
-#if WINDOWS_CONVENTION
-    restore %rsi
-    restore %rdi
-#endif
-    restore %r15
-    restore %r14
-    restore %r13
-    restore %r12
-    restore %rbp
-    restore %rbx
-    ret
-    CFI(.cfi_endproc)
-    SEH(.seh_endproc)
-#if defined(__ELF__)
-    .size p751.base_inv_combine, . - p751.base_inv_combine
-#endif
-#if defined(__APPLE__)
-    .const
-#elif COFF
-    .section .rdata$p751.base_inv_combine, "dr"
-#else
-    .section .rodata.p751.base_inv_combine, "a", @progbits
-#endif
-    .p2align 3
-LOCAL(p751.base_inv_combine_constants):
-    .quad 0x1fffffffffffffff
-    .quad 0x8000000000000000
-
-/*
- * p751.base_inv_combine_mod_p(r, x, y, row): r = (row[0]*x + row[1]*y + q*p) / 2^63, for a q below that
- *   r in rdi: 12 limbs
- *   x in rsi: 12 limbs
- *   y in rdx: 12 limbs
- *   row in rcx: 2 limbs
- * 31 limb products, 64 modelled cycles, 200 bytes of stack.
- *   signs: by flipping bits
- *   registers: 13 of 13
- *   operands: in memory
- */
-#if defined(__APPLE__)
-    .text
-#elif COFF
-    .section .text$p751.base_inv_combine_mod_p, "xr"
-    .def p751.base_inv_combine_mod_p; .scl 3; .type 32; .endef
-#else
-    .section .text.p751.base_inv_combine_mod_p, "ax", @progbits
-    .type p751.base_inv_combine_mod_p, @function
-#endif
-    .p2align 6
-SYMBOL(p751.base_inv_combine_mod_p):
-    SEH(.seh_proc p751.base_inv_combine_mod_p)
-    CFI(.cfi_startproc)
-LOCAL(p751.base_inv_combine_mod_p):
-    save %rbx
-    save %rbp
-    save %r12
-    save %r13
-    save %r14
-    save %r15
-#if WINDOWS_CONVENTION
-    save %rdi
-    save %rsi
-#endif
-    sub $136, %rsp
-    SEH(.seh_stackalloc 136)
-    CFI(.cfi_adjust_cfa_offset 136)
-    SEH(.seh_endprologue)
-#if WINDOWS_CONVENTION
-    mov ARGUMENT1, %rdi
-    mov ARGUMENT2, %rsi
-    mov %r9, %r10
-    mov %r8, %rcx
-#else
-    mov %rcx, %r10
-    mov %rdx, %rcx
-#endif
-    /* load: of_x[0:1] = &row+0 */
-    /* load: of_y[0:1] = &row+8 */
-
-    /* The factors' signs and magnitudes. */
-    /* claim: t3[0] = of_x[0] >> 63 */
-    mov (%r10), %r8
-    shr $63, %r8                        /* t3[0] */
-    /* claim: t4[0] = 0 - t3[0] mod 2^64 */
-    mov $0, %r9d
-    sub %r8, %r9                        /* t4[0] */
-    /* claim: t5[0] = (t4[0] ? 2^64 - 1 - of_x[0] : of_x[0]) */
-    mov (%r10), %r11
-    xor %r9, %r11                       /* t5[0] */
-    /* claim: t6[0] = t5[0] + t3[0] mod 2^64 */
-    add %r8, %r11                       /* t6[0] */
-    /* claim: t7[0] = t6[0] % 2^61 */
-    and LOCAL(p751.base_inv_combine_mod_p_constants)+0(%rip), %r11 /* t7[0] */
-    /* claim: t7[0] <= 0x1fffffffffffffff as size_x */
-    /* claim: t8[0] = t7[0] * 2^1 */
-    shl $1, %r11                        /* t8[0] */
-    /* claim: t8[0] <= 0x3ffffffffffffffe as scaled_x */
-    /* claim: t9[0] = of_y[0] >> 63 */
-    mov 8(%r10), %r8
-    shr $63, %r8                        /* t9[0] */
-    /* claim: t10[0] = 0 - t9[0] mod 2^64 */
-    mov $0, %ebx
-    sub %r8, %rbx                       /* t10[0] */
-    /* claim: t11[0] = (t10[0] ? 2^64 - 1 - of_y[0] : of_y[0]) */
-    mov 8(%r10), %r10
-    xor %rbx, %r10                      /* t11[0] */
-    /* claim: t12[0] = t11[0] + t9[0] mod 2^64 */
-    add %r8, %r10                       /* t12[0] */
-    /* claim: t13[0] = t12[0] % 2^61 */
-    and LOCAL(p751.base_inv_combine_mod_p_constants)+0(%rip), %r10 /* t13[0] */
-    /* claim: t13[0] <= 0x1fffffffffffffff as size_y */
-    /* claim: t14[0] = t13[0] * 2^1 */
-    shl $1, %r10                        /* t14[0] */
-    /* claim: t14[0] <= 0x3ffffffffffffffe as scaled_y */
-    /* claim: t15[0] = (t4[0] ? t8[0] : 0) */
-    mov %r11, %r8
-    and %r9, %r8                        /* t15[0] */
-    /* claim: t16[0] = (t10[0] ? t14[0] : 0) */
-    mov %r10, %rbp
-    and %rbx, %rbp                      /* t16[0] */
-    /* claim: t17[0] = t15[0] + t16[0] */
-    add %rbp, %r8                       /* t17[0] */
-    /* claim: t18[0] = t8[0] + t14[0] */
-    mov %r11, %rbp
-    add %r10, %rbp                      /* t18[0] */
-    mov %rbp, (%rsp)
-
-    /* The products. */
-    /* load: x[0:12] = &x+0 */
-    /* claim: t20[0:12] = (t4[0] ? 2^768 - 1 - x[0:12] : x[0:12]) */
-    mov (%rsi), %rbp
-    xor %r9, %rbp                       /* t20[0] */
-    mov 8(%rsi), %r12
-    xor %r9, %r12                       /* t20[1] */
-    mov 16(%rsi), %r13
-    xor %r9, %r13                       /* t20[2] */
-    mov 24(%rsi), %r14
-    xor %r9, %r14                       /* t20[3] */
-    mov %r14, 8(%rsp)
-    mov 32(%rsi), %r14
-    xor %r9, %r14                       /* t20[4] */
-    mov %r14, 16(%rsp)
-    mov 40(%rsi), %r14
-    xor %r9, %r14                       /* t20[5] */
-    mov %r14, 24(%rsp)
-    mov 48(%rsi), %r14
-    xor %r9, %r14                       /* t20[6] */
-    mov %r14, 32(%rsp)
-    mov 56(%rsi), %r14
-    xor %r9, %r14                       /* t20[7] */
-    mov %r14, 40(%rsp)
-    mov 64(%rsi), %r14
-    xor %r9, %r14                       /* t20[8] */
-    mov %r14, 48(%rsp)
-    mov 72(%rsi), %r14
-    xor %r9, %r14                       /* t20[9] */
-    mov %r14, 56(%rsp)
-    mov 80(%rsi), %r14
-    xor %r9, %r14                       /* t20[10] */
-    mov %r14, 64(%rsp)
-    xor 88(%rsi), %r9                   /* t20[11] */
-    mov %r9, 72(%rsp)
-    /* claim: t20[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_x */
-    /* load: y[0:12] = &y+0 */
-    /* claim: t22[0:12] = (t10[0] ? 2^768 - 1 - y[0:12] : y[0:12]) */
-    mov (%rcx), %rsi
-    xor %rbx, %rsi                      /* t22[0] */
-    mov 8(%rcx), %r9
-    xor %rbx, %r9                       /* t22[1] */
-    mov 16(%rcx), %r14
-    xor %rbx, %r14                      /* t22[2] */
-    mov 24(%rcx), %r15
-    xor %rbx, %r15                      /* t22[3] */
-    mov %r15, 80(%rsp)
-    mov 32(%rcx), %r15
-    xor %rbx, %r15                      /* t22[4] */
-    mov %r15, 88(%rsp)
-    mov 40(%rcx), %r15
-    xor %rbx, %r15                      /* t22[5] */
-    mov %r15, 96(%rsp)
-    mov 48(%rcx), %r15
-    xor %rbx, %r15                      /* t22[6] */
-    mov %r15, 104(%rsp)
-    mov 56(%rcx), %r15
-    xor %rbx, %r15                      /* t22[7] */
-    mov %r15, 112(%rsp)
-    mov 64(%rcx), %r15
-    xor %rbx, %r15                      /* t22[8] */
-    mov %r15, 120(%rsp)
-    mov 72(%rcx), %r15
-    xor %rbx, %r15                      /* t22[9] */
-    mov %r15, 128(%rsp)
-    mov 80(%rcx), %r15
-    xor %rbx, %r15                      /* t22[10] */
-    xor 88(%rcx), %rbx                  /* t22[11] */
-    /* claim: t22[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_y */
-    /* claim: t24[0:12]*2^64 = t17[0] + t8[0]*t20[0:12] + t14[0]*t22[0:12] + q23[0]*p */
-    /* Column 0: 2 products. */
-    mov %r11, %rax
-    mulq %rbp
-    add %rax, %r8
-    mov %rdx, %rcx
-    adc $0, %rcx
-    mov %r10, %rax
-    mulq %rsi
-    add %rax, %r8                       /* q23[0] */
-    adc %rdx, %rcx
-    /* Column 1: 2 products. */
-    mov %r11, %rax
-    mulq %r12
-    add %rax, %rcx
-    mov %rdx, %rsi
-    adc $0, %rsi
-    mov %r10, %rax
-    mulq %r9
-    add %rax, %rcx                      /* t24[0] */
-    mov %rcx, (%rdi)
-    adc %rdx, %rsi
-    /* Column 2: 2 products. */
-    mov %r11, %rax
-    mulq %r13
-    add %rax, %rsi
-    mov %rdx, %rcx
-    adc $0, %rcx
-    mov %r10, %rax
-    mulq %r14
-    add %rax, %rsi                      /* t24[1] */
-    mov %rsi, 8(%rdi)
-    adc %rdx, %rcx
-    /* Column 3: 2 products. */
-    mov %r11, %rax
-    mulq 8(%rsp)
-    add %rax, %rcx
-    mov %rdx, %rsi
-    adc $0, %rsi
-    mov %r10, %rax
-    mulq 80(%rsp)
-    add %rax, %rcx                      /* t24[2] */
-    mov %rcx, 16(%rdi)
-    adc %rdx, %rsi
-    /* Column 4: 2 products. */
-    mov %r11, %rax
-    mulq 16(%rsp)
-    add %rax, %rsi
-    mov %rdx, %rcx
-    adc $0, %rcx
-    mov %r10, %rax
-    mulq 88(%rsp)
-    add %rax, %rsi                      /* t24[3] */
-    mov %rsi, 24(%rdi)
-    adc %rdx, %rcx
-    /* Column 5: 3 products. */
-    mov %r11, %rax
-    mulq 24(%rsp)
-    add %rax, %rcx
-    mov %rdx, %rsi
-    adc $0, %rsi
-    mov %r10, %rax
-    mulq 96(%rsp)
-    add %rax, %rcx
-    adc %rdx, %rsi
-    mov LOCAL(p751.base_inv_combine_mod_p_constants)+8(%rip), %rax
-    mulq %r8
-    add %rax, %rcx                      /* t24[4] */
-    mov %rcx, 32(%rdi)
-    adc %rdx, %rsi
-    mov $0, %ecx
-    adc $0, %rcx
-    /* Column 6: 3 products. */
-    mov %r11, %rax
-    mulq 32(%rsp)
-    add %rax, %rsi
-    adc %rdx, %rcx
-    mov %r10, %rax
-    mulq 104(%rsp)
-    add %rax, %rsi
-    adc %rdx, %rcx
-    mov LOCAL(p751.base_inv_combine_mod_p_constants)+16(%rip), %rax
-    mulq %r8
-    add %rax, %rsi                      /* t24[5] */
-    mov %rsi, 40(%rdi)
-    adc %rdx, %rcx
-    mov $0, %esi
-    adc $0, %rsi
-    /* Column 7: 3 products. */
-    mov %r11, %rax
-    mulq 40(%rsp)
-    add %rax, %rcx
-    adc %rdx, %rsi
-    mov %r10, %rax
-    mulq 112(%rsp)
-    add %rax, %rcx
-    adc %rdx, %rsi
-    mov LOCAL(p751.base_inv_combine_mod_p_constants)+24(%rip), %rax
-    mulq %r8
-    add %rax, %rcx                      /* t24[6] */
-    mov %rcx, 48(%rdi)
-    adc %rdx, %rsi
-    mov $0, %ecx
-    adc $0, %rcx
-    /* Column 8: 3 products. */
-    mov %r11, %rax
-    mulq 48(%rsp)
-    add %rax, %rsi
-    adc %rdx, %rcx
-    mov %r10, %rax
-    mulq 120(%rsp)
-    add %rax, %rsi
-    adc %rdx, %rcx
-    mov LOCAL(p751.base_inv_combine_mod_p_constants)+32(%rip), %rax
-    mulq %r8
-    add %rax, %rsi                      /* t24[7] */
-    mov %rsi, 56(%rdi)
-    adc %rdx, %rcx
-    /* Column 9: 3 products. */
-    mov %r11, %rax
-    mulq 56(%rsp)
-    add %rax, %rcx
-    mov %rdx, %rsi
-    adc $0, %rsi
-    mov %r10, %rax
-    mulq 128(%rsp)
-    add %rax, %rcx
-    adc %rdx, %rsi
-    mov LOCAL(p751.base_inv_combine_mod_p_constants)+40(%rip), %rax
-    mulq %r8
-    add %rax, %rcx                      /* t24[8] */
-    mov %rcx, 64(%rdi)
-    adc %rdx, %rsi
-    mov $0, %ecx
-    adc $0, %rcx
-    /* Column 10: 3 products. */
-    mov %r11, %rax
-    mulq 64(%rsp)
-    add %rax, %rsi
-    adc %rdx, %rcx
-    mov %r10, %rax
-    mulq %r15
-    add %rax, %rsi
-    adc %rdx, %rcx
-    mov LOCAL(p751.base_inv_combine_mod_p_constants)+48(%rip), %rax
-    mulq %r8
-    add %rax, %rsi                      /* t24[9] */
-    mov %rsi, 72(%rdi)
-    adc %rdx, %rcx
-    /* Column 11: 3 products. */
-    mov %r11, %rax
-    mulq 72(%rsp)
-    add %rax, %rcx
-    mov %rdx, %rsi
-    adc $0, %rsi
-    mov %r10, %rax
-    mulq %rbx
-    add %rax, %rcx
-    adc %rdx, %rsi
-    mov LOCAL(p751.base_inv_combine_mod_p_constants)+56(%rip), %rax
-    mulq %r8
-    add %rax, %rcx                      /* t24[10] */
-    adc %rdx, %rsi                      /* t24[11] */
-    /* claim: q23[0] <= 0xffffffffffffffff as quotient */
-    /* claim: t24[0:12] <= 0x80006fe5d541f7180e1220b9c278e54a77502464c4f77ae182ebe3637a39912ed24702b23d0be4000956fb6b3600ac320ac3697ab6078757114fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as total */
-
-    /* Set the bias right. */
-    /* claim: t25[0:2] = t18[0] * 2^63 */
-    mov (%rsp), %r8
-    shl $63, %r8                        /* t25[0] */
-    mov (%rsp), %r9
-    shr $1, %r9                         /* t25[1] */
-    /* claim: t26[0:2] = t24[10:12] - t25[0:2] mod 2^128 */
-    sub %r8, %rcx                       /* t26[0] */
-    mov %rcx, 80(%rdi)
-    sbb %r9, %rsi                       /* t26[1] */
-    /* claim: t26[0:2] <= 0xffffffffffffffffffffffffffffffff as top */
-    /* claim: t27[0] = t26[1] + 0x8000000000000000 mod 2^64 */
-    add LOCAL(p751.base_inv_combine_mod_p_constants)+64(%rip), %rsi /* t27[0] */
-    mov %rsi, 88(%rdi)
-
-    add $136, %rsp
-    CFI(.cfi_adjust_cfa_offset -136)
-#if WINDOWS_CONVENTION
-    restore %rsi
-    restore %rdi
-#endif
-    restore %r15
-    restore %r14
-    restore %r13
-    restore %r12
-    restore %rbp
-    restore %rbx
-    ret
-    CFI(.cfi_endproc)
-    SEH(.seh_endproc)
-#if defined(__ELF__)
-    .size p751.base_inv_combine_mod_p, . - p751.base_inv_combine_mod_p
-#endif
-#if defined(__APPLE__)
-    .const
-#elif COFF
-    .section .rdata$p751.base_inv_combine_mod_p, "dr"
-#else
-    .section .rodata.p751.base_inv_combine_mod_p, "a", @progbits
-#endif
-    .p2align 3
-LOCAL(p751.base_inv_combine_mod_p_constants):
-    .quad 0x1fffffffffffffff
-    .quad 0xeeb0000000000000
-    .quad 0xe3ec968549f878a8
-    .quad 0xda959b1a13f7cc76
-    .quad 0x084e9867d6ebe876
-    .quad 0x8562b5045cb25748
-    .quad 0x0e12909f97badc66
-    .quad 0x00006fe5d541f71c
-    .quad 0x8000000000000000
-
-/*
  * p751.base_inv_pack(run, f, g): start a batch of divsteps, from the lowest limbs of f and g
  *   run in rdi: 9 limbs
- *   f in rsi: 12 limbs
- *   g in rdx: 12 limbs
+ *   f in rsi: 1 limbs
+ *   g in rdx: 1 limbs
  * 0 limb products, 6 modelled cycles, 16 bytes of stack.
  *   registers: 15 of 15
  *   operands: in memory
@@ -22640,6 +21670,354 @@ LOCAL(p751.base_inv_pack):
 LOCAL(p751.base_inv_pack_constants):
     .quad 0x0000010000000000
     .quad 0x4000000000000000
+
+/*
+ * p751.base_inv_divsteps(run): 20 divsteps, on f and g packed with their matrix
+ *   run in rdi: 9 limbs
+ * 0 limb products, 78 modelled cycles, 16 bytes of stack.
+ *   code: loops
+ */
+#if defined(__APPLE__)
+    .text
+#elif COFF
+    .section .text$p751.base_inv_divsteps, "xr"
+    .def p751.base_inv_divsteps; .scl 3; .type 32; .endef
+#else
+    .section .text.p751.base_inv_divsteps, "ax", @progbits
+    .type p751.base_inv_divsteps, @function
+#endif
+    .p2align 6
+SYMBOL(p751.base_inv_divsteps):
+    SEH(.seh_proc p751.base_inv_divsteps)
+    CFI(.cfi_startproc)
+LOCAL(p751.base_inv_divsteps):
+#if WINDOWS_CONVENTION
+    save %rdi
+    save %rsi
+#endif
+    SEH(.seh_endprologue)
+#if WINDOWS_CONVENTION
+    mov ARGUMENT1, %rdi
+    mov ARGUMENT2, %rsi
+#endif
+    mov (%rdi), %rax
+    mov 8(%rdi), %rsi
+    mov 16(%rdi), %r8
+    xor %r10d, %r10d
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, %r9
+    shr $63, %r9
+    cqo
+    mov %r8, %r11
+    mov $-2, %rcx
+    sub %rax, %rcx
+    xor %rsi, %rdx
+    sar $1, %r11
+    cmovnc %r10, %rdx
+    adc %r11, %rdx
+    test %r8, %r9
+    lea -1(%rax), %rax
+    cmovne %rcx, %rax
+    cmovne %r11, %rsi
+    mov %rdx, %r8
+    mov %rax, (%rdi)
+    mov %rsi, 8(%rdi)
+    mov %r8, 16(%rdi)
+
+#if WINDOWS_CONVENTION
+    restore %rsi
+    restore %rdi
+#endif
+    ret
+    CFI(.cfi_endproc)
+    SEH(.seh_endproc)
+#if defined(__ELF__)
+    .size p751.base_inv_divsteps, . - p751.base_inv_divsteps
+#endif
 
 /*
  * p751.base_inv_first_merge(run): make the run's matrix the batch's, and pack the next run
@@ -23065,6 +22443,1020 @@ LOCAL(p751.base_inv_last_merge_constants):
     .quad 0x400001fffff00000
 
 /*
+ * p751.base_inv_combine(r, x, y, row): r = (row[0]*x + row[1]*y) / 2^60
+ *   r in rdi: 12 limbs
+ *   x in rsi: 12 limbs
+ *   y in rdx: 12 limbs
+ *   row in rcx: 2 limbs
+ * 24 limb products, 59 modelled cycles, 200 bytes of stack.
+ *   signs: by flipping bits
+ *   registers: 13 of 13
+ *   operands: in memory
+ */
+#if defined(__APPLE__)
+    .text
+#elif COFF
+    .section .text$p751.base_inv_combine, "xr"
+    .def p751.base_inv_combine; .scl 3; .type 32; .endef
+#else
+    .section .text.p751.base_inv_combine, "ax", @progbits
+    .type p751.base_inv_combine, @function
+#endif
+    .p2align 6
+SYMBOL(p751.base_inv_combine):
+    SEH(.seh_proc p751.base_inv_combine)
+    CFI(.cfi_startproc)
+LOCAL(p751.base_inv_combine):
+    save %rbx
+    save %rbp
+    save %r12
+    save %r13
+    save %r14
+    save %r15
+#if WINDOWS_CONVENTION
+    save %rdi
+    save %rsi
+#endif
+    sub $136, %rsp
+    SEH(.seh_stackalloc 136)
+    CFI(.cfi_adjust_cfa_offset 136)
+    SEH(.seh_endprologue)
+#if WINDOWS_CONVENTION
+    mov ARGUMENT1, %rdi
+    mov ARGUMENT2, %rsi
+    mov %r9, %r10
+    mov %r8, %rcx
+#else
+    mov %rcx, %r10
+    mov %rdx, %rcx
+#endif
+    mov %rdi, (%rsp)
+    /* load: of_x[0:1] = &row+0 */
+    /* load: of_y[0:1] = &row+8 */
+
+    /* The factors' signs and magnitudes. */
+    /* claim: t3[0] = of_x[0] >> 63 */
+    mov (%r10), %rdi
+    shr $63, %rdi                       /* t3[0] */
+    /* claim: t4[0] = 0 - t3[0] mod 2^64 */
+    mov $0, %r8d
+    sub %rdi, %r8                       /* t4[0] */
+    /* claim: t5[0] = (t4[0] ? 2^64 - 1 - of_x[0] : of_x[0]) */
+    mov (%r10), %r9
+    xor %r8, %r9                        /* t5[0] */
+    /* claim: t6[0] = t5[0] + t3[0] mod 2^64 */
+    add %rdi, %r9                       /* t6[0] */
+    /* claim: t7[0] = t6[0] % 2^61 */
+    and LOCAL(p751.base_inv_combine_constants)+0(%rip), %r9 /* t7[0] */
+    /* claim: t7[0] <= 0x1fffffffffffffff as size_x */
+    /* claim: t7[0] <= 0x1fffffffffffffff as scaled_x */
+    /* claim: t8[0] = of_y[0] >> 63 */
+    mov 8(%r10), %rdi
+    shr $63, %rdi                       /* t8[0] */
+    /* claim: t9[0] = 0 - t8[0] mod 2^64 */
+    mov $0, %r11d
+    sub %rdi, %r11                      /* t9[0] */
+    /* claim: t10[0] = (t9[0] ? 2^64 - 1 - of_y[0] : of_y[0]) */
+    mov 8(%r10), %r10
+    xor %r11, %r10                      /* t10[0] */
+    /* claim: t11[0] = t10[0] + t8[0] mod 2^64 */
+    add %rdi, %r10                      /* t11[0] */
+    /* claim: t12[0] = t11[0] % 2^61 */
+    and LOCAL(p751.base_inv_combine_constants)+0(%rip), %r10 /* t12[0] */
+    /* claim: t12[0] <= 0x1fffffffffffffff as size_y */
+    /* claim: t12[0] <= 0x1fffffffffffffff as scaled_y */
+    /* claim: t13[0] = (t4[0] ? t7[0] : 0) */
+    mov %r9, %rdi
+    and %r8, %rdi                       /* t13[0] */
+    /* claim: t14[0] = (t9[0] ? t12[0] : 0) */
+    mov %r10, %rbx
+    and %r11, %rbx                      /* t14[0] */
+    /* claim: t15[0] = t13[0] + t14[0] */
+    add %rbx, %rdi                      /* t15[0] */
+    /* claim: t16[0] = t7[0] + t12[0] */
+    mov %r9, %rbx
+    add %r10, %rbx                      /* t16[0] */
+    mov %rbx, 8(%rsp)
+
+    /* The products. */
+    /* load: x[0:12] = &x+0 */
+    /* claim: t18[0:12] = (t4[0] ? 2^768 - 1 - x[0:12] : x[0:12]) */
+    mov (%rsi), %rbx
+    xor %r8, %rbx                       /* t18[0] */
+    mov 8(%rsi), %rbp
+    xor %r8, %rbp                       /* t18[1] */
+    mov 16(%rsi), %r12
+    xor %r8, %r12                       /* t18[2] */
+    mov 24(%rsi), %r13
+    xor %r8, %r13                       /* t18[3] */
+    mov 32(%rsi), %r14
+    xor %r8, %r14                       /* t18[4] */
+    mov %r14, 16(%rsp)
+    mov 40(%rsi), %r14
+    xor %r8, %r14                       /* t18[5] */
+    mov %r14, 24(%rsp)
+    mov 48(%rsi), %r14
+    xor %r8, %r14                       /* t18[6] */
+    mov %r14, 32(%rsp)
+    mov 56(%rsi), %r14
+    xor %r8, %r14                       /* t18[7] */
+    mov %r14, 40(%rsp)
+    mov 64(%rsi), %r14
+    xor %r8, %r14                       /* t18[8] */
+    mov %r14, 48(%rsp)
+    mov 72(%rsi), %r14
+    xor %r8, %r14                       /* t18[9] */
+    mov %r14, 56(%rsp)
+    mov 80(%rsi), %r14
+    xor %r8, %r14                       /* t18[10] */
+    mov %r14, 64(%rsp)
+    xor 88(%rsi), %r8                   /* t18[11] */
+    mov %r8, 72(%rsp)
+    /* claim: t18[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_x */
+    /* load: y[0:12] = &y+0 */
+    /* claim: t20[0:12] = (t9[0] ? 2^768 - 1 - y[0:12] : y[0:12]) */
+    mov (%rcx), %rsi
+    xor %r11, %rsi                      /* t20[0] */
+    mov 8(%rcx), %r8
+    xor %r11, %r8                       /* t20[1] */
+    mov 16(%rcx), %r14
+    xor %r11, %r14                      /* t20[2] */
+    mov 24(%rcx), %r15
+    xor %r11, %r15                      /* t20[3] */
+    mov %r15, 80(%rsp)
+    mov 32(%rcx), %r15
+    xor %r11, %r15                      /* t20[4] */
+    mov %r15, 88(%rsp)
+    mov 40(%rcx), %r15
+    xor %r11, %r15                      /* t20[5] */
+    mov %r15, 96(%rsp)
+    mov 48(%rcx), %r15
+    xor %r11, %r15                      /* t20[6] */
+    mov %r15, 104(%rsp)
+    mov 56(%rcx), %r15
+    xor %r11, %r15                      /* t20[7] */
+    mov %r15, 112(%rsp)
+    mov 64(%rcx), %r15
+    xor %r11, %r15                      /* t20[8] */
+    mov %r15, 120(%rsp)
+    mov 72(%rcx), %r15
+    xor %r11, %r15                      /* t20[9] */
+    mov %r15, 128(%rsp)
+    mov 80(%rcx), %r15
+    xor %r11, %r15                      /* t20[10] */
+    xor 88(%rcx), %r11                  /* t20[11] */
+    /* claim: t20[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_y */
+    /* claim: t21[0:13] = t15[0] + t7[0]*t18[0:12] + t12[0]*t20[0:12] */
+    /* Column 0: 2 products. */
+    mov %r9, %rax
+    mulq %rbx
+    add %rax, %rdi
+    mov %rdx, %rcx
+    adc $0, %rcx
+    mov %r10, %rax
+    mulq %rsi
+    add %rax, %rdi                      /* t21[0] */
+    adc %rdx, %rcx
+    /* Column 1: 2 products. */
+    mov %r9, %rax
+    mulq %rbp
+    add %rax, %rcx
+    mov %rdx, %rsi
+    adc $0, %rsi
+    mov %r10, %rax
+    mulq %r8
+    add %rax, %rcx                      /* t21[1] */
+    adc %rdx, %rsi
+    /* Column 2: 2 products. */
+    mov %r9, %rax
+    mulq %r12
+    add %rax, %rsi
+    mov %rdx, %r8
+    adc $0, %r8
+    mov %r10, %rax
+    mulq %r14
+    add %rax, %rsi                      /* t21[2] */
+    adc %rdx, %r8
+    /* Column 3: 2 products. */
+    mov %r9, %rax
+    mulq %r13
+    add %rax, %r8
+    mov %rdx, %rbx
+    adc $0, %rbx
+    mov %r10, %rax
+    mulq 80(%rsp)
+    add %rax, %r8                       /* t21[3] */
+    adc %rdx, %rbx
+    /* Column 4: 2 products. */
+    mov %r9, %rax
+    mulq 16(%rsp)
+    add %rax, %rbx
+    mov %rdx, %rbp
+    adc $0, %rbp
+    mov %r10, %rax
+    mulq 88(%rsp)
+    add %rax, %rbx                      /* t21[4] */
+    adc %rdx, %rbp
+    /* Column 5: 2 products. */
+    mov %r9, %rax
+    mulq 24(%rsp)
+    add %rax, %rbp
+    mov %rdx, %r12
+    adc $0, %r12
+    mov %r10, %rax
+    mulq 96(%rsp)
+    add %rax, %rbp                      /* t21[5] */
+    adc %rdx, %r12
+    /* Column 6: 2 products. */
+    mov %r9, %rax
+    mulq 32(%rsp)
+    add %rax, %r12
+    mov %rdx, %r13
+    adc $0, %r13
+    mov %r10, %rax
+    mulq 104(%rsp)
+    add %rax, %r12                      /* t21[6] */
+    adc %rdx, %r13
+    /* Column 7: 2 products. */
+    mov %r9, %rax
+    mulq 40(%rsp)
+    add %rax, %r13
+    mov %rdx, %r14
+    adc $0, %r14
+    mov %r10, %rax
+    mulq 112(%rsp)
+    add %rax, %r13                      /* t21[7] */
+    mov %r13, 16(%rsp)
+    adc %rdx, %r14
+    /* Column 8: 2 products. */
+    mov %r9, %rax
+    mulq 48(%rsp)
+    add %rax, %r14
+    mov %rdx, %r13
+    adc $0, %r13
+    mov %r10, %rax
+    mulq 120(%rsp)
+    add %rax, %r14                      /* t21[8] */
+    mov %r14, 24(%rsp)
+    adc %rdx, %r13
+    /* Column 9: 2 products. */
+    mov %r9, %rax
+    mulq 56(%rsp)
+    add %rax, %r13
+    mov %rdx, %r14
+    adc $0, %r14
+    mov %r10, %rax
+    mulq 128(%rsp)
+    add %rax, %r13                      /* t21[9] */
+    mov %r13, 32(%rsp)
+    adc %rdx, %r14
+    /* Column 10: 2 products. */
+    mov %r9, %rax
+    mulq 64(%rsp)
+    add %rax, %r14
+    mov %rdx, %r13
+    adc $0, %r13
+    mov %r10, %rax
+    mulq %r15
+    add %rax, %r14                      /* t21[10] */
+    adc %rdx, %r13
+    /* Column 11: 2 products. */
+    mov %r9, %rax
+    mulq 72(%rsp)
+    add %rax, %r13
+    mov %rdx, %r9
+    adc $0, %r9
+    mov %r10, %rax
+    mulq %r11
+    add %rax, %r13                      /* t21[11] */
+    adc %rdx, %r9                       /* t21[12] */
+    /* claim: t21[0:13] <= 0x3ffffffffffffffe000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 as total */
+    /* claim: t22[0:13] = t21[0:13] >> 60 */
+    shrd $60, %rcx, %rdi                /* t22[0] */
+    mov (%rsp), %r10
+    mov %rdi, (%r10)
+    shrd $60, %rsi, %rcx                /* t22[1] */
+    mov %rcx, 8(%r10)
+    shrd $60, %r8, %rsi                 /* t22[2] */
+    mov %rsi, 16(%r10)
+    shrd $60, %rbx, %r8                 /* t22[3] */
+    mov %r8, 24(%r10)
+    shrd $60, %rbp, %rbx                /* t22[4] */
+    mov %rbx, 32(%r10)
+    shrd $60, %r12, %rbp                /* t22[5] */
+    mov %rbp, 40(%r10)
+    mov 16(%rsp), %rcx
+    shrd $60, %rcx, %r12                /* t22[6] */
+    mov %r12, 48(%r10)
+    mov 24(%rsp), %rsi
+    shrd $60, %rsi, %rcx                /* t22[7] */
+    mov %rcx, 56(%r10)
+    mov 32(%rsp), %rcx
+    shrd $60, %rcx, %rsi                /* t22[8] */
+    mov %rsi, 64(%r10)
+    shrd $60, %r14, %rcx                /* t22[9] */
+    mov %rcx, 72(%r10)
+    shrd $60, %r13, %r14                /* t22[10] */
+    mov %r14, 80(%r10)
+    shrd $60, %r9, %r13                 /* t22[11] */
+    shr $60, %r9                        /* t22[12] */
+
+    /* Set the bias right. */
+    /* claim: t23[0:2] = t16[0] * 2^3 */
+    mov 8(%rsp), %rcx
+    shl $3, %rcx                        /* t23[0] */
+    mov 8(%rsp), %rsi
+    shr $61, %rsi                       /* t23[1] */
+    /* claim: t24[0] = t22[11] - t23[0] mod 2^64 */
+    sub %rcx, %r13                      /* t24[0] */
+    /* claim: t24[0] <= 0xffffffffffffffff as top */
+    /* claim: t25[0] = t24[0] + 0x8000000000000000 mod 2^64 */
+    add LOCAL(p751.base_inv_combine_constants)+8(%rip), %r13 /* t25[0] */
+    mov %r13, 88(%r10)
+
+    add $136, %rsp
+    CFI(.cfi_adjust_cfa_offset -136)
+#if WINDOWS_CONVENTION
+    restore %rsi
+    restore %rdi
+#endif
+    restore %r15
+    restore %r14
+    restore %r13
+    restore %r12
+    restore %rbp
+    restore %rbx
+    ret
+    CFI(.cfi_endproc)
+    SEH(.seh_endproc)
+#if defined(__ELF__)
+    .size p751.base_inv_combine, . - p751.base_inv_combine
+#endif
+#if defined(__APPLE__)
+    .const
+#elif COFF
+    .section .rdata$p751.base_inv_combine, "dr"
+#else
+    .section .rodata.p751.base_inv_combine, "a", @progbits
+#endif
+    .p2align 3
+LOCAL(p751.base_inv_combine_constants):
+    .quad 0x1fffffffffffffff
+    .quad 0x8000000000000000
+
+/*
+ * p751.base_inv_combine_low(r, x, y, row): r = (row[0]*x + row[1]*y) / 2^60, but for its highest bits
+ *   r in rdi: 7 limbs
+ *   x in rsi: 7 limbs
+ *   y in rdx: 7 limbs
+ *   row in rcx: 2 limbs
+ * 14 limb products, 39 modelled cycles, 120 bytes of stack.
+ *   signs: by flipping bits
+ *   registers: 13 of 13
+ *   operands: in memory
+ */
+#if defined(__APPLE__)
+    .text
+#elif COFF
+    .section .text$p751.base_inv_combine_low, "xr"
+    .def p751.base_inv_combine_low; .scl 3; .type 32; .endef
+#else
+    .section .text.p751.base_inv_combine_low, "ax", @progbits
+    .type p751.base_inv_combine_low, @function
+#endif
+    .p2align 6
+SYMBOL(p751.base_inv_combine_low):
+    SEH(.seh_proc p751.base_inv_combine_low)
+    CFI(.cfi_startproc)
+LOCAL(p751.base_inv_combine_low):
+    save %rbx
+    save %rbp
+    save %r12
+    save %r13
+    save %r14
+    save %r15
+#if WINDOWS_CONVENTION
+    save %rdi
+    save %rsi
+#endif
+    sub $56, %rsp
+    SEH(.seh_stackalloc 56)
+    CFI(.cfi_adjust_cfa_offset 56)
+    SEH(.seh_endprologue)
+#if WINDOWS_CONVENTION
+    mov ARGUMENT1, %rdi
+    mov ARGUMENT2, %rsi
+    mov %r9, %r10
+    mov %r8, %rcx
+#else
+    mov %rcx, %r10
+    mov %rdx, %rcx
+#endif
+    mov %rdi, (%rsp)
+    /* load: of_x[0:1] = &row+0 */
+    /* load: of_y[0:1] = &row+8 */
+
+    /* The factors' signs and magnitudes. */
+    /* claim: t3[0] = of_x[0] >> 63 */
+    mov (%r10), %rdi
+    shr $63, %rdi                       /* t3[0] */
+    /* claim: t4[0] = 0 - t3[0] mod 2^64 */
+    mov $0, %r8d
+    sub %rdi, %r8                       /* t4[0] */
+    /* claim: t5[0] = (t4[0] ? 2^64 - 1 - of_x[0] : of_x[0]) */
+    mov (%r10), %r9
+    xor %r8, %r9                        /* t5[0] */
+    /* claim: t6[0] = t5[0] + t3[0] mod 2^64 */
+    add %rdi, %r9                       /* t6[0] */
+    /* claim: t7[0] = t6[0] % 2^61 */
+    and LOCAL(p751.base_inv_combine_low_constants)+0(%rip), %r9 /* t7[0] */
+    /* claim: t7[0] <= 0x1fffffffffffffff as size_x */
+    /* claim: t7[0] <= 0x1fffffffffffffff as scaled_x */
+    /* claim: t8[0] = of_y[0] >> 63 */
+    mov 8(%r10), %rdi
+    shr $63, %rdi                       /* t8[0] */
+    /* claim: t9[0] = 0 - t8[0] mod 2^64 */
+    mov $0, %r11d
+    sub %rdi, %r11                      /* t9[0] */
+    /* claim: t10[0] = (t9[0] ? 2^64 - 1 - of_y[0] : of_y[0]) */
+    mov 8(%r10), %r10
+    xor %r11, %r10                      /* t10[0] */
+    /* claim: t11[0] = t10[0] + t8[0] mod 2^64 */
+    add %rdi, %r10                      /* t11[0] */
+    /* claim: t12[0] = t11[0] % 2^61 */
+    and LOCAL(p751.base_inv_combine_low_constants)+0(%rip), %r10 /* t12[0] */
+    /* claim: t12[0] <= 0x1fffffffffffffff as size_y */
+    /* claim: t12[0] <= 0x1fffffffffffffff as scaled_y */
+    /* claim: t13[0] = (t4[0] ? t7[0] : 0) */
+    mov %r9, %rdi
+    and %r8, %rdi                       /* t13[0] */
+    /* claim: t14[0] = (t9[0] ? t12[0] : 0) */
+    mov %r10, %rbx
+    and %r11, %rbx                      /* t14[0] */
+    /* claim: t15[0] = t13[0] + t14[0] */
+    add %rbx, %rdi                      /* t15[0] */
+    /* claim: t16[0] = t7[0] + t12[0] */
+    mov %r9, %rbx
+    add %r10, %rbx                      /* t16[0] */
+    mov %rbx, 8(%rsp)
+
+    /* The products. */
+    /* load: x[0:7] = &x+0 */
+    /* claim: t18[0:7] = (t4[0] ? 2^448 - 1 - x[0:7] : x[0:7]) */
+    mov (%rsi), %rbx
+    xor %r8, %rbx                       /* t18[0] */
+    mov 8(%rsi), %rbp
+    xor %r8, %rbp                       /* t18[1] */
+    mov 16(%rsi), %r12
+    xor %r8, %r12                       /* t18[2] */
+    mov 24(%rsi), %r13
+    xor %r8, %r13                       /* t18[3] */
+    mov 32(%rsi), %r14
+    xor %r8, %r14                       /* t18[4] */
+    mov %r14, 16(%rsp)
+    mov 40(%rsi), %r14
+    xor %r8, %r14                       /* t18[5] */
+    mov %r14, 24(%rsp)
+    xor 48(%rsi), %r8                   /* t18[6] */
+    mov %r8, 32(%rsp)
+    /* claim: t18[0:7] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_x */
+    /* load: y[0:7] = &y+0 */
+    /* claim: t20[0:7] = (t9[0] ? 2^448 - 1 - y[0:7] : y[0:7]) */
+    mov (%rcx), %rsi
+    xor %r11, %rsi                      /* t20[0] */
+    mov 8(%rcx), %r8
+    xor %r11, %r8                       /* t20[1] */
+    mov 16(%rcx), %r14
+    xor %r11, %r14                      /* t20[2] */
+    mov 24(%rcx), %r15
+    xor %r11, %r15                      /* t20[3] */
+    mov %r15, 40(%rsp)
+    mov 32(%rcx), %r15
+    xor %r11, %r15                      /* t20[4] */
+    mov %r15, 48(%rsp)
+    mov 40(%rcx), %r15
+    xor %r11, %r15                      /* t20[5] */
+    xor 48(%rcx), %r11                  /* t20[6] */
+    /* claim: t20[0:7] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_y */
+    /* claim: t21[0:8] = t15[0] + t7[0]*t18[0:7] + t12[0]*t20[0:7] */
+    /* Column 0: 2 products. */
+    mov %r9, %rax
+    mulq %rbx
+    add %rax, %rdi
+    mov %rdx, %rcx
+    adc $0, %rcx
+    mov %r10, %rax
+    mulq %rsi
+    add %rax, %rdi                      /* t21[0] */
+    adc %rdx, %rcx
+    /* Column 1: 2 products. */
+    mov %r9, %rax
+    mulq %rbp
+    add %rax, %rcx
+    mov %rdx, %rsi
+    adc $0, %rsi
+    mov %r10, %rax
+    mulq %r8
+    add %rax, %rcx                      /* t21[1] */
+    adc %rdx, %rsi
+    /* Column 2: 2 products. */
+    mov %r9, %rax
+    mulq %r12
+    add %rax, %rsi
+    mov %rdx, %r8
+    adc $0, %r8
+    mov %r10, %rax
+    mulq %r14
+    add %rax, %rsi                      /* t21[2] */
+    adc %rdx, %r8
+    /* Column 3: 2 products. */
+    mov %r9, %rax
+    mulq %r13
+    add %rax, %r8
+    mov %rdx, %rbx
+    adc $0, %rbx
+    mov %r10, %rax
+    mulq 40(%rsp)
+    add %rax, %r8                       /* t21[3] */
+    adc %rdx, %rbx
+    /* Column 4: 2 products. */
+    mov %r9, %rax
+    mulq 16(%rsp)
+    add %rax, %rbx
+    mov %rdx, %rbp
+    adc $0, %rbp
+    mov %r10, %rax
+    mulq 48(%rsp)
+    add %rax, %rbx                      /* t21[4] */
+    adc %rdx, %rbp
+    /* Column 5: 2 products. */
+    mov %r9, %rax
+    mulq 24(%rsp)
+    add %rax, %rbp
+    mov %rdx, %r12
+    adc $0, %r12
+    mov %r10, %rax
+    mulq %r15
+    add %rax, %rbp                      /* t21[5] */
+    adc %rdx, %r12
+    /* Column 6: 2 products. */
+    mov %r9, %rax
+    mulq 32(%rsp)
+    add %rax, %r12
+    mov %rdx, %r9
+    adc $0, %r9
+    mov %r10, %rax
+    mulq %r11
+    add %rax, %r12                      /* t21[6] */
+    adc %rdx, %r9                       /* t21[7] */
+    /* claim: t21[0:8] <= 0x3ffffffffffffffe0000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 as total */
+    /* claim: t22[0:8] = t21[0:8] >> 60 */
+    shrd $60, %rcx, %rdi                /* t22[0] */
+    mov (%rsp), %r10
+    mov %rdi, (%r10)
+    shrd $60, %rsi, %rcx                /* t22[1] */
+    mov %rcx, 8(%r10)
+    shrd $60, %r8, %rsi                 /* t22[2] */
+    mov %rsi, 16(%r10)
+    shrd $60, %rbx, %r8                 /* t22[3] */
+    mov %r8, 24(%r10)
+    shrd $60, %rbp, %rbx                /* t22[4] */
+    mov %rbx, 32(%r10)
+    shrd $60, %r12, %rbp                /* t22[5] */
+    mov %rbp, 40(%r10)
+    shrd $60, %r9, %r12                 /* t22[6] */
+    shr $60, %r9                        /* t22[7] */
+
+    /* Set the bias right. */
+    /* claim: t23[0:2] = t16[0] * 2^3 */
+    mov 8(%rsp), %rcx
+    shl $3, %rcx                        /* t23[0] */
+    mov 8(%rsp), %rsi
+    shr $61, %rsi                       /* t23[1] */
+    /* claim: t24[0] = t22[6] - t23[0] mod 2^64 */
+    sub %rcx, %r12                      /* t24[0] */
+    /* claim: t24[0] <= 0xffffffffffffffff as top */
+    /* claim: t25[0] = t24[0] + 0x8000000000000000 mod 2^64 */
+    add LOCAL(p751.base_inv_combine_low_constants)+8(%rip), %r12 /* t25[0] */
+    mov %r12, 48(%r10)
+
+    add $56, %rsp
+    CFI(.cfi_adjust_cfa_offset -56)
+#if WINDOWS_CONVENTION
+    restore %rsi
+    restore %rdi
+#endif
+    restore %r15
+    restore %r14
+    restore %r13
+    restore %r12
+    restore %rbp
+    restore %rbx
+    ret
+    CFI(.cfi_endproc)
+    SEH(.seh_endproc)
+#if defined(__ELF__)
+    .size p751.base_inv_combine_low, . - p751.base_inv_combine_low
+#endif
+#if defined(__APPLE__)
+    .const
+#elif COFF
+    .section .rdata$p751.base_inv_combine_low, "dr"
+#else
+    .section .rodata.p751.base_inv_combine_low, "a", @progbits
+#endif
+    .p2align 3
+LOCAL(p751.base_inv_combine_low_constants):
+    .quad 0x1fffffffffffffff
+    .quad 0x8000000000000000
+
+/*
+ * p751.base_inv_combine_mod_p(r, x, y, row): r = (row[0]*x + row[1]*y + q*p) / 2^63, for a |q| below that
+ *   r in rdi: 12 limbs
+ *   x in rsi: 12 limbs
+ *   y in rdx: 12 limbs
+ *   row in rcx: 2 limbs
+ * 31 limb products, 64 modelled cycles, 200 bytes of stack.
+ *   signs: by flipping bits
+ *   registers: 13 of 13
+ *   operands: in memory
+ */
+#if defined(__APPLE__)
+    .text
+#elif COFF
+    .section .text$p751.base_inv_combine_mod_p, "xr"
+    .def p751.base_inv_combine_mod_p; .scl 3; .type 32; .endef
+#else
+    .section .text.p751.base_inv_combine_mod_p, "ax", @progbits
+    .type p751.base_inv_combine_mod_p, @function
+#endif
+    .p2align 6
+SYMBOL(p751.base_inv_combine_mod_p):
+    SEH(.seh_proc p751.base_inv_combine_mod_p)
+    CFI(.cfi_startproc)
+LOCAL(p751.base_inv_combine_mod_p):
+    save %rbx
+    save %rbp
+    save %r12
+    save %r13
+    save %r14
+    save %r15
+#if WINDOWS_CONVENTION
+    save %rdi
+    save %rsi
+#endif
+    sub $136, %rsp
+    SEH(.seh_stackalloc 136)
+    CFI(.cfi_adjust_cfa_offset 136)
+    SEH(.seh_endprologue)
+#if WINDOWS_CONVENTION
+    mov ARGUMENT1, %rdi
+    mov ARGUMENT2, %rsi
+    mov %r9, %r10
+    mov %r8, %rcx
+#else
+    mov %rcx, %r10
+    mov %rdx, %rcx
+#endif
+    /* load: of_x[0:1] = &row+0 */
+    /* load: of_y[0:1] = &row+8 */
+
+    /* The factors' signs and magnitudes. */
+    /* claim: t3[0] = of_x[0] >> 63 */
+    mov (%r10), %r8
+    shr $63, %r8                        /* t3[0] */
+    /* claim: t4[0] = 0 - t3[0] mod 2^64 */
+    mov $0, %r9d
+    sub %r8, %r9                        /* t4[0] */
+    /* claim: t5[0] = (t4[0] ? 2^64 - 1 - of_x[0] : of_x[0]) */
+    mov (%r10), %r11
+    xor %r9, %r11                       /* t5[0] */
+    /* claim: t6[0] = t5[0] + t3[0] mod 2^64 */
+    add %r8, %r11                       /* t6[0] */
+    /* claim: t7[0] = t6[0] % 2^61 */
+    and LOCAL(p751.base_inv_combine_mod_p_constants)+0(%rip), %r11 /* t7[0] */
+    /* claim: t7[0] <= 0x1fffffffffffffff as size_x */
+    /* claim: t8[0] = t7[0] * 2^1 */
+    shl $1, %r11                        /* t8[0] */
+    /* claim: t8[0] <= 0x3ffffffffffffffe as scaled_x */
+    /* claim: t9[0] = of_y[0] >> 63 */
+    mov 8(%r10), %r8
+    shr $63, %r8                        /* t9[0] */
+    /* claim: t10[0] = 0 - t9[0] mod 2^64 */
+    mov $0, %ebx
+    sub %r8, %rbx                       /* t10[0] */
+    /* claim: t11[0] = (t10[0] ? 2^64 - 1 - of_y[0] : of_y[0]) */
+    mov 8(%r10), %r10
+    xor %rbx, %r10                      /* t11[0] */
+    /* claim: t12[0] = t11[0] + t9[0] mod 2^64 */
+    add %r8, %r10                       /* t12[0] */
+    /* claim: t13[0] = t12[0] % 2^61 */
+    and LOCAL(p751.base_inv_combine_mod_p_constants)+0(%rip), %r10 /* t13[0] */
+    /* claim: t13[0] <= 0x1fffffffffffffff as size_y */
+    /* claim: t14[0] = t13[0] * 2^1 */
+    shl $1, %r10                        /* t14[0] */
+    /* claim: t14[0] <= 0x3ffffffffffffffe as scaled_y */
+    /* claim: t15[0] = (t4[0] ? t8[0] : 0) */
+    mov %r11, %r8
+    and %r9, %r8                        /* t15[0] */
+    /* claim: t16[0] = (t10[0] ? t14[0] : 0) */
+    mov %r10, %rbp
+    and %rbx, %rbp                      /* t16[0] */
+    /* claim: t17[0] = t15[0] + t16[0] */
+    add %rbp, %r8                       /* t17[0] */
+    /* claim: t18[0] = t8[0] + t14[0] */
+    mov %r11, %rbp
+    add %r10, %rbp                      /* t18[0] */
+    mov %rbp, (%rsp)
+
+    /* The products. */
+    /* load: x[0:12] = &x+0 */
+    /* claim: t20[0:12] = (t4[0] ? 2^768 - 1 - x[0:12] : x[0:12]) */
+    mov (%rsi), %rbp
+    xor %r9, %rbp                       /* t20[0] */
+    mov 8(%rsi), %r12
+    xor %r9, %r12                       /* t20[1] */
+    mov 16(%rsi), %r13
+    xor %r9, %r13                       /* t20[2] */
+    mov 24(%rsi), %r14
+    xor %r9, %r14                       /* t20[3] */
+    mov %r14, 8(%rsp)
+    mov 32(%rsi), %r14
+    xor %r9, %r14                       /* t20[4] */
+    mov %r14, 16(%rsp)
+    mov 40(%rsi), %r14
+    xor %r9, %r14                       /* t20[5] */
+    mov %r14, 24(%rsp)
+    mov 48(%rsi), %r14
+    xor %r9, %r14                       /* t20[6] */
+    mov %r14, 32(%rsp)
+    mov 56(%rsi), %r14
+    xor %r9, %r14                       /* t20[7] */
+    mov %r14, 40(%rsp)
+    mov 64(%rsi), %r14
+    xor %r9, %r14                       /* t20[8] */
+    mov %r14, 48(%rsp)
+    mov 72(%rsi), %r14
+    xor %r9, %r14                       /* t20[9] */
+    mov %r14, 56(%rsp)
+    mov 80(%rsi), %r14
+    xor %r9, %r14                       /* t20[10] */
+    mov %r14, 64(%rsp)
+    xor 88(%rsi), %r9                   /* t20[11] */
+    mov %r9, 72(%rsp)
+    /* claim: t20[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_x */
+    /* load: y[0:12] = &y+0 */
+    /* claim: t22[0:12] = (t10[0] ? 2^768 - 1 - y[0:12] : y[0:12]) */
+    mov (%rcx), %rsi
+    xor %rbx, %rsi                      /* t22[0] */
+    mov 8(%rcx), %r9
+    xor %rbx, %r9                       /* t22[1] */
+    mov 16(%rcx), %r14
+    xor %rbx, %r14                      /* t22[2] */
+    mov 24(%rcx), %r15
+    xor %rbx, %r15                      /* t22[3] */
+    mov %r15, 80(%rsp)
+    mov 32(%rcx), %r15
+    xor %rbx, %r15                      /* t22[4] */
+    mov %r15, 88(%rsp)
+    mov 40(%rcx), %r15
+    xor %rbx, %r15                      /* t22[5] */
+    mov %r15, 96(%rsp)
+    mov 48(%rcx), %r15
+    xor %rbx, %r15                      /* t22[6] */
+    mov %r15, 104(%rsp)
+    mov 56(%rcx), %r15
+    xor %rbx, %r15                      /* t22[7] */
+    mov %r15, 112(%rsp)
+    mov 64(%rcx), %r15
+    xor %rbx, %r15                      /* t22[8] */
+    mov %r15, 120(%rsp)
+    mov 72(%rcx), %r15
+    xor %rbx, %r15                      /* t22[9] */
+    mov %r15, 128(%rsp)
+    mov 80(%rcx), %r15
+    xor %rbx, %r15                      /* t22[10] */
+    xor 88(%rcx), %rbx                  /* t22[11] */
+    /* claim: t22[0:12] <= 0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as flipped_y */
+    /* claim: t24[0:12]*2^64 = t17[0] + t8[0]*t20[0:12] + t14[0]*t22[0:12] + q23[0]*p */
+    /* Column 0: 2 products. */
+    mov %r11, %rax
+    mulq %rbp
+    add %rax, %r8
+    mov %rdx, %rcx
+    adc $0, %rcx
+    mov %r10, %rax
+    mulq %rsi
+    add %rax, %r8                       /* q23[0] */
+    adc %rdx, %rcx
+    /* Column 1: 2 products. */
+    mov %r11, %rax
+    mulq %r12
+    add %rax, %rcx
+    mov %rdx, %rsi
+    adc $0, %rsi
+    mov %r10, %rax
+    mulq %r9
+    add %rax, %rcx                      /* t24[0] */
+    mov %rcx, (%rdi)
+    adc %rdx, %rsi
+    /* Column 2: 2 products. */
+    mov %r11, %rax
+    mulq %r13
+    add %rax, %rsi
+    mov %rdx, %rcx
+    adc $0, %rcx
+    mov %r10, %rax
+    mulq %r14
+    add %rax, %rsi                      /* t24[1] */
+    mov %rsi, 8(%rdi)
+    adc %rdx, %rcx
+    /* Column 3: 2 products. */
+    mov %r11, %rax
+    mulq 8(%rsp)
+    add %rax, %rcx
+    mov %rdx, %rsi
+    adc $0, %rsi
+    mov %r10, %rax
+    mulq 80(%rsp)
+    add %rax, %rcx                      /* t24[2] */
+    mov %rcx, 16(%rdi)
+    adc %rdx, %rsi
+    /* Column 4: 2 products. */
+    mov %r11, %rax
+    mulq 16(%rsp)
+    add %rax, %rsi
+    mov %rdx, %rcx
+    adc $0, %rcx
+    mov %r10, %rax
+    mulq 88(%rsp)
+    add %rax, %rsi                      /* t24[3] */
+    mov %rsi, 24(%rdi)
+    adc %rdx, %rcx
+    /* Column 5: 3 products. */
+    mov %r11, %rax
+    mulq 24(%rsp)
+    add %rax, %rcx
+    mov %rdx, %rsi
+    adc $0, %rsi
+    mov %r10, %rax
+    mulq 96(%rsp)
+    add %rax, %rcx
+    adc %rdx, %rsi
+    mov LOCAL(p751.base_inv_combine_mod_p_constants)+8(%rip), %rax
+    mulq %r8
+    add %rax, %rcx                      /* t24[4] */
+    mov %rcx, 32(%rdi)
+    adc %rdx, %rsi
+    mov $0, %ecx
+    adc $0, %rcx
+    /* Column 6: 3 products. */
+    mov %r11, %rax
+    mulq 32(%rsp)
+    add %rax, %rsi
+    adc %rdx, %rcx
+    mov %r10, %rax
+    mulq 104(%rsp)
+    add %rax, %rsi
+    adc %rdx, %rcx
+    mov LOCAL(p751.base_inv_combine_mod_p_constants)+16(%rip), %rax
+    mulq %r8
+    add %rax, %rsi                      /* t24[5] */
+    mov %rsi, 40(%rdi)
+    adc %rdx, %rcx
+    mov $0, %esi
+    adc $0, %rsi
+    /* Column 7: 3 products. */
+    mov %r11, %rax
+    mulq 40(%rsp)
+    add %rax, %rcx
+    adc %rdx, %rsi
+    mov %r10, %rax
+    mulq 112(%rsp)
+    add %rax, %rcx
+    adc %rdx, %rsi
+    mov LOCAL(p751.base_inv_combine_mod_p_constants)+24(%rip), %rax
+    mulq %r8
+    add %rax, %rcx                      /* t24[6] */
+    mov %rcx, 48(%rdi)
+    adc %rdx, %rsi
+    mov $0, %ecx
+    adc $0, %rcx
+    /* Column 8: 3 products. */
+    mov %r11, %rax
+    mulq 48(%rsp)
+    add %rax, %rsi
+    adc %rdx, %rcx
+    mov %r10, %rax
+    mulq 120(%rsp)
+    add %rax, %rsi
+    adc %rdx, %rcx
+    mov LOCAL(p751.base_inv_combine_mod_p_constants)+32(%rip), %rax
+    mulq %r8
+    add %rax, %rsi                      /* t24[7] */
+    mov %rsi, 56(%rdi)
+    adc %rdx, %rcx
+    /* Column 9: 3 products. */
+    mov %r11, %rax
+    mulq 56(%rsp)
+    add %rax, %rcx
+    mov %rdx, %rsi
+    adc $0, %rsi
+    mov %r10, %rax
+    mulq 128(%rsp)
+    add %rax, %rcx
+    adc %rdx, %rsi
+    mov LOCAL(p751.base_inv_combine_mod_p_constants)+40(%rip), %rax
+    mulq %r8
+    add %rax, %rcx                      /* t24[8] */
+    mov %rcx, 64(%rdi)
+    adc %rdx, %rsi
+    mov $0, %ecx
+    adc $0, %rcx
+    /* Column 10: 3 products. */
+    mov %r11, %rax
+    mulq 64(%rsp)
+    add %rax, %rsi
+    adc %rdx, %rcx
+    mov %r10, %rax
+    mulq %r15
+    add %rax, %rsi
+    adc %rdx, %rcx
+    mov LOCAL(p751.base_inv_combine_mod_p_constants)+48(%rip), %rax
+    mulq %r8
+    add %rax, %rsi                      /* t24[9] */
+    mov %rsi, 72(%rdi)
+    adc %rdx, %rcx
+    /* Column 11: 3 products. */
+    mov %r11, %rax
+    mulq 72(%rsp)
+    add %rax, %rcx
+    mov %rdx, %rsi
+    adc $0, %rsi
+    mov %r10, %rax
+    mulq %rbx
+    add %rax, %rcx
+    adc %rdx, %rsi
+    mov LOCAL(p751.base_inv_combine_mod_p_constants)+56(%rip), %rax
+    mulq %r8
+    add %rax, %rcx                      /* t24[10] */
+    adc %rdx, %rsi                      /* t24[11] */
+    /* claim: q23[0] <= 0xffffffffffffffff as quotient */
+    /* claim: t24[0:12] <= 0x80006fe5d541f7180e1220b9c278e54a77502464c4f77ae182ebe3637a39912ed24702b23d0be4000956fb6b3600ac320ac3697ab6078757114fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff as total */
+
+    /* Set the bias right. */
+    /* claim: t25[0:2] = t18[0] * 2^63 */
+    mov (%rsp), %r8
+    shl $63, %r8                        /* t25[0] */
+    mov (%rsp), %r9
+    shr $1, %r9                         /* t25[1] */
+    /* claim: t26[0:2] = t24[10:12] - t25[0:2] mod 2^128 */
+    sub %r8, %rcx                       /* t26[0] */
+    mov %rcx, 80(%rdi)
+    sbb %r9, %rsi                       /* t26[1] */
+    /* claim: t26[0:2] <= 0xffffffffffffffffffffffffffffffff as top */
+    /* claim: t27[0] = t26[1] + 0x8000000000000000 mod 2^64 */
+    add LOCAL(p751.base_inv_combine_mod_p_constants)+64(%rip), %rsi /* t27[0] */
+    mov %rsi, 88(%rdi)
+
+    add $136, %rsp
+    CFI(.cfi_adjust_cfa_offset -136)
+#if WINDOWS_CONVENTION
+    restore %rsi
+    restore %rdi
+#endif
+    restore %r15
+    restore %r14
+    restore %r13
+    restore %r12
+    restore %rbp
+    restore %rbx
+    ret
+    CFI(.cfi_endproc)
+    SEH(.seh_endproc)
+#if defined(__ELF__)
+    .size p751.base_inv_combine_mod_p, . - p751.base_inv_combine_mod_p
+#endif
+#if defined(__APPLE__)
+    .const
+#elif COFF
+    .section .rdata$p751.base_inv_combine_mod_p, "dr"
+#else
+    .section .rodata.p751.base_inv_combine_mod_p, "a", @progbits
+#endif
+    .p2align 3
+LOCAL(p751.base_inv_combine_mod_p_constants):
+    .quad 0x1fffffffffffffff
+    .quad 0xeeb0000000000000
+    .quad 0xe3ec968549f878a8
+    .quad 0xda959b1a13f7cc76
+    .quad 0x084e9867d6ebe876
+    .quad 0x8562b5045cb25748
+    .quad 0x0e12909f97badc66
+    .quad 0x00006fe5d541f71c
+    .quad 0x8000000000000000
+
+/*
  * p751.base_inv_enter(g, a): g = a mod p, to be inverted
  *   g in rdi: 12 limbs
  *   a in rsi: 12 words, below 2p
@@ -23225,33 +23617,27 @@ LOCAL(p751.base_inv_enter_constants):
     .quad 0x8000000000000000
 
 /*
- * p751.base_inv_apply_sign(w, d, f): w = 2p + d, or 2p - d if f is negative
- *   w in rdi: 24 words, below wide_bound
- *   d in rsi: 12 limbs
- *   f in rdx: 12 limbs
- * 0 limb products, 17 modelled cycles, 56 bytes of stack.
+ * p751.base_inv_sign_row(row, f): row = (1 if f is 1 mod 4 and else -1, 1) times 2^60
+ *   row in rdi: 2 limbs
+ *   f in rsi: 1 limbs
+ * 0 limb products, 4 modelled cycles, 16 bytes of stack.
  *   registers: 15 of 15
  *   operands: in memory
  */
 #if defined(__APPLE__)
     .text
 #elif COFF
-    .section .text$p751.base_inv_apply_sign, "xr"
-    .def p751.base_inv_apply_sign; .scl 3; .type 32; .endef
+    .section .text$p751.base_inv_sign_row, "xr"
+    .def p751.base_inv_sign_row; .scl 3; .type 32; .endef
 #else
-    .section .text.p751.base_inv_apply_sign, "ax", @progbits
-    .type p751.base_inv_apply_sign, @function
+    .section .text.p751.base_inv_sign_row, "ax", @progbits
+    .type p751.base_inv_sign_row, @function
 #endif
     .p2align 6
-SYMBOL(p751.base_inv_apply_sign):
-    SEH(.seh_proc p751.base_inv_apply_sign)
+SYMBOL(p751.base_inv_sign_row):
+    SEH(.seh_proc p751.base_inv_sign_row)
     CFI(.cfi_startproc)
-LOCAL(p751.base_inv_apply_sign):
-    save %rbx
-    save %rbp
-    save %r12
-    save %r13
-    save %r14
+LOCAL(p751.base_inv_sign_row):
 #if WINDOWS_CONVENTION
     save %rdi
     save %rsi
@@ -23260,111 +23646,42 @@ LOCAL(p751.base_inv_apply_sign):
 #if WINDOWS_CONVENTION
     mov ARGUMENT1, %rdi
     mov ARGUMENT2, %rsi
-    mov %r8, %rdx
 #endif
-    /* load: top[0:1] = &f+88 */
-    /* claim: t2[0] = top[0] >> 63 */
-    mov 88(%rdx), %rax
-    shr $63, %rax                       /* t2[0] */
-    /* claim: t3[0] = t2[0] - 1 mod 2^64 */
-    sub $1, %rax                        /* t3[0] */
-    /* load: d[0:12] = &d+0 */
-    /* claim: t5[0:12] = (t3[0] ? 2^768 - 1 - d[0:12] : d[0:12]) */
-    mov (%rsi), %rcx
-    xor %rax, %rcx                      /* t5[0] */
-    mov 8(%rsi), %r8
-    xor %rax, %r8                       /* t5[1] */
-    mov 16(%rsi), %r9
-    xor %rax, %r9                       /* t5[2] */
-    mov 24(%rsi), %r10
-    xor %rax, %r10                      /* t5[3] */
-    mov 32(%rsi), %r11
-    xor %rax, %r11                      /* t5[4] */
-    mov 40(%rsi), %rdx
-    xor %rax, %rdx                      /* t5[5] */
-    mov 48(%rsi), %rbx
-    xor %rax, %rbx                      /* t5[6] */
-    mov 56(%rsi), %rbp
-    xor %rax, %rbp                      /* t5[7] */
-    mov 64(%rsi), %r12
-    xor %rax, %r12                      /* t5[8] */
-    mov 72(%rsi), %r13
-    xor %rax, %r13                      /* t5[9] */
-    mov 80(%rsi), %r14
-    xor %rax, %r14                      /* t5[10] */
-    mov 88(%rsi), %rsi
-    xor %rax, %rsi                      /* t5[11] */
-    /* claim: t6[0:12] = t5[0:12] + 0x8000dfcbaa83ee381c25213f2f75b8cd0ac56a08b964ae90109d30cfadd7d0edb52b363427ef98edc7d92d0a93f0f151dd5ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffe + (t3[0] ? 1 : 0) mod 2^768 */
-    bt $63, %rax
-    adc $-2, %rcx                       /* t6[0] */
+    /* load: f[0:1] = &f+0 */
+    /* claim: t2[0] = f[0] % 2^2 */
+    mov (%rsi), %rax
+    and $3, %rax                        /* t2[0] */
+    /* claim: t3[0] = t2[0] >> 1 */
+    shr $1, %rax                        /* t3[0] */
+    /* claim: t4[0] = t3[0] * 2^61 */
+    shl $61, %rax                       /* t4[0] */
+    /* claim: t5[0] = 0x1000000000000000 - t4[0] mod 2^64 */
+    mov LOCAL(p751.base_inv_sign_row_constants)+0(%rip), %rcx
+    sub %rax, %rcx                      /* t5[0] */
     mov %rcx, (%rdi)
-    adc $-1, %r8                        /* t6[1] */
-    mov %r8, 8(%rdi)
-    adc $-1, %r9                        /* t6[2] */
-    mov %r9, 16(%rdi)
-    adc $-1, %r10                       /* t6[3] */
-    mov %r10, 24(%rdi)
-    adc $-1, %r11                       /* t6[4] */
-    mov %r11, 32(%rdi)
-    adc LOCAL(p751.base_inv_apply_sign_constants)+0(%rip), %rdx /* t6[5] */
-    mov %rdx, 40(%rdi)
-    adc LOCAL(p751.base_inv_apply_sign_constants)+8(%rip), %rbx /* t6[6] */
-    mov %rbx, 48(%rdi)
-    adc LOCAL(p751.base_inv_apply_sign_constants)+16(%rip), %rbp /* t6[7] */
-    mov %rbp, 56(%rdi)
-    adc LOCAL(p751.base_inv_apply_sign_constants)+24(%rip), %r12 /* t6[8] */
-    mov %r12, 64(%rdi)
-    adc LOCAL(p751.base_inv_apply_sign_constants)+32(%rip), %r13 /* t6[9] */
-    mov %r13, 72(%rdi)
-    adc LOCAL(p751.base_inv_apply_sign_constants)+40(%rip), %r14 /* t6[10] */
-    mov %r14, 80(%rdi)
-    adc LOCAL(p751.base_inv_apply_sign_constants)+48(%rip), %rsi /* t6[11] */
-    mov %rsi, 88(%rdi)
-    mov $0, %eax
-    mov %rax, 96(%rdi)
-    mov %rax, 104(%rdi)
-    mov %rax, 112(%rdi)
-    mov %rax, 120(%rdi)
-    mov %rax, 128(%rdi)
-    mov %rax, 136(%rdi)
-    mov %rax, 144(%rdi)
-    mov %rax, 152(%rdi)
-    mov %rax, 160(%rdi)
-    mov %rax, 168(%rdi)
-    mov %rax, 176(%rdi)
-    mov %rax, 184(%rdi)
+    mov LOCAL(p751.base_inv_sign_row_constants)+0(%rip), %rax
+    mov %rax, 8(%rdi)
 
 #if WINDOWS_CONVENTION
     restore %rsi
     restore %rdi
 #endif
-    restore %r14
-    restore %r13
-    restore %r12
-    restore %rbp
-    restore %rbx
     ret
     CFI(.cfi_endproc)
     SEH(.seh_endproc)
 #if defined(__ELF__)
-    .size p751.base_inv_apply_sign, . - p751.base_inv_apply_sign
+    .size p751.base_inv_sign_row, . - p751.base_inv_sign_row
 #endif
 #if defined(__APPLE__)
     .const
 #elif COFF
-    .section .rdata$p751.base_inv_apply_sign, "dr"
+    .section .rdata$p751.base_inv_sign_row, "dr"
 #else
-    .section .rodata.p751.base_inv_apply_sign, "a", @progbits
+    .section .rodata.p751.base_inv_sign_row, "a", @progbits
 #endif
     .p2align 3
-LOCAL(p751.base_inv_apply_sign_constants):
-    .quad 0xdd5fffffffffffff
-    .quad 0xc7d92d0a93f0f151
-    .quad 0xb52b363427ef98ed
-    .quad 0x109d30cfadd7d0ed
-    .quad 0x0ac56a08b964ae90
-    .quad 0x1c25213f2f75b8cd
-    .quad 0x8000dfcbaa83ee38
+LOCAL(p751.base_inv_sign_row_constants):
+    .quad 0x1000000000000000
 
 /*
  * p751.base_is_zero_1_by_1(a): 1 if a is 0 mod p, else 0
@@ -23400,8 +23717,7 @@ LOCAL(p751.base_is_zero_1_by_1):
     mov $0, %rbp
     mov $0, %r8
     mov $0, %r9
-    lea LOCAL(p751_table_8edcc3c817)(%rip), %rax
-    mov %rax, %rsi
+    lea LOCAL(p751_table_8edcc3c817)(%rip), %rsi
     mov $12, %rbx
 2:
     mov (%rdi), %r10
@@ -23475,8 +23791,7 @@ LOCAL(p751.base_is_odd_1_by_1):
     mov %rax, %r13
     and $1, %r13
     mov $1, %rsi
-    lea LOCAL(p751_table_6b2e7355e0)(%rip), %rax
-    mov %rax, %rbx
+    lea LOCAL(p751_table_6b2e7355e0)(%rip), %rbx
     mov $12, %rbp
 2:
     mov (%rdi), %r8
@@ -23635,21 +23950,22 @@ SYMBOL(p751.ask):
 #if defined(__APPLE__)
     .const
 #elif defined(_WIN32) || defined(__CYGWIN__)
-    .section .rdata$p751_table_02b1f78ce6, "dr"
+    .section .rdata$p751_table_a9cbfe8c58, "dr"
 #else
-    .section .rodata.p751_table_02b1f78ce6, "a", @progbits
+    .section .rodata.p751_table_a9cbfe8c58, "a", @progbits
 #endif
     .p2align 6
-LOCAL(p751_table_02b1f78ce6):
-    .8byte 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff
-    .8byte 0xffffffffffffffff, 0xeeafffffffffffff, 0xe3ec968549f878a8, 0xda959b1a13f7cc76
-    .8byte 0x084e9867d6ebe876, 0x8562b5045cb25748, 0x0e12909f97badc66, 0x80006fe5d541f71c
-    .8byte 0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000
-    .8byte 0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000
-    .8byte 0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x8000000000000000
-    .8byte 0xad50eaaac1981296, 0x091c46e029cd424e, 0x6c7836bf8900aa08, 0xba8fe3b2c11e2e5f
-    .8byte 0x905c9c8ed4bc4559, 0xc8cf710a3a305a74, 0x41c6ab2b1976ac85, 0xa3e228ae94121563
-    .8byte 0x9a7d9f1972274725, 0xf2a84bfd22c9dcfd, 0x10e99ff9d04d52e3, 0x8000335ef10de52c
+LOCAL(p751_table_a9cbfe8c58):
+    .8byte 0x0000000000000001, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff
+    .8byte 0xffffffffffffffff, 0xffffffffffffffff, 0xeeafffffffffffff, 0xe3ec968549f878a8
+    .8byte 0xda959b1a13f7cc76, 0x084e9867d6ebe876, 0x8562b5045cb25748, 0x0e12909f97badc66
+    .8byte 0x00006fe5d541f71c, 0xad50eaaac1981296, 0x091c46e029cd424e, 0x6c7836bf8900aa08
+    .8byte 0xba8fe3b2c11e2e5f, 0x905c9c8ed4bc4559, 0xc8cf710a3a305a74, 0x41c6ab2b1976ac85
+    .8byte 0xa3e228ae94121563, 0x9a7d9f1972274725, 0xf2a84bfd22c9dcfd, 0x10e99ff9d04d52e3
+    .8byte 0x8000335ef10de52c, 0xfffffffffffffffe, 0xffffffffffffffff, 0xffffffffffffffff
+    .8byte 0xffffffffffffffff, 0xffffffffffffffff, 0xdd5fffffffffffff, 0xc7d92d0a93f0f151
+    .8byte 0xb52b363427ef98ed, 0x109d30cfadd7d0ed, 0x0ac56a08b964ae90, 0x1c25213f2f75b8cd
+    .8byte 0x0000dfcbaa83ee38
 
 #if defined(__APPLE__)
     .const

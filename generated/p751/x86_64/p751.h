@@ -234,11 +234,11 @@ void p751_fp2_sqr(p751_limb r[/* 2 * P751_LIMBS */], const p751_limb a[/* 2 * P7
 #define P751_STACK_fp2_conj 128
 #define P751_STACK_fp2_mul 472
 #define P751_STACK_fp2_sqr 480
-#define P751_STACK_inv 912
+#define P751_STACK_inv 856
 #define P751_STACK_sqrt 2152
 #define P751_STACK_is_square 2056
-#define P751_STACK_fp2_inv 1472
-#define P751_STACK_fp2_sqrt 2456
+#define P751_STACK_fp2_inv 1416
+#define P751_STACK_fp2_sqrt 2360
 
 /* The constants, in p751.c. The modulus is little-endian. */
 extern const p751_element p751_zero;
