@@ -133,6 +133,11 @@ class Driver:
         return list(dict.fromkeys(one.routine for one, _ in executed(self.body) if isinstance(one, Call)))
 
     @property
+    def bodies(self) -> list[list[Statement]]:
+        """Its own, and each loop's."""
+        return [self.body, *(one.body for one, _ in executed(self.body) if isinstance(one, Repeat))]
+
+    @property
     def tables(self) -> list[Table]:
         parts = (part for one, _ in executed(self.body) for part in parts_of(one))
         return list(dict.fromkeys(part for part in parts if isinstance(part, Table)))
@@ -163,7 +168,7 @@ def parts_of(whole: object) -> Iterator[object]:
 def drop_copies(driver: Driver) -> None:
     """A cell that is only set, and then copied by the next statement, gives way to its copy."""
     mentions = Counter(part for one, _ in executed(driver.body) for part in parts_of(one) if isinstance(part, Cell))
-    for body in [driver.body, *(one.body for one, _ in executed(driver.body) if isinstance(one, Repeat))]:
+    for body in driver.bodies:
         for at in reversed(range(1, len(body))):
             match body[at - 1 : at + 1]:
                 case [Set(first, value), Set(second, source)] if source is first and mentions[first] == 2:

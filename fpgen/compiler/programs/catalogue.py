@@ -8,7 +8,7 @@ from dataclasses import field as attribute
 from itertools import chain
 
 from fpgen.compiler.field import Field
-from fpgen.compiler.ir.control import BytePlace, Call, Driver, Repeat, Statement, Table, executed
+from fpgen.compiler.ir.control import BytePlace, Call, Driver, Statement, Table, executed
 from fpgen.contract.formula import Array, Definition, parse
 from fpgen.contract.kernels import KERNELS, Signature
 from fpgen.contract.primitives import Primitive
@@ -84,8 +84,7 @@ class Catalogue:
 
     def spell_out(self, blocks: Iterable[str]) -> None:
         """Where one of these is over F_p and has one call, its driver calls the kernels itself, which is shorter."""
-        bodies = [driver.body for driver in self.drivers.values()]
-        bodies += [one.body for body in bodies for one, _ in executed(body) if isinstance(one, Repeat)]
+        bodies = [body for driver in self.drivers.values() for body in driver.bodies]
         calls = Counter(one.routine for body in bodies for one in body if isinstance(one, Call))
         names = {name for name in self.spellings.keys() & set(blocks) if calls[name] == 1}
         names = {name for name in names if self.formulas[name].over == "fp"}

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from fpgen.base.arithmetic import ceil_div
 from fpgen.contract.curve import WEIERSTRASS, Curve
 from fpgen.contract.endomorphism import FEWEST_BITS, endomorphism_of
 from fpgen.contract.formula import Definition
@@ -169,7 +170,7 @@ def _variable_base(windows: Windows, has_a: bool, budget: CurveBudget) -> Defini
 def _joint(windows: Windows, comb: Comb, has_a: bool, budget: CurveBudget, double: str, add: str) -> Definition:
     """k*G + v*P, for public scalars. Any addition may meet an exception. Z then stays 0, and the program fails."""
     width, lack, (choose, entry) = windows.width, windows.lack, windows.lowest("v")
-    lowest = -(-(comb.rounds + lack) // width)
+    lowest = ceil_div(comb.rounds + lack, width)
 
     def added(entry: str, flag: str) -> str:
         return f"X, Y = X*UU, Y*UUU\n{add}(X, Y, Z, {entry}, {flag})\nZ = Z*U"
